@@ -1,0 +1,1 @@
+"""Predict a host's phenotype from microbiome profiles."""

@@ -1,0 +1,1 @@
+"""Splits, scores, checks for leaks and confounders, and running the fits."""

@@ -1,0 +1,28 @@
+"""Writing a file whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from phenotax.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: StrPath) -> Iterator[Path]:
+    """Give a draft path to write to, which replaces `path` only if the block finishes."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Give the name of a file to write.")
+    if target.exists() and not target.is_file():  # A pipe or /dev/stdout must not be replaced.
+        yield target
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".phenotax-") as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        draft.replace(target)
