@@ -1,0 +1,75 @@
+"""What every learner takes and gives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from phenotax.model.mix import Mix
+from phenotax.taxonomy import Lineage
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Training samples. Every class is present.
+
+    Attributes:
+        shares: (samples, features) float32 relative abundance. Rows sum to one or, as the rarest features
+            of a very wide table are left out, to less.
+        y: Class positions, or numbers.
+        n_classes: 0 for a numeric label.
+        groups: A code for each sample's subject. Inner validation keeps these whole.
+        studies: A code for each sample's study, if known.
+        depths: Each sample's reads, if the table holds counts.
+        lineages: One for each feature. Features are sorted by name.
+    """
+
+    shares: np.ndarray
+    y: np.ndarray
+    n_classes: int
+    groups: np.ndarray
+    studies: np.ndarray | None
+    depths: np.ndarray | None
+    lineages: tuple[Lineage, ...]
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        """The samples at these positions."""
+        columns = ("shares", "y", "groups", "studies", "depths")
+        return replace(self, **{c: getattr(self, c)[rows] for c in columns if getattr(self, c) is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted mix, with a record of how it came about.
+
+    Attributes:
+        mix: The predictors.
+        settings: The settings that were really used, chosen ones included, as plain JSON values.
+        history: For a network, one row an epoch: `epoch`, `loss` and `accuracy` on the training samples,
+            and `validation_loss` and `validation_accuracy` where there are validation samples.
+        trials: For a search, one row a trial: `trial`, `score`, `chosen` and its settings.
+    """
+
+    mix: Mix
+    settings: dict[str, Any] = field(default_factory=dict)
+    history: list[dict[str, float]] = field(default_factory=list)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """One way to get a fitted model.
+
+    Attributes:
+        fit: Takes training samples, every setting, a random generator, and samples to watch (or None),
+            which may feed the history and nothing else.
+        defaults: The settings it takes. Those that `options.Settings` names are open to users.
+        draw: Draws the settings of one search trial.
+        numeric: Whether it can predict a number.
+    """
+
+    fit: Callable[[Examples, Mapping[str, Any], np.random.Generator, Examples | None], Fit]
+    defaults: Mapping[str, Any]
+    draw: Callable[[np.random.Generator], dict[str, Any]]
+    numeric: bool = True

@@ -1,0 +1,1 @@
+"""A fitted model: align features, transform, predict, explain, save and load. NumPy only."""

@@ -1,0 +1,45 @@
+"""Predictors with their transforms, added up into one score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phenotax.features import Transform
+from phenotax.model.predictors import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A predictor, the transform that feeds it, and its weight in the sum."""
+
+    transform: Transform
+    predictor: Predictor
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mix:
+    """What a learner gives: scores from relative abundances.
+
+    Attributes:
+        members: Their scores are weighted and added.
+        offset: Added last. It has one value for each class, or a single one for a numeric label.
+    """
+
+    members: tuple[Member, ...]
+    offset: np.ndarray
+
+    def widen(self, scores: np.ndarray) -> np.ndarray:
+        """Give one column of log-odds a column for each of its two classes."""
+        return scores * np.array([-0.5, 0.5]) if scores.shape[-1] < len(self.offset) else scores
+
+    def scores(self, shares: np.ndarray) -> np.ndarray:
+        """(samples, features) shares to (samples, classes) log-odds, or (samples, 1) numbers."""
+        parts = (m.weight * self.widen(m.predictor.scores(m.transform.apply(shares))) for m in self.members)
+        return sum(parts, start=self.offset.astype(np.float64))
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Log-odds to probabilities, along the last axis."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
