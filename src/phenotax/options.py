@@ -11,6 +11,7 @@ ModelName = Literal[
 ]  # fmt: skip
 TransformName = Literal["relative", "css", "log2", "clr", "log", "sqrt", "root4", "presence"]
 Rescale = Literal["none", "standard", "minmax"]
+DropoutPlace = Literal["input", "first", "all"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,7 @@ class Settings:
     layers: int | None = None
     units: tuple[int, ...] | None = None
     dropout: float | None = None
-    dropout_at: Literal["input", "first", "all"] | None = None
+    dropout_at: DropoutPlace | None = None
     learning_rate: float | None = None
     weight_decay: float | None = None
     batch_size: int | None = None

@@ -6,8 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.model.mix import Mix
+from phenotax.features import Transform
+from phenotax.model.mix import Member, Mix
+from phenotax.model.predictors import Predictor
 from phenotax.taxonomy import Lineage
+
+# The settings of `Transform.learn`, at the values that leave relative abundances as they are.
+UNTRANSFORMED = {"transform": "relative", "min_prevalence": 0.0, "min_abundance": 0.0, "rescale": "none"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,8 @@ class Examples:
         studies: A code for each sample's study, if known.
         depths: Each sample's reads, if the table holds counts.
         lineages: One for each feature. Features are sorted by name.
+        synthetic: Which samples augmentation made up, or None if all are real. They come last, each in a
+            group of its own. They were drawn from the real samples, so validate on `real()` alone.
     """
 
     shares: np.ndarray
@@ -32,11 +39,18 @@ class Examples:
     studies: np.ndarray | None
     depths: np.ndarray | None
     lineages: tuple[Lineage, ...]
+    synthetic: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Examples":
         """The samples at these positions."""
-        columns = ("shares", "y", "groups", "studies", "depths")
+        columns = ("shares", "y", "groups", "studies", "depths", "synthetic")
         return replace(self, **{c: getattr(self, c)[rows] for c in columns if getattr(self, c) is not None})
+
+    def real(self) -> "Examples":
+        """The samples that augmentation didn't make up."""
+        if self.synthetic is None:
+            return self
+        return replace(self.take(np.flatnonzero(~self.synthetic)), synthetic=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +87,18 @@ class Learner:
     defaults: Mapping[str, Any]
     draw: Callable[[np.random.Generator], dict[str, Any]]
     numeric: bool = True
+
+
+def learn_transform(examples: Examples, settings: Mapping[str, Any]) -> Transform:
+    """The filter and transform that the settings ask for, learned from the real samples."""
+    return Transform.learn(examples.real().shares, **{k: settings[k] for k in UNTRANSFORMED if k in settings})
+
+
+def alone(transform: Transform, predictor: Predictor, n_classes: int) -> Mix:
+    """A mix of one predictor."""
+    return Mix((Member(transform, predictor),), np.zeros(max(n_classes, 1)))
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Draw a setting that matters by its order of magnitude, to three digits."""
+    return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.3g}")

@@ -1,0 +1,67 @@
+"""MegaD's random search with early stopping, for any learner."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from phenotax.errors import InputError
+from phenotax.learners.base import Examples, Fit
+from phenotax.learners.validation import out_of_fold
+
+
+def search(
+    train: Callable[[dict[str, Any], Examples], Fit],
+    draw: Callable[[np.random.Generator], dict[str, Any]],
+    settings: dict[str, Any],
+    fixed: Collection[str],
+    examples: Examples,
+    validation: Examples | None,
+    rng: np.random.Generator,
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Try the given settings, then random ones, and return the best with a row for each trial.
+
+    Every trial is scored on the same samples: `validation` if given, or else inner folds of `examples`.
+    A trial that can't be fitted, such as a network that diverges, has no score and loses.
+    """
+    draws = [{k: v for k, v in draw(rng).items() if k not in fixed} for _ in range(settings["search"] - 1)]
+    varied = list(dict.fromkeys(name for drawn in draws for name in drawn))
+    candidates = [settings] + [settings | drawn for drawn in draws if drawn]
+    seed = rng.integers(2**63)
+
+    def assess(candidate: dict[str, Any]) -> float:
+        if validation is not None:
+            return merit(train(candidate, examples).mix.scores(validation.shares), validation)
+        return merit(out_of_fold(partial(train, candidate), examples, np.random.default_rng(seed)), examples)
+
+    scores: list[float] = []
+    for candidate in candidates:
+        try:
+            scores.append(assess(candidate))
+        except InputError:
+            scores.append(-np.inf)
+        best = int(np.argmax(scores))
+        if len(scores) - 1 - best >= settings["patience"]:
+            break
+    trials = [
+        {"trial": i + 1, "score": score if np.isfinite(score) else None, "chosen": i == best}
+        | {name: _cell(candidates[i].get(name)) for name in varied}
+        for i, score in enumerate(scores)
+    ]
+    return candidates[best], trials
+
+
+def merit(scores: np.ndarray, examples: Examples) -> float:
+    """Accuracy, with the same weight for each class, or R² for a numeric label."""
+    y = examples.y
+    if not np.isfinite(scores).all():
+        return -np.inf
+    if not examples.n_classes:
+        return float(1 - np.mean((scores[:, 0] - y) ** 2) / (y.var() or 1))
+    sizes = np.bincount(y)
+    return float(np.average(scores.argmax(axis=1) == y, weights=1 / sizes[y]))
+
+
+def _cell(value: Any) -> Any:
+    return " ".join(map(str, value)) if isinstance(value, tuple) else value

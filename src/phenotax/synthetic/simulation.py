@@ -1,0 +1,149 @@
+"""Invented cohorts: MetaNN's generator, and a realistic one with known signals."""
+
+import numpy as np
+import pandas as pd
+
+from phenotax.errors import InputError
+from phenotax.synthetic.augmentation import BLOCK, draw_negative_binomial
+from phenotax.table import Table
+from phenotax.taxonomy import RANKS, Lineage
+
+# MetaNN's three kinds of feature: where each block ends, its shape, and the range of its means.
+BLOCK_ENDS = (0.3, 0.7)
+SHAPES = np.array([0.1, 1.0, 10.0])
+MEANS = np.array([(5.0, 10.0), (1.0, 5.0), (0.0, 1.0)])
+# Each rank's invented names, and how many species one of its taxa holds.
+DOMAIN = "Fictibiota"
+INVENTED = (
+    ("Fabulota", 240),
+    ("Mythia", 120),
+    ("Fabulales", 48),
+    ("Fabulaceae", 16),
+    ("Fabula", 4),
+)
+# The planted taxa's combined shift, in standard deviations, which gives an AUC of about 0.9.
+SEPARATION = 3.2
+
+
+def simulate(
+    classes: int = 8,
+    samples_per_class: int = 100,
+    features: int = 100,
+    e1: float = 0,
+    e2: float = 0,
+    e3: float = 0,
+    seed: int = 0,
+) -> tuple[Table, pd.DataFrame]:
+    """Counts from MetaNN's generator, and a sheet of `sample_id` and `label`.
+
+    Args:
+        classes: Each has its own profile of negative binomials.
+        samples_per_class: Samples drawn from each profile.
+        features: Features in the table.
+        e1: The chance that a zero is read as 1 to 5.
+        e2: The chance that a count is read as zero.
+        e3: The chance that a count moves up or down by 1 to count + 1.
+        seed: One seed gives the same true counts at any error rates.
+    """
+    _require_at_least(classes=(classes, 2), samples_per_class=(samples_per_class, 1), features=(features, 1))
+    _require_at_least(seed=(seed, 0))
+    if not (0 <= e1 <= 1 and e2 >= 0 and e3 >= 0 and e2 + e3 <= 1 + 1e-9):
+        raise InputError(
+            "--e1, --e2 and --e3 are chances from 0 to 1, and a count has one error at most, "
+            f"so --e2 and --e3 add up to at most 1. They are {e1:g}, {e2:g} and {e3:g}."
+        )
+    truth, noise = np.random.default_rng(seed).spawn(2)
+    kinds = np.searchsorted(BLOCK_ENDS, (np.arange(features) + 0.5) / features)
+    counts = np.empty((classes, samples_per_class, features), np.int32)
+    for members in counts:
+        kind = truth.permutation(kinds)
+        mean = truth.uniform(*MEANS[kind].T)
+        for rows in _row_blocks(members):
+            rows[:] = _misread(
+                draw_negative_binomial(mean, SHAPES[kind], len(rows), truth), e1, e2, e3, noise
+            )
+    samples = _numbered("sample", classes * samples_per_class)
+    values, names = counts.reshape(-1, features), _numbered("otu", features)
+    table = Table(values, samples, names, ((),) * features, "counts", source="the simulated table")
+    labels = np.repeat(_numbered("class", classes), samples_per_class)
+    return table, pd.DataFrame({"sample_id": samples, "label": labels})
+
+
+def _misread(counts: np.ndarray, e1: float, e2: float, e3: float, rng: np.random.Generator) -> np.ndarray:
+    """Give each count at most one of the three errors."""
+    chance = rng.random(counts.shape)
+    moved = counts + rng.choice([-1, 1], counts.shape) * rng.integers(1, counts + 2)
+    invented = np.where(chance < e1, rng.integers(1, 6, counts.shape), 0)
+    return np.select([counts == 0, chance < e2, chance < e2 + e3], [invented, 0, moved.clip(min=0)], counts)
+
+
+def planted_cohort(
+    samples: int = 200, features: int = 500, planted: int = 10, seed: int = 0
+) -> tuple[Table, pd.DataFrame, dict[str, int]]:
+    """Sparse counts of invented species in cases and controls, a few of which differ between them.
+
+    Species range from ubiquitous to rare, vary together, and are read at uneven depths.
+
+    Returns:
+        The table; a sheet of `sample_id`, `label`, `age` and `sex`, the last two unrelated to the label;
+        and each planted feature's name, with 1 if it is raised in cases or -1 if it is lowered.
+    """
+    _require_at_least(samples=(samples, 2), features=(features, max(planted, 1)), planted=(planted, 0))
+    rng = np.random.default_rng(seed)
+    # A species is present where its latent normal passes a threshold, and more abundant the further past.
+    rarity = (rng.permutation(features) + 0.5) / features
+    threshold = (2.6 * rarity**0.45 - 0.8 + 0.25 * np.log(rarity)).astype(np.float32)
+    level = (rng.normal(0, 1, features) - threshold).astype(np.float32)
+    loadings = rng.normal(0, 0.2, (5, features)).astype(np.float32)
+    chosen = rng.choice(np.argsort(rarity)[: max(planted, features // 6)], planted, replace=False)
+    signs = np.resize([1, -1], planted)
+    shift = np.zeros(features, np.float32)
+    shift[chosen] = signs * SEPARATION / np.sqrt(max(planted, 1))
+    case = rng.permutation(samples) < samples // 2
+
+    counts = np.empty((samples, features), np.int32)
+    for rows, cases in zip(_row_blocks(counts), _row_blocks(case, features), strict=True):
+        latent = 0.9 * rng.standard_normal(rows.shape, np.float32)
+        latent += rng.standard_normal((len(rows), len(loadings)), np.float32) @ loadings
+        latent += np.outer(cases - np.float32(0.5), shift)
+        present = latent > threshold
+        present[:, rarity.argmin()] = True  # So that no sample is empty.
+        abundance = np.exp(level + 1.2 * latent) * present
+        depths = rng.lognormal(np.log(max(20_000, 20 * features)), 0.4, (len(rows), 1))
+        rows[:] = 0
+        rows[present] = rng.poisson((abundance * depths / abundance.sum(axis=1, keepdims=True))[present])
+
+    lineages = tuple(_invent(i, len(str(features))) for i in range(features))
+    names = tuple("|".join(f"{r[0]}__{n}" for r, n in zip(RANKS, line, strict=False)) for line in lineages)
+    ids = _numbered("sample", samples)
+    table = Table(counts, ids, names, lineages, "counts", source="the simulated table")
+    metadata = pd.DataFrame(
+        {
+            "sample_id": ids,
+            "label": np.where(case, "case", "control"),
+            "age": rng.integers(20, 80, samples),
+            "sex": rng.choice(["female", "male"], samples),
+        }
+    )
+    return table, metadata, {names[i]: int(sign) for i, sign in zip(chosen, signs, strict=True)}
+
+
+def _invent(species: int, digits: int) -> Lineage:
+    above = [f"{name}{species // size + 1:0{digits}}" for name, size in INVENTED]
+    return (DOMAIN, *above, f"{above[-1]}_ficta{species + 1:0{digits}}")
+
+
+def _row_blocks(values: np.ndarray, width: int | None = None) -> list[np.ndarray]:
+    """Views of a few rows each, which bound the memory that drawing takes."""
+    step = max(1, BLOCK // (width or values.shape[1]))
+    return [values[start : start + step] for start in range(0, len(values), step)]
+
+
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{i + 1:0{len(str(count))}}" for i in range(count))
+
+
+def _require_at_least(**sizes: tuple[int, int]) -> None:
+    for name, (value, least) in sizes.items():
+        if value < least:
+            raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {value}.")
