@@ -19,13 +19,19 @@ def assign_folds(
     """
     n = len(y)
     strata = np.asarray(y, np.intp) if n_classes else quantile_bins(y, min(QUANTILES, max(1, n // folds)))
-    codes = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
-    n_groups = int(codes.max()) + 1
+    _, first, codes = np.unique(
+        np.arange(n) if groups is None else groups, return_index=True, return_inverse=True
+    )
+    n_groups = len(first)
     folds = min(folds, n_groups)
-    if n_groups == n:
-        fold = np.empty(n, np.intp)
-        fold[np.lexsort((rng.random(n), strata))] = np.arange(n) % folds
-        return fold
+    if n_groups > 0.9 * n:
+        # A few duplicates just follow their first sample, so that finding one doesn't redraw every fold.
+        dealt = np.empty(n, np.intp)
+        dealt[np.lexsort((rng.random(n), strata))] = np.arange(n) % folds
+        fold = dealt[first][codes]
+        even = cross_count(strata, dealt, folds)
+        if (np.abs(cross_count(strata, fold, folds) - even) <= even / 4).all():
+            return fold
     return _pack(cross_count(codes, strata), folds, rng)[codes]
 
 

@@ -1,0 +1,116 @@
+"""What a metadata column is, judged by its name and by the profiles of samples that share a value."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from phenotax.cohort import Cohort
+from phenotax.errors import InputError, some
+from phenotax.folds import QUANTILES, cross_count, quantile_bins
+
+Kind = Literal["subject", "study", "batch", "place", "method", "trait", "other"]
+
+_ID = r"( ?(id|no|nr|num|number|code|name|identifier|accession))?"
+# The first pattern that matches a whole name, in lower-case words, decides.
+_KINDS: dict[Kind, str] = {
+    "subject": r"(host |study )?(subject|patient|participant|individual|person|donor|volunteer|animal|mouse"
+    rf"|family|household|cage|litter){_ID}|host ?id",
+    "study": rf"(source |qiita )?(study|data ?set|cohort|(bio ?)?project){_ID}",
+    "batch": rf"(\w+ )*(batch|plate|run|lane|flow ?cell){_ID}",
+    "place": rf"((study|clinical|collection|recruitment|sequencing) )?(site|cent(re|er)|hospital|clinic|lab"
+    rf"|country|city|location){_ID}",
+    "method": r"(.* )?(read|sequence|depth|kit|extraction|platform|instrument|sequencer|primer|protocol"
+    r"|storage|method|date)s?( .*)?",
+    "trait": r"(.* )?(age|bmi|sex|gender|weight|height|day|week|month|year|time ?point|visit)s?( .*)?",
+}
+ANCHORS, NEAREST = 600, 128
+
+
+def kind_of(name: str) -> Kind:
+    """What a column's name suggests that it holds."""
+    words = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
+    return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, words)), "other")
+
+
+def chosen(cohort: Cohort, name: str, option: str) -> pd.Series:
+    """The column that an option names."""
+    if name not in cohort.metadata.columns:
+        raise InputError(
+            f"{option} {name!r} is not a column of the metadata, which has"
+            f" {some(cohort.metadata.columns, 12)}."
+        )
+    return cohort.metadata[name]
+
+
+def codes_of(values: pd.Series) -> np.ndarray:
+    """Number a column's values from zero. Each missing value gets a number of its own."""
+    codes = pd.factorize(values)[0]
+    missing = codes < 0
+    codes[missing] = codes.max() + 1 + np.arange(missing.sum())
+    return codes
+
+
+def strata_of(cohort: Cohort) -> np.ndarray:
+    """Each sample's class, or the quantile of its numeric label."""
+    return cohort.y if cohort.classes else quantile_bins(cohort.y, QUANTILES)
+
+
+def groups_per_class(groups: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """How many groups hold samples of each class."""
+    return (cross_count(groups, y) > 0).sum(axis=0)
+
+
+def can_split(cohort: Cohort, groups: np.ndarray) -> bool:
+    """Whether any one group can be held out and leave every class to train on."""
+    return bool(groups_per_class(groups, cohort.y).min() >= 2 if cohort.classes else groups.max() > 0)
+
+
+def purity(codes: np.ndarray, strata: np.ndarray) -> float:
+    """The share of samples that have the commonest label of their level."""
+    return float(cross_count(codes, strata).max(axis=1).sum() / len(codes))
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The samples nearest to each of some anchor samples, nearest first."""
+
+    anchors: np.ndarray
+    nearest: np.ndarray
+
+    @classmethod
+    def among(cls, points: np.ndarray) -> "Neighbours":
+        """Search points of unit length. A fixed number of anchors keeps the time linear."""
+        n = len(points)
+        anchors = np.random.default_rng(0).permutation(n)[:ANCHORS]
+        most = min(NEAREST, n - 1)
+        nearest = []
+        for rows in np.array_split(anchors, 1 + n // 10_000):
+            distance = -points[rows] @ points.T
+            distance[np.arange(len(rows)), rows] = np.inf
+            top = np.argpartition(distance, most - 1, axis=1)[:, :most]
+            nearest.append(np.take_along_axis(top, np.take_along_axis(distance, top, 1).argsort(axis=1), 1))
+        return cls(anchors, np.vstack(nearest))
+
+    def cohesion(self, codes: np.ndarray, groups: np.ndarray) -> float:
+        """How far samples that share a code are each other's neighbours: 0 by chance, 1 at most.
+
+        A sample with m such mates scores the share of them among its m nearest. Samples of its own group
+        are passed over, so that a subject's age gets no credit for that subject's samples being alike.
+        A result that chance could give is returned as 0.
+        """
+        both = np.unique(codes * len(codes) + groups, return_inverse=True)[1]
+        mates = (np.bincount(codes)[codes] - np.bincount(both)[both])[self.anchors]
+        anchors, nearest, mates = self.anchors[mates > 0], self.nearest[mates > 0], mates[mates > 0]
+        outside = groups[nearest] != groups[anchors, None]
+        counted = outside & (outside.cumsum(axis=1) <= mates[:, None])
+        tries = np.maximum(counted.sum(axis=1), 1)
+        found = ((counted & (codes[nearest] == codes[anchors, None])).sum(axis=1) / tries).sum()
+        chance = mates / (len(codes) - np.bincount(groups)[groups[anchors]])
+        # Neighbours are mutual, and a group's samples share theirs, so these are fewer trials than they seem.
+        overlap = 2 * len(anchors) / max(len(np.unique(groups[anchors])), 1)
+        noise = np.sqrt(overlap * (chance * (1 - chance) / tries).sum())
+        excess = found - chance.sum()
+        return float(excess / (1 - chance).sum()) if excess > 3 * noise + overlap else 0.0
