@@ -12,7 +12,14 @@ from phenotax.model.predictors import Predictor
 from phenotax.taxonomy import Lineage
 
 # The settings of `Transform.learn`, at the values that leave relative abundances as they are.
-UNTRANSFORMED = {"transform": "relative", "min_prevalence": 0.0, "min_abundance": 0.0, "rescale": "none"}
+UNTRANSFORMED: dict[str, Any] = {
+    "transform": "relative",
+    "min_prevalence": 0.0,
+    "min_abundance": 0.0,
+    "rescale": "none",
+}
+# MetaNN drops the features that are in fewer than a tenth of the samples.
+FILTERED = UNTRANSFORMED | {"min_prevalence": 0.1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,3 +109,16 @@ def alone(transform: Transform, predictor: Predictor, n_classes: int) -> Mix:
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     """Draw a setting that matters by its order of magnitude, to three digits."""
     return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.3g}")
+
+
+def draw_features(rng: np.random.Generator) -> dict[str, Any]:
+    """A search trial for a model that tunes itself: only its inputs are left to choose."""
+    return {
+        "transform": str(rng.choice(["log", "clr", "sqrt", "root4", "presence"])),
+        "min_prevalence": round(rng.uniform(0, 0.2), 2),
+    }
+
+
+def standardise(y: np.ndarray, n_classes: int) -> tuple[float, float]:
+    """The centre and spread of a numeric label; 0 and 1 for classes."""
+    return (0.0, 1.0) if n_classes else (float(y.mean()), float(y.std()) or 1.0)

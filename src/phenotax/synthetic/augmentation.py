@@ -100,7 +100,11 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     shares, totals, counted = table.shares(), table.totals(), table.unit == "counts"
     depth = nominal_depth(shares, totals if counted else None)
     new, like = draw_like(shares, y, depth, amount, np.random.default_rng(seed))
-    new = new.astype(table.values.dtype) if counted else close(new) * float(np.median(totals))
+    new = (
+        new.astype(np.result_type(table.values.dtype, np.int32))
+        if counted
+        else close(new) * float(np.median(totals))
+    )
     prefix = "synthetic-"
     while any(sample.startswith(prefix) for sample in table.samples):
         prefix = "synthetic-" + prefix
