@@ -8,6 +8,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
+from phenotax.evaluation.association import sum_by
 from phenotax.table import Matrix, dense
 
 # Samples are alike when they are this close, relative to their distance from unrelated neighbours.
@@ -20,7 +21,8 @@ DUPLICATE = 0.55
 WIDESPREAD = 0.25
 # Larger cohorts are searched in blocks of similar samples, cut in several ways.
 WHOLE, BLOCK, CUTS = 4096, 1500, 4
-FEWEST_SAMPLES = 8
+# With fewer samples there is no usual distance, and with fewer features strangers coincide.
+FEWEST_SAMPLES, FEWEST_FEATURES = 8, 5
 TINY = 1e-3
 
 
@@ -46,27 +48,38 @@ def embed(shares: Matrix) -> np.ndarray:
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), d)
         roots = roots @ sparse.csr_array((signs, (np.arange(d), place % width)), shape=(d, width))
     points = np.ascontiguousarray(dense(roots), np.float32)
-    points -= points.mean(axis=0)
-    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
-    return points
+    return _unit_length(points - points.mean(axis=0))
 
 
 def link_points(points: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
     """`link_profiles`, on the result of `embed`."""
-    n = len(points)
-    groups = np.arange(n)
-    if n < FEWEST_SAMPLES:
-        return groups
     rng = np.random.default_rng(0)
-    for cut in range(1 if n <= WHOLE else CUTS):
-        found, gap = np.arange(n), np.ones(n)
+    groups, gap = _search(points, classes, rng)
+    if (gap < APART).mean() < WIDESPREAD:
+        return np.unique(np.where(gap < DUPLICATE, groups, np.arange(-len(gap), 0)), return_inverse=True)[1]
+    for _ in range(CUTS - 1 if len(points) > WHOLE else 0):
+        groups = merge(groups, _search(points, classes, rng)[0])
+    # Groups may repeat in turn, as the runs of one stool and the stools of one dog do.
+    first = np.unique(groups, return_index=True)[1]
+    centres = _unit_length(sum_by(groups, points).astype(np.float32))
+    return _search(centres, None if classes is None else classes[first], rng)[0][groups]
+
+
+def _unit_length(points: np.ndarray) -> np.ndarray:
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
+
+
+def _search(
+    points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """`_cluster` at any size."""
+    n = len(points)
+    groups, gap = np.arange(n), np.ones(n)
+    if n >= FEWEST_SAMPLES and points.shape[1] >= FEWEST_FEATURES:
         for rows in [np.arange(n)] if n <= WHOLE else _blocks(points, np.arange(n), rng):
             first, gap[rows] = _cluster(points[rows], None if classes is None else classes[rows], rng)
-            found[rows] = rows[first]
-        if cut == 0 and (gap < APART).mean() < WIDESPREAD:
-            return merge(groups, np.where(gap < DUPLICATE, found, groups + n))
-        groups = merge(groups, found)
-    return groups
+            groups[rows] = rows[first]
+    return np.unique(groups, return_inverse=True)[1], gap
 
 
 def merge(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,0 +1,52 @@
+"""Small cohorts with a known structure, for the tests of validation."""
+
+import numpy as np
+import pandas as pd
+
+from phenotax.cohort import Cohort
+from phenotax.evaluation.metrics import HeldOut
+from phenotax.table import Table
+
+
+def counts_of(rng, *effects, features=150, noise=0.5, depth=20_000):
+    """Counts whose log abundances add, for each (codes, strength), one random profile a code."""
+    n = len(effects[0][0])
+    logs = rng.normal(size=features) + noise * rng.normal(size=(n, features))
+    for codes, strength in effects:
+        logs += strength * rng.normal(size=(np.max(codes) + 1, features))[codes]
+    shares = np.exp(logs)
+    return rng.multinomial(depth, shares / shares.sum(axis=1, keepdims=True)).astype(float)
+
+
+def cohort_of(values, y, samples=None, **columns):
+    """A cohort with classes c00, c01... if y holds integers, else with a numeric label."""
+    samples = tuple(samples or (f"s{i:05}" for i in range(len(y))))
+    classes = tuple(f"c{k:02}" for k in range(y.max() + 1)) if y.dtype.kind == "i" else ()
+    columns["label"] = [classes[k] for k in y] if classes else y
+    text = {name: [None if v is None else str(v) for v in column] for name, column in columns.items()}
+    features = tuple(f"taxon{j}" for j in range(values.shape[1]))
+    table = Table(values, samples, features, ((),) * len(features), "counts")
+    return Cohort(table, pd.DataFrame(text, index=list(samples), dtype=object), "label", y, classes)
+
+
+def independent(y, seed=0, **columns):
+    """A cohort of unrelated people whose profiles say nothing of the label."""
+    return cohort_of(counts_of(np.random.default_rng(seed), (np.arange(len(y)), 1.5)), y, **columns)
+
+
+def predictions_of(plan, values):
+    """Held-out predictions that give a sample the same values in every split."""
+    rows = np.concatenate([split.test for split in plan.splits])
+    split = np.repeat(np.arange(len(plan.splits)), [len(split.test) for split in plan.splits])
+    return HeldOut(rows, split, values[rows], values[rows].argmax(axis=1) if values.ndim == 2 else None)
+
+
+def probabilities_of(logits):
+    """Softmax of a matrix, or the two probabilities of a vector of log odds."""
+    logits = logits if logits.ndim == 2 else np.column_stack([0 * logits, logits])
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def same_groups(a, b):
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))

@@ -1,0 +1,195 @@
+import json
+
+import numpy as np
+import pytest
+from people import independent, predictions_of, probabilities_of
+from scipy import stats
+from sklearn import metrics as oracle
+
+from phenotax.evaluation.metrics import HeldOut, by_study, chance_finding, score
+from phenotax.evaluation.plan import Plan, Split
+from phenotax.evaluation.ranking import average_precision, class_aucs
+from phenotax.evaluation.significance import paired_difference, permuted_labels
+from phenotax.evaluation.splits import make_splits
+from phenotax.evaluation.subjects import Design
+
+
+def predicted(n, k, signal=1.0, seed=0, **options):
+    """Labels, classes, a plan, and predictions with many ties."""
+    y = np.arange(n) % (k + 1) % k
+    noise = np.random.default_rng(seed).normal(size=(n, k))
+    cohort = independent(y)
+    plan = make_splits(cohort, Design(np.arange(n)), **options)
+    return (
+        y,
+        cohort.classes,
+        plan,
+        predictions_of(plan, probabilities_of((signal * np.eye(k)[y] + noise).round())),
+    )
+
+
+def one_split(values):
+    return predictions_of(Plan((Split("all", np.arange(9), np.arange(len(values))),), ""), values)
+
+
+@pytest.mark.parametrize("k", [2, 3, 12])
+def test_class_scores_match_scikit_learn(k):
+    y, classes, _, held = predicted(50, k)
+    true, calls, average = y[held.rows], held.calls, "binary" if k == 2 else "macro"
+    splits = [(true[held.split == s], held.values[held.split == s]) for s in range(10)]
+    areas = [oracle.average_precision_score(true == c, held.values[:, c]) for c in range(k)]
+    expected = {
+        "auc": np.mean([np.mean([oracle.roc_auc_score(t == c, p[:, c]) for c in set(t)]) for t, p in splits]),
+        "pr_auc": areas[1] if k == 2 else np.mean(areas),
+        "accuracy": oracle.accuracy_score(true, calls),
+        "balanced_accuracy": oracle.balanced_accuracy_score(true, calls),
+        "f1_macro": oracle.f1_score(true, calls, average="macro"),
+        "f1_micro": oracle.f1_score(true, calls, average="micro"),
+        "precision": oracle.precision_score(true, calls, average=average, zero_division=0),
+        "recall": oracle.recall_score(true, calls, average=average),
+        "f1": oracle.f1_score(true, calls, average=average),
+        "mcc": oracle.matthews_corrcoef(true, calls),
+        "brier": oracle.brier_score_loss(true, held.values),
+        "log_loss": oracle.log_loss(true, held.values),
+    }
+    metrics = score(held, y, classes, np.arange(50))
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected)
+    assert all(
+        metrics["intervals"][name][0] < value < metrics["intervals"][name][1]
+        for name, value in expected.items()
+    )
+    assert metrics["confusion"] == oracle.confusion_matrix(true, calls).tolist()
+    assert metrics["per_class"]["c01"]["specificity"] == pytest.approx((calls[true != 1] != 1).mean())
+    assert metrics["baseline"]["accuracy"] == pytest.approx((y == 0).mean())
+    assert metrics["baseline"]["auc"] == pytest.approx(0.5)
+
+
+def test_numeric_scores_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    y = rng.normal(1e6, 2, 60).round()
+    guess = y + rng.normal(size=60)
+    metrics = score(one_split(guess), y, (), np.arange(60))
+    assert [metrics[name] for name in ("r2", "mae", "rmse", "spearman")] == pytest.approx(
+        [
+            oracle.r2_score(y, guess),
+            oracle.mean_absolute_error(y, guess),
+            oracle.root_mean_squared_error(y, guess),
+            stats.spearmanr(y, guess).statistic,
+        ]
+    )
+    assert metrics["intervals"]["r2"][0] < metrics["r2"] < metrics["intervals"]["r2"][1] < 1
+
+
+def test_influences_are_derivatives_by_weight():
+    y, _, _, held = predicted(30, 2)
+    true, values = y[held.rows], held.values
+    for estimate, metric in [
+        (class_aucs(values, true, 0 * true)[0], oracle.roc_auc_score),
+        (average_precision(values[:, 1], true == 1), oracle.average_precision_score),
+    ]:
+        nudged = [metric(true, values[:, 1], sample_weight=1 + 1e-6 * row) for row in np.eye(60)[:12]]
+        np.testing.assert_allclose(
+            (np.array(nudged) - estimate.value) / 1e-6, estimate.influence[:12], atol=1e-6
+        )
+
+
+def test_intervals_cover_a_known_auc():
+    y, covered = np.arange(60) % 2, 0
+    for seed in range(200):
+        held = one_split(probabilities_of(y + np.random.default_rng(seed).normal(size=60)))
+        low, high = score(held, y, "ab", np.arange(60))["intervals"]["auc"]
+        covered += low < stats.norm.cdf(0.5**0.5) < high
+    assert 182 <= covered <= 198
+
+
+def test_repeats_of_a_subject_do_not_narrow_an_interval():
+    y = np.arange(40) % 2
+    values = probabilities_of(y + np.random.default_rng(0).normal(size=40))
+    who = np.repeat(np.arange(40), 10)
+    once, often = (
+        score(one_split(values), y, "ab", np.arange(40)),
+        score(one_split(values[who]), y[who], "ab", who),
+    )
+    np.testing.assert_allclose(list(once["intervals"].values()), list(often["intervals"].values()))
+
+
+def test_a_perfect_score_on_few_samples_is_not_certain():
+    y = np.arange(12) % 2
+    low, high = score(one_split(probabilities_of(4.0 * y - 2)), y, "ab", np.arange(12))["intervals"]["auc"]
+    assert (round(low, 2), high) == (0.71, 1)
+
+
+def test_leave_one_out_pools_predictions():
+    y, classes, _, held = predicted(20, 2, folds=20)
+    metrics = score(held, y, classes, np.arange(20))
+    assert metrics["auc"] == pytest.approx(oracle.roc_auc_score(y[held.rows], held.values[:, 1]))
+    assert (metrics["auc_basis"], metrics["per_split"][0]["auc"]) == ("pooled", None)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("y", "k"), [([0], 2), ([0, 0, 0], 2), ([1, 1], 2), ([0, 2, 2], 4), ([3.0], 0), ([1.0, 1.0], 0)]
+)
+def test_degenerate_cohorts_give_valid_json(y, k):
+    y = np.array(y)
+    metrics = score(one_split(np.full((len(y), k), 1 / k) if k else y + 1), y, "abcd"[:k], np.arange(len(y)))
+    assert json.loads(json.dumps(metrics, allow_nan=False)) == metrics
+    assert (metrics["auc" if k else "r2"] is None) == (len(set(y)) == 1)
+
+
+def test_only_a_result_near_chance_is_called_so():
+    for signal, expected in [(0, True), (2, False)]:
+        y, classes, _, held = predicted(100, 2, signal)
+        assert (chance_finding(score(held, y, classes, np.arange(100))) is not None) == expected
+
+
+def test_a_study_of_one_class_is_scored_without_an_auc():
+    y, studies = np.array([0, 1, 0, 1, 0, 1, 1, 1]), np.array([0, 0, 0, 0, 1, 1, 2, 2])
+    values = probabilities_of(np.array([-1.0, 2, 1, 0.5, -1, 1, 1, -1]))
+    held = HeldOut(np.arange(8), studies, values, values.argmax(axis=1))
+    rows = by_study(held, y, "ab", Design(np.arange(8), studies=studies, study_names=("x", "y", "z")))
+    assert [(row["study"], row["auc"], row["accuracy"]) for row in rows] == [
+        ("x", 0.75, 0.75),
+        ("y", 1, 1),
+        ("z", None, 0.5),
+    ]
+    assert score(held, y, "ab", np.arange(8))["auc"] == pytest.approx(0.875)
+
+
+def test_paired_differences_allow_for_overlapping_folds():
+    y, classes, plan, a = predicted(100, 2, signal=2)
+    b = predicted(100, 2, seed=1)[3]
+    each = [[row["auc"] for row in score(held, y, classes, np.arange(100))["per_split"]] for held in (a, b)]
+    gaps = np.subtract(*each)
+    error = gaps.std(ddof=1) * (1 / 10 + 1 / 4) ** 0.5
+    low, high = stats.t.interval(0.95, 9, gaps.mean(), error)
+    expected = {
+        "difference": gaps.mean(),
+        "low": low,
+        "high": high,
+        "p": 2 * stats.t.sf(gaps.mean() / error, 9),
+    }
+    assert paired_difference(a, b, y, classes, plan.splits)["auc"] == pytest.approx(expected)
+    assert paired_difference(a, a, y, classes, plan.splits)["auc"] == {
+        "difference": 0,
+        "low": 0,
+        "high": 0,
+        "p": 1,
+    }
+
+
+def test_a_single_split_is_compared_by_resampling():
+    y, classes, plan, a = predicted(300, 2, signal=3, holdout=0.3)
+    auc = paired_difference(a, predicted(300, 2, signal=0, holdout=0.3)[3], y, classes, plan.splits)["auc"]
+    assert 0.2 < auc["low"] < auc["difference"] < auc["high"] < 0.8
+
+
+def test_permutation_respects_subjects_and_studies():
+    who = np.arange(120) // 3
+    y = np.where(who < 30, who % 2 + 2 * (who // 15), np.arange(120) % 3)
+    shuffled = permuted_labels(y, Design(who, studies=who // 15), np.random.default_rng(0))
+    assert (np.ptp(shuffled[:90].reshape(-1, 3), axis=1) == 0).all()
+    assert (np.sort(shuffled[90:].reshape(-1, 3)) == [0, 1, 2]).all()
+    for study in (slice(0, 45), slice(45, 90), slice(90, 120)):
+        assert sorted(shuffled[study]) == sorted(y[study])
+        assert (shuffled[study] != y[study]).any()
