@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from phenotax.errors import counted
 from phenotax.taxonomy import Lineage
 
 Matrix = np.ndarray | sparse.csr_array
@@ -38,6 +40,28 @@ class Table:
     format: str = "table"
     notes: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
+        return f"<Table of {size}, unit={self.unit!r}, rank={self.rank!r}, from {self.source}>"
+
+    def to_frame(self) -> pd.DataFrame:
+        """A dense DataFrame with samples in rows."""
+        samples = pd.Index(self.samples, name="sample_id")
+        return pd.DataFrame(dense(self.values), index=samples, columns=list(self.features))
+
+    def noting(self, *notes: str) -> "Table":
+        """The same table with more notes."""
+        return replace(self, notes=(*self.notes, *notes))
+
+    def select(self, columns: np.ndarray) -> "Table":
+        """The features at these positions."""
+        return replace(
+            self,
+            values=self.values[:, columns],
+            features=tuple(self.features[i] for i in columns),
+            lineages=tuple(self.lineages[i] for i in columns),
+        )
+
     def totals(self) -> np.ndarray:
         """Each sample's sum: its sequencing depth when the unit is counts."""
         return np.asarray(self.values.sum(axis=1, dtype=np.float64))
@@ -64,3 +88,9 @@ def close(values: Matrix) -> Matrix:
 def dense(values: Matrix) -> np.ndarray:
     """The values as an array. Select columns or rows of a large sparse matrix first."""
     return values if isinstance(values, np.ndarray) else values.toarray()
+
+
+def membership(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """A 0/1 matrix with ones at these places. Multiplying values by it sums features into groups."""
+    places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
+    return sparse.csr_array((np.ones(len(rows)), places), shape=shape)

@@ -1,7 +1,193 @@
-"""Lineages and ranks."""
+"""Lineages and ranks: what a feature's name says about its taxon."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
 
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species", "strain")
+GENUS, SPECIES = RANKS.index("genus"), RANKS.index("species")
+LETTERS = "dpcofgst"
 
 # Names in the order of RANKS, without prefixes. An unknown rank is "", and unknown ranks at the end are
 # left off, so a feature with no taxonomy has ().
 Lineage = tuple[str, ...]
+
+PROKARYOTES = frozenset({"Bacteria", "Archaea"})
+DOMAINS = PROKARYOTES | {"Eukaryota", "Eukarya", "Fungi", "Metazoa", "Viridiplantae", "Viruses"}
+
+# Numbered within one study, so the same ID elsewhere is another organism.
+LOCAL_ID = re.compile(r"(?:z?otu|asv|e?sv|denovo|seq|phylo|feature)[ _.-]?\d+", re.IGNORECASE)
+DIGEST = re.compile(r"[0-9a-f]{32,64}|[ACGTN]{40,}")
+WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
+
+_TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
+_SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)")  # R's name repair turns ; and | into dots.
+_JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
+_PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
+_BLANK = re.compile(r"|na|nan|none|null|other|unassigned|unknown|(?:.* )?unclassified", re.IGNORECASE)
+_VAGUE = re.compile(
+    r"(?:unknown|unclassified|uncultured|unidentified)\b.*|.*metagenome|ambiguous taxa|incertae sedis|.* noname",
+    re.IGNORECASE,
+)
+_BINOMIAL = re.compile(
+    r"((?:Candidatus )?\[?[A-Z][a-z]+\]?(?:_[A-Z])?|GGB\d+) (?:sp\b|sp\d|SGB\d|[a-z]{3,}(?![^ _]))"
+)
+_NOT_A_SPECIES = re.compile(r"\b(?:sensu|group|incertae|clade|cluster|unclassified)\b|:")
+_NOT_A_GENUS = re.compile(r"^\[|^\w+(?:aceae|ales) |phage|virus|^\w+ bacterium")
+
+
+class Name(NamedTuple):
+    """What a feature's name holds.
+
+    Attributes:
+        lineage: The ranks that it names.
+        depth: How many ranks it is written to, padding included; 0 if it ends at no rank of RANKS.
+        vague: Text such as 'uncultured' below the last named rank, which tells remainders apart.
+        unit: The ID of an OTU or the like, where the feature is only one part of its taxon.
+        taxid: Its taxid, if the profiler gave one.
+    """
+
+    lineage: Lineage = ()
+    depth: int = 0
+    vague: str = ""
+    unit: str = ""
+    taxid: str = ""
+
+
+def parse_lineage(text: str) -> Lineage:
+    """Read a lineage in any usual spelling, or a species name. Other text gives ()."""
+    return parse_name(text).lineage
+
+
+@lru_cache(maxsize=1 << 16)
+def parse_name(text: str) -> Name:
+    """Take a feature's name or a taxonomy string apart."""
+    if text.isalnum() and text not in DOMAINS:
+        return Name()
+    taxid = unit = ""
+    if tag := _TAG.search(text):
+        text, taxid, unit = text[: tag.start()], tag[1] or "", tag[2] or ""
+    pieces = _SEPARATOR.split(text.rstrip("\"'; "))
+    if len(pieces) == 1 and text[1:2] == "_":
+        pieces = _JOINED.split(text)
+    parts = [_part(piece) for piece in pieces]
+    if len(parts) > 1 and parts[-1][0] is None and is_opaque(last := pieces[-1].strip()):
+        unit, parts = last, parts[:-1]
+    if any(level is not None for level, _ in parts):
+        if parts[0][0] is None and is_opaque(pieces[0]):
+            unit, parts = pieces[0], parts[1:]
+        names, depth = _by_prefix(parts)
+    else:
+        names = _by_position([name for _, name in parts])
+        depth = len(names)
+    lineage = tidy(names)
+    vague = " ".join(name for name in names[len(lineage) :] if not _BLANK.fullmatch(name))
+    return Name(lineage, depth, vague, unit, taxid)
+
+
+@lru_cache(maxsize=1 << 16)
+def _part(piece: str) -> tuple[int | None, str]:
+    """One element's rank (None without a prefix, -1 for a rank that isn't kept) and its bare name."""
+    piece = re.sub(r"\(\d+(?:\.\d+)?\)$", "", piece.strip("\"' ")).strip("\"'")  # mothur's confidences
+    level = None
+    if prefix := _PREFIX.match(piece):
+        letter = prefix[2] or prefix[3]
+        level = int(prefix[1]) if prefix[1] else 0 if letter in ("k", "sk") else LETTERS.find(letter)
+        piece = piece[prefix.end() :]
+    # GTDB's suffix in Bacillota_A is part of the name.
+    return level, " ".join(re.sub(r"_(?![A-Z](?:[ _]|$))", " ", piece).split())
+
+
+def _by_prefix(parts: list[tuple[int | None, str]]) -> tuple[list[str], int]:
+    names: list[str] = []
+    depth = 0
+    for level, name in parts:
+        if level is None:
+            level = len(names) if names or name in DOMAINS else -1
+        depth = 0
+        if len(names) <= level < len(RANKS):  # A kingdom after a domain is passed over.
+            names += [""] * (level - len(names)) + [name]
+            depth = len(names)
+    return names, depth
+
+
+def _by_position(names: list[str]) -> list[str]:
+    while len(names) > 1 and names[0].lower() in ("root", "cellular organisms"):
+        names = names[1:]
+    if len(names) == 1 and names[0] not in DOMAINS:
+        return [""] * SPECIES + names if is_binomial(names[0]) else []
+    if not WORD.fullmatch(names[0]):
+        return []
+    if len(names) > len(RANKS):  # NCBI's full lineages have unranked clades between the ends.
+        last = 3 if is_binomial(names[-1]) else 2
+        return [names[0], "", "", "", *names[-last:]]
+    return names
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_named(name: str) -> bool:
+    return not (_BLANK.fullmatch(name) or _VAGUE.fullmatch(name))
+
+
+def tidy(names: list[str]) -> Lineage:
+    """Blank the placeholders among names in rank order, and make genus and species complete each other."""
+    names = [name if _is_named(name) else "" for name in names]
+    if len(names) > SPECIES and (species := names[SPECIES]):
+        if names[GENUS] and species[0].islower():  # Greengenes and DADA2 give only the epithet.
+            names[SPECIES] = f"{names[GENUS]} {species}"
+        elif not any(names[:SPECIES]) and not _NOT_A_GENUS.search(species):
+            names[GENUS] = binomial[1] if (binomial := _BINOMIAL.match(species)) else ""
+    return cut(tuple(names), len(RANKS))
+
+
+def cut(lineage: Lineage, depth: int) -> Lineage:
+    """The first `depth` ranks, without unknown ones at the end."""
+    depth = min(depth, len(lineage))
+    while depth and not lineage[depth - 1]:
+        depth -= 1
+    return lineage[:depth]
+
+
+def is_binomial(name: str) -> bool:
+    """Whether a name reads as a species."""
+    return bool(_BINOMIAL.match(name)) and not _NOT_A_SPECIES.search(name)
+
+
+def is_opaque(name: str) -> bool:
+    """Whether a name is an OTU's number, a hash or a sequence."""
+    return bool(LOCAL_ID.fullmatch(name) or DIGEST.fullmatch(name))
+
+
+def spell(lineage: Lineage) -> str:
+    """A lineage as text that `parse_lineage` reads back."""
+    return ";".join(f"{letter}__{name}" for letter, name in zip(LETTERS, lineage, strict=False) if name)
+
+
+def with_taxid(name: str, taxid: str) -> str:
+    """The name of a feature that its profiler keys on a taxid."""
+    return f"{name} [taxid {taxid}]".lstrip()
+
+
+def is_taxon(feature: str, lineage: Lineage) -> bool:
+    """Whether a feature stands for its whole taxon, and is not an OTU or sequence within it."""
+    name = parse_name(feature)
+    return bool(lineage) and not name.unit and name.lineage[-1:] == lineage[-1:]
+
+
+def short_name(feature: str, lineage: Lineage) -> str:
+    """A label for figures, such as 'Veillonella parvula', 'Blautia Otu01' or 'Lachnospiraceae (family)'."""
+    name = parse_name(feature)
+    unit = "" if is_taxon(feature, lineage) else name.unit if lineage and name.unit else feature
+    if DIGEST.fullmatch(unit):
+        # Amplicons of one region start alike, so a sequence shows both ends.
+        unit = f"{unit[:6]}…{unit[-8:]}" if unit.isupper() else f"{unit[:8]}…"
+    if not lineage:
+        return unit
+    taxon = lineage[-1]
+    if len(lineage) == len(RANKS) and not taxon.startswith(lineage[SPECIES]):
+        taxon = f"{lineage[SPECIES]} {taxon}"
+    if unit:
+        return unit if taxon in unit.replace("_", " ") else f"{taxon} {unit}"
+    if name.vague:
+        return f"{taxon} ({name.vague})"
+    return taxon if len(lineage) > SPECIES else f"{taxon} ({RANKS[len(lineage) - 1]})"

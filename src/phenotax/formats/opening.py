@@ -1,0 +1,151 @@
+"""The one place that opens a file, unpacks it and turns its bytes into text."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from phenotax.errors import InputError
+from phenotax.formats import limits
+from phenotax.formats.grid import Grid, to_grid
+
+HDF5 = b"\x89HDF"
+_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\s*\"")
+# Known from their first bytes, so that a huge file of reads is refused at once.
+_OTHER_FILES = {
+    rb"[CU]\t[^\t\n]+\t[^\t\n]+\t\d+(?:\|\d+)?\t(?:\w+:|\r?\n)": (
+        "is Kraken's per-read output. Give the file that kraken2 writes with --report"
+    ),
+    rb"@.*\r?\n[A-Za-z.]+\r?\n\+|>.*\r?\n[A-Za-z-]{20,}\s|BAM\x01": (
+        "holds sequences. Profile the reads first, with QIIME 2, Kraken 2 or MetaPhlAn"
+    ),
+    rb"\xd0\xcf\x11\xe0": "is an old or protected Excel file. Save it as .xlsx or .csv",
+    rb"(?:RD[AX]\d\n)?X\n\0\0": "is an R object. Export its table with write.csv",
+    rb"(?s:.{257})ustar": "is an archive. Unpack it, and give the folder",
+    rb"%PDF|\x89PNG|\xff\xd8\xff|PAR1|\s*<(?:!DOCTYPE|html|\?xml)": "is not a table",
+}
+
+
+class NotATable(InputError):
+    """A file of another kind altogether, which a folder of profiles may hold without harm."""
+
+
+@dataclass(frozen=True)
+class Blob:
+    """A file that isn't rows of text: HDF5, JSON, or the data of a QIIME 2 artifact of this type."""
+
+    source: str
+    data: bytes
+    artifact: str = ""
+
+
+@contextmanager
+def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn these errors from a parsing library into a message about the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except errors as error:
+        raise InputError(
+            f"{source} is damaged or cut short ({str(error)[:200]}). Copy or export it again."
+        ) from error
+
+
+def open_file(path: Path) -> Grid | Blob:
+    """A file's content, known by its bytes and not by its name."""
+    source = str(path)
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Can't read {source}: {error.strerror}.") from error
+    with stream, damaged(source, OSError, EOFError, zlib.error, lzma.LZMAError):
+        limits.check(source, "bytes", path.stat().st_size if stream.peek(1)[:1] in b"\x89{P" else 0)
+        unpack = next((opener for magic, opener in _PACKED.items() if stream.peek(8).startswith(magic)), None)
+        data = _read(unpack(stream) if unpack else stream, source, 0 if unpack else path.stat().st_size)
+    if data.startswith(b"PK\x03\x04"):
+        return _open_zip(data, source)
+    if data.startswith(HDF5) or _JSON.match(data):
+        return Blob(source, data)
+    text = decode(data, source)
+    del data  # A large table shouldn't be held as bytes, text and lines at once.
+    return to_grid(text, source)
+
+
+def decode(data: bytes, source: str) -> str:
+    """Text from UTF-8, UTF-16 or Windows-1252, which are what profilers and Excel write."""
+    found = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+    ).best()
+    if found is None:
+        raise NotATable(f"{source} is not text that phenotax can read. Save the table as UTF-8.")
+    text = str(found)
+    return text if text.isascii() else unicodedata.normalize("NFKC", text.lstrip("\ufeff"))
+
+
+def _read(stream: IO[bytes], source: str, size: int = 0) -> bytes:
+    """All of a stream, stopping as soon as it proves to be of another kind or past a limit."""
+    chunk = stream.read(1 << 16)
+    for start, what in _OTHER_FILES.items():
+        if re.match(start, chunk):
+            raise NotATable(f"{source} {what}.")
+    limits.check(source, "bytes", size)
+    binary = chunk.startswith((HDF5, b"PK")) or _JSON.match(chunk)
+    data = io.BytesIO()
+    unbroken = 0
+    while chunk:
+        data.write(chunk)
+        unbroken = 0 if binary or b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        limits.check(source, "bytes in a line", unbroken)
+        limits.check(source, "bytes", data.tell())
+        chunk = stream.read(1 << 20)
+    return data.getvalue()
+
+
+def _open_zip(data: bytes, source: str) -> Grid | Blob:
+    with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            limits.check(source, "spreadsheet bytes", sum(member.file_size for member in archive.infolist()))
+            return _open_workbook(data, source)
+
+        def member(pattern: str) -> bytes:
+            name = next((name for name in names if re.fullmatch(pattern, name)), None)
+            return _read(archive.open(name), source, archive.getinfo(name).file_size) if name else b""
+
+        # Only the top metadata.yaml counts: provenance holds those of other artifacts.
+        if kind := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE):
+            return Blob(source, member(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)"), kind[1].decode())
+    raise NotATable(
+        f"{source} is a zip archive, not a table. If it holds profiles, unpack it and give the folder."
+    )
+
+
+def _open_workbook(data: bytes, source: str) -> Grid:
+    """The first visible sheet that holds a table."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    grid = to_grid("", source)
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+        sheet.reset_dimensions()  # Some writers state them wrongly.
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t").writerows(sheet.iter_rows(values_only=True))
+        named = source if len(book.worksheets) == 1 else f"{source} (sheet {sheet.title!r})"
+        grid = to_grid(unicodedata.normalize("NFKC", text.getvalue()), named)
+        if grid.delimiter == "\t" and len(grid) > 1 and sum(len(row) > 1 for row in grid.head) > 1:
+            break
+    return grid

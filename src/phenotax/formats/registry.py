@@ -1,0 +1,118 @@
+"""The formats, and reading one file, many files or a folder."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from phenotax.errors import InputError, counted, some
+from phenotax.formats import biom, limits, plain
+from phenotax.formats.grid import Grid
+from phenotax.formats.merging import merge
+from phenotax.formats.opening import Blob, NotATable, open_file
+from phenotax.formats.request import Request, sample_name
+from phenotax.table import Table
+
+# Each gives None for a grid that isn't in its format. What none of them knows is read as a plain table.
+READERS: tuple[Callable[[Grid, Request], Table | None], ...] = ()
+
+_STRAY = re.compile(
+    r"(?:readme|licen[cs]e|notes|manifest|md5sums?|checksums?|splits|sample[_-]?sheet|mapping|labels|thumbs|desktop)"
+    r"(?:\.\w+)*|.*meta[_-]?data.*|.*\.(?:log|err|md|html|pdf|png|svg|sh|py|r|ya?ml|md5|bam|sam|phenotax)"
+    r"|.*\.(?:fastq|fq|fasta|fa|fna|sam|bowtie2out|mapout)(?:\.txt)?(?:\.gz|\.bz2)?",
+    re.IGNORECASE,
+)
+_GENERAL = ("table", "OTU", "BIOM", "QIIME")
+
+
+def read_opened(file: Grid | Blob, request: Request) -> Table:
+    """A file's table as it is written: every rank that it lists, with its unclassified and host rows."""
+    if isinstance(file, Blob):
+        return biom.read(file)
+    if not file:  # A profiler that finds nothing may write nothing.
+        return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
+    for reader in READERS:
+        if (table := reader(file, request)) is not None:
+            return table
+    return plain.read(file, request)
+
+
+def read_paths(paths: Sequence[Path], request: Request, others: Sequence[Path] = ()) -> Table:
+    """The merged table of files and folders. `others` are the user's other inputs, which may lie among them."""
+    if len(paths) == 1 and not paths[0].is_dir():
+        return read_opened(open_file(paths[0]), request)
+    source = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other')}"
+    skipped: list[Path] = []
+    excluded = {path.resolve() for path in others}
+    files = {
+        file: path.is_dir()
+        for path in paths
+        for file in (_files_in(path, skipped) if path.is_dir() else [path])
+        if not excluded or file.resolve() not in excluded
+    }
+    limits.check(source, "samples", len(files))
+    table = merge(_tables(files, request, skipped, source), source)
+    if skipped:
+        names = sorted(path.name for path in skipped)
+        return table.noting(f"Passed over {counted(len(names), 'file')} with no profile: {some(names)}.")
+    return table
+
+
+def _files_in(folder: Path, skipped: list[Path]) -> Iterator[Path]:
+    """A folder's files; its subfolders' if it has none, as when each sample has its own."""
+    try:
+        entries = [
+            path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$", "__MACOSX"))
+        ]
+    except OSError as error:
+        raise InputError(f"Can't read {folder}: {error.strerror}.") from error
+    files = [path for path in entries if path.is_file() or not path.exists()]
+    skipped += [path for path in files if _STRAY.fullmatch(path.name)]
+    files = [path for path in files if not _STRAY.fullmatch(path.name)]
+    yield from files
+    for path in entries:
+        if path.is_dir() and (files or path.is_symlink()):
+            skipped.append(path)
+        elif path.is_dir():
+            yield from _files_in(path, skipped)
+
+
+def _tables(files: dict[Path, bool], request: Request, skipped: list[Path], source: str) -> Iterator[Table]:
+    """The table of each file. One that was only found in a folder is passed over if it is of another kind."""
+    tools: dict[str, Path] = {}
+    general: dict[Path, Table] = {}
+    empty: dict[Path, Table] = {}
+    endings = set()
+    refusal = None
+    for path in sorted(files):
+        try:
+            table = read_opened(open_file(path), request)
+        except NotATable as error:
+            if not files[path]:
+                raise
+            refusal = refusal or error
+            skipped.append(path)
+            continue
+        if not table.format:
+            empty[path] = table
+            continue
+        endings.add(path.suffix)
+        if table.format.startswith(_GENERAL):
+            general[path] = table
+            continue
+        tools.setdefault(table.format.split()[0], path)
+        if len(tools) > 1:
+            kinds = " and ".join(f"{tool} ({path})" for tool, path in tools.items())
+            raise InputError(
+                f"The files come from {kinds}, whose numbers don't compare. Give the files of one tool."
+            )
+        yield table
+    if not tools and not general:
+        raise refusal or InputError(f"{source} holds no profiles.")
+    for path, table in (general | empty).items():
+        is_stray = (tools and not any(table.lineages)) if path in general else path.suffix not in endings
+        if files[path] and is_stray:
+            skipped.append(path)
+        else:
+            yield table

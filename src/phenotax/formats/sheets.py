@@ -1,0 +1,136 @@
+"""Metadata sheets: TSV, CSV, xlsx, QIIME 2's form, or a DataFrame."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from phenotax.errors import InputError
+from phenotax.formats.grid import Grid, clean, filled, usual
+from phenotax.formats.layout import is_preamble
+from phenotax.formats.opening import open_file
+from phenotax.formats.orientation import FEATURE_HEADER
+from phenotax.identifiers import ID_HEADER
+from phenotax.metadata import Sheet
+
+
+def read_metadata(source: Any) -> Sheet:
+    """Read a sheet from a path, a DataFrame or a Series. Every cell is kept as text."""
+    if isinstance(source, Sheet):
+        return source
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return frame_sheet(source)
+    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
+        raise InputError(
+            f"The metadata must be a path, a DataFrame or a Series, not {type(source).__name__}."
+        )
+    file = open_file(Path(source))
+    if not isinstance(file, Grid):
+        raise InputError(
+            f"{source} is not a metadata sheet. Give a TSV, CSV or xlsx file with a row for each sample."
+        )
+    return grid_sheet(file)
+
+
+def as_text(value: object) -> str:
+    """A cell or name from Python as it would be typed: 7 for 7.0, which pandas makes of integers with gaps."""
+    if isinstance(value, str):
+        return value.strip()
+    if pd.isna(value) is True:
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def frame_sheet(source: pd.DataFrame | pd.Series) -> Sheet:
+    """A sheet whose first columns are the index, since that may hold the IDs."""
+    frame = (
+        source.to_frame("label" if source.name is None else source.name)
+        if isinstance(source, pd.Series)
+        else source
+    )
+    if frame.empty:
+        raise InputError("The metadata is empty.")
+    columns = [(as_text(name), frame.index.get_level_values(i)) for i, name in enumerate(frame.index.names)]
+    columns = [(name, cells) for name, cells in columns if name not in frame.columns]
+    if isinstance(frame.index, pd.RangeIndex) and any(ID_HEADER.fullmatch(str(name)) for name in frame):
+        columns = []
+    columns += [(as_text(name), cells) for name, cells in frame.items()]
+    names = _distinct([name for name, _ in columns])
+    cells = {name: list(map(as_text, cells)) for name, (_, cells) in zip(names, columns, strict=True)}
+    categorical = frozenset(name for name, cells in columns if isinstance(cells.dtype, pd.CategoricalDtype))
+    return Sheet(pd.DataFrame(cells, dtype=object), categorical=categorical)
+
+
+def grid_sheet(grid: Grid) -> Sheet:
+    """The sheet in a file, without its titles and comments."""
+    rows = [filled(grid.row(i)) for i in range(len(grid))]
+    width = usual(len(row) for row in rows if len(row) > 1 and not row[0].startswith("#"))
+    start = _header_row(grid, width) if rows else 0
+    if start >= len(rows) - 1:
+        raise InputError(f"{grid.source} has no rows of data. It needs a header, then a row for each sample.")
+    header = rows[start]
+    body = [i for i in range(start + 1, len(rows)) if rows[i] and not _is_comment(rows[i], len(header))]
+    written = usual(len(grid.split(grid.lines[i])) for i in body[:50])
+    if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not _names_ids(header[0]):
+        header = ["", *header]  # R's write.table has no cell above the row names.
+    # A cell beyond the header may have pushed its neighbours along, unless the whole sheet is that wide.
+    header = _distinct(header + [""] * (written - len(header)))
+    cells = pd.DataFrame(
+        [list(map(clean, grid.fitted(i, len(header)))) for i in body], columns=header, dtype=object
+    )
+    if cells.empty:
+        raise InputError(f"{grid.source} has a header but no rows of data.")
+    unnamed = [name for name in header if not name.split(" (")[0] and not cells[name].any()]
+    declared = {row[0].lower(): row for row in rows[start:] if row and row[0].lower().startswith("#q2:")}
+
+    def marked(directive: str, value: str) -> frozenset[str]:
+        return frozenset(
+            name
+            for name, cell in zip(header, declared.get(directive, ()), strict=False)
+            if cell.lower() == value
+        )
+
+    return Sheet(
+        cells.drop(columns=unnamed),
+        grid.source,
+        marked("#q2:types", "categorical"),
+        marked("#q2:missing", "no-missing"),
+    )
+
+
+def _names_ids(cell: str) -> bool:
+    return bool(cell.strip("# ")) and bool(ID_HEADER.fullmatch(cell) or FEATURE_HEADER.fullmatch(cell))
+
+
+def _is_comment(row: list[str], width: int) -> bool:
+    """An ID may start with #, as in #12, if its row is complete."""
+    return row[0].startswith("#") and not (row[0][1:2].isdigit() and len(row) == width)
+
+
+def _header_row(grid: Grid, width: int) -> int:
+    """The first row that names every column, where titles and rows of group names don't."""
+    head = grid.head
+    for i, row in enumerate(head[:-1]):
+        names = [cell for cell in row if cell]
+        if not names or is_preamble(grid, i):
+            continue
+        if any(map(_names_ids, names)) and len(row) >= width and len(names) > 1:
+            return i
+        if row[0].startswith("#") and (row[0][1:2] in ("", " ", "#") or len(row) < width):
+            continue
+        apart = grid.numbers[i + 1] > grid.numbers[i] + 1 or len(names) < width
+        if apart and any(_names_ids(cell) for later in head[i + 1 : i + 6] for cell in later[:1]):
+            continue
+        if len(set(names)) == len(names) >= width - 1 and (len(names) > 1 or " " not in names[0]):
+            return i
+    return next((i for i, row in enumerate(head) if len(row) >= width), 0)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    uses: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        uses[name] += 1
+        distinct.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return distinct

@@ -1,0 +1,85 @@
+"""Writing tables that spreadsheets open safely and phenotax reads back unchanged."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from phenotax.errors import InputError
+from phenotax.files import StrPath, atomic
+from phenotax.formats.grid import FORMULA
+from phenotax.formats.request import full_name
+from phenotax.table import Table, dense
+from phenotax.taxonomy import LETTERS
+from phenotax.version import __version__
+
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def write_tsv(frame: pd.DataFrame, target: StrPath | IO[str]) -> None:
+    """Write a frame without its index, to a path (whole or not at all) or to a text stream."""
+    safe = frame.copy(deep=False)
+    for j, kind in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(j, frame.iloc[:, j].astype(object).map(_as_text))
+    with _stream(target) as stream:
+        safe.to_csv(
+            stream, sep="\t", index=False, header=[str(_as_text(name)) for name in frame], lineterminator="\n"
+        )
+
+
+def write_table(table: Table, target: StrPath | IO[str]) -> None:
+    """Write a table in its own unit: as BIOM 2.1 to a .biom path, and as TSV to a .tsv path or a stream."""
+    if isinstance(target, str | Path) and (ending := Path(target).suffix.lower()) not in (".tsv", ".txt", ""):
+        if ending != ".biom":
+            raise InputError(f"Can't write {target}: its name must end in .tsv or .biom.")
+        return _write_biom(table, target)
+    by_feature = table.values.T if isinstance(table.values, np.ndarray) else table.values.T.tocsr()
+    step = 1 + 1_000_000 // len(table.samples)
+    names = map(full_name, table.features, table.lineages)
+    with _stream(target) as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerow(["feature", *map(_as_text, table.samples)])
+        for start in range(0, len(table.features), step):
+            block = dense(by_feature[start : start + step])
+            if block.max() < 2**53 and (block == block.round()).all():
+                block = block.astype(np.int64)
+            writer.writerows([_as_text(next(names)), *row] for row in block.tolist())
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+@contextmanager
+def _stream(target: StrPath | IO[str]) -> Iterator[IO[str]]:
+    if hasattr(target, "write"):
+        yield target  # type: ignore[misc]
+        return
+    with atomic(target) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def _write_biom(table: Table, path: StrPath) -> None:
+    import biom
+    import h5py
+
+    depth = max(map(len, table.lineages))
+    taxonomy = [
+        {
+            "taxonomy": [
+                f"{letter}__{name}" for letter, name in zip(LETTERS, lineage + ("",) * depth, strict=False)
+            ][:depth]
+        }
+        for lineage in table.lineages
+    ]
+    values = table.values.T.astype(np.float64)
+    content = biom.Table(values, table.features, table.samples, taxonomy if depth else None, type="OTU table")
+    with atomic(path) as draft, h5py.File(draft, "w") as file:
+        content.to_hdf5(file, f"phenotax {__version__}")

@@ -1,0 +1,166 @@
+"""Turning a metadata column into classes or numbers to predict."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from phenotax.errors import InputError, counted, some
+from phenotax.metadata import folded, numbers, one_spelling
+from phenotax.numerals import NUMBER, to_floats
+
+Task = Literal["auto", "classification", "regression"]
+
+MOST_CODES = 10
+# Surest first: of 'healthy' and 'non-responder', healthy is the reference.
+_NEGATIVE = (
+    r"(?:healthy[ _-]?)?(?:controls?|ctrl?|ctl|con)|healthy|hc|normal|negative|neg|no|false|none|absent|-|0",
+    r".*(?:control|healthy).*|(?:non|not[ _-]|no[ _-]|un(?:affected|treated|exposed|infected)).*|.*[ _-]neg(?:ative)?",
+    r"n|h|nr|lean|placebo|sham|vehicle|baseline|before|pre|wt|wild[ _-]?type|benign|low|never|remission",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What to predict.
+
+    Attributes:
+        known: Which samples have a label that is used.
+        y: For those samples, a position in `classes` or a number.
+        classes: Empty for a numeric label. Of two, the second is the positive one.
+        notes: What was assumed or left out.
+    """
+
+    known: np.ndarray
+    y: np.ndarray
+    classes: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def interpret(
+    series: pd.Series,
+    where: str,
+    *,
+    classes: Sequence[str] | None = None,
+    positive: str | None = None,
+    task: Task = "auto",
+) -> Labels:
+    """Read a label column of text, indexed by sample, with None for missing. `where` names it in messages."""
+    if task not in ("auto", "classification", "regression"):
+        raise InputError(f"--task is auto, classification or regression, not {task!r}.")
+    if classes or positive is not None:
+        if task == "regression":
+            raise InputError(
+                "--classes and --positive choose classes, so they can't go with --task regression."
+            )
+        task = "classification"
+    known = series.notna().to_numpy()
+    if not known.any():
+        raise InputError(f"{where} is empty for every sample. Choose another --label.")
+    notes = []
+    if not known.all():
+        notes.append(
+            f"Left out {counted((~known).sum(), 'sample')} with no label: {some(series.index[~known])}."
+        )
+    values = numbers(series)
+    if values is None and task != "classification":
+        _refuse_stray_text(series[known], where, task)
+    if values is not None and task == "auto":
+        task = "classification" if _are_codes(values[known]) else "regression"
+        notes.append(
+            f"The label's numbers were taken as {'class codes' if task == 'classification' else 'amounts'}; "
+            f"--task {'regression' if task == 'classification' else 'classification'} overrules that."
+        )
+    if values is not None and task == "regression":
+        if np.ptp(values[known]) == 0:
+            raise InputError(
+                f"{where} is {values[known][0]:g} for every sample, so there is nothing to predict."
+            )
+        return Labels(known, values[known], (), tuple(notes))
+    names = _classes(series[known], values is not None, where, classes, positive)
+    y = encode(series, names)
+    if (other := known & (y < 0)).any():
+        notes.append(
+            f"Left out {counted(other.sum(), 'sample')} of other classes: {some(sorted(set(series[other])))}."
+        )
+    if len(names) == 2 and positive is None:
+        notes.append(f"{names[1]!r} is the positive class; --positive chooses the other.")
+    return Labels(y >= 0, y[y >= 0], names, tuple(notes))
+
+
+def encode(series: pd.Series, classes: Sequence[str]) -> np.ndarray:
+    """Each label's position among the classes, ignoring case; -1 where it is missing or another class."""
+    places = {key(name): i for key in (_key, str) for i, name in enumerate(classes)}
+    codes, distinct = pd.factorize(series.to_numpy(dtype=object))
+    found = [places.get(str(value), places.get(_key(value), -1)) for value in distinct]
+    return np.array([*found, -1], dtype=np.int64)[codes]
+
+
+def _key(value: object) -> str:
+    """One key for 'Case' and 'case', and for 1 and 1.0."""
+    text = folded(value)
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def _are_codes(values: np.ndarray) -> bool:
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return True
+    whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
+    small = len(distinct) <= MOST_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
+    return whole and (small or len(distinct) == 3)
+
+
+def _refuse_stray_text(labels: pd.Series, where: str, task: Task) -> None:
+    """A few words among amounts would otherwise make every amount a class."""
+    stray = ~np.isfinite(to_floats(labels.tolist()))
+    if task == "regression" or (stray.mean() < 0.5 and labels[~stray].nunique() > MOST_CODES):
+        raise InputError(
+            f"{where} should hold numbers, but sample {labels.index[stray][0]!r} has {labels[stray].iloc[0]!r}. "
+            "Correct or empty such cells, or use --task classification."
+        )
+
+
+def _classes(
+    labels: pd.Series, numeric: bool, where: str, chosen: Sequence[str] | None, positive: str | None
+) -> tuple[str, ...]:
+    spellings = one_spelling(map(_key, labels) if numeric else labels)
+    found = {_key(name): name for name in sorted(set(spellings.values()), reverse=True)}
+    names = sorted(found.values(), key=lambda name: to_floats([name])[0] if numeric else folded(name))
+
+    def named(name: str, option: str) -> str:
+        if found.get(_key(name)) not in names:
+            raise InputError(f"{where} has no class {name!r} for {option}. It has {some(names, 12)}.")
+        return found[_key(name)]
+
+    if chosen:
+        chosen = [chosen] if isinstance(chosen, str) else chosen
+        if len(chosen) == 1 and _key(chosen[0]) not in found:
+            chosen = str(chosen[0]).split(",")
+        names = list(dict.fromkeys(named(name, "--classes") for name in chosen))
+    if len(names) < 2:
+        raise InputError(f"{where} has only one class to compare, {names[0]!r}. At least two are needed.")
+    if not chosen and len(names) > max(2, len(labels) / 2):
+        commonest = some(name for name, _ in Counter(labels).most_common())
+        raise InputError(
+            f"{where} has {len(names):,} classes among {counted(len(labels), 'sample')} ({commonest}), too many "
+            "to learn. Choose another --label, or pick some with --classes."
+        )
+    if positive is not None:
+        last = named(positive, "--positive")
+        if len(names) > 2:
+            raise InputError(
+                f"--positive needs two classes, but {where} has {some(names, 12)}. Pick two with --classes."
+            )
+        return (*(name for name in names if name != last), last)
+    if len(names) == 2 and not all(map(NUMBER.fullmatch, names)):
+        names.sort(key=_unlike_a_control)
+    return tuple(names)
+
+
+def _unlike_a_control(name: str) -> int:
+    return next((i for i, words in enumerate(_NEGATIVE) if re.fullmatch(words, folded(name))), len(_NEGATIVE))
