@@ -1,6 +1,7 @@
 """A sheet of metadata, and finding each sample's row in it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -142,7 +143,7 @@ def cleaned(cells: list[str], header: str, literal: bool = False) -> list[str | 
 
 def folded(text: object) -> str:
     """Text without the case and spacing that people vary."""
-    return " ".join(str(text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
 
 
 def one_spelling(cells: Iterable[str]) -> dict[str, str]:

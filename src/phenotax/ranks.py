@@ -18,11 +18,54 @@ _UNCLASSIFIED = re.compile(
 )
 # Vertebrates, and the usual hosts by name and taxid for formats that give no lineage.
 _HOSTS = frozenset(
-    "Chordata Vertebrata Mammalia Aves Primates Rodentia Hominidae Muridae Homo Mus Rattus Macaca Sus Bos "
-    "Ovis Capra Equus Canis Felis Oryctolagus Gallus Danio Salmo".split()
+    [
+        "Chordata",
+        "Vertebrata",
+        "Mammalia",
+        "Aves",
+        "Primates",
+        "Rodentia",
+        "Hominidae",
+        "Muridae",
+        "Homo",
+        "Mus",
+        "Rattus",
+        "Macaca",
+        "Sus",
+        "Bos",
+        "Ovis",
+        "Capra",
+        "Equus",
+        "Canis",
+        "Felis",
+        "Oryctolagus",
+        "Gallus",
+        "Danio",
+        "Salmo",
+    ]
 )
 _HOST_TAXIDS = frozenset(
-    "7711 40674 9443 9604 9605 9606 10088 10090 10116 9544 9823 9913 9940 9796 9612 9615 9685 9031 7955".split()
+    [
+        "7711",
+        "40674",
+        "9443",
+        "9604",
+        "9605",
+        "9606",
+        "10088",
+        "10090",
+        "10116",
+        "9544",
+        "9823",
+        "9913",
+        "9940",
+        "9796",
+        "9612",
+        "9615",
+        "9685",
+        "9031",
+        "7955",
+    ]
 )
 
 
@@ -69,10 +112,10 @@ def at_rank(table: Table, rank: str | None) -> Table:
 
 def _pick(table: Table, rank: str | None) -> Table:
     depths = np.array([parse_name(feature).depth for feature in table.features], dtype=int)
+    if not depths.any():
+        raise InputError(f"{table.source} holds no taxa at any rank, so it has no classified reads to use.")
     if rank == ALL:
         return table.select(np.flatnonzero(depths))
-    if not depths.any():
-        return replace(table, rank=None)
     finest = RANKS[(depths[depths <= SPECIES + 1].max(initial=0) or depths.max()) - 1]
     rank = rank or finest
     chosen = np.flatnonzero(depths == RANKS.index(rank) + 1)

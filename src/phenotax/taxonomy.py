@@ -7,6 +7,7 @@ from typing import NamedTuple
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species", "strain")
 GENUS, SPECIES = RANKS.index("genus"), RANKS.index("species")
 LETTERS = "dpcofgst"
+RANK_NAMES = {"superkingdom": 0, "kingdom": 0} | {rank: level for level, rank in enumerate(RANKS)}
 
 # Names in the order of RANKS, without prefixes. An unknown rank is "", and unknown ranks at the end are
 # left off, so a feature with no taxonomy has ().
@@ -20,6 +21,7 @@ LOCAL_ID = re.compile(r"(?:z?otu|asv|e?sv|denovo|seq|phylo|feature)[ _.-]?\d+", 
 DIGEST = re.compile(r"[0-9a-f]{32,64}|[ACGTN]{40,}")
 WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
 
+_ROOTS = ("", "root", "cellular organisms")
 _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
 _SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)")  # R's name repair turns ; and | into dots.
 _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
@@ -74,8 +76,9 @@ def parse_name(text: str) -> Name:
     if len(parts) > 1 and parts[-1][0] is None and is_opaque(last := pieces[-1].strip()):
         unit, parts = last, parts[:-1]
     if any(level is not None for level, _ in parts):
-        if parts[0][0] is None and is_opaque(pieces[0]):
-            unit, parts = pieces[0], parts[1:]
+        if parts[0][0] is None and not WORD.fullmatch(parts[0][1]) and parts[0][1].lower() not in _ROOTS:
+            # An OTU's ID before its lineage, or a function before the species that carries it.
+            unit, parts = pieces[0] if is_opaque(pieces[0]) else text, parts[1:]
         names, depth = _by_prefix(parts)
     else:
         names = _by_position([name for _, name in parts])
@@ -112,7 +115,7 @@ def _by_prefix(parts: list[tuple[int | None, str]]) -> tuple[list[str], int]:
 
 
 def _by_position(names: list[str]) -> list[str]:
-    while len(names) > 1 and names[0].lower() in ("root", "cellular organisms"):
+    while len(names) > 1 and names[0].lower() in _ROOTS:
         names = names[1:]
     if len(names) == 1 and names[0] not in DOMAINS:
         return [""] * SPECIES + names if is_binomial(names[0]) else []
@@ -163,9 +166,14 @@ def spell(lineage: Lineage) -> str:
     return ";".join(f"{letter}__{name}" for letter, name in zip(LETTERS, lineage, strict=False) if name)
 
 
-def with_taxid(name: str, taxid: str) -> str:
-    """The name of a feature that its profiler keys on a taxid."""
-    return f"{name} [taxid {taxid}]".lstrip()
+def clade_name(names: Lineage, taxid: str, unranked: str = "") -> str:
+    """The name of a feature that its profiler keys on a taxid. A clade between ranks is `unranked` below `names`."""
+    if taxid == "0":
+        return "unclassified"
+    parts = [f"{letter}__{name}" for letter, name in zip(LETTERS, names, strict=False) if name]
+    parts += [f"x__{unranked}"] if unranked else []
+    text = ";".join(part.replace(";", ",").replace("|", "/") for part in parts)
+    return f"{text} [taxid {taxid}]".lstrip() if taxid else text
 
 
 def is_taxon(feature: str, lineage: Lineage) -> bool:

@@ -71,9 +71,14 @@ class Grid:
     def find(self, *names: str) -> int | None:
         """The first row of the head that has all these cells, ignoring case and a leading #."""
         for i, cells in enumerate(self.head):
-            if set(names) <= {cell.lstrip("# ").lower() for cell in cells[:20] + cells[-20:]}:
+            if set(names) <= set(map(_bare, cells[:20] + cells[-20:])):
                 return i
         return None
+
+    def places(self, row: int, *names: str) -> list[int]:
+        """The columns that have these names in a row given by `find`."""
+        header = list(map(_bare, self.head[row]))
+        return [header.index(name) for name in names]
 
     def only(self, rows: Iterable[int]) -> "Grid":
         """These rows."""
@@ -104,6 +109,10 @@ class Grid:
         return cells[:width] + [""] * (width - len(cells))
 
 
+def _bare(cell: str) -> str:
+    return cell.lstrip("# ").lower()
+
+
 def to_grid(text: str, source: str) -> Grid:
     """Split text into rows, and find what separates their cells."""
     if "\r" in text:
@@ -122,7 +131,9 @@ def to_grid(text: str, source: str) -> Grid:
 def _split(line: str, delimiter: str, most: int = -1) -> list[str]:
     if '"' in line:
         try:
-            return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+            return next(
+                csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+            )
         except csv.Error:  # A quote mark that encloses no cell is part of a name.
             pass
     return line.split(None if delimiter == " " else delimiter, most) or [""]

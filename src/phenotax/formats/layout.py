@@ -11,10 +11,9 @@ from phenotax.formats.orientation import FEATURE_HEADER
 from phenotax.identifiers import ID_HEADER
 from phenotax.metadata import MISSING
 from phenotax.numerals import NUMBER
-from phenotax.taxonomy import RANKS, parse_lineage
+from phenotax.taxonomy import RANK_NAMES, parse_lineage
 
 LINEAGE_HEADER = re.compile(r"#?(?:taxonomy|taxon|(?:consensus[ _.]?)?lineage|classification)", re.IGNORECASE)
-RANK_HEADERS = {"kingdom": 0, "superkingdom": 0} | {rank: i for i, rank in enumerate(RANKS)}
 _ANNOTATION = re.compile(r"(?:ncbi|clade)?[ _.]?tax(?:onomy)?[ _.]?id|confidence", re.IGNORECASE)
 
 
@@ -84,7 +83,7 @@ def _is_text(cells: list[str]) -> bool:
 
 
 def _is_annotation(name: str) -> bool:
-    return name.lower() in RANK_HEADERS or bool(LINEAGE_HEADER.fullmatch(name) or _ANNOTATION.fullmatch(name))
+    return name.lower() in RANK_NAMES or bool(LINEAGE_HEADER.fullmatch(name) or _ANNOTATION.fullmatch(name))
 
 
 def is_preamble(grid: Grid, i: int) -> bool:
@@ -121,7 +120,7 @@ def _header(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tupl
         above = []  # The sample IDs are numbers, under a row of group names.
     if not above and width == 2 and first and len(head[first - 1]) == 1 and head[first - 1][0][0] != "#":
         above = [first - 1] if " " not in head[first - 1][0] and not _is_header(head[first][0]) else []
-    if not above and parse_lineage(head[first][0]):
+    if not above and (parse_lineage(head[first][0]) or (width == 2 and not _is_header(head[first][0]))):
         return [], first, []
 
     def merit(i: int) -> tuple[bool, int]:

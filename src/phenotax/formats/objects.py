@@ -9,12 +9,12 @@ from scipy import sparse
 
 from phenotax.errors import InputError, some
 from phenotax.formats.biom import lineages_of
-from phenotax.formats.layout import RANK_HEADERS
 from phenotax.formats.orientation import samples_are_rows
 from phenotax.formats.request import Request, checked
 from phenotax.formats.sheets import as_text
 from phenotax.formats.taxonomies import from_ranks
 from phenotax.table import Matrix, Table
+from phenotax.taxonomy import RANK_NAMES
 
 
 def read(
@@ -93,7 +93,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
 
 def _annotated(data: Any) -> Table:
     about = getattr(data, "var", pd.DataFrame())
-    ranked = [name for name in about if str(name).lower() in RANK_HEADERS]
+    ranked = [name for name in about if str(name).lower() in RANK_NAMES]
     if ranked:
         lineages = from_ranks(ranked, [_texts(about[name]) for name in ranked])
     else:

@@ -73,7 +73,6 @@ def open_file(path: Path) -> Grid | Blob:
     except OSError as error:
         raise InputError(f"Can't read {source}: {error.strerror}.") from error
     with stream, damaged(source, OSError, EOFError, zlib.error, lzma.LZMAError):
-        limits.check(source, "bytes", path.stat().st_size if stream.peek(1)[:1] in b"\x89{P" else 0)
         unpack = next((opener for magic, opener in _PACKED.items() if stream.peek(8).startswith(magic)), None)
         data = _read(unpack(stream) if unpack else stream, source, 0 if unpack else path.stat().st_size)
     if data.startswith(b"PK\x03\x04"):
@@ -93,7 +92,12 @@ def decode(data: bytes, source: str) -> str:
     if found is None:
         raise NotATable(f"{source} is not text that phenotax can read. Save the table as UTF-8.")
     text = str(found)
-    return text if text.isascii() else unicodedata.normalize("NFKC", text.lstrip("\ufeff"))
+    return text if text.isascii() else _composed(text)
+
+
+def _composed(text: str) -> str:
+    """One form for each accent and space, since macOS and web pages have their own."""
+    return unicodedata.normalize("NFC", re.sub("[\xa0\u202f]", " ", text).replace("\ufeff", ""))
 
 
 def _read(stream: IO[bytes], source: str, size: int = 0) -> bytes:
@@ -145,7 +149,7 @@ def _open_workbook(data: bytes, source: str) -> Grid:
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(sheet.iter_rows(values_only=True))
         named = source if len(book.worksheets) == 1 else f"{source} (sheet {sheet.title!r})"
-        grid = to_grid(unicodedata.normalize("NFKC", text.getvalue()), named)
+        grid = to_grid(_composed(text.getvalue()), named)
         if grid.delimiter == "\t" and len(grid) > 1 and sum(len(row) > 1 for row in grid.head) > 1:
             break
     return grid

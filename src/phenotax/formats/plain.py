@@ -7,13 +7,13 @@ import numpy as np
 
 from phenotax.errors import counted, some
 from phenotax.formats.grid import Grid
-from phenotax.formats.layout import LINEAGE_HEADER, RANK_HEADERS, Layout, find_layout
+from phenotax.formats.layout import LINEAGE_HEADER, Layout, find_layout
 from phenotax.formats.orientation import samples_are_rows
 from phenotax.formats.request import Request, checked, sample_name
 from phenotax.formats.taxonomies import from_ranks
 from phenotax.formats.values import read_columns, read_values
 from phenotax.table import Table, membership
-from phenotax.taxonomy import Lineage, parse_lineage, parse_name, spell
+from phenotax.taxonomy import RANK_NAMES, Lineage, parse_lineage, parse_name, spell
 
 _TOTAL = re.compile(r"(?:grand |row |column )?(?:totals?|sum):?", re.IGNORECASE)
 # Headers that say what the numbers are, and not whose they are.
@@ -55,18 +55,23 @@ def read(grid: Grid, request: Request) -> Table:
         columns = [sample_name(grid.source)]
     elif not any(header):
         columns = [f"{sample_name(grid.source)}.{j}" for j in range(1, len(columns) + 1)]
-    if lineages and header[layout.names].lower() in RANK_HEADERS:
+    if lineages and header[layout.names].lower() in RANK_NAMES:
         values, names, lineages = _pooled(values, lineages)
     parts = (values, names, columns) if by_rows else (values.T, columns, names)
-    table = checked(*parts, lineages, source=grid.source, format=_format(grid, layout), notes=tuple(notes))
+    table = checked(*parts, lineages, source=grid.source, format=_format(layout), notes=tuple(notes))
     words = [header[j] for j in layout.text] if by_rows else layout.skipped
     return _without_metadata(table, words) if words else table
+
+
+def by_columns(grid: Grid, request: Request, name: str) -> Table:
+    """A profiler's table that needs nothing but its name, and has a column for each sample."""
+    return replace(read(grid, replace(request, samples_in="columns")), format=name)
 
 
 def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     """The rows' names, and their lineages where other columns give them."""
     header, body = layout.header, layout.body
-    ranked = [j for j in sorted([layout.names, *layout.text]) if header[j].lower() in RANK_HEADERS]
+    ranked = [j for j in sorted([layout.names, *layout.text]) if header[j].lower() in RANK_NAMES]
     joined = [j for j in layout.text if LINEAGE_HEADER.fullmatch(header[j]) or not header[j]]
     if len(ranked) > 1:
         names, *ranks = read_columns(body, [layout.names, *ranked])
@@ -101,6 +106,6 @@ def _without_metadata(table: Table, words: list[str]) -> Table:
     return replace(table, notes=(*table.notes, note))
 
 
-def _format(grid: Grid, layout: Layout) -> str:
+def _format(layout: Layout) -> str:
     corner = layout.header[layout.names].lower()
     return "OTU table" if corner == "#otu id" else "table"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from phenotax.errors import InputError, counted, some
-from phenotax.formats import biom, limits, plain
+from phenotax.formats import biom, bracken, humann, kraken, limits, metaphlan, mothur, motus, plain, taxpasta
 from phenotax.formats.grid import Grid
 from phenotax.formats.merging import merge
 from phenotax.formats.opening import Blob, NotATable, open_file
@@ -15,7 +15,15 @@ from phenotax.formats.request import Request, sample_name
 from phenotax.table import Table
 
 # Each gives None for a grid that isn't in its format. What none of them knows is read as a plain table.
-READERS: tuple[Callable[[Grid, Request], Table | None], ...] = ()
+READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
+    kraken.read,
+    bracken.read,
+    taxpasta.read,
+    mothur.read,
+    motus.read,
+    humann.read,
+    metaphlan.read,
+)
 
 _STRAY = re.compile(
     r"(?:readme|licen[cs]e|notes|manifest|md5sums?|checksums?|splits|sample[_-]?sheet|mapping|labels|thumbs|desktop)"
@@ -101,7 +109,7 @@ def _tables(files: dict[Path, bool], request: Request, skipped: list[Path], sour
         if table.format.startswith(_GENERAL):
             general[path] = table
             continue
-        tools.setdefault(table.format.split()[0], path)
+        tools.setdefault(table.format.split(" (")[0], path)
         if len(tools) > 1:
             kinds = " and ".join(f"{tool} ({path})" for tool, path in tools.items())
             raise InputError(

@@ -9,12 +9,12 @@ import pandas as pd
 
 from phenotax.errors import InputError, counted, some
 from phenotax.formats.grid import Grid, to_grid
-from phenotax.formats.layout import LINEAGE_HEADER, RANK_HEADERS
+from phenotax.formats.layout import LINEAGE_HEADER
 from phenotax.formats.opening import Blob, decode, open_file
 from phenotax.formats.sheets import frame_sheet, grid_sheet
 from phenotax.matching import spelling
 from phenotax.table import Table
-from phenotax.taxonomy import LETTERS, Lineage, parse_lineage
+from phenotax.taxonomy import LETTERS, RANK_NAMES, Lineage, parse_lineage
 
 ARTIFACT = "FeatureData[Taxonomy]"
 
@@ -51,7 +51,7 @@ def taxonomy_in(file: Grid | Blob) -> dict[str, Lineage] | None:
 def _from_cells(cells: pd.DataFrame, source: str) -> dict[str, Lineage] | None:
     headers = [str(header) for header in cells]
     columns = [cells.iloc[:, j].tolist() for j in range(len(headers))]
-    ranked = [j for j, header in enumerate(headers) if header.lower() in RANK_HEADERS]
+    ranked = [j for j, header in enumerate(headers) if header.lower() in RANK_NAMES]
     joined = [j for j, header in enumerate(headers) if LINEAGE_HEADER.fullmatch(header)]
     joined += [j for j, texts in enumerate(columns) if any(";" in x and parse_lineage(x) for x in texts[:50])]
     if len(ranked) > 1:
@@ -78,9 +78,9 @@ def _is_score(cell: str) -> bool:
 def from_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> list[Lineage]:
     """Lineages from one column a rank."""
     order = sorted(
-        range(len(headers)), key=lambda j: (RANK_HEADERS[headers[j].lower()], headers[j].lower() == "kingdom")
+        range(len(headers)), key=lambda j: (RANK_NAMES[headers[j].lower()], headers[j].lower() == "kingdom")
     )
-    letters = [LETTERS[RANK_HEADERS[headers[j].lower()]] for j in order]
+    letters = [LETTERS[RANK_NAMES[headers[j].lower()]] for j in order]
     return [
         parse_lineage(
             ";".join(

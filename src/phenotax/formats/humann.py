@@ -1,0 +1,31 @@
+"""HUMAnN's pathways and gene families: functions, not taxa."""
+
+import re
+
+import numpy as np
+
+from phenotax.formats import plain
+from phenotax.formats.grid import Grid
+from phenotax.formats.request import Request
+from phenotax.table import Table
+
+_STRATUM = re.compile(r"(?![a-z]__)[^|]+\|(?:g__[^|]+\.s__[^|]+|unclassified)")
+_NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
+
+
+def read(grid: Grid, request: Request) -> Table | None:
+    """Each function's total. Its strata by species needn't add up, and are used only if they stand alone."""
+    names = [cells[0] for cells in grid.head if cells]
+    titled = any(name.startswith(("# Pathway", "# Gene Family")) for name in names)
+    stratified = any(_STRATUM.fullmatch(name) and ("|g__" in name or ": " in name) for name in names)
+    if not titled and not stratified:
+        return None
+    table = plain.by_columns(grid, request, "HUMAnN")
+    real = np.array([name.split("|")[0] not in _NOT_FUNCTIONS for name in table.features])
+    totals = real & np.array(["|" not in name for name in table.features])
+    kept = np.flatnonzero(totals if totals.any() else real)
+    if len(kept) == len(real):
+        return table
+    return table.select(kept).noting(
+        f"Rows of unmapped reads{' and of strata by species' if totals.any() else ''} were set aside."
+    )
