@@ -38,6 +38,13 @@ def test_a_missing_covariate_is_named():
         Encoding.learn(TRAINING).apply(TRAINING.drop(columns="sex"))
 
 
+def test_decimal_commas_are_numbers_and_words_are_not():
+    encoding = Encoding.learn(TRAINING)
+    assert encoding.apply(TRAINING.assign(age="32,5"))[0, 0] == 0.25
+    with pytest.raises(InputError, match="'45 years'"):
+        encoding.apply(TRAINING.assign(age="45 years"))
+
+
 def test_softmax_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
     x, weights = rng.normal(size=(90, 4)), rng.uniform(0.5, 2, 90)

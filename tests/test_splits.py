@@ -110,7 +110,7 @@ def test_given_splits_that_leak_are_kept_with_a_finding():
 @pytest.mark.parametrize(
     ("column", "values", "message"),
     [
-        ("holdout", ["tset"] + ["train"] * 119, "'tset'.*'s00000'.*'holdout'"),
+        ("holdout", ["tset"] + ["train"] * 119, "'s00000'.*'tset'.*'holdout'"),
         ("holdout", "train", "tests no"),
         ("holdout", np.where(Y, "test", "train"), "no training sample of class 'c01'"),
         ("sample_id", [f"other{i}" for i in range(120)], "other0"),

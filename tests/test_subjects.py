@@ -110,7 +110,7 @@ def test_the_option_decides_and_missing_values_stand_alone(rng):
     cohort = cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, who=[None] * 8 + list(PERSON[8:]))
     assert same_groups(find_design(cohort, "who").groups, [*range(100, 108), *PERSON[8:]])
     assert not find_design(cohort, "none").repeated
-    with pytest.raises(InputError, match=r"--subject.*'whom'"):
+    with pytest.raises(InputError, match="'whom' for --subject"):
         find_design(cohort, "whom")
 
 
@@ -132,6 +132,7 @@ def test_studies_are_held_out_unasked_only_when_confounded(rng):
     design = find_design(independent(uneven, study_name=study))
     assert (design.study_column, codes(design)) == ("study_name", ["study-confounded"])
     assert find_design(independent(uneven, study_name=study), study="none").studies is None
+    assert find_design(independent(uneven, study_name=study, patient=np.arange(240) % 120)).studies is None
     design = find_design(independent(np.arange(240) % 2, study_name=study))
     assert (design.studies, codes(design)) == (None, ["study-column"])
     assert "--study study_name" in design.findings[0].message

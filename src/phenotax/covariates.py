@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.errors import InputError, some
+from phenotax.numerals import to_floats
 
 # A level held by fewer samples may be someone's ID, and model files are shared.
 FEWEST_IN_LEVEL = 5
@@ -61,7 +62,10 @@ class Encoding:
             raise InputError(f"The model uses the covariates {some(absent)}. Add them to the metadata.")
         parts = [np.empty((len(frame), 0))]
         for name, mean, deviation in self.numeric:
-            scaled = ((_parse(frame[name]) - mean) / deviation).clip(-FURTHEST, FURTHEST)
+            values, given = _parse(frame[name]), frame[name].dropna()
+            if len(given) >= FEWEST_IN_LEVEL and np.isnan(values).all():
+                raise InputError(f"The covariate {name!r} must hold numbers, but has {some(given.unique())}.")
+            scaled = ((values - mean) / deviation).clip(-FURTHEST, FURTHEST)
             parts.append(np.column_stack([np.nan_to_num(scaled), np.isnan(scaled)]))
         for name, levels in self.text:
             codes = pd.Index(levels, dtype=object).get_indexer(frame[name].map(str, na_action="ignore"))
@@ -70,5 +74,5 @@ class Encoding:
 
 
 def _parse(column: pd.Series) -> np.ndarray:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    values = to_floats(column.map(str, na_action="ignore").fillna("").to_numpy())
     return np.where(np.isfinite(values), values, np.nan)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from phenotax.cohort import Cohort
-from phenotax.errors import InputError, some
 from phenotax.folds import QUANTILES, cross_count, quantile_bins
 
 Kind = Literal["subject", "study", "batch", "place", "method", "trait", "other"]
@@ -35,16 +34,6 @@ def kind_of(name: str) -> Kind:
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, words)), "other")
 
 
-def chosen(cohort: Cohort, name: str, option: str) -> pd.Series:
-    """The column that an option names."""
-    if name not in cohort.metadata.columns:
-        raise InputError(
-            f"{option} {name!r} is not a column of the metadata, which has"
-            f" {some(cohort.metadata.columns, 12)}."
-        )
-    return cohort.metadata[name]
-
-
 def codes_of(values: pd.Series) -> np.ndarray:
     """Number a column's values from zero. Each missing value gets a number of its own."""
     codes = pd.factorize(values)[0]
@@ -68,9 +57,18 @@ def can_split(cohort: Cohort, groups: np.ndarray) -> bool:
     return bool(groups_per_class(groups, cohort.y).min() >= 2 if cohort.classes else groups.max() > 0)
 
 
-def purity(codes: np.ndarray, strata: np.ndarray) -> float:
-    """The share of samples that have the commonest label of their level."""
-    return float(cross_count(codes, strata).max(axis=1).sum() / len(codes))
+def commonest(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each sample, the commonest value among the samples that share its code."""
+    width = values.max() + 1
+    pairs, counts = np.unique(codes * width + values, return_counts=True)
+    ranked = pairs[np.argsort(-counts, kind="stable")]
+    present, first = np.unique(ranked // width, return_index=True)
+    return (ranked % width)[first][np.searchsorted(present, codes)]
+
+
+def purity(codes: np.ndarray, values: np.ndarray) -> float:
+    """The share of samples that have the commonest value of their code."""
+    return float((commonest(codes, values) == values).mean())
 
 
 @dataclass(frozen=True)

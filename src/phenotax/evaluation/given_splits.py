@@ -1,6 +1,7 @@
 """Splits that the user supplies, in the form of splits.tsv."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from phenotax.errors import Finding, InputError, counted, some
 from phenotax.evaluation.plan import ROLES, Plan, Split, check_training
 from phenotax.evaluation.subjects import Design
 from phenotax.files import StrPath
+from phenotax.formats import read_metadata
+from phenotax.metadata import align
 
 # Look-alikes are weaker evidence than a column, so a stray pair of them is not called a leak.
 LEAK_BY_PROFILES = 0.1
@@ -41,7 +44,7 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
             " may not hold for a new study; leave out --splits to hold out each study in turn."
         )
         findings.append(Finding("splits-mix-studies", message))
-    return Plan(tuple(made), f"{counted(len(made), 'given split')}", tuple(notes), tuple(findings))
+    return Plan(tuple(made), f"{counted(len(made), 'given split')}", notes, tuple(findings))
 
 
 def _shared(splits: list[Split], groups: np.ndarray) -> float:
@@ -56,42 +59,23 @@ def _shared(splits: list[Split], groups: np.ndarray) -> float:
 
 def _read_roles(
     source: StrPath | pd.DataFrame, samples: Sequence[str]
-) -> tuple[pd.DataFrame, str, list[str]]:
+) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
     """The roles of these samples in order, blank where unused; the source's name; and notes."""
     if isinstance(source, pd.DataFrame):
-        name = "the splits"
-        frame = source.set_index("sample_id") if "sample_id" in source.columns else source
+        indexed = source.set_index("sample_id") if "sample_id" in source.columns else source
+        sheet = replace(read_metadata(indexed), source="the splits")
     else:
-        name = str(source)
-        try:
-            frame = pd.read_csv(source, sep="\t", dtype=str, keep_default_na=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Can't read the splits in {name}: {error}") from error
-        frame = frame.set_index(frame.columns[0])
-    frame = frame.set_axis(frame.index.astype(str))
+        sheet = read_metadata(source)
+    frame, notes = align(sheet, samples)
     if frame.columns.empty:
         raise InputError(
-            f"{name} has no splits. After the sample IDs, give one column a split, of train or test."
+            f"{sheet.source} has no splits. After the IDs, give one column a split, of train or test."
         )
-    if frame.index.has_duplicates:
-        raise InputError(
-            f"{name} lists {some(frame.index[frame.index.duplicated()].unique())} more than once."
-        )
-    roles = frame.astype(object).fillna("").map(lambda cell: str(cell).strip().lower())
+    roles = frame.fillna("").map(str.lower)
     for row, column in np.argwhere(~roles.isin([*ROLES, ""]).to_numpy())[:1]:
         raise InputError(
-            f"{name} has {some([frame.iat[row, column]])} for sample {frame.index[row]!r} in split"
-            f" {frame.columns[column]!r}. Write train, test or validation, or leave the cell blank."
+            f"Sample {frame.index[row]!r} is marked {some([frame.iat[row, column]])} in split"
+            f" {frame.columns[column]!r} of {sheet.source}. Write train, test or validation, or leave it"
+            " blank."
         )
-    absent = [sample for sample in samples if sample not in roles.index]
-    if len(absent) == len(samples):
-        raise InputError(
-            f"{name} and the table have no sample in common: it has {some(roles.index)}, and the table"
-            f" {some(samples)}."
-        )
-    notes = (
-        [f"No split uses {counted(len(absent), 'sample')} absent from {name}: {some(absent)}."]
-        if absent
-        else []
-    )
-    return roles.reindex(list(samples), fill_value=""), name, notes
+    return roles.reindex(list(samples), fill_value=""), sheet.source, notes

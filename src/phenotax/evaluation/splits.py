@@ -15,6 +15,8 @@ from phenotax.folds import assign_folds, cross_count
 FOLDS = 5
 # Above this many samples, a second repeat changes the estimate too little to earn its time.
 LARGE = 1000
+# More studies than this are dealt whole into folds, rather than given a fit each.
+MOST_STUDIES = 60
 
 
 def make_splits(
@@ -41,7 +43,8 @@ def make_splits(
     _check_options(folds, repeats, holdout, splits)
     if splits is not None:
         return as_given(cohort, design, splits)
-    if design.studies is not None and folds is repeats is holdout is None:
+    by_default = folds is None and repeats is None and holdout is None
+    if design.studies is not None and by_default and len(design.study_names) <= MOST_STUDIES:
         return _leave_studies_out(cohort, design, design.studies)
     if design.studies is None:
         groups, unit = design.groups, "subject" if design.repeated else "sample"

@@ -5,13 +5,15 @@ import numpy as np
 from phenotax.cohort import Cohort
 from phenotax.errors import Finding
 from phenotax.evaluation.association import association, indicators, targets_of
-from phenotax.evaluation.columns import Neighbours, can_split, codes_of, kind_of
+from phenotax.evaluation.columns import Neighbours, can_split, codes_of, kind_of, purity
 
 # Cohesion at which profiles differ between levels: a little for a batch by name, a lot for any other column.
 BATCH_COHESION, UNNAMED_COHESION = 0.05, 0.25
 # Share of the label's variance that studies must explain before mixing them inflates a score by much.
 CONFOUNDED = 0.02
 FEWEST_HELD_OUT = 3
+# Subjects who span batches leave training when one is held out, so most must lie within one.
+NESTED = 0.9
 
 
 def notice_study(
@@ -41,7 +43,11 @@ def notice_study(
         if kind == "other" and explained > 0.8:
             continue  # It restates the label.
         hold_out = (
-            kind in ("study", "batch") and levels >= FEWEST_HELD_OUT and explained >= CONFOUNDED and p < 0.01
+            kind in ("study", "batch")
+            and levels >= FEWEST_HELD_OUT
+            and explained >= CONFOUNDED
+            and p < 0.01
+            and purity(groups, codes) >= NESTED
         )
         noticed.append((not hold_out, ("study", "batch", "place", "other").index(kind), name, levels))
     if not noticed:

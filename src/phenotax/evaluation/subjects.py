@@ -12,8 +12,8 @@ from phenotax.errors import Finding, InputError, counted
 from phenotax.evaluation.columns import (
     Neighbours,
     can_split,
-    chosen,
     codes_of,
+    commonest,
     groups_per_class,
     kind_of,
     purity,
@@ -21,6 +21,7 @@ from phenotax.evaluation.columns import (
 )
 from phenotax.evaluation.lookalikes import WIDESPREAD, embed, link_points, merge
 from phenotax.evaluation.studies import notice_study
+from phenotax.metadata import column as find_column
 
 # Cohesion that makes a column a subject: little if it has many small levels, else much.
 SOME_COHESION, CLEAR_COHESION = 0.15, 0.5
@@ -63,29 +64,32 @@ class Design:
 
 def find_design(cohort: Cohort, subject: str | None = None, study: str | None = None) -> Design:
     """Find subjects and studies. Each option names a column, or is 'none' to turn its search off."""
-    columns = [name for name in cohort.metadata.columns if name not in (cohort.label, subject, study)]
+    subject_column, study_column = _named(cohort, subject, "--subject"), _named(cohort, study, "--study")
+    columns = [name for name in cohort.metadata if name not in (cohort.label, subject_column, study_column)]
     if subject is None or study is None:
         points = embed(cohort.table.shares())
         neighbours = Neighbours.among(points)
     if subject is None:
         design = _from_evidence(cohort, columns, points, neighbours)
-    elif _is_off(cohort, subject):
+    elif subject_column is None:
         design = Design(np.arange(len(cohort.y)), notes=("No samples were grouped, as --subject none asks.",))
     else:
-        design = _from_option(cohort, subject)
+        design = _from_option(cohort, subject_column)
     if study is None:
         others = [name for name in columns if name != design.subject_column]
-        study, findings = notice_study(cohort, others, design.groups, neighbours)
+        study_column, findings = notice_study(cohort, others, design.groups, neighbours)
         design = replace(design, findings=(*design.findings, *findings))
-    return design if study is None or _is_off(cohort, study) else _with_studies(cohort, design, study)
+    return design if study_column is None else _with_studies(cohort, design, study_column)
 
 
-def _is_off(cohort: Cohort, option: str) -> bool:
-    return option.lower() == "none" and option not in cohort.metadata.columns
+def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
+    if value is None or (value.lower() == "none" and value not in cohort.metadata):
+        return None
+    return find_column(cohort.metadata, value, option)
 
 
 def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
-    values = chosen(cohort, column, "--study")
+    values = cohort.metadata[column]
     studies, names = pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
     if len(names) < 2:
         raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
@@ -96,7 +100,7 @@ def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
 
 
 def _from_option(cohort: Cohort, column: str) -> Design:
-    groups = codes_of(chosen(cohort, column, "--subject"))
+    groups = codes_of(cohort.metadata[column])
     if column == cohort.label or _is_label(cohort, groups):
         note = (
             f"No samples were grouped by {column!r}, since {cohort.label!r} itself tells its values apart."
@@ -113,7 +117,8 @@ def _from_evidence(cohort: Cohort, columns: list[str], points: np.ndarray, neigh
         column, groups = found
         reason = f"by column {column!r}, which behaves like a subject"
         # The column may be incomplete, or name specimens of which several came from one subject.
-        joined = _commonest(groups, linked)
+        # Each group moves whole to where most of it is linked: merging would chain on stray samples.
+        joined = np.unique(commonest(groups, linked), return_inverse=True)[1]
         if _share_joined(groups, joined) >= 0.5 and can_split(cohort, joined):
             groups, reason = joined, f"{reason}, and by look-alike profiles"
         return Design(groups, "column", column, notes=(f"{_extent(groups)} {reason}. {OVERRULE}",))
@@ -192,15 +197,6 @@ def _is_label(cohort: Cohort, groups: np.ndarray) -> bool:
     return bool(cohort.classes) and groups_per_class(groups, cohort.y).max() == 1
 
 
-def _commonest(groups: np.ndarray, linked: np.ndarray) -> np.ndarray:
-    """Move each group whole to where most of it is linked. Merging instead would chain on stray samples."""
-    pairs, counts = np.unique(groups * len(groups) + linked, return_counts=True)
-    group, link = np.divmod(pairs, len(groups))
-    order = np.lexsort((-counts, group))
-    home = link[order][np.unique(group[order], return_index=True)[1]]
-    return np.unique(home[groups], return_inverse=True)[1]
-
-
 def _share_joined(before: np.ndarray, after: np.ndarray) -> float:
     """The share of samples whose group has grown."""
     return float((np.bincount(after)[after] > np.bincount(before)[before]).mean())
@@ -209,4 +205,5 @@ def _share_joined(before: np.ndarray, after: np.ndarray) -> float:
 def _extent(groups: np.ndarray) -> str:
     sizes = np.bincount(groups)
     sizes = sizes[sizes > 1]
-    return f"{sizes.sum():,} samples were put in {counted(len(sizes), 'group')} of up to {sizes.max()}"
+    each = f"{'up to ' if np.ptp(sizes) else ''}{sizes.max():,}"
+    return f"{sizes.sum():,} samples were kept together in {counted(len(sizes), 'group')} of {each}"
