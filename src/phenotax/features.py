@@ -68,6 +68,10 @@ class Transform:
     centre: np.ndarray
     scale: np.ndarray
 
+    def __post_init__(self) -> None:
+        if self.name not in get_args(TransformName) or not (self.scale > 0).all() or not self.floor > 0:
+            raise ValueError(f"the transform {self.name!r} is not a valid one")
+
     @classmethod
     def learn(
         cls,
@@ -107,13 +111,3 @@ class Transform:
         values -= self.centre
         values /= self.scale
         return values
-
-    def is_valid(self, width: int) -> bool:
-        """Whether these arrays, read from a file, fit each other and `width` features."""
-        return bool(
-            self.name in get_args(TransformName)
-            and self.columns.shape == self.centre.shape == self.scale.shape
-            and ((self.columns >= 0) & (self.columns < width)).all()
-            and (self.scale > 0).all()
-            and self.floor > 0
-        )

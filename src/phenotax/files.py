@@ -26,3 +26,15 @@ def atomic(path: StrPath) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def refuse_overwrite(out: StrPath | None, *inputs: object) -> None:
+    """Stop before an output file takes the place of an input. Inputs may be lists, or not files at all."""
+    sources = [one for given in inputs for one in (given if isinstance(given, list | tuple) else [given])]
+    paths = (Path(source) for source in sources if isinstance(source, str | os.PathLike))
+    if (
+        out is not None
+        and Path(out).is_file()
+        and any(path.exists() and path.samefile(out) for path in paths)
+    ):
+        raise InputError(f"--out {out} is one of the inputs, which would be lost. Choose another name.")

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 # A forest can vote unanimously, and the logarithm needs a floor.
 LEAST_VOTE = 1e-9
+# Paths followed at once: few enough for their working arrays to stay in the processor's cache.
+PATHS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +33,67 @@ class Trees:
     intercept: np.ndarray
     votes: bool = False
 
+    def __post_init__(self) -> None:
+        inner = np.flatnonzero(self.feature >= 0)
+        if not ((self.children[inner] > inner[:, None]) & (self.children[inner] < len(self.feature))).all():
+            raise ValueError("a tree's branches don't end in leaves")
+
     def scores(self, x: np.ndarray) -> np.ndarray:
+        parts = np.array_split(x, 1 + len(x) * len(self.roots) // PATHS)
+        return self._link(np.vstack([self._total(self._leaves(part)) for part in parts]))
+
+    def pushes(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """As `explain.input_pushes`, following again only the paths that a typical value would divert."""
+        (n, width), trees = x.shape, len(self.roots)
+        steps: list[tuple[np.ndarray, ...]] = []
+        leaves = self._leaves(x, steps)
+        path, node, right = (np.concatenate(part) for part in zip(*steps, strict=True))
+        diverted = (typical[self.feature[node]] > self.threshold[node]) != right
+        path, swapped = np.divmod(np.unique(path[diverted] * width + self.feature[node[diverted]]), width)
+        rows = path // trees
+        other = self._descend(x, rows, self.roots[path % trees], (swapped, typical))
+        change = np.zeros((n, width, len(self.intercept)))
+        np.add.at(change, (rows, swapped), self.value[leaves.ravel()[path]] - self.value[other])
+        total = self._total(leaves)[:, None]
+        return self._link(total) - self._link(total - change)
+
+    def _leaves(self, x: np.ndarray, steps: list[tuple[np.ndarray, ...]] | None = None) -> np.ndarray:
         rows = np.repeat(np.arange(len(x)), len(self.roots))
-        nodes = np.tile(self.roots, len(x))
-        active = np.flatnonzero(self.feature[nodes] >= 0)
-        while active.size:
-            at = nodes[active]
-            right = x[rows[active], self.feature[at]] > self.threshold[at]
-            nodes[active] = at = self.children[at, right.astype(np.intp)]
-            active = active[self.feature[at] >= 0]
-        total = self.value[nodes].reshape(len(x), len(self.roots), -1).sum(axis=1) + self.intercept
-        return np.log(total + LEAST_VOTE) if self.votes else total
+        return self._descend(x, rows, np.tile(self.roots, len(x)), steps=steps).reshape(-1, len(self.roots))
+
+    def _descend(
+        self,
+        x: np.ndarray,
+        rows: np.ndarray,
+        nodes: np.ndarray,
+        swap: tuple[np.ndarray, np.ndarray] | None = None,
+        steps: list[tuple[np.ndarray, ...]] | None = None,
+    ) -> np.ndarray:
+        """Move each node down to its leaf for a row of `x`.
+
+        `swap` gives an input for each path, and the values that stand in for inputs. `steps` collects the
+        paths, nodes and turns of each level.
+        """
+        cells, branches, starts = x.ravel(), self.children.ravel(), rows * x.shape[1]
+        active, at = np.arange(len(nodes)), nodes
+        while True:
+            feature = self.feature.take(at)
+            inner = np.flatnonzero(feature >= 0)
+            active, at, feature = active.take(inner), at.take(inner), feature.take(inner)
+            tested = cells.take(starts.take(active) + feature)
+            if swap is not None:
+                tested = np.where(swap[0][active] == feature, swap[1][feature], tested)
+            right = tested > self.threshold.take(at)
+            if steps is not None:
+                steps.append((active, at, right))
+            if not active.size:
+                return nodes
+            nodes[active] = at = branches.take(2 * at + right)
+
+    def _total(self, leaves: np.ndarray) -> np.ndarray:
+        starts = np.arange(len(leaves) + 1) * leaves.shape[1]
+        reached = (np.ones(leaves.size), leaves.ravel(), starts)
+        return sparse.csr_array(reached, shape=(len(leaves), len(self.value))) @ self.value + self.intercept
+
+    def _link(self, total: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(total, 0) + LEAST_VOTE) if self.votes else total

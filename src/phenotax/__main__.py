@@ -1,0 +1,5 @@
+"""`python -m phenotax`."""
+
+from phenotax.cli import main
+
+main()

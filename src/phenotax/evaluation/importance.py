@@ -1,0 +1,102 @@
+"""Each feature's importance, direction and stability, from its pushes on held-out samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from phenotax.cohort import Cohort
+from phenotax.model.explain import pushes, typical_inputs
+from phenotax.model.mix import Mix
+from phenotax.table import Matrix
+from phenotax.taxonomy import short_name
+
+# A split explains at most this many of its test samples, which is plenty for a mean.
+MOST_EXPLAINED = 500
+# A feature counts toward stability in a split if it is among this many with the largest pushes.
+LEADING = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """Sums over one split's test samples. The matrices are (the fit's features, its outputs).
+
+    Attributes:
+        columns: The fit's features, as positions in the cohort's table.
+        outputs: The fit's classes, as positions in the cohort's; or [0].
+        y: The labels of the samples that were summed.
+        total: Pushes.
+        with_label: Pushes times the label: its number, or 1 for the output's own class.
+        with_abundance: Pushes times the abundance's distance from its mean, as a fourth root.
+        leading: The positions in the table of the features with the largest pushes.
+    """
+
+    columns: np.ndarray
+    outputs: np.ndarray
+    y: np.ndarray
+    total: np.ndarray
+    with_label: np.ndarray
+    with_abundance: np.ndarray
+    leading: np.ndarray
+
+
+def measure_effects(
+    mix: Mix, training: np.ndarray, test: np.ndarray, y: np.ndarray, columns: np.ndarray, seen: np.ndarray
+) -> Effects:
+    """Sum a fit's pushes on its test samples. `seen` lists its classes, and is empty for a numeric label."""
+    step = 1 + (len(y) - 1) // MOST_EXPLAINED
+    test, y = test[::step], y[::step]
+    targets = (y[:, None] == seen if len(seen) else y[:, None]).astype(np.float64)
+    raised = test**0.25 - (training[:: 1 + len(training) // 200] ** 0.25).mean(axis=0)
+    total, with_label, with_abundance, size = np.zeros((4, len(columns), targets.shape[1]))
+    for rows, block in pushes(mix, typical_inputs(mix, training), test):
+        total += block.sum(axis=0)
+        with_label += np.einsum("ijk,ik->jk", block, targets[rows])
+        with_abundance += np.einsum("ijk,ij->jk", block, raised[rows])
+        size += np.abs(block).sum(axis=0)
+    order = np.argsort(-size.sum(axis=1), kind="stable")[:LEADING]
+    leading = columns[order[size[order].any(axis=1)]]
+    return Effects(
+        columns, seen if len(seen) else np.arange(1), y, total, with_label, with_abundance, leading
+    )
+
+
+def importance_table(cohort: Cohort, shares: Matrix, effects: Sequence[Effects]) -> pd.DataFrame:
+    """What importance.tsv holds.
+
+    Importance is the slope of a feature's push on the label. For classes that is how much harder it pushes
+    toward a class in that class's samples than in the others', in log-odds, averaged over classes.
+    """
+    table, k = cohort.table, len(cohort.classes)
+    total, with_label, with_abundance = np.zeros((3, len(table.features), max(k, 1)))
+    stability = np.zeros(len(table.features))
+    for split in effects:
+        cells = np.ix_(split.columns, split.outputs)
+        total[cells] += split.total
+        with_label[cells] += split.with_label
+        with_abundance[cells] += split.with_abundance
+        stability[split.leading] += 1
+    y = np.concatenate([split.y for split in effects])
+    targets = np.eye(k)[y] if k else y[:, None]
+    slopes = (with_label - total * targets.mean(axis=0)) / (len(y) * targets.var(axis=0)).clip(1e-12)
+    # Centred scores hold only (k - 1) / k of the log-odds of one class against the rest.
+    importance = slopes.mean(axis=1) * (k / (k - 1) if k else 1)
+    affected = np.ones(len(slopes), int) if k == 2 else slopes.argmax(axis=1)
+    sign = np.sign(with_abundance[np.arange(len(slopes)), affected]).astype(int)
+    names = np.array(cohort.classes or [cohort.label], object)[affected]
+    words = np.where(sign > 0, *(("higher in ", "lower in ") if k else ("rises with ", "falls with ")))
+    columns = {
+        "feature": table.features,
+        "name": list(map(short_name, table.features, table.lineages)),
+        "importance": importance,
+        "direction": np.where(sign != 0, words.astype(object) + names, "none"),
+        "class": np.where((sign != 0) & bool(k), names, ""),
+        "sign": sign,
+        "stability": stability / len(effects),
+    }
+    parts = {f"_{name}": np.flatnonzero(cohort.y == c) for c, name in enumerate(cohort.classes)}
+    for suffix, rows in (parts or {"": np.arange(len(cohort.y))}).items():
+        columns[f"prevalence{suffix}"] = (shares[rows] > 0).sum(axis=0) / len(rows)
+        columns[f"abundance{suffix}"] = shares[rows].sum(axis=0, dtype=np.float64) / len(rows)
+    return pd.DataFrame(columns).sort_values("importance", ascending=False, kind="stable", ignore_index=True)

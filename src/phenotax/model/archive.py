@@ -1,0 +1,88 @@
+"""Dataclasses of plain values and arrays, as a zip of one JSON manifest and .npy files. Nothing is pickled."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from phenotax.files import StrPath, atomic
+
+MANIFEST = "manifest.json"
+MOST_BYTES = 4 * 2**30
+# Everything that a damaged or foreign file can raise on its way to being an object.
+DAMAGE = (
+    zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, LookupError, TypeError, AttributeError,
+    RuntimeError,
+)  # fmt: skip
+
+
+def write(path: StrPath, header: dict[str, Any], content: Any) -> None:
+    """Write `header` and `content` atomically. The same content always gives the same bytes."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[name := f"arrays/{len(arrays)}.npy"] = value
+            return {"array": name}
+        if is_dataclass(value):
+            return {"kind": type(value).__name__} | {
+                f.name: encode(getattr(value, f.name)) for f in fields(value)
+            }
+        if isinstance(value, tuple):
+            return [encode(item) for item in value]
+        if isinstance(value, dict | list):
+            return {"plain": value}
+        return value.item() if isinstance(value, np.generic) else value
+
+    manifest = json.dumps(header | {"content": encode(content)}, ensure_ascii=False)
+    with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            entry = zipfile.ZipInfo(name)
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as file:
+                np.save(file, array, allow_pickle=False)
+
+
+def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    """The header, with the still encoded `content`."""
+    if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+        raise ValueError(f"it unpacks to more than {MOST_BYTES // 2**30} GiB")
+    return json.loads(archive.read(MANIFEST))
+
+
+def decode(archive: zipfile.ZipFile, value: Any, kinds: Iterable[type]) -> Any:
+    """Rebuild encoded content. Only the dataclasses in `kinds` can be made."""
+    by_name = {kind.__name__: kind for kind in kinds}
+
+    def build(value: Any) -> Any:
+        match value:
+            case {"array": name}:
+                return _read_array(archive, name)
+            case {"plain": plain}:
+                return plain
+            case {"kind": kind, **parts}:
+                return by_name[kind](**{name: build(part) for name, part in parts.items()})
+            case list():
+                return tuple(build(item) for item in value)
+        return value
+
+    return build(value)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with archive.open(name) as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize > archive.getinfo(name).file_size:
+            raise ValueError(f"{name} is not an array of numbers")
+        file.seek(0)
+        array = np.load(file, allow_pickle=False)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds values that are not finite")
+    return array

@@ -1,0 +1,262 @@
+"""A trained model, and how it scores a new table."""
+
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from phenotax import metadata as sheets
+from phenotax.covariates import Encoding
+from phenotax.errors import InputError, some
+from phenotax.features import Transform
+from phenotax.files import StrPath
+from phenotax.formats import read_metadata, read_table
+from phenotax.matching import match
+from phenotax.model import archive, calls
+from phenotax.model.adjustment import Adjustment
+from phenotax.model.explain import pushes
+from phenotax.model.guard import Guard
+from phenotax.model.mix import Member, Mix
+from phenotax.model.network import Network
+from phenotax.model.predictors import Curves, Linear
+from phenotax.model.support_vectors import SupportVectors
+from phenotax.model.trees import Trees
+from phenotax.table import Matrix, Table, dense
+from phenotax.taxonomy import Lineage, short_name
+from phenotax.version import __version__
+
+# The file is these classes, field by field. To change one: raise FORMAT, convert older manifests in `load`,
+# and add models to tests/released/ beside the ones there, which must keep their predictions.
+FORMAT = 1
+PARTS = (Mix, Member, Transform, Linear, Curves, Trees, Network, SupportVectors, Guard, Adjustment, Encoding)
+# Cells scored at once, so that a large sparse table is never dense and working arrays stay in cache.
+BLOCK_CELLS = 250_000
+TAXA_NAMED = 5
+
+
+class Scored(NamedTuple):
+    """A table's shares of a model's features, with each sample's scores, coverage and unusualness."""
+
+    shares: Matrix
+    scores: np.ndarray
+    coverage: np.ndarray
+    unusual: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Predicts a label from profiles.
+
+    Attributes:
+        label: What it predicts.
+        classes: Empty for a numeric label. Of two, the second is the positive one.
+        features: The features it knows.
+        lineages: One for each feature.
+        rank: The rank its table was read at, if any.
+        keep_host: Whether host reads were a feature.
+        mix: The predictors.
+        call_weights: It calls the class with the largest probability times this weight.
+        typical: Each predictor's median input, which explanations start from.
+        guard: What tells a poor match from a good one.
+        adjustment: The covariates' part, if it has one.
+        about: Its name, settings, cross-validated scores and provenance.
+    """
+
+    label: str
+    classes: tuple[str, ...]
+    features: tuple[str, ...]
+    lineages: tuple[Lineage, ...]
+    rank: str | None
+    keep_host: bool
+    mix: Mix
+    call_weights: np.ndarray
+    typical: tuple[np.ndarray, ...]
+    guard: Guard
+    adjustment: Adjustment | None = None
+    about: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"<phenotax {self.about.get('model')} model of {self.label!r} on {len(self.features):,} features>"
+        )
+
+    @property
+    def threshold(self) -> float | None:
+        """With two classes, the probability above which the positive one is called."""
+        return calls.threshold(self.call_weights)
+
+    @property
+    def holds_profiles(self) -> bool:
+        """Whether training profiles could be recovered from the model."""
+        return any(isinstance(member.predictor, SupportVectors) for member in self.mix.members)
+
+    def predict(
+        self, table: Any, metadata: Any = None, *, explain: bool = False, **reading: Any
+    ) -> pd.DataFrame:
+        """Score each sample of a table.
+
+        Args:
+            table: Anything that `read_table` takes, with its options in `reading`.
+            metadata: The samples' covariates, if the model has any.
+            explain: Add `taxa_for` and `taxa_against`, the taxa that pushed each call most.
+
+        Returns:
+            `sample_id`, `predicted`, `p_<class>` for each class, `coverage` and `flag`. A sample that
+            matches too poorly has no prediction, and its flag says why.
+
+        Raises:
+            InputError: If the table as a whole matches poorly.
+        """
+        table = self.read(table, **reading)
+        shares, scores, coverage, unusual = self.score(table)
+        empty, poor = table.totals() == 0, coverage < self.guard.least_coverage
+        if self.adjustment:
+            scores = self.adjustment.apply(
+                scores, self._covariates(table, metadata, self.adjustment.encoding)
+            )
+        values = calls.answers(scores)
+        called = calls.call(values, self.call_weights)
+        frame = calls.answer_frame(values, called, self.classes)
+        if explain:
+            frame[["taxa_for", "taxa_against"]] = self._name_pushes(shares, scores, called)
+        frame = frame.mask(pd.Series(poor), axis=0)
+        frame.insert(0, "sample_id", table.samples)
+        flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
+        position = 2 + len(self.classes)
+        frame.insert(position, "coverage", coverage.round(3))
+        frame.insert(position + 1, "flag", np.select([empty, poor, unusual], flags, ""))
+        return frame
+
+    def read(self, table: Any, **reading: Any) -> Table:
+        """Read a table as the training table was read."""
+        own: dict[str, Any] = {"rank": self.rank, "keep_host": self.keep_host, "feature_hint": self.features}
+        return read_table(table, **own | {name: value for name, value in reading.items() if value})
+
+    def score(self, table: Table, guarded: bool = True) -> Scored:
+        """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
+        mapping = match(self.features, self.lineages, self.rank, table).astype(np.float32)
+        shares = table.shares() @ mapping
+        step = 1 + BLOCK_CELLS // len(self.features)
+        blocks = (dense(shares[start : start + step]) for start in range(0, shares.shape[0], step))
+        parts = [(self.mix.scores(b), self.guard.coverage(b), self.guard.is_unusual(b)) for b in blocks]
+        scored = Scored(shares, *(np.concatenate(part) for part in zip(*parts, strict=True)))
+        if guarded:
+            self._refuse_poor_match(
+                table, len(np.unique(mapping.indices)), scored.coverage[table.totals() > 0]
+            )
+        return scored
+
+    def save(self, path: StrPath, *, keep_support_vectors: bool = False) -> None:
+        """Write the model file. A model that holds training profiles needs `keep_support_vectors`."""
+        if self.holds_profiles and not keep_support_vectors:
+            raise InputError(
+                "An svm's support vectors are training profiles, which can identify their donors. "
+                "To save it all the same, pass --keep-support-vectors (keep_support_vectors=True)."
+            )
+        archive.write(path, {"format": FORMAT, "phenotax": __version__}, self)
+
+    def _refuse_poor_match(self, table: Table, listed: int, coverage: np.ndarray) -> None:
+        if not len(coverage):
+            raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
+        typical = float(np.quantile(coverage, 0.5, method="higher"))
+        if typical >= self.guard.least_coverage and not self.guard.lacks_taxa(listed, len(coverage)):
+            return
+        if listed < len(table.features) / 2:
+            cause = (
+                f"Its names, such as {some(table.features, 2)}, seem to come from another profiler, database or "
+                f"rank than the model's, such as {some(self.features, 2)}. Profile the samples as the training "
+                "samples were, or add lineages with --taxonomy."
+            )
+        else:
+            cause = (
+                "It seems to have been filtered or sequenced too shallowly. Give the whole, unfiltered table."
+            )
+        raise InputError(
+            f"{table.source} matches the model too poorly to be scored: it lists {listed:,} of the model's "
+            f"{len(self.features):,} features, and its median coverage is {typical:.0%}. {cause}"
+        )
+
+    def _covariates(self, table: Table, metadata: Any, encoding: Encoding) -> pd.DataFrame:
+        if metadata is None:
+            raise InputError(
+                f"The model uses the covariates {some(encoding.columns)}. Give them with --metadata."
+            )
+        sheet = read_metadata(metadata)
+        frame, _ = sheets.align(sheet, table.samples)
+        if absent := [sample for sample in table.samples if sample not in frame.index]:
+            raise InputError(
+                f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them."
+            )
+        columns = {name: frame[sheets.column(frame, name, "--metadata")] for name in encoding.columns}
+        return pd.DataFrame(columns).loc[list(table.samples)]
+
+    def _name_pushes(self, shares: Matrix, scores: np.ndarray, called: np.ndarray | None) -> list[list[str]]:
+        """For each sample, the taxa that most favour its call over the runner-up, and the reverse."""
+        named = []
+        for rows, block in pushes(self.mix, self.typical, shares):
+            for row, push in enumerate(block, rows.start):
+                toward = push[:, 0]
+                if called is not None:
+                    rival = next(c for c in np.argsort(-scores[row]) if c != called[row])
+                    toward = push[:, called[row]] - push[:, rival]
+                order = np.argsort(-toward, kind="stable")
+                sides = ((order[:TAXA_NAMED], 1), (order[::-1][:TAXA_NAMED], -1))
+                texts = (
+                    [self._name(j, toward[j]) for j in side if sign * toward[j] > 0] for side, sign in sides
+                )
+                named.append(["; ".join(side) for side in texts])
+        return named
+
+    def _name(self, feature: int, push: float) -> str:
+        return f"{short_name(self.features[feature], self.lineages[feature])} ({push:+.2g})"
+
+
+def is_model_file(path: StrPath) -> bool:
+    """Whether a file is meant to be a model, whatever its state."""
+    if Path(path).suffix == ".phenotax" or not zipfile.is_zipfile(path):
+        return Path(path).suffix == ".phenotax"
+    with zipfile.ZipFile(path) as file:
+        return archive.MANIFEST in file.namelist()
+
+
+def load(path: StrPath) -> Model:
+    """Open a model file, checking that it is whole. No code in it is run."""
+    if not Path(path).is_file():
+        raise InputError(
+            f"There is no model file {path}. `phenotax train` writes one, called model.phenotax."
+        )
+    try:
+        with zipfile.ZipFile(path) as file:
+            manifest = archive.read_manifest(file)
+            if manifest["format"] <= FORMAT:
+                return _checked(archive.decode(file, manifest["content"], (Model, *PARTS)))
+    except archive.DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged or is not a phenotax model ({error}). Copy it again, or train it again."
+        ) from error
+    raise InputError(
+        f"{path} is in model format {manifest['format']}, from a newer release of phenotax. "
+        f"This one, {__version__}, reads up to format {FORMAT}. Upgrade phenotax."
+    )
+
+
+def _checked(model: Model) -> Model:
+    """Parts that don't fit together fail here, on a made-up sample, and not in the middle of a user's table."""
+    width, outputs = len(model.features), max(len(model.classes), 1)
+    probe = np.full((1, width), 1 / max(width, 1), np.float32)
+    sound = (
+        isinstance(model, Model)
+        and len(model.lineages) == width
+        and all(isinstance(name, str) for name in (*model.features, *model.classes))
+        and model.call_weights.shape == (len(model.classes),)
+        and model.mix.offset.shape == (outputs,)
+        and np.isfinite(model.mix.scores(probe)).sum() == outputs
+        and np.isfinite(model.guard.coverage(probe) + model.guard.is_unusual(probe)).all()
+        and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
+    )
+    if not sound:
+        raise ValueError("its parts don't fit together")
+    return model

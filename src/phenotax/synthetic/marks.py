@@ -1,0 +1,39 @@
+"""Recognising invented samples when they come back as input."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phenotax.cohort import Cohort
+from phenotax.errors import counted
+from phenotax.synthetic.simulation import DOMAIN
+from phenotax.table import Table
+
+# The metadata column in which `phenotax augment` says which samples it drew.
+MARK = "synthetic"
+
+
+def is_simulated(table: Table) -> bool:
+    """Whether the table is of the demo's invented species."""
+    return table.lineages[0][:1] == (DOMAIN,)
+
+
+def without_synthetic(cohort: Cohort) -> Cohort:
+    """Leave out the samples of `phenotax augment`. They were fitted to every real one, test samples too."""
+    if MARK not in cohort.metadata:
+        return cohort
+    drawn = (cohort.metadata[MARK] == "yes") & cohort.metadata.index.str.startswith(f"{MARK}-")
+    if not drawn.any() or drawn.all():
+        return cohort
+    rows = np.flatnonzero(~drawn)
+    note = (
+        f"Left out {counted(int(drawn.sum()), 'synthetic sample')}, which would leak test samples into "
+        "training. --augment draws them inside each fold."
+    )
+    return replace(
+        cohort,
+        table=cohort.table.take(rows),
+        metadata=cohort.metadata.iloc[rows],
+        y=cohort.y[rows],
+        notes=(*cohort.notes, note),
+    )
