@@ -5,6 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.naive_bayes import MultinomialNB
 
 from phenotax.learners.base import (
     FILTERED,
@@ -57,8 +64,6 @@ def flatten(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Trees:
 def fit_forest(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     transform, k = learn_transform(examples, settings), examples.n_classes
     kind = RandomForestClassifier if k else RandomForestRegressor
     forest = kind(**_arguments(FOREST_SETTINGS, settings, rng)).fit(
@@ -72,8 +77,6 @@ def fit_forest(
 def fit_boosting(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
-    from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
-
     transform, k = learn_transform(examples, settings), examples.n_classes
     x, kind = transform.apply(examples.shares), GradientBoostingClassifier if k else GradientBoostingRegressor
     boosted = kind(**_arguments(BOOSTING_SETTINGS, settings, rng)).fit(x, examples.y)
@@ -95,8 +98,6 @@ def fit_naive_bayes(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     """Multinomial, on counts at one depth, so that deep samples don't outweigh the others."""
-    from sklearn.naive_bayes import MultinomialNB
-
     transform, real = learn_transform(examples, settings), examples.real()
     depth = nominal_depth(real.shares, real.depths)
     counts = transform.apply(examples.shares) * np.float64(depth)

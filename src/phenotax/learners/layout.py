@@ -44,7 +44,7 @@ class Recipe:
 
 
 class Parameters(NamedTuple):
-    """Pairs of weights and biases: the first hidden layers, any others stacked in one pair, and the output."""
+    """Pairs of weights and biases: the first hidden layers, any others in one stack, and the output."""
 
     front: list[tuple[Any, Any]]
     stack: tuple[Any, Any] | None
@@ -69,18 +69,18 @@ def padded_shape(n: int, width: int, recipe: Recipe) -> tuple[int, int]:
 
 
 def initialise(width: int, columns: int, outputs: int, recipe: Recipe, rng: np.random.Generator) -> Network:
-    """Random weights, uniform within 1/√inputs as in the papers' PyTorch."""
+    """Random weights of variance 1/inputs (LeCun's), with which a signal survives many layers."""
     sizes = recipe.units
     shapes: list[tuple[int, ...]] = list(pairwise((width, *sizes, outputs)))
     if recipe.convolutional:
         flat = columns // SHRINK ** len(sizes) * sizes[-1]
         shapes = [*((3, *pair) for pair in pairwise((1, *sizes))), (flat, outputs)]
 
-    def draw(shape: tuple[int, ...], layer: tuple[int, ...]) -> np.ndarray:
-        return (2 * rng.random(shape, np.float32) - 1) / np.float32(np.sqrt(np.prod(layer[:-1])))
-
-    weights = tuple(draw(shape, shape) for shape in shapes)
-    return Network(weights, tuple(draw(shape[-1:], shape) for shape in shapes), recipe.activation)
+    weights = tuple(
+        (2 * rng.random(shape, np.float32) - 1) * np.float32(np.sqrt(3 / np.prod(shape[:-1])))
+        for shape in shapes
+    )
+    return Network(weights, tuple(np.zeros(shape[-1], np.float32) for shape in shapes), recipe.activation)
 
 
 def pad(values: np.ndarray, *shape: int) -> np.ndarray:

@@ -60,4 +60,5 @@ def draw_mlp(rng: np.random.Generator) -> dict[str, Any]:
 
 
 MLP = Learner(fit_mlp, SHARED | {"layers": 2, "units": None, "learning_rate": 0.001, "epochs": 100}, draw_mlp)
-CNN = Learner(fit_cnn, SHARED | {"learning_rate": 0.005, "epochs": 200}, draw_rates)
+# The CNN has few weights for each feature, and needs the rare ones to reach its published scores.
+CNN = Learner(fit_cnn, SHARED | {"min_prevalence": 0.0, "learning_rate": 0.005, "epochs": 200}, draw_rates)

@@ -25,7 +25,7 @@ from phenotax.model.mix import softmax
 from phenotax.model.predictors import Linear
 
 PENALTIES = 16
-# Solving ends when the gradient is this small beside the penalty's pull: roughly while choosing, then closely.
+# Solving ends when the gradient is this small beside the penalty's: rough while choosing, then close.
 ROUGH, CLOSE = 1e-2, 1e-3
 MOST_STEPS = 2000
 

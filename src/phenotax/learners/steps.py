@@ -17,6 +17,8 @@ from phenotax.model.network import Activation, forward
 
 # Multiplications in one step from which a GPU should repay the cost of launching its kernels.
 GPU_WORK = 10_000_000
+# XLA leaves half of an AVX-512 register idle unless asked. Other processors are unaffected.
+XLA_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
 _COMPILING = threading.Lock()
 
 
@@ -139,7 +141,7 @@ class Trainer:
         self.capacity = capacity
 
     def advance(self, batches: np.ndarray, seed: int) -> np.ndarray:
-        """Step through (steps, batch) sample positions, with dropout seeded by `seed`, `seed + 1` and so on."""
+        """Step through (steps, batch) sample positions, seeding dropout with `seed`, `seed + 1`..."""
         padded = np.zeros(self.capacity, np.int32)
         padded[: len(batches)] = batches
         counts = np.int32(len(batches)), np.uint32(seed % 2**32)
@@ -159,4 +161,4 @@ def _compile(
     loop = jax.jit(partial(_loop, activation), donate_argnums=0).lower(
         (parameters, moments), data, rates, *counts
     )
-    return loop.compile({"xla_cpu_prefer_vector_width": 512}), moments
+    return loop.compile(XLA_OPTIONS), moments

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import sklearn
+from sklearn.svm import SVC, SVR
 
 from phenotax.learners.base import (
     FILTERED,
@@ -69,9 +71,6 @@ def _solve(
     x: np.ndarray, targets: np.ndarray, n_classes: int, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's weight in each machine, and the machines' intercepts."""
-    import sklearn
-    from sklearn.svm import SVC, SVR
-
     weights, intercept = np.zeros(targets.shape), targets[0].copy()
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         # An inner fold may lack a class, whose machine then gives one answer.
@@ -88,7 +87,7 @@ def _solve(
 def _choose(
     x: np.ndarray, targets: np.ndarray, n_classes: int, splits: list[tuple[np.ndarray, np.ndarray]]
 ) -> tuple[float, float]:
-    """The cost and gamma with the fewest held-out errors and, among those, the least hinge or squared loss."""
+    """The cost and gamma with the fewest held-out errors, and then the least hinge or squared loss."""
     if not splits:
         return 1.0, 0.0
     tried = []

@@ -42,8 +42,8 @@ def convolve(xp: Any, h: Any, weights: Any, bias: Any) -> tuple[Any, Any]:
 def forward(
     xp: Any, h: Any, layers: Sequence[tuple[Any, Any]], activation: Activation, drop: Callable[[Any], Any]
 ) -> Any:
-    """Pass (samples, inputs) through hidden layers, all dense or all convolutional, calling `drop` on each."""
-    if not layers or layers[0][0].ndim == 2:
+    """Pass (samples, inputs) through hidden layers, all dense or all convolutional, and `drop` on each."""
+    if layers[0][0].ndim == 2:
         for weights, bias in layers:
             h = drop(activate(xp, h @ weights + bias, activation))
         return h

@@ -13,7 +13,6 @@ BLOCK = 2_000_000
 # Samples of a class that lend their correlations. More would cost time and change little.
 DONORS = 256
 DEEPEST = 1e9
-COPULA = True
 
 
 def fit_negative_binomial(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,11 +68,10 @@ def _draw_class(shares: Matrix, depth: float, n: int, rng: np.random.Generator) 
         block, found = np.zeros((n, real.shape[1]), np.float32), real.any(axis=0)
         real = real[:, found]
         counts = draw_negative_binomial(*fit_negative_binomial(real), n, rng)
-        if COPULA:
-            # A Gaussian copula by ranks: random blends of real samples are normal, with their covariance.
-            donors = real[: mixing.shape[1]]
-            ranks = (mixing @ (donors - donors.mean(axis=0))).argsort(axis=0)
-            np.put_along_axis(counts, ranks, np.sort(counts, axis=0), axis=0)
+        # A Gaussian copula by ranks: random blends of real samples are normal, with their covariance.
+        donors = real[: mixing.shape[1]]
+        ranks = (mixing @ (donors - donors.mean(axis=0))).argsort(axis=0)
+        np.put_along_axis(counts, ranks, np.sort(counts, axis=0), axis=0)
         block[:, found] = counts
         blocks.append(block if is_dense else sparse.csr_array(block))
     return np.hstack(blocks) if is_dense else sparse.hstack(blocks, format="csr")
@@ -100,11 +98,7 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     shares, totals, counted = table.shares(), table.totals(), table.unit == "counts"
     depth = nominal_depth(shares, totals if counted else None)
     new, like = draw_like(shares, y, depth, amount, np.random.default_rng(seed))
-    new = (
-        new.astype(np.result_type(table.values.dtype, np.int32))
-        if counted
-        else close(new) * float(np.median(totals))
-    )
+    new = new.astype(np.int64) if counted else close(new) * float(np.median(totals))
     prefix = "synthetic-"
     while any(sample.startswith(prefix) for sample in table.samples):
         prefix = "synthetic-" + prefix
