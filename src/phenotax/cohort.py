@@ -10,6 +10,7 @@ from phenotax.errors import InputError, counted, some
 from phenotax.labels import Task, interpret
 from phenotax.metadata import Sheet, align, column, folded
 from phenotax.table import Matrix, Table
+from phenotax.taxonomy import is_opaque
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ def join(
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
     frame, notes = align(sheet, sorted(table.samples))
     label = column(frame, label, "--label", sheet.source)
-    table = _without_metadata(table, frame, label)
+    table, frame = _apart(table, frame, label)
     place = {sample: i for i, sample in enumerate(table.samples)}
     empty = table.totals()[[place[sample] for sample in frame.index]] == 0
     if empty.all():
@@ -69,17 +70,18 @@ def join(
     return Cohort(table, frame, label, labels.y, labels.classes, notes + labels.notes)
 
 
-def _without_metadata(table: Table, frame: pd.DataFrame, label: str) -> Table:
-    """Drop numeric metadata that was stored among the features, where it would give the label away."""
+def _apart(table: Table, frame: pd.DataFrame, label: str) -> tuple[Table, pd.DataFrame]:
+    """Give each name that is both a feature and a column to one side, since a label among features leaks."""
     headers = {folded(header) for header in frame}
-    shared = [name for name, lineage in zip(table.features, table.lineages, strict=True) if not lineage]
-    shared = [name for name in shared if folded(name) in headers]
-    if len(shared) == len(table.features) or 2 * len(shared) > len(headers) > 20:  # One file is both.
+    others = [name for name, lineage in zip(table.features, table.lineages, strict=True) if not lineage]
+    shared = [name for name in others if name.casefold() in headers and not is_opaque(name)]
+    if 2 * len(shared) > len(table.features):  # One file is both, and its names don't show which are taxa.
         shared = [name for name in shared if folded(name) == folded(label)]
-    if not shared:
-        return table
-    kept = table.select(np.flatnonzero(~np.isin(table.features, shared)))
-    return kept.noting(f"Set aside as metadata, not abundances: {some(shared)}.")
+    if shared:
+        table = table.select(np.flatnonzero([name not in shared for name in table.features]))
+        table = table.noting(f"Set aside as metadata, not abundances: {some(shared)}.")
+    taxa = set(frame.columns).intersection(table.features) - {label}
+    return table, frame.drop(columns=list(taxa)) if 2 * len(taxa) > len(table.features) else frame
 
 
 def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:

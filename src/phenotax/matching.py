@@ -88,7 +88,11 @@ def _shared(one: Lineage, other: Lineage) -> int:
 def _renumbered(feature: str, lineage: Lineage, trained: Lineage) -> bool:
     """Whether an ID such as ASV1 names another organism here than it did in training."""
     depth = min(len(lineage), len(trained), GENUS + 1)
-    if lineage == trained or depth < GENUS or not LOCAL_ID.fullmatch(parse_name(feature).unit or feature):
+    if (
+        lineage == trained
+        or depth < GENUS
+        or not (feature.isdigit() or LOCAL_ID.fullmatch(parse_name(feature).unit or feature))
+    ):
         return False
     return not _shared(lineage[depth - 1 : depth], trained[depth - 1 : depth])
 

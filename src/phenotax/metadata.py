@@ -143,7 +143,7 @@ def cleaned(cells: list[str], header: str, literal: bool = False) -> list[str | 
 
 def folded(text: object) -> str:
     """Text without the case and spacing that people vary."""
-    return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
 
 
 def one_spelling(cells: Iterable[str]) -> dict[str, str]:
@@ -151,7 +151,8 @@ def one_spelling(cells: Iterable[str]) -> dict[str, str]:
     counts = Counter(cells)
     chosen: dict[str, str] = {}
     return {
-        cell: chosen.setdefault(folded(cell), cell) for cell in sorted(counts, key=lambda c: (-counts[c], c))
+        cell: chosen.setdefault(folded(cell), cell)
+        for cell in sorted(counts, key=lambda c: (-counts[c], c.swapcase()))
     }
 
 
@@ -175,5 +176,7 @@ def numbers(series: pd.Series) -> np.ndarray | None:
     present = series.notna().to_numpy()
     cells = [str(cell).strip() for cell in series[present]]
     values = np.full(len(series), np.nan)
-    values[present] = to_floats(cells, default="." if any("." in cell for cell in cells) else ",")
+    # Beside 987, 12,345 is thousands; beside 9,870 it is a decimal.
+    has_points = any("." in cell or (cell.isdigit() and len(cell) > 2) for cell in cells)
+    values[present] = to_floats(cells, default="." if has_points else ",")
     return values if present.any() and np.isfinite(values[present]).all() else None

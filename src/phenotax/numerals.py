@@ -1,6 +1,7 @@
 """Numbers as people type them: decimal commas, thousands separators and percent signs."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,7 +25,8 @@ def to_floats(cells: Sequence[str] | np.ndarray, default: str | None = ".") -> n
         default: The decimal mark to assume if no cell settles it; None raises AmbiguousNumber then.
     """
     codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
-    texts = [_SPACED.sub("", text) if NUMBER.fullmatch(text) else "" for text in distinct]
+    texts = [unicodedata.normalize("NFKC", text) for text in distinct]
+    texts = [_SPACED.sub("", text) if NUMBER.fullmatch(text) else "" for text in texts]
     decimal = _decimal_mark(texts, default)
     return np.array([_to_float(text, decimal) for text in texts], dtype=np.float64)[codes]
 

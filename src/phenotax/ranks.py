@@ -113,14 +113,14 @@ def at_rank(table: Table, rank: str | None) -> Table:
 def _pick(table: Table, rank: str | None) -> Table:
     depths = np.array([parse_name(feature).depth for feature in table.features], dtype=int)
     if not depths.any():
-        raise InputError(f"{table.source} holds no taxa at any rank, so it has no classified reads to use.")
+        raise no_taxa(table, "holds no taxa at any rank, so it has no classified reads to use")
     if rank == ALL:
         return table.select(np.flatnonzero(depths))
     finest = RANKS[(depths[depths <= SPECIES + 1].max(initial=0) or depths.max()) - 1]
     rank = rank or finest
     chosen = np.flatnonzero(depths == RANKS.index(rank) + 1)
     if not chosen.size:
-        raise InputError(f"{table.source} lists no taxa at the rank of {rank}. It has --rank {finest}.")
+        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {finest}")
     note = f"The table lists every rank; its {rank} rows are used, so that no read counts twice."
     return replace(table.select(chosen), rank=rank).noting(note)
 
@@ -146,9 +146,7 @@ def _sum(table: Table, rank: str) -> Table:
         )
     finest = max(map(len, table.lineages))
     if rank != ALL and 0 < finest < depth and not any(isinstance(group, str) for group in groups):
-        raise InputError(
-            f"{table.source} lists no taxa at the rank of {rank}. It has --rank {RANKS[finest - 1]}."
-        )
+        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {RANKS[finest - 1]}")
     names = tuple(_group_name(table, group, members) for group, members in groups.items())
     rows = np.concatenate(list(groups.values()))
     columns = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
@@ -173,6 +171,13 @@ def _group_name(table: Table, group: Lineage | str, members: list[int]) -> str:
     first = table.features[members[0]]
     alone = len(members) == 1 and is_taxon(first, group) and parse_name(first).depth == len(group)
     return first if alone else spell(group)
+
+
+def no_taxa(table: Table, problem: str) -> InputError:
+    """The error for a table with nothing to use. What was set aside is often the cause."""
+    return InputError(
+        " ".join([f"{table.source} {problem}.", *(note for note in table.notes if "set aside" in note)])
+    )
 
 
 def microbes(table: Table, keep_host: bool) -> Table:

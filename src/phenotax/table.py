@@ -1,7 +1,7 @@
 """The one table type that every reader gives and every model takes."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from scipy import sparse
 from phenotax.errors import counted
 from phenotax.taxonomy import Lineage
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Unit = Literal["counts", "percent", "fraction", "other"]
 
 

@@ -66,7 +66,7 @@ def _json(file: Blob) -> tuple[sparse.csr_array, list[str], list[str], list[Line
         [str(entry["id"]).strip() for entry in content[side]] for side in ("rows", "columns")
     )
     data = np.array(content.pop("data"), dtype=np.float64)
-    if content["matrix_type"] == "dense":
+    if {"dense": True, "sparse": False}[content["matrix_type"].strip().lower()]:
         values = sparse.csr_array(data.reshape(len(features), len(samples)).T)
     else:
         rows, columns, entries = data.reshape(len(data), 3).T

@@ -1,7 +1,9 @@
 """Bracken's estimates at one rank, for one sample or combined."""
 
+import re
+
 from phenotax.errors import InputError
-from phenotax.formats.grid import Grid
+from phenotax.formats.grid import Grid, heading
 from phenotax.formats.request import Request, checked, sample_name
 from phenotax.formats.values import read_columns, read_values
 from phenotax.table import Table
@@ -16,13 +18,15 @@ def read(grid: Grid, request: Request) -> Table | None:
     if (row := grid.find(*keys)) is None:
         return None
     header, body = grid.head[row], grid.below(row)
-    lowered = [name.lower() for name in header]
+    lowered = list(map(heading, header))
     counts = [j for j, name in enumerate(lowered) if name == "new_est_reads" or name.endswith("_num")]
     counts = counts or [j for j, name in enumerate(lowered) if name.endswith("_frac")]
     if not counts:
         raise InputError(f"{grid.source} is from Bracken, but has no new_est_reads or _num columns.")
     samples = [
-        sample_name(grid.source) if lowered[j] == "new_est_reads" else header[j].rsplit("_", 1)[0]
+        sample_name(grid.source)
+        if lowered[j] == "new_est_reads"
+        else re.sub(r"(?i)[ _](?:num|frac)$", "", header[j])
         for j in counts
     ]
     names, taxids, codes = read_columns(body, grid.places(row, *keys))
@@ -35,7 +39,10 @@ def read(grid: Grid, request: Request) -> Table | None:
     if not codes:
         return checked(values, samples, [], source=grid.source, format="")
     level = _LEVELS[codes[0]]
-    features = [clade_name(("",) * level + (name,), taxid) for name, taxid in zip(names, taxids, strict=True)]
+    features = [
+        clade_name(("",) * level + (name,), taxid.removesuffix(".0"))
+        for name, taxid in zip(names, taxids, strict=True)
+    ]
     return checked(
         values, samples, features, source=grid.source, format=f"Bracken {RANKS[level]}", rank=RANKS[level]
     )

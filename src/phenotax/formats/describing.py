@@ -9,15 +9,19 @@ import pandas as pd
 
 from phenotax.errors import InputError
 from phenotax.files import StrPath
-from phenotax.formats.grid import Grid
-from phenotax.formats.opening import open_file
+from phenotax.formats.grid import HEAD, Grid
+from phenotax.formats.layout import is_header
+from phenotax.formats.opening import Blob, open_file
+from phenotax.formats.orientation import FEATURE_HEADER, is_feature
 from phenotax.formats.reading import read_table
-from phenotax.formats.sheets import grid_sheet
-from phenotax.formats.taxonomies import taxonomy_in
-from phenotax.identifiers import ID_HEADER
+from phenotax.formats.registry import recognised
+from phenotax.formats.request import Request
+from phenotax.formats.sheets import grid_sheet, read_metadata
+from phenotax.formats.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
 from phenotax.metadata import Sheet, cleaned, likely_id_column, numbers
+from phenotax.numerals import NUMBER
 from phenotax.table import Table
-from phenotax.taxonomy import RANKS, Lineage, is_opaque
+from phenotax.taxonomy import RANKS, Lineage
 
 SHOWN = 5
 SHOWN_VALUES = 12
@@ -28,63 +32,44 @@ def describe(path: StrPath, **options: Any) -> dict[str, Any]:
 
     `options` are those of `read_table`. The key "kind" says which of "table", "metadata" and "taxonomy" it is.
     """
-    try:
-        table = read_table(path, **options)
-    except InputError:
-        if other := _other(Path(path)):
-            return other
-        raise
-    # A sheet of ages and codes, or a taxonomy with confidences, also has names beside numbers.
-    doubtful = table.format == "table" and min(table.values.shape) < 100
-    return (doubtful and _other(Path(path), table)) or _table(table)
+    file = open_file(Path(path)) if Path(path).is_file() else None
+    kind = _kind(file) if file else "table"
+    if kind == "metadata":
+        return _metadata(read_metadata(path))
+    if kind == "taxonomy":
+        lineages = list(read_taxonomy(path).values())
+        return {"kind": kind, "source": str(path), "features": len(lineages), "ranks": _ranks(lineages)}
+    del file
+    return _table(read_table(path, **options))
 
 
-def _other(path: Path, table: Table | None = None) -> dict[str, Any] | None:
-    """The file as a taxonomy or as metadata, if it reads better as one of those."""
-    if not path.is_file():
-        return None
-    file = open_file(path)
-    if (table is None or len(table.samples) == 1) and (taxonomy := taxonomy_in(file)):
-        if table is None and isinstance(file, Grid) and _numeric_columns(grid_sheet(file)) > 1:
-            return None
-        if table is None or not any(table.lineages) or table.samples[0].lower() in ("size", "consensus"):
-            return {
-                "kind": "taxonomy",
-                "source": str(path),
-                "features": len(taxonomy),
-                "ranks": _ranks(list(taxonomy.values())),
-            }
-    if not isinstance(file, Grid) or len(file) < 2 or (table and _has_taxa(table)):
-        return None
+def _kind(file: Grid | Blob) -> str:
+    """What a file is, by its first rows. A sheet of ages and codes also has names beside numbers."""
+    if isinstance(file, Blob):
+        return "taxonomy" if file.artifact == ARTIFACT else "table"
+    start = file.only(range(min(len(file), HEAD)))
     try:
-        sheet = grid_sheet(file)
+        if len(file.lines[-1]) > 5000 or recognised(start, Request()):
+            return "table"
+        sheet = grid_sheet(start)
+        is_taxonomy = bool(taxonomy_in(start))
     except InputError:
-        return None
+        return "table"
     key = likely_id_column(sheet)
-    named = bool(key and ID_HEADER.fullmatch(key))
-    numeric, width = _numeric_columns(sheet), sheet.cells.shape[1] - 1
-    if any(
-        "__" in cell or is_opaque(cell) for cell in [*sheet.cells.iloc[:20, 0], *sheet.cells.columns[:20]]
+    cells = sheet.cells.drop(columns=key)
+    numeric = [name for name in cells if cells[name].map(NUMBER.fullmatch).notna().mean() >= 0.5]
+    if is_taxonomy:
+        return (
+            "table"
+            if {name.lower() for name in numeric} - {"confidence", "consensus", "size"}
+            else "taxonomy"
+        )
+    if FEATURE_HEADER.fullmatch(key) or any(
+        np.mean(list(map(is_feature, names))) > 0.5 for names in (sheet.cells[key], sheet.cells.columns)
     ):
-        return None
-    is_sheet = (
-        (numeric < width and (named or not file.lines[0][0].isspace()))
-        or (named and width <= 3)
-        or width == 1
-    )
-    return _metadata(sheet, key) if is_sheet and sheet.cells[key].nunique() > len(sheet.cells) / 2 else None
-
-
-def _has_taxa(table: Table) -> bool:
-    return 2 * sum(
-        bool(x) or is_opaque(f) for f, x in zip(table.features, table.lineages, strict=True)
-    ) > len(table.features)
-
-
-def _numeric_columns(sheet: Sheet) -> int:
-    """Columns that are mostly numbers, so that a table with a bad cell is still taken for a table."""
-    mostly = sheet.cells.head(50).map(lambda cell: cell.lstrip("-")[:1].isdigit()).mean() >= 0.5
-    return int(mostly.drop(likely_id_column(sheet)).sum())
+        return "table"
+    is_narrow = cells.shape[1] <= (3 if is_header(key) else 1)
+    return "metadata" if is_narrow or len(numeric) < cells.shape[1] else "table"
 
 
 def _ranks(lineages: list[Lineage] | tuple[Lineage, ...]) -> dict[str, int]:
@@ -119,7 +104,8 @@ def _table(table: Table) -> dict[str, Any]:
     }
 
 
-def _metadata(sheet: Sheet, key: str) -> dict[str, Any]:
+def _metadata(sheet: Sheet) -> dict[str, Any]:
+    key = likely_id_column(sheet)
     columns: dict[str, dict[str, Any]] = {}
     for name in sheet.cells.columns.drop(key):
         cells = cleaned(sheet.cells[name].tolist(), name, name in sheet.literal)

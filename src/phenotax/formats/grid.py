@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 from phenotax.errors import InputError
 from phenotax.numerals import NUMBER
@@ -69,15 +70,15 @@ class Grid:
         return [filled(self.row(i)) for i in range(min(len(self), most))]
 
     def find(self, *names: str) -> int | None:
-        """The first row of the head that has all these cells, ignoring case and a leading #."""
+        """The first row of the head that has all these cells, ignoring case, spacing and a leading #."""
         for i, cells in enumerate(self.head):
-            if set(names) <= set(map(_bare, cells[:20] + cells[-20:])):
+            if set(names) <= set(map(heading, cells[:20] + cells[-20:])):
                 return i
         return None
 
     def places(self, row: int, *names: str) -> list[int]:
         """The columns that have these names in a row given by `find`."""
-        header = list(map(_bare, self.head[row]))
+        header = list(map(heading, self.head[row]))
         return [header.index(name) for name in names]
 
     def only(self, rows: Iterable[int]) -> "Grid":
@@ -89,18 +90,11 @@ class Grid:
         """The rows after this one."""
         return replace(self, lines=self.lines[row + 1 :], numbers=self.numbers[row + 1 :])
 
-    def columns(self, width: int) -> list[list[str]]:
-        """Every column's cells as written, for a narrow table whose rows must all have this width."""
-        text = self.delimiter.join(self.lines)
-        if '"' not in text and {line.count(self.delimiter) for line in self.lines} == {width - 1}:
-            cells = text.split(self.delimiter)
-        else:
-            cells = [cell for i in range(len(self)) for cell in self.fitted(i, width, width)]
-        return [cells[j::width] for j in range(width)]
-
     def fitted(self, i: int, width: int, least: int = 0) -> list[str]:
         """A row's cells as written, padded to the width. It must have `least` cells, and none beyond."""
         cells = self.split(self.lines[i])
+        if len(cells) == width:
+            return cells
         if len(cells) < least or any(cell.strip() for cell in cells[width:]):
             raise InputError(
                 f"{self.source}, line {self.numbers[i]}: the row {clean(cells[0])[:60]!r} has {len(cells):,} cells "
@@ -109,8 +103,9 @@ class Grid:
         return cells[:width] + [""] * (width - len(cells))
 
 
-def _bare(cell: str) -> str:
-    return cell.lstrip("# ").lower()
+def heading(cell: str) -> str:
+    """A header cell as profilers spell theirs."""
+    return cell.lstrip("# ").lower().replace(" ", "_")
 
 
 def to_grid(text: str, source: str) -> Grid:
@@ -123,9 +118,10 @@ def to_grid(text: str, source: str) -> Grid:
     if '"' in text and any(line.count('"') % 2 for line in lines):
         lines, numbers = _join_quoted(lines, delimiter)
     padding = f' \t\0"`{delimiter}'
-    kept = [i for i, line in enumerate(lines) if line.lstrip(padding) and line[:3] != "```"]
     grid = Grid(source, lines, numbers, delimiter)
-    return grid if len(kept) == len(lines) else grid.only(kept)
+    if "`" not in text and all(map(str.rstrip, lines, repeat(padding))):
+        return grid
+    return grid.only(i for i, line in enumerate(lines) if line.rstrip(padding) and line[:3] != "```")
 
 
 def _split(line: str, delimiter: str, most: int = -1) -> list[str]:

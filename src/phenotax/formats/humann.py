@@ -15,7 +15,7 @@ _NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
 
 def read(grid: Grid, request: Request) -> Table | None:
     """Each function's total. Its strata by species needn't add up, and are used only if they stand alone."""
-    names = [cells[0] for cells in grid.head if cells]
+    names = [cell for cells in grid.head for cell in cells[:1] + cells[-1:]]
     titled = any(name.startswith(("# Pathway", "# Gene Family")) for name in names)
     stratified = any(_STRATUM.fullmatch(name) and ("|g__" in name or ": " in name) for name in names)
     if not titled and not stratified:

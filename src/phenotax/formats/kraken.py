@@ -1,14 +1,15 @@
 """Kraken reports: six or eight columns, KrakenUniq's, and those combined by KrakenTools."""
 
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from phenotax.errors import InputError
-from phenotax.formats.grid import Grid
+from phenotax.formats.grid import Grid, filled
 from phenotax.formats.request import Request, checked, sample_name
-from phenotax.formats.values import read_values
+from phenotax.formats.values import read_integers
 from phenotax.ranks import ALL
 from phenotax.table import Table
 from phenotax.taxonomy import (
@@ -24,54 +25,77 @@ from phenotax.taxonomy import (
     parse_name,
 )
 
-_ROW = re.compile(r"[\d.,]+%?(?:\t\d+){2}(?:(?:\t\d+){2})?\t(?:[A-Z]\d*|-|\d{0,2})\t\d+\t\W*[^\W\d].*")
+_COUNT = r"\t\d[\d.,eE+ ]*"
+_ROW = re.compile(
+    rf"\d[\d.,eE+%-]*(?:{_COUNT}{_COUNT}){{1,2}}\t(?:[A-Z]\d*|-|\d{{0,2}}){_COUNT}\t\W*[^\W\d].*"
+)
 _LEVELS = {letter.upper(): level for level, letter in enumerate(LETTERS[: SPECIES + 1])} | RANK_NAMES
 _DOMAINS = ("Bacteria", "Archaea", "Eukaryota", "Viruses")
 FORMAT = "Kraken report"
 
 
-@dataclass(frozen=True, slots=True)
-class _Node:
+class _Node(NamedTuple):
+    written: str  # The name with its indentation
     indent: int
     parent: "_Node | None"
     names: Lineage
     level: int | None
 
 
-@dataclass
 class _Tree:
-    """The taxa seen so far, by taxid and indented name. Reports of one database mostly repeat them."""
+    """The taxa of one database that have been seen. Its reports mostly repeat them, so each is parsed once."""
 
-    features: dict[tuple[str, str], str] = field(default_factory=dict)
-    nodes: dict[tuple[str, str], _Node] = field(default_factory=dict)
-    lineages: dict[str, Lineage] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.nodes: list[_Node] = []
+        self.taxids = pd.Index([], dtype=np.int64)
+        self.features = np.empty(0, dtype=object)
+        self.lineages = np.empty(0, dtype=object)
 
-    def name(self, codes: list[str], taxids: list[str], names: list[str]) -> list[str]:
-        """Each row's feature, with its lineage taken from the indentation."""
-        features: list = list(map(self.features.get, zip(taxids, names, strict=True)))
-        if all(features):
-            return features
-        uncoded = _LEVELS.keys().isdisjoint(set(codes) - {"D"})
-        for i in [i for i, feature in enumerate(features) if feature is None]:
-            key = taxids[i], names[i]
-            indent, name = len(names[i]) - len(names[i].lstrip()), names[i].strip()
-            parent = self.nodes[taxids[i - 1], names[i - 1]] if i else None
+    def agrees(self, report: "_Report", places: np.ndarray) -> bool:
+        """Whether a report's taxids mean the same here. Custom databases each number their own taxa."""
+        known = np.flatnonzero(places >= 0)
+        spread = [*known[:: 1 + len(known) // 12].tolist(), *known[-1:].tolist()]
+        return all(report.taxon(i)[1] == self.nodes[places[i]].written for i in spread)
+
+    def learn(self, report: "_Report", places: np.ndarray) -> None:
+        """Add the taxa that are at -1 in `places`, with lineages from the indentation, and place them."""
+        new = np.flatnonzero(places < 0)
+        places[new] = np.arange(len(new)) + len(self.nodes)
+        uncoded = not any(
+            report.taxon(i)[0] in _LEVELS.keys() - {"D"} for i in range(len(places) - 1, -1, -1)
+        )
+        features = []
+        for i in new.tolist():
+            code, written = report.taxon(i)
+            indent, name = len(written) - len(written.lstrip()), written.strip()
+            parent = self.nodes[places[i - 1]] if i else None
             while parent and parent.indent >= indent:
                 parent = parent.parent
-            above = parent.names if parent else ()
-            code = codes[i].strip()
+            names = parent.names if parent else ()
             level = _level(code, name, parent)
             if level is None and (uncoded or not code):
-                level = _guess(name, above, "".join(names[i + 1 : i + 2]).strip())
-            if level is not None and level < len(above):
+                level = _guess(name, names, report.taxon(min(i + 1, len(places) - 1))[1].strip())
+            if level is not None and level >= len(names):
+                names += ("",) * (level - len(names)) + (name[3:] if name[1:3] == "__" else name,)
+            else:
                 level = None
-            if level is not None:
-                above += ("",) * (level - len(above)) + (re.sub(r"^[a-z]__", "", name),)
-            self.nodes[key] = _Node(indent, parent, above, level)
-            feature = clade_name(above, key[0].strip(), unranked=name if level is None else "")
-            features[i] = self.features[key] = feature
-            self.lineages[feature] = parse_lineage(feature)
-        return features
+            self.nodes.append(_Node(written, indent, parent, names, level))
+            features.append(clade_name(names, str(report.taxids[i]), unranked=name if level is None else ""))
+        self.taxids = self.taxids.append(pd.Index(report.taxids[new]))
+        self.features = np.append(self.features, np.array(features, dtype=object))
+        self.lineages = np.append(self.lineages, np.fromiter(map(parse_lineage, features), dtype=object))
+
+
+class _Report(NamedTuple):
+    body: Grid
+    width: int
+    code_column: int
+    taxids: np.ndarray
+
+    def taxon(self, i: int) -> tuple[str, str]:
+        """A row's rank code and indented name."""
+        cells = self.body.fitted(i, self.width, self.width)
+        return cells[self.code_column].strip(), cells[-1]
 
 
 def _level(code: str, name: str, parent: _Node | None) -> int | None:
@@ -100,9 +124,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     """Clade reads at every rank: the direct reads omit descendants, and the percentages are rounded."""
     first = grid.row(0)
     if _ROW.fullmatch("\t".join(first)):
-        return _report(grid, request, len(first), (1,), (-3, -2, -1), [sample_name(grid.source)])
+        return _table(grid, request, len(filled(first)), [1], [sample_name(grid.source)])
     if (row := grid.find("taxreads", "taxid", "taxname")) is not None:
-        return _report(grid.below(row), request, 9, (1,), (7, 6, 8), [sample_name(grid.source)])
+        return _table(grid.below(row), request, 9, [1], [sample_name(grid.source)], keys=(7, 6))
     if (row := grid.find("perc", "tot_all", "lvl_type")) is not None:
         return _combined(grid, row, request)
     if grid.lines[0].startswith("#Number of Samples"):  # A line for each sample can push the header far down.
@@ -117,8 +141,8 @@ def read(grid: Grid, request: Request) -> Table | None:
 
 
 def _combined(grid: Grid, row: int, request: Request) -> Table:
-    header = grid.row(row)
-    files = {cells[0][1:]: cells[1] for cells in map(grid.row, range(row)) if len(cells) > 1}
+    header = filled(grid.row(row))
+    files = dict(re.findall(r"^#(\S+?)[\t,;]([^\t,;\n]+)", "\n".join(grid.lines[:row]), re.MULTILINE))
     columns = [j for j, name in enumerate(header) if name.endswith("_all") and name != "tot_all"]
     if not columns:
         raise InputError(f"{grid.source} has only totals. Combine the reports without --only-combined.")
@@ -126,25 +150,45 @@ def _combined(grid: Grid, row: int, request: Request) -> Table:
     # Names given with --sample-names stand in the header; otherwise it has S1, S2 and so on.
     numbered = labels == [f"S{k}" for k in range(1, len(labels) + 1)]
     samples = [files.get(label, label).rsplit("/", 1)[-1] if numbered else label for label in labels]
-    return _report(grid.below(row), request, len(header), tuple(columns), (-3, -2, -1), samples)
+    table = _table(grid.below(row), request, len(header), columns, samples)
+    return checked(
+        table.values, samples, table.features, table.lineages, source=grid.source, format=FORMAT, rank=ALL
+    )
 
 
-def _report(
+def _table(
     body: Grid,
     request: Request,
     width: int,
-    counts: tuple[int, ...],
-    text: tuple[int, ...],
+    counts: list[int],
     samples: list[str],
+    keys: tuple[int, int] = (-3, -2),
 ) -> Table:
-    columns = body.columns(width)
-    tree = request.memo.setdefault(FORMAT, _Tree())
-    features = tree.name(*(columns[j] for j in text))
-    try:
-        values = np.array([columns[j] for j in counts], dtype=np.int64).astype(np.float64)
-    except (ValueError, OverflowError):
-        values = read_values(body, [f"{j + 1}" for j in range(width)], counts, width - 1).T
-    lineages = list(map(tree.lineages.__getitem__, features))
-    return checked(
-        values, samples, features, lineages, source=body.source, format=FORMAT, unit="counts", rank=ALL
+    """The table of these columns of clade reads. `keys` are the columns of the rank code and the taxid."""
+    numbers = read_integers(body, [f"{j + 1}" for j in range(width)], [keys[1] % width, *counts], width - 1)
+    report = _Report(body, width, keys[0], numbers[:, 0])
+    if (twice := pd.Index(report.taxids).duplicated()).any():
+        raise InputError(
+            f"{body.source}, line {body.numbers[twice.argmax()]}: taxid {report.taxids[twice][0]} is listed twice. "
+            "Keep each report in its own file."
+        )
+    trees = request.memo.setdefault(FORMAT, [])
+    for tree in trees[-4:]:
+        if tree.agrees(report, places := tree.taxids.get_indexer(report.taxids)):
+            break
+    else:
+        trees.append(tree := _Tree())
+        places = np.full(len(body), -1)
+    if (places < 0).any():
+        tree.learn(report, places)
+    features, lineages = (tuple(known[places].tolist()) for known in (tree.features, tree.lineages))
+    return Table(
+        numbers[:, 1:].T.astype(np.float64),
+        tuple(samples),
+        features,
+        lineages,
+        "counts",
+        ALL,
+        body.source,
+        FORMAT,
     )

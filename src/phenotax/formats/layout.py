@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 
 from phenotax.errors import InputError
 from phenotax.formats.grid import Grid, filled, usual
@@ -49,8 +50,11 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
             "after --metadata, and a taxonomy after --taxonomy."
         )
     width = usual(len(row) for row, count in zip(rows, counts, strict=True) if count)
-    header, start, skipped = _header(grid, width, usual(filter(None, counts)), sample_hint)
-    body = grid.below(start - 1)
+    row, headed = _header_row(grid, width, usual(filter(None, counts)), sample_hint)
+    header = _header(grid, row, width) if headed else []
+    between = list(takewhile(_is_about_columns, grid.head[row + 1 :]))
+    skipped = [cells[0] for cells in between if cells[0][:1] not in ("", "#")]
+    body = grid.below(row + len(between))
     # In the body, # starts a comment only on a line that isn't a row of the table.
     body = body.only(
         i for i, line in enumerate(body.lines) if line[0] != "#" or len(filled(body.row(i))) >= width
@@ -62,9 +66,10 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     header += [""] * (width - len(header))
     cells = [[row[j] for row in rows if j < len(row) and row[j]] for j in range(width)]
     used = [j for j in range(width) if header[j] or cells[j]]
-    text = [j for j in used if _is_annotation(header[j]) or _is_text(cells[j])]
+    text = [j for j in used if is_annotation(header[j]) or _is_text(cells[j])]
     names = _name_column(header, cells, text)
-    numeric = [j for j in used if j != names and j not in text]
+    row_numbers = [0] if header[0].lower() in ("", "#", "x", "no", "no.", "unnamed: 0") else []
+    numeric = sorted(set(used) - {names, *text, *row_numbers})
     if not numeric:
         raise NotATable(f"{grid.source} has no columns of numbers, so it isn't a table of abundances.")
     return Layout(header, body, names, numeric, [j for j in text if j != names], skipped)
@@ -82,74 +87,81 @@ def _is_text(cells: list[str]) -> bool:
     return words > 3 * sum(map(_is_number, cells))
 
 
-def _is_annotation(name: str) -> bool:
+def is_annotation(name: str) -> bool:
+    """Whether a heading names a column that describes features, even if it holds numbers."""
     return name.lower() in RANK_NAMES or bool(LINEAGE_HEADER.fullmatch(name) or _ANNOTATION.fullmatch(name))
 
 
-def is_preamble(grid: Grid, i: int) -> bool:
+def is_preamble(row: list[str]) -> bool:
     """Whether a row reads as a detail of the export, such as 'Date:' and its value."""
-    return grid.head[i][0].endswith(":") if grid.head[i] else True
+    return not row or row[0].endswith(":")
 
 
-def _header(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tuple[list[str], int, list[str]]:
-    """The header's cells, the first row of data, and the names of the rows between them."""
+def _header_row(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tuple[int, bool]:
+    """The header's row, or the row before the data and False where there is no header."""
     head = grid.head
     wide = [
         i
         for i, row in enumerate(head)
-        if sum(map(bool, row)) >= max(numbers - 1, 1) and not is_preamble(grid, i)
+        if len(row) >= min(width, max(2, numbers))
+        and sum(map(bool, row)) >= numbers - 1
+        and not is_preamble(row)
     ]
-    wide = [i for i in wide if len(head[i]) >= min(width, max(2, numbers))]
-
-    def holds_values(row: list[str]) -> bool:
-        cells = row[1:] if width == 2 and not _is_number(row[0]) else row
-        return any(_is_number(cell) or (width == 2 and cell and MISSING.fullmatch(cell)) for cell in cells)
-
-    first = next((i for i in wide if holds_values(head[i])), None)
+    first = next((i for i in wide if any(map(_is_number, head[i]))), None)
     if first is None:
         raise NotATable(f"{grid.source} has no header with rows of numbers below it.")
-    above = [i for i in wide if i < first]
-    # Of a narrow table, comments and titles can be as wide as the header, but stand apart from the data.
-    while (
-        len(above) > 1
-        and width <= 3
-        and (head[above[0]][0].startswith("# ") or grid.numbers[above[0] + 1] > grid.numbers[above[0]] + 1)
-    ):
-        del above[0]
-    if len(above) == 1 and FEATURE_HEADER.fullmatch(head[first][0]):
-        above = []  # The sample IDs are numbers, under a row of group names.
-    if not above and width == 2 and first and len(head[first - 1]) == 1 and head[first - 1][0][0] != "#":
-        above = [first - 1] if " " not in head[first - 1][0] and not _is_header(head[first][0]) else []
-    if not above and (parse_lineage(head[first][0]) or (width == 2 and not _is_header(head[first][0]))):
-        return [], first, []
+    above = [i for i in wide if i < first and (width > 2 or not _lacks_values(head[i]))]
+    if FEATURE_HEADER.fullmatch(head[first][0]):  # The sample IDs are numbers.
+        return first, True
+    if not above and width == 2 and first and re.fullmatch(r"[^#\s]+", "\t".join(head[first - 1])):
+        return (first, True) if is_header(head[first][0]) else (first - 1, True)  # R's header of one name
+    if not above:
+        is_data = parse_lineage(head[first][0]) or (width == 2 and not is_header(head[first][0]))
+        return (wide[0] - 1, False) if is_data else (first, True)
 
-    def merit(i: int) -> tuple[bool, int]:
+    def merit(i: int) -> tuple[bool, int, bool, bool]:
         names = set(head[i][1:])
-        return len(names) == len(head[i]) - 1, len(names.intersection(hint))
+        # In a narrow table, a title can be as wide as the header, but stands apart from the data.
+        adjoins = grid.numbers[i + 1] == grid.numbers[i] + 1 and not head[i][0].startswith("# ")
+        return len(names) == len(head[i]) - 1, len(names.intersection(hint)), is_header(head[i][0]), adjoins
 
-    chosen = max(above, key=merit, default=first)
-    header = list(head[chosen])
-    start = max(first, chosen + 1) if width > 2 else chosen + 1
-    while start < len(head) and head[start][:1] == ["#SampleID"]:  # MetaPhlAn 2's second header line
-        start += 1
-    if len(header) == width - 1 == len(grid.split(grid.lines[chosen])) and not _is_header(header[0]):
-        header.insert(0, "")  # R's write.table has no cell above the row names.
-    elif len(header) == width - 1 and header[0] and not _is_header(header[0]):
+    return max(above, key=merit), True
+
+
+def _lacks_values(row: list[str]) -> bool:
+    return all(map(MISSING.fullmatch, row[1:]))
+
+
+def _header(grid: Grid, row: int, width: int) -> list[str]:
+    header = list(grid.head[row])
+    if len(header) != width - 1 or is_header(header[0]):
+        return header
+    if len(grid.split(grid.lines[row])) < len(grid.split(grid.lines[-1])):
+        return ["", *header]  # R's write.table has no cell above the row names.
+    if header[0]:
         raise InputError(
             f"{grid.source}: the header has {len(header):,} names for {width:,} columns. Name every column."
         )
-    return header, start, [head[i][0] for i in range(chosen + 1, start) if head[i] and head[i][0][:1] != "#"]
+    return header
 
 
-def _is_header(name: str) -> bool:
-    return bool(name) and bool(FEATURE_HEADER.fullmatch(name) or ID_HEADER.fullmatch(name))
+def _is_about_columns(row: list[str]) -> bool:
+    """Whether a row below the header gives units or groups. One of missing values is damaged data."""
+    if any(map(_is_number, row[1:])) or not row:
+        return False
+    return row[0][:1] in ("", "#") or (len(row) > 2 and not _lacks_values(row) and not parse_lineage(row[0]))
+
+
+def is_header(cell: str) -> bool:
+    """Whether a cell is a usual heading for a column of sample or feature IDs."""
+    return bool(cell.strip("# ")) and bool(FEATURE_HEADER.fullmatch(cell) or ID_HEADER.fullmatch(cell))
 
 
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
-    distinct = [j for j in text if len(set(cells[j])) == len(cells[j]) and not _is_annotation(header[j])]
-    named = [
-        j for j in (0, *text, len(header) - 1) if _is_header(header[j]) and not _is_annotation(header[j])
-    ]
-    if named or distinct:
-        return (named or distinct)[0]
+    distinct = [j for j in text if len(set(cells[j])) == len(cells[j])]
+    named = [j for j in (0, *text, len(header) - 1) if is_header(header[j])]
+    if found := [j for j in named + distinct if not is_annotation(header[j])]:
+        return found[0]
+    if text == [1] == distinct and not header[0] and cells[0][:1] in (["0"], ["1"]):
+        return 1  # After R's or pandas' row numbers
     return text[-1] if text and 0 not in text and header[0] and len(set(cells[0])) < len(cells[0]) else 0

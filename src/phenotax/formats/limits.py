@@ -8,7 +8,7 @@ LIMITS = {
     "values": 1_000_000_000,  # Cells of a dense table, or entries of a sparse one.
     "bytes": 4_000_000_000,  # Of one file, once unpacked.
     "spreadsheet bytes": 1_000_000_000,
-    "bytes in a line": 500_000_000,
+    "times its packed size": 700,  # Of a file that unpacks to more than 100 MB. Tables of zeros stay below it.
 }
 
 
@@ -19,3 +19,10 @@ def check(source: str, what: str, number: int) -> None:
             f"{source} is too large: it has more than the limit of {LIMITS[what]:,} {what}. "
             "Filter or split it, and keep a large sparse table as BIOM."
         )
+
+
+def check_unpacked(source: str, what: str, size: int, packed: int) -> None:
+    """Refuse a file that unpacks to too much. A pipe has a packed size of 0."""
+    check(source, what, size)
+    if packed and size > 100_000_000:
+        check(source, "times its packed size", size // packed)

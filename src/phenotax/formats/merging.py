@@ -1,8 +1,9 @@
 """One table from many files, where a taxon that a file doesn't list is zero."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from phenotax.errors import InputError, some
 from phenotax.formats import limits
 from phenotax.formats.request import sample_name
 from phenotax.matching import related
-from phenotax.table import Table, membership
+from phenotax.table import Table, dense, membership
 from phenotax.taxonomy import Lineage, parse_name
 
 DENSE_CELLS = 5_000_000
@@ -20,21 +21,18 @@ DENSE_CELLS = 5_000_000
 
 def merge(tables: Iterable[Table], source: str) -> Table:
     """Stack the samples of these tables. Only each one's non-zero values are held meanwhile."""
-    places: dict[str, int] = {}
+    places: dict[str, int] = defaultdict(count().__next__)
     lineages: list[Lineage] = []
     parts, data, columns, sizes = [], [], [], []
     stays_sparse = False
     for table in tables:
-        found = list(map(places.get, table.features))
-        if None in found:
-            for j in (j for j, place in enumerate(found) if place is None):
-                found[j] = places[table.features[j]] = len(places)
-                lineages.append(table.lineages[j])
+        found = np.fromiter(map(places.__getitem__, table.features), np.int32, len(table.features))
+        lineages += [table.lineages[j] for j in np.flatnonzero(found >= len(lineages))]
         rows, listed = table.values.nonzero()
         is_dense = isinstance(table.values, np.ndarray)
         stays_sparse |= not is_dense
         data.append(table.values[rows, listed] if is_dense else table.values.data)
-        columns.append(np.array(found, dtype=np.int32)[listed])
+        columns.append(found[listed])
         sizes.append(np.bincount(rows, minlength=len(table.samples)))
         parts.append(replace(table, values=np.empty((0, 0)), features=(), lineages=()))
         limits.check(source, "features", len(places))
@@ -67,7 +65,7 @@ def merge(tables: Iterable[Table], source: str) -> Table:
     merged = _one_feature_a_taxid(merged)
     cells = shape[0] * shape[1]
     if not stays_sparse and (cells <= DENSE_CELLS or values.nnz > cells / 3):
-        return replace(merged, values=merged.values.toarray())  # type: ignore[union-attr]
+        return replace(merged, values=dense(merged.values))
     return merged
 
 

@@ -11,7 +11,7 @@ from phenotax.ranks import ALL
 from phenotax.table import Table
 from phenotax.taxonomy import parse_name
 
-_PLACEHOLDER = re.compile(r"metaphlan\d?_analysis", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"metaphlan\d?[ _]analysis", re.IGNORECASE)
 
 
 def read(grid: Grid, request: Request) -> Table | None:
@@ -49,7 +49,7 @@ def _profile(grid: Grid, row: int, name: str) -> Table:
     names, abundance = grid.places(row, "clade_name", "relative_abundance")
     values = read_values(body, grid.head[row], [abundance], names).T
     table = checked(
-        values, [sample], *read_columns(body, [names]), source=grid.source, format=name, unit="percent"
+        values, [sample], read_columns(body, [names])[0], source=grid.source, format=name, unit="percent"
     )
     depths = {parse_name(feature).depth for feature in table.features} - {0}
     return replace(table, rank=ALL) if len(depths) > 1 and 1 in depths else table

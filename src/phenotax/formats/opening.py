@@ -74,7 +74,7 @@ def open_file(path: Path) -> Grid | Blob:
         raise InputError(f"Can't read {source}: {error.strerror}.") from error
     with stream, damaged(source, OSError, EOFError, zlib.error, lzma.LZMAError):
         unpack = next((opener for magic, opener in _PACKED.items() if stream.peek(8).startswith(magic)), None)
-        data = _read(unpack(stream) if unpack else stream, source, 0 if unpack else path.stat().st_size)
+        data = _read(unpack(stream) if unpack else stream, source, path.stat().st_size)
     if data.startswith(b"PK\x03\x04"):
         return _open_zip(data, source)
     if data.startswith(HDF5) or _JSON.match(data):
@@ -86,8 +86,14 @@ def open_file(path: Path) -> Grid | Blob:
 
 def decode(data: bytes, source: str) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252, which are what profilers and Excel write."""
+    # Its guesses by language misread tables, so they are switched off: the first encoding that fits is taken.
     found = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
     ).best()
     if found is None:
         raise NotATable(f"{source} is not text that phenotax can read. Save the table as UTF-8.")
@@ -100,35 +106,33 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\xa0\u202f]", " ", text).replace("\ufeff", ""))
 
 
-def _read(stream: IO[bytes], source: str, size: int = 0) -> bytes:
+def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
     """All of a stream, stopping as soon as it proves to be of another kind or past a limit."""
     chunk = stream.read(1 << 16)
     for start, what in _OTHER_FILES.items():
         if re.match(start, chunk):
             raise NotATable(f"{source} {what}.")
-    limits.check(source, "bytes", size)
-    binary = chunk.startswith((HDF5, b"PK")) or _JSON.match(chunk)
+    limits.check(source, "bytes", packed)
     data = io.BytesIO()
-    unbroken = 0
     while chunk:
         data.write(chunk)
-        unbroken = 0 if binary or b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
-        limits.check(source, "bytes in a line", unbroken)
-        limits.check(source, "bytes", data.tell())
+        limits.check_unpacked(source, "bytes", data.tell(), packed)
         chunk = stream.read(1 << 20)
     return data.getvalue()
 
 
 def _open_zip(data: bytes, source: str) -> Grid | Blob:
     with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = archive.namelist()
+        names, size = archive.namelist(), sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in names:
-            limits.check(source, "spreadsheet bytes", sum(member.file_size for member in archive.infolist()))
+            limits.check_unpacked(source, "spreadsheet bytes", size, len(data))
             return _open_workbook(data, source)
+
+        limits.check_unpacked(source, "bytes", size, len(data))
 
         def member(pattern: str) -> bytes:
             name = next((name for name in names if re.fullmatch(pattern, name)), None)
-            return _read(archive.open(name), source, archive.getinfo(name).file_size) if name else b""
+            return _read(archive.open(name), source, len(data)) if name else b""
 
         # Only the top metadata.yaml counts: provenance holds those of other artifacts.
         if kind := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE):

@@ -9,7 +9,7 @@ from phenotax.formats.request import Request
 from phenotax.identifiers import ID_HEADER, loosely
 from phenotax.matching import spelling
 from phenotax.table import Matrix
-from phenotax.taxonomy import is_opaque, parse_name
+from phenotax.taxonomy import is_opaque, parse_lineage
 
 FEATURE_HEADER = re.compile(
     r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"
@@ -17,7 +17,7 @@ FEATURE_HEADER = re.compile(
     re.IGNORECASE,
 )
 _LATIN = re.compile(
-    r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|bacterium|coccus|bacillus|monas|oides|ium|spira|ia)\b"
+    r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
 )
 
 
@@ -27,32 +27,40 @@ def samples_are_rows(
     """Whether the rows are samples, by the surest evidence there is; None if there is none."""
     if request.samples_in:
         return request.samples_in == "rows"
-    for hint, repair, sign in ((request.sample_hint, loosely, 1), (request.feature_hint, spelling, -1)):
+
+    def hinted(hint: Collection[str], key: Callable[[str], str]) -> list[float]:
+        if (memo := (id(hint), key)) not in request.memo:
+            request.memo[memo] = set(map(key, hint))
+        return [_share(names, lambda name: key(name) in request.memo[memo]) for names in (rows, columns)]
+
+    for hint, repair, is_samples in (
+        (request.sample_hint, loosely, True),
+        (request.feature_hint, spelling, False),
+    ):
         for key in (str, repair):
-            if abs(lead := sign * _lead(rows, columns, hint, key)) > 0.5:
-                return lead > 0
-    if abs(lead := _taxon_share(columns) - _taxon_share(rows)) > 0.2:
+            in_rows, in_columns = hinted(hint, key)
+            if abs(in_rows - in_columns) > 0.5 and max(in_rows, in_columns) > 5 * min(in_rows, in_columns):
+                return (in_rows > in_columns) == is_samples
+    if abs(lead := _share(columns, is_feature) - _share(rows, is_feature)) > 0.2:
         return lead > 0
     if FEATURE_HEADER.fullmatch(corner):
         return False
-    if lead := _lead(rows, columns, request.sample_hint, loosely):
-        return lead > 0
+    in_rows, in_columns = hinted(request.sample_hint, loosely)
+    if (in_rows > 0) != (in_columns > 0):
+        return in_rows > 0
     closed = [_is_closed(np.asarray(values.sum(axis=axis))) for axis in (1, 0)]
     if closed[0] != closed[1]:
         return closed[0]
+    if abs(in_rows - in_columns) > 0.3:
+        return in_rows > in_columns
     return True if ID_HEADER.fullmatch(corner) and "sample" in corner.lower() else None
 
 
-def _lead(
-    rows: Sequence[str], columns: Sequence[str], hint: Collection[str], key: Callable[[str], str]
-) -> float:
-    """The share of the row names that are in the hint, less the share of the column names."""
-    known = set(map(key, hint))
-    return _share(rows, lambda name: key(name) in known) - _share(columns, lambda name: key(name) in known)
-
-
-def _taxon_share(names: Sequence[str]) -> float:
-    return _share(names, lambda name: bool(is_opaque(name) or parse_name(name).lineage or _LATIN.match(name)))
+def is_feature(name: str) -> bool:
+    """Whether a name is surely a taxon's or an OTU's."""
+    lineage = parse_lineage(name)
+    written = "__" in name or (len(lineage) > 1 and all(lineage[:2]))  # 'Control mouse' reads as a species.
+    return bool(is_opaque(name) or (lineage and written) or _LATIN.match(lineage[-1] if lineage else name))
 
 
 def _share(names: Sequence[str], test: Callable[[str], bool]) -> float:

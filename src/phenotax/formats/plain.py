@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.errors import counted, some
+from phenotax.errors import InputError, some
 from phenotax.formats.grid import Grid
-from phenotax.formats.layout import LINEAGE_HEADER, Layout, find_layout
+from phenotax.formats.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.formats.orientation import samples_are_rows
 from phenotax.formats.request import Request, checked, sample_name
 from phenotax.formats.taxonomies import from_ranks
 from phenotax.formats.values import read_columns, read_values
 from phenotax.table import Table, membership
-from phenotax.taxonomy import RANK_NAMES, Lineage, parse_lineage, parse_name, spell
+from phenotax.taxonomy import RANK_NAMES, Lineage, is_opaque, is_taxon, parse_lineage, spell
 
 _TOTAL = re.compile(r"(?:grand |row |column )?(?:totals?|sum):?", re.IGNORECASE)
 # Headers that say what the numbers are, and not whose they are.
 _NO_NAME = re.compile(
     r"|(?:read[ _]?)?counts?|reads|(?:rel(?:ative)?[ _.]?)?abundance|value|percent|fraction|unnamed sample"
-    r"|metaphlan\d?_analysis",
+    r"|metaphlan\d?[ _]analysis",
     re.IGNORECASE,
 )
 
@@ -27,38 +27,40 @@ _NO_NAME = re.compile(
 def read(grid: Grid, request: Request) -> Table:
     """Any grid with names along two sides and numbers between them."""
     layout = find_layout(grid, request.sample_hint)
-    header = layout.header
+    header, corner = layout.header, layout.header[layout.names]
     names, lineages = _row_names(layout)
-    values = read_values(layout.body, header, layout.numeric, layout.names)
-    columns = [header[j] for j in layout.numeric]
-    notes = []
-    rows_kept, columns_kept = _not_totals(names, values), _not_totals(columns, values.T)
-    if not (rows_kept.all() and columns_kept.all()):
-        notes.append("A row or column of totals was set aside.")
-        values = values[np.ix_(rows_kept, columns_kept)]
-        names, columns = (
-            [x for x, kept in zip(*side, strict=True) if kept]
-            for side in ((names, rows_kept), (columns, columns_kept))
-        )
-        lineages = lineages and [lineage for lineage, kept in zip(lineages, rows_kept, strict=True) if kept]
-    unnamed = len(columns) == 1 and _NO_NAME.fullmatch(columns[0])
-    by_rows = (
-        False
-        if lineages or unnamed
-        else samples_are_rows(names, columns, header[layout.names], values, request)
+    rows = [i for i, name in enumerate(names) if not _TOTAL.fullmatch(name)]
+    numeric = [j for j in layout.numeric if not _TOTAL.fullmatch(header[j])] or layout.numeric
+    values = read_values(layout.body.only(rows), header, numeric, layout.names)
+    if len(rows) > 2 and not names[rows[-1]] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
+        rows, values = rows[:-1], values[:-1]
+    notes = ["A row or column of totals was set aside."] * (
+        len(rows) < len(names) or numeric != layout.numeric
     )
-    if by_rows is None:
-        notes.append(
-            f"The columns ({some(columns, 2)}) were taken as the samples; --samples-in rows overrules that."
-        )
-    if unnamed:
+    names, columns = [names[i] for i in rows], [header[j] for j in numeric]
+    lineages = [lineages[i] for i in rows] if lineages else None
+    by_rows: bool | None = False
+    if len(columns) == 1 and _NO_NAME.fullmatch(columns[0]):
         columns = [sample_name(grid.source)]
     elif not any(header):
-        columns = [f"{sample_name(grid.source)}.{j}" for j in range(1, len(columns) + 1)]
-    if lineages and header[layout.names].lower() in RANK_NAMES:
+        raise InputError(
+            f"{grid.source} has no header. Add a first line that names its {len(header):,} columns."
+        )
+    elif not lineages:
+        by_rows = samples_are_rows(names, columns, corner, values, request)
+    if by_rows is None:
+        notes.append(
+            f"The columns ({some(columns, 2)}) were taken as samples; --samples-in rows overrules that."
+        )
+    if not by_rows and (
+        unused := [header[j] for j in layout.text if not is_annotation(header[j]) and header[j]]
+    ):
+        notes.append(f"Columns of text were passed over: {some(unused)}.")
+    if lineages and corner.lower() in RANK_NAMES:
         values, names, lineages = _pooled(values, lineages)
     parts = (values, names, columns) if by_rows else (values.T, columns, names)
-    table = checked(*parts, lineages, source=grid.source, format=_format(layout), notes=tuple(notes))
+    name = "OTU table" if corner.lower() == "#otu id" else "table"
+    table = checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
     words = [header[j] for j in layout.text] if by_rows else layout.skipped
     return _without_metadata(table, words) if words else table
 
@@ -81,13 +83,6 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     return names, lineages if any(lineages) else None
 
 
-def _not_totals(names: list[str], values: np.ndarray) -> np.ndarray:
-    kept = np.array([not _TOTAL.fullmatch(name) for name in names])
-    if len(names) > 2 and not names[-1]:
-        kept[-1] = not np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3)
-    return kept
-
-
 def _pooled(values: np.ndarray, lineages: list[Lineage]) -> tuple[np.ndarray, list[str], list[Lineage]]:
     """Sum rows that have nothing but their ranks to tell them apart."""
     places: dict[Lineage, int] = {}
@@ -98,14 +93,17 @@ def _pooled(values: np.ndarray, lineages: list[Lineage]) -> tuple[np.ndarray, li
 
 def _without_metadata(table: Table, words: list[str]) -> Table:
     """Text among the features is metadata. Beside lineages, so are the numbers with other names."""
-    taxa = np.array([parse_name(name).depth > 0 or "_" in name[-2:] for name in table.features])
-    if np.mean([";" in name or "|" in name for name in table.features]) > 0.5 and not taxa.all():
-        words = words + [name for name, taxon in zip(table.features, taxa, strict=True) if not taxon]
+    written = [bool(re.search(r"[;|]|__", name)) for name in table.features]
+    if (
+        np.mean(
+            [
+                is_written and is_taxon(name, parse_lineage(name))
+                for is_written, name in zip(written, table.features, strict=True)
+            ]
+        )
+        > 0.5
+    ):
+        taxa = np.array(written) | [is_opaque(name) for name in table.features]
+        words = words + [table.features[i] for i in np.flatnonzero(~taxa)]
         table = table.select(np.flatnonzero(taxa))
-    note = f"Set aside {counted(len(words), 'field')} of metadata among the features: {some(words)}."
-    return replace(table, notes=(*table.notes, note))
-
-
-def _format(layout: Layout) -> str:
-    corner = layout.header[layout.names].lower()
-    return "OTU table" if corner == "#otu id" else "table"
+    return table.noting(f"Set aside as metadata, not abundances: {some(words)}.")

@@ -16,7 +16,7 @@ from phenotax.formats.request import Request
 from phenotax.formats.sheets import read_metadata
 from phenotax.formats.taxonomies import read_taxonomy, with_taxonomy
 from phenotax.labels import Task
-from phenotax.ranks import ALL, at_rank, lists_every_rank, microbes
+from phenotax.ranks import ALL, at_rank, lists_every_rank, microbes, no_taxa
 from phenotax.table import Table, Unit
 from phenotax.taxonomy import RANKS
 
@@ -76,13 +76,13 @@ def read_table(
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
     table = microbes(table, keep_host)
+    if table.features and table.samples:
+        if table.unit == "other" and table.format != "HUMAnN":
+            table = replace(table, unit=_unit(at_rank(table, None)))
+        table = at_rank(table, rank)
     if not table.features or not table.samples or (paths and not table.values.max()):
-        raise InputError(
-            " ".join([f"{table.source} holds no taxa: it is empty or has no classified reads.", *table.notes])
-        )
-    if table.unit == "other" and not table.format.startswith("HUMAnN"):
-        table = replace(table, unit=_unit(at_rank(table, None)))
-    return at_rank(table, rank)
+        raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
+    return table
 
 
 def read_cohort(

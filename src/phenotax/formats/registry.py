@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -34,22 +35,24 @@ _STRAY = re.compile(
 _GENERAL = ("table", "OTU", "BIOM", "QIIME")
 
 
-def read_opened(file: Grid | Blob, request: Request) -> Table:
-    """A file's table as it is written: every rank that it lists, with its unclassified and host rows."""
+def recognised(file: Grid | Blob, request: Request) -> Table | None:
+    """A file's table if it is in a known format, with every rank and row that it lists."""
     if isinstance(file, Blob):
         return biom.read(file)
     if not file:  # A profiler that finds nothing may write nothing.
         return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
-    for reader in READERS:
-        if (table := reader(file, request)) is not None:
-            return table
-    return plain.read(file, request)
+    return next(filter(None, (reader(file, request) for reader in READERS)), None)
+
+
+def _read_file(path: Path, request: Request) -> Table:
+    file = open_file(path)
+    return recognised(file, request) or plain.read(cast(Grid, file), request)
 
 
 def read_paths(paths: Sequence[Path], request: Request, others: Sequence[Path] = ()) -> Table:
     """The merged table of files and folders. `others` are the user's other inputs, which may lie among them."""
     if len(paths) == 1 and not paths[0].is_dir():
-        return read_opened(open_file(paths[0]), request)
+        return _read_file(paths[0], request)
     source = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other')}"
     skipped: list[Path] = []
     excluded = {path.resolve() for path in others}
@@ -89,38 +92,43 @@ def _files_in(folder: Path, skipped: list[Path]) -> Iterator[Path]:
 def _tables(files: dict[Path, bool], request: Request, skipped: list[Path], source: str) -> Iterator[Table]:
     """The table of each file. One that was only found in a folder is passed over if it is of another kind."""
     tools: dict[str, Path] = {}
-    general: dict[Path, Table] = {}
-    empty: dict[Path, Table] = {}
     endings = set()
-    refusal = None
+    doubtful: dict[Path, Table | InputError] = {}
     for path in sorted(files):
         try:
-            table = read_opened(open_file(path), request)
-        except NotATable as error:
+            table = _read_file(path, request)
+        except InputError as error:
             if not files[path]:
                 raise
-            refusal = refusal or error
-            skipped.append(path)
+            doubtful[path] = error
             continue
-        if not table.format:
-            empty[path] = table
-            continue
-        endings.add(path.suffix)
-        if table.format.startswith(_GENERAL):
-            general[path] = table
-            continue
-        tools.setdefault(table.format.split(" (")[0], path)
+        if table.format and not table.format.startswith(_GENERAL):
+            tools.setdefault(table.format.split(" (")[0], path)
+            endings.add(path.suffix)
+            yield table
+        else:
+            doubtful[path] = table
         if len(tools) > 1:
             kinds = " and ".join(f"{tool} ({path})" for tool, path in tools.items())
-            raise InputError(
-                f"The files come from {kinds}, whose numbers don't compare. Give the files of one tool."
-            )
-        yield table
-    if not tools and not general:
-        raise refusal or InputError(f"{source} holds no profiles.")
-    for path, table in (general | empty).items():
-        is_stray = (tools and not any(table.lineages)) if path in general else path.suffix not in endings
-        if files[path] and is_stray:
+            raise InputError(f"These files don't compare: {kinds}. Give the files of one tool and rank.")
+    endings = endings or {path.suffix for path, x in doubtful.items() if isinstance(x, Table) and x.format}
+    if not endings:
+        errors = sorted(
+            (x for x in doubtful.values() if isinstance(x, InputError)),
+            key=lambda x: isinstance(x, NotATable),
+        )
+        raise errors[0] if errors else InputError(f"{source} holds no profiles.")
+    for path, found in doubtful.items():
+        if files[path] and _is_stray(found, path.suffix in endings, bool(tools)):
             skipped.append(path)
+        elif isinstance(found, InputError):
+            raise found
         else:
-            yield table
+            yield found
+
+
+def _is_stray(found: Table | InputError, named_alike: bool, among_profiles: bool) -> bool:
+    """A damaged or empty file that is named like the profiles is a sample's, and must not go unseen."""
+    if isinstance(found, Table) and found.format:
+        return among_profiles and not any(found.lineages)
+    return isinstance(found, NotATable) or not named_alike

@@ -1,5 +1,6 @@
 """Metadata sheets: TSV, CSV, xlsx, QIIME 2's form, or a DataFrame."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,8 @@ import pandas as pd
 
 from phenotax.errors import InputError
 from phenotax.formats.grid import Grid, clean, filled, usual
-from phenotax.formats.layout import is_preamble
+from phenotax.formats.layout import is_header, is_preamble
 from phenotax.formats.opening import open_file
-from phenotax.formats.orientation import FEATURE_HEADER
 from phenotax.identifiers import ID_HEADER
 from phenotax.metadata import Sheet
 
@@ -72,7 +72,7 @@ def grid_sheet(grid: Grid) -> Sheet:
     header = rows[start]
     body = [i for i in range(start + 1, len(rows)) if rows[i] and not _is_comment(rows[i], len(header))]
     written = usual(len(grid.split(grid.lines[i])) for i in body[:50])
-    if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not _names_ids(header[0]):
+    if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not is_header(header[0]):
         header = ["", *header]  # R's write.table has no cell above the row names.
     # A cell beyond the header may have pushed its neighbours along, unless the whole sheet is that wide.
     header = _distinct(header + [""] * (written - len(header)))
@@ -99,13 +99,9 @@ def grid_sheet(grid: Grid) -> Sheet:
     )
 
 
-def _names_ids(cell: str) -> bool:
-    return bool(cell.strip("# ")) and bool(ID_HEADER.fullmatch(cell) or FEATURE_HEADER.fullmatch(cell))
-
-
 def _is_comment(row: list[str], width: int) -> bool:
     """An ID may start with #, as in #12, if its row is complete."""
-    return row[0].startswith("#") and not (row[0][1:2].isdigit() and len(row) == width)
+    return row[0].startswith("#") and (len(row) < width or bool(re.match(r"#(?:$|[ #]|q2:)", row[0].lower())))
 
 
 def _header_row(grid: Grid, width: int) -> int:
@@ -113,14 +109,14 @@ def _header_row(grid: Grid, width: int) -> int:
     head = grid.head
     for i, row in enumerate(head[:-1]):
         names = [cell for cell in row if cell]
-        if not names or is_preamble(grid, i):
+        if not names or is_preamble(row):
             continue
-        if any(map(_names_ids, names)) and len(row) >= width and len(names) > 1:
+        if any(map(is_header, names)) and len(row) >= width and len(names) > 1:
             return i
-        if row[0].startswith("#") and (row[0][1:2] in ("", " ", "#") or len(row) < width):
+        if _is_comment(row, width):
             continue
         apart = grid.numbers[i + 1] > grid.numbers[i] + 1 or len(names) < width
-        if apart and any(_names_ids(cell) for later in head[i + 1 : i + 6] for cell in later[:1]):
+        if apart and any(is_header(cell) for later in head[i + 1 : i + 6] for cell in later[:1]):
             continue
         if len(set(names)) == len(names) >= width - 1 and (len(names) > 1 or " " not in names[0]):
             return i

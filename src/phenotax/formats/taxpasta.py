@@ -7,7 +7,7 @@ import pandas as pd
 
 from phenotax.errors import InputError
 from phenotax.formats import limits
-from phenotax.formats.grid import Grid
+from phenotax.formats.grid import Grid, heading
 from phenotax.formats.request import Request, checked, sample_name
 from phenotax.formats.values import read_columns, read_values
 from phenotax.ranks import ALL
@@ -74,7 +74,7 @@ def read(grid: Grid, request: Request) -> Table | None:
 def _wide(grid: Grid, row: int) -> tuple[np.ndarray, list[str], pd.DataFrame]:
     """The values as (samples, taxa), the samples, and what the table says of each taxon."""
     header, body = grid.head[row], grid.below(row)
-    lowered = [name.lower().lstrip("# ") for name in header]
+    lowered = list(map(heading, header))
     about = [name for name in (*_ABOUT, "sample") if name in lowered]
     numeric = [j for j, name in enumerate(lowered) if name not in about]
     if not numeric or not body:
@@ -82,6 +82,7 @@ def _wide(grid: Grid, row: int) -> tuple[np.ndarray, list[str], pd.DataFrame]:
     taxa = pd.DataFrame(
         dict(zip(about, read_columns(body, grid.places(row, *about)), strict=True)), dtype=object
     )
+    taxa["taxonomy_id"] = taxa["taxonomy_id"].str.removesuffix(".0")
     values = read_values(body, header, numeric, lowered.index("taxonomy_id")).T
     samples = [sample_name(grid.source) if lowered[j] == "count" else header[j] for j in numeric]
     if "sample" in about:

@@ -23,53 +23,70 @@ def read_values(
             body.fitted(i, len(header), max(columns) + 1)
     try:
         values = _plain(body, columns)
-        # With semicolons, 1.234 may well be a thousand and more.
-        if np.isfinite(values.sum(dtype=np.float64)) and not (
-            body.delimiter == ";" and _may_be_grouped(values)
-        ):
+        if np.isfinite(values.sum(dtype=np.float64)) and not _may_be_grouped(values):
             return values
     except ValueError:
         pass
     return _as_typed(body, header, columns, name_column)
 
 
+def read_integers(body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int) -> np.ndarray:
+    """These columns of a profiler's own file as (rows, columns) of int64, by the quickest route."""
+    try:
+        values = _parse(body.lines, body.delimiter, columns, np.int64)
+    except ValueError:
+        read = read_values(body, header, columns, name_column)
+        values = np.where((read == read.round()) & (read < 2**62), read, -1).astype(np.int64)
+    if not len(values) or values.min() < 0:
+        where = f", line {body.numbers[values.min(axis=1).argmin()]}," if len(values) else ""
+        raise InputError(f"{body.source}{where} lacks a whole number of reads. Copy or export it again.")
+    return values
+
+
+def _parse(lines: list[str], delimiter: str, columns: Sequence[int], kind: type) -> np.ndarray:
+    try:
+        with warnings.catch_warnings(action="error"):  # Older NumPy truncates 1.5 with only a warning.
+            block: np.ndarray = np.loadtxt(
+                lines,
+                kind,
+                comments=None,
+                delimiter=delimiter.strip(" ") or None,
+                usecols=columns,
+                quotechar='"',
+                ndmin=2,
+            )
+    except Warning as warning:
+        raise ValueError from warning
+    if len(block) != len(lines):
+        raise ValueError("A stray quote mark joined two rows.")
+    return block
+
+
 def _plain(body: Grid, columns: Sequence[int]) -> np.ndarray:
     values = np.empty((len(body), len(columns)), np.float32)
     step = max(1, BLOCK // len(columns))
-    kinds: list[type] = [np.int64, np.float64]  # Integers parse several times faster.
-    start = 0
-    while start < len(body):
+    kind: type = np.int64  # Integers parse faster.
+    for start in range(0, len(body), step):
         lines = body.lines[start : start + step]
         try:
-            with warnings.catch_warnings(action="error"):  # Older NumPy truncates 1.5 with only a warning.
-                block: np.ndarray = np.loadtxt(
-                    lines,
-                    kinds[0],
-                    comments=None,
-                    delimiter=body.delimiter,
-                    usecols=columns,
-                    quotechar='"',
-                    ndmin=2,
-                )
-        except (ValueError, Warning) as error:
-            if len(kinds) == 1:
-                raise ValueError from error
-            del kinds[0]
-            continue
-        if len(block) != len(lines):
-            raise ValueError("A stray quote mark joined two rows.")
+            block = _parse(lines, body.delimiter, columns, kind)
+        except ValueError:
+            kind = np.float64
+            block = _parse(lines, body.delimiter, columns, kind)
         if values.dtype == np.float32 and not (
             np.abs(block).max() < 1 << 24 and (block == block.round()).all()
         ):
             values, done = np.empty(values.shape, np.float64), values[:start]
             values[:start] = done
         values[start : start + step] = block
-        start += step
     return values
 
 
 def _may_be_grouped(values: np.ndarray) -> bool:
-    return values.dtype == np.float64 and not ((values > 0) & (values < 1)).any()
+    """Whether these could be counts with points between thousands, as 1.234 beside 56."""
+    if values.dtype == np.float32 or values.max() >= 1000 or ((values > 0) & (values < 1)).any():
+        return False
+    return bool(((values >= 10) & (values == values.round())).any() and (values == values.round(3)).all())
 
 
 def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int) -> np.ndarray:
@@ -88,10 +105,11 @@ def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_co
             f"{header[columns[j]][-80:]!r} {problem}."
         )
 
-    commas = body.delimiter == ";" and any("," in text for text in texts)
-    points = body.delimiter != ";" and not any("," in text for text in texts)
+    has_commas = any("," in text for text in texts)
+    has_counts = any(text.isdigit() and len(text) > 1 for text in texts)
+    default = None if has_counts or (has_commas and body.delimiter != ";") else "," if has_commas else "."
     try:
-        values = to_floats(texts, default="," if commas else "." if points else None)
+        values = to_floats(texts, default)
     except AmbiguousNumber as error:
         problem = f"is '{error}', which may be a decimal or thousands. Save it with no thousands separators"
         raise refuse(texts.index(str(error)) if str(error) in texts else 0, problem) from None
