@@ -14,3 +14,16 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes, exactly as given, to a temporary file and return its path."""
+
+    def write_file(content, name="table.tsv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from os.path import commonpath
 
 ID_HEADER = re.compile(
     r"#?\s*(?:|id|index|run|(?:sample|specimen|library|run)s?[ _.-]?(?:ids?|names?|accession)?)",
@@ -61,14 +60,19 @@ def pair(samples: Sequence[str], ids: Sequence[str]) -> Pairing:
     clash = None
     for cause, repair in _REPAIRS.items():
         if len(pairing.pairs) < min(len(samples), len(distinct)):
-            clash = _repair(pairing, samples, distinct, cause, repair) or clash
-    # Pipelines add their own endings, such as a database's name, to every sample.
-    ending = re.search(r"[._-].*", commonpath([sample[::-1] for sample in samples])[::-1])
-    if not pairing.pairs and len(samples) > 1 and ending:
-        _repair(pairing, samples, distinct, f"the ending {ending[0]!r}", lambda x: x.removesuffix(ending[0]))
+            found = _repair(pairing, samples, distinct, cause, repair)
+            clash = clash or found
+    if not pairing.pairs and len(samples) > 1 and (ending := _common_ending(samples)):
+        _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
     if clash and clash[0] not in pairing.pairs:
         pairing.notes.append(clash[1])
     return pairing
+
+
+def _common_ending(samples: Sequence[str]) -> str:
+    """What a pipeline added to every sample, such as its database's name."""
+    endings = (samples[0][mark.start() :] for mark in re.finditer(r"[._-]", samples[0]))
+    return next((ending for ending in endings if all(name.endswith(ending) for name in samples)), "")
 
 
 def _repair(

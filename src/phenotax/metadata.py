@@ -60,7 +60,11 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
     matched = [sample for sample in samples if sample in pairing.pairs]
     rows = sheet.cells.iloc[[row_of[pairing.pairs[sample]] for sample in matched]].drop(columns=name)
     frame = pd.DataFrame(
-        {header: cleaned(rows[header].tolist(), header, header in sheet.literal) for header in rows},
+        {
+            header: cleaned(rows[header].tolist(), header, header in sheet.literal)
+            for header in rows
+            if header
+        },
         index=pd.Index(matched, dtype=object),
         dtype=object,
     )
@@ -70,9 +74,7 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
             f"Left out {counted(len(absent), 'sample')} with no row in {sheet.source}: {some(absent)}."
         )
     if unused := sorted(set(ids) - set(pairing.pairs.values()) - {""}):
-        notes.append(
-            f"{sheet.source} lists {counted(len(unused), 'sample')} with no profile: {some(unused)}."
-        )
+        notes.append(f"Left out {counted(len(unused), 'sample')} with no profile: {some(unused)}.")
     return frame, tuple(notes)
 
 
@@ -90,16 +92,18 @@ def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
     pairings = {
         name: pair(samples, cells)
         for name, cells in columns.items()
-        if exact[name] == most > 0
+        if 2 * exact[name] > most
         or ID_HEADER.fullmatch(name)
         or 2 * most < min(len(wanted), 2 * len(set(cells)))
     }
 
-    def merit(name: str) -> tuple[int, int, bool, int]:
-        found = len(pairings[name].pairs)
-        named = 0 if not ID_HEADER.fullmatch(name) else 1 if name.lower() in ("", "index") else 2
-        # Row numbers can match more of the numeric IDs than the real column does.
-        return named * (2 * found > len(wanted)), found, sheet.cells[name].is_unique, named
+    def merit(name: str) -> tuple[int, int, bool]:
+        found, unique = len(pairings[name].pairs), sheet.cells[name].is_unique
+        if name.lower() in ("", "index") and all(map(str.isdigit, columns[name])):
+            standing = 0  # Row numbers can match more numeric IDs than the real column does.
+        else:
+            standing = 2 if name and ID_HEADER.fullmatch(name) else int(unique)
+        return standing * (2 * found > min(len(wanted), len(sheet.cells))), found, unique
 
     ranked = sorted(pairings, key=merit, reverse=True)
     if not ranked or not pairings[ranked[0]].pairs:

@@ -136,7 +136,8 @@ def tidy(names: list[str]) -> Lineage:
     """Blank the placeholders among names in rank order, and make genus and species complete each other."""
     names = [name if _is_named(name) else "" for name in names]
     if len(names) > SPECIES and (species := names[SPECIES]):
-        if names[GENUS] and species[0].islower():  # Greengenes and DADA2 give only the epithet.
+        # Greengenes and DADA2 give only the epithet.
+        if names[GENUS] and species[0].islower() and not species.startswith(names[GENUS]):
             names[SPECIES] = f"{names[GENUS]} {species}"
         elif not any(names[:SPECIES]) and not _NOT_A_GENUS.search(species):
             names[GENUS] = binomial[1] if (binomial := _BINOMIAL.match(species)) else ""

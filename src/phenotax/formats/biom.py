@@ -69,10 +69,9 @@ def _json(file: Blob) -> tuple[sparse.csr_array, list[str], list[str], list[Line
     if {"dense": True, "sparse": False}[content["matrix_type"].strip().lower()]:
         values = sparse.csr_array(data.reshape(len(features), len(samples)).T)
     else:
-        rows, columns, entries = data.reshape(len(data), 3).T
-        values = sparse.csr_array(
-            (entries, (columns.astype(int), rows.astype(int))), shape=(len(samples), len(features))
-        )
+        triples = data.reshape(len(data), 3)
+        columns, rows = np.nan_to_num(triples[:, 1::-1], nan=-1).clip(-1, 2**31).astype(np.int64).T
+        values = sparse.csr_array((triples[:, 2], (columns, rows)), shape=(len(samples), len(features)))
     return values, samples, features, lineages_of([entry.get("metadata") for entry in content["rows"]])
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
@@ -125,14 +126,19 @@ def to_grid(text: str, source: str) -> Grid:
 
 
 def _split(line: str, delimiter: str, most: int = -1) -> list[str]:
+    separator = None if delimiter == " " else delimiter
     if '"' in line:
-        try:
-            return next(
-                csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+        # R quotes only the name that starts a row, and the numbers after it split far faster without csv.
+        end = line.find(delimiter, line.rfind('"'))
+        quoted, rest = (line, []) if end < 0 else (line[:end], line[end + 1 :].split(separator, most))
+        with suppress(csv.Error):  # A quote mark that encloses no cell is part of a name.
+            return (
+                next(
+                    csv.reader([quoted], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+                )
+                + rest
             )
-        except csv.Error:  # A quote mark that encloses no cell is part of a name.
-            pass
-    return line.split(None if delimiter == " " else delimiter, most) or [""]
+    return line.split(separator, most) or [""]
 
 
 def _join_quoted(lines: list[str], delimiter: str) -> tuple[list[str], list[int]]:

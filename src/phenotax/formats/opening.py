@@ -85,14 +85,14 @@ def open_file(path: Path) -> Grid | Blob:
 
 
 def decode(data: bytes, source: str) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252, which are what profilers and Excel write."""
+    """Text from UTF-8, UTF-16, Windows-1252 or Mac Roman, which are what profilers and Excel write."""
     # Its guesses by language misread tables, so they are switched off: the first encoding that fits is taken.
     found = charset_normalizer.from_bytes(
         data,
         steps=1,
         chunk_size=1,
         threshold=100,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=["utf_8", "utf_16", "cp1252", "mac_roman"],
         preemptive_behaviour=False,
     ).best()
     if found is None:

@@ -11,7 +11,8 @@ from phenotax.errors import InputError, counted, some
 from phenotax.formats.grid import Grid, to_grid
 from phenotax.formats.layout import LINEAGE_HEADER
 from phenotax.formats.opening import Blob, decode, open_file
-from phenotax.formats.sheets import frame_sheet, grid_sheet
+from phenotax.formats.sheets import as_text, frame_sheet, grid_sheet
+from phenotax.formats.values import read_columns
 from phenotax.matching import spelling
 from phenotax.table import Table
 from phenotax.taxonomy import LETTERS, RANK_NAMES, Lineage, parse_lineage
@@ -22,7 +23,9 @@ ARTIFACT = "FeatureData[Taxonomy]"
 def read_taxonomy(source: Any) -> dict[str, Lineage]:
     """Each feature's lineage, from a file, a DataFrame, a Series or a mapping of IDs to lineages."""
     if isinstance(source, Mapping):
-        source = pd.Series({name: x if isinstance(x, str) else ";".join(x) for name, x in source.items()})
+        return {
+            as_text(name): parse_lineage(x) if isinstance(x, str) else tuple(x) for name, x in source.items()
+        }
     if isinstance(source, pd.DataFrame | pd.Series):
         found, name = _from_cells(frame_sheet(source).cells, "The taxonomy"), "The taxonomy"
     else:
@@ -43,8 +46,11 @@ def taxonomy_in(file: Grid | Blob) -> dict[str, Lineage] | None:
         file = to_grid(decode(file.data, file.source), file.source)
     if not file:
         return None
-    if len(first := file.head[0]) > 1 and parse_lineage(first[1]):  # QIIME 2's header is optional.
-        return _from_cells(pd.DataFrame([file.row(i)[:2] for i in range(len(file))]).fillna(""), file.source)
+    first = file.head[0]
+    if len(first) > 1 and parse_lineage(first[1])[:1] > ("",):  # QIIME 2's header is optional.
+        return _from_cells(
+            pd.DataFrame(dict(zip(("id", "taxon"), read_columns(file, [0, 1]), strict=True))), file.source
+        )
     return _from_cells(grid_sheet(file).cells, file.source)
 
 
@@ -53,7 +59,11 @@ def _from_cells(cells: pd.DataFrame, source: str) -> dict[str, Lineage] | None:
     columns = [cells.iloc[:, j].tolist() for j in range(len(headers))]
     ranked = [j for j, header in enumerate(headers) if header.lower() in RANK_NAMES]
     joined = [j for j, header in enumerate(headers) if LINEAGE_HEADER.fullmatch(header)]
-    joined += [j for j, texts in enumerate(columns) if any(";" in x and parse_lineage(x) for x in texts[:50])]
+    joined += [
+        j
+        for j, texts in enumerate(columns)
+        if any((";" in x or "__" in x) and parse_lineage(x) for x in texts[:50])
+    ]
     if len(ranked) > 1:
         used, lineages = ranked, from_ranks([headers[j] for j in ranked], [columns[j] for j in ranked])
     elif joined:
