@@ -1,0 +1,207 @@
+"""Figures of held-out predictions: ROC, precision-recall, calibration, and numbers against their truth."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from phenotax.evaluation.outcome import Outcome
+from phenotax.evaluation.ranking import by_split
+from phenotax.report.canvas import BLUE, COLOURS, DASHED, GREY, RED, cloud, diagonal, legend, literal
+from phenotax.report.run import Run, thin
+from phenotax.report.wording import amount, number, percent
+
+GRID = np.linspace(0, 1, 201)
+STYLES = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
+MOST_NAMED, MOST_LINES, MOST_POINTS = 6, 30, 1500
+FEWEST_FOR_BAND, RESAMPLES = 3, 100
+
+
+def counts_above(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true and false positives at each distinct threshold, from the highest down."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    return np.bincount(level, positive).cumsum(), np.bincount(level, ~positive).cumsum()
+
+
+def sensitivities(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The ROC curve at each false positive rate of the grid, at the top of any step."""
+    true, false = (np.append(0, count) / count[-1] for count in counts_above(scores, positive))
+    return np.interp(GRID + 1e-9, false, true)
+
+
+def precisions(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The precision at the first threshold that reaches each recall of the grid."""
+    true, false = counts_above(scores, positive)
+    return (true / (true + false))[np.searchsorted(true, np.maximum(GRID * true[-1] - 1e-9, 0.5))]
+
+
+def _targets(values: np.ndarray, truth: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each class that can be set against the rest, with its scores and members. Of two, only the positive."""
+    present = np.unique(truth).tolist()
+    if len(present) > 1:
+        yield from ((k, values[:, k], truth == k) for k in ([1] if values.shape[1] == 2 else present))
+
+
+def roc_curves(outcome: Outcome) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Each split's curve and each class's, averaged as the AUC is, so that their areas agree with it."""
+    held_out = outcome.held_out
+    truth = outcome.cohort.y[held_out.rows]
+    split = held_out.split * by_split(truth, held_out.split)
+    parts = [_targets(held_out.values[split == s], truth[split == s]) for s in np.unique(split)]
+    curves = [{k: sensitivities(*target) for k, *target in part} for part in parts]
+    of_splits = np.array([np.mean(list(each.values()), axis=0) for each in curves if each])
+    present = sorted({k for each in curves for k in each})
+    return of_splits, {k: np.mean([each[k] for each in curves if k in each], axis=0) for k in present}
+
+
+def _precision_curves(outcome: Outcome) -> dict[int, np.ndarray]:
+    targets = _targets(outcome.held_out.values, outcome.cohort.y[outcome.held_out.rows])
+    return {k: precisions(*target) for k, *target in targets}
+
+
+def _lines(ax: Axes, run: Run, means: list[np.ndarray], each: dict[int, np.ndarray], metric: str) -> dict:
+    """Draw each model's curve, or one model's and its classes'. Returns the lines by their names."""
+    start = 0 if metric == "auc" else None
+    word = "AUC" if metric == "auc" else "area"
+
+    def line(curve: np.ndarray, **style: Any) -> object:
+        return ax.plot(np.append(0, GRID), np.append(curve[0] if start is None else start, curve), **style)[0]
+
+    if len(means) > 1:
+        names = literal([outcome.metrics["name"] for outcome in run.outcomes], 22)
+        return {
+            f"{name} ({number(outcome.metrics[metric])})": line(
+                mean,
+                color=COLOURS[i % len(COLOURS)],
+                ls=STYLES[i // len(COLOURS) % 3],
+                lw=1.3,
+                zorder=3 - i / 100,
+            )
+            for i, (name, outcome, mean) in enumerate(zip(names, run.outcomes, means, strict=True))
+        }
+    value = f"{word} {number(run.metrics[metric])}"
+    if len(run.classes) == 2:
+        return {value: line(means[0], color=BLUE, lw=2, zorder=3)}
+    lines = {f"Mean ({value})": line(means[0], color=BLUE, lw=2, zorder=3)}
+    names = literal(run.classes, 22)
+    for i, k in enumerate(thin(np.array(list(each)), MOST_LINES)):
+        if len(each) <= MOST_NAMED:
+            lines[f"{names[k]} "] = line(each[k], color=COLOURS[i + 1], lw=1)
+        else:
+            lines["Single classes"] = line(each[k], color=GREY, lw=0.6)
+    return lines
+
+
+def _operating_point(ax: Axes, run: Run, x: float | None, y: float | None) -> dict:
+    if len(run.outcomes) > 1 or len(run.classes) != 2 or x is None or y is None:
+        return {}
+    dot = ax.plot(x, y, "o", color=RED, mec="white", ms=7, zorder=4, clip_on=False)[0]
+    return {f"Threshold {number(run.metrics['threshold'])}": dot}
+
+
+def roc(ax: Axes, run: Run) -> str:
+    """The mean ROC curve with a band, or one curve for each model."""
+    curves = [roc_curves(outcome) for outcome in run.outcomes]
+    of_splits, each = curves[0]
+    diagonal(ax)
+    key = _lines(ax, run, [splits.mean(axis=0) for splits, _ in curves], each, "auc")
+    caption = "The closer to the top left, the better; the dashed line is chance."
+    if len(run.outcomes) > 1:
+        caption += " Each curve is one model's mean, with its AUC in brackets."
+    else:
+        spread, source = of_splits, f"the {len(of_splits)} splits' curves, and the line is their mean"
+        if len(of_splits) < FEWEST_FOR_BAND:
+            spread, source = np.array(_resampled(run)), "the curves of resampled predictions"
+        ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=BLUE, alpha=0.15, lw=0)
+        caption += f" The band holds the middle 80% of {source}."
+    positive = run.metrics["per_class"][run.classes[1]]
+    key |= _operating_point(ax, run, 1 - (positive["specificity"] or 0), positive["sensitivity"])
+    ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (sensitivity)")
+    legend(ax, key)
+    return caption + (" Each class is set against the rest." if len(run.classes) > 2 else "")
+
+
+def _resampled(run: Run) -> list[np.ndarray]:
+    """Curves of bootstrap samples, drawn within classes so that none is lost."""
+    rng, truth, values = np.random.default_rng(0), run.truth, run.lead.held_out.values
+    members = [np.flatnonzero(truth == k) for k in np.unique(truth)]
+    draws = (np.concatenate([rng.choice(rows, len(rows)) for rows in members]) for _ in range(RESAMPLES))
+    return [np.mean([sensitivities(*t) for _, *t in _targets(values[d], truth[d])], axis=0) for d in draws]
+
+
+def precision_recall(ax: Axes, run: Run) -> str:
+    """Precision against recall, over all predictions together."""
+    curves = [_precision_curves(outcome) for outcome in run.outcomes]
+    chance = float(np.mean([np.mean(run.truth == k) for k in curves[0]]))
+    ax.axhline(chance, **DASHED)
+    key = _lines(ax, run, [np.mean(list(each.values()), axis=0) for each in curves], curves[0], "pr_auc")
+    positive = run.metrics["per_class"][run.classes[1]]
+    key |= _operating_point(ax, run, positive["sensitivity"], positive["precision"])
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="Recall (sensitivity)", ylabel="Precision")
+    legend(ax, key)
+    called = f"“{run.classes[1]}”" if len(run.classes) == 2 else "as a class"
+    return (
+        f"Of the samples called {called}, the share that truly are, as the threshold is lowered to find more."
+        f" The dashed line is chance ({percent(chance)}). Precision would be lower where a class is rarer than here."
+    )
+
+
+def calibration(ax: Axes, run: Run) -> str:
+    """Observed frequency against predicted probability, in bins of equal size."""
+    values, binary = run.lead.held_out.values, len(run.classes) == 2
+    stated = values[:, 1] if binary else values.max(axis=1)
+    happened = run.truth == (1 if binary else values.argmax(axis=1))
+    bins = int(np.clip(len(np.unique(run.lead.held_out.rows)) // 25, 2, 10))
+    edges = np.quantile(stated, np.arange(1, bins) / bins)
+    codes = np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    diagonal(ax)
+    points = np.bincount(codes, stated) / sizes, np.bincount(codes, happened) / sizes
+    line = ax.plot(*points, "o-", color=BLUE, mec="white", ms=6.5, clip_on=False)[0]
+    legend(ax, {f"Brier score {number(run.metrics['brier'])}": line})
+    subject = literal(run.classes, 26)[1] if binary else "the likeliest class"
+    ax.set(xlabel=f"Predicted probability of {subject}", ylabel="Share that truly are")
+    return (
+        "Predictions are grouped by probability. On the dashed line, a probability can be taken at its word:"
+        " of the samples given 80%, 80% belong to the class."
+    )
+
+
+def _numbers(run: Run) -> tuple[np.ndarray, np.ndarray, str]:
+    """The truth and mean prediction of each sample shown, and a sentence on what they are."""
+    held_out = run.lead.held_out
+    samples, codes = np.unique(held_out.rows, return_inverse=True)
+    means, truth = np.bincount(codes, held_out.values) / np.bincount(codes), run.lead.cohort.y[samples]
+    shown = thin(np.argsort(truth, kind="stable"), MOST_POINTS)
+    caption = "Each point is a held-out sample"
+    caption += ", at the mean of its predictions." if len(samples) < len(codes) else "."
+    caption += f" {len(shown):,} of {len(samples):,} are shown." if len(shown) < len(samples) else ""
+    return truth[shown], means[shown], caption
+
+
+def predicted(ax: Axes, run: Run) -> str:
+    """Predicted against true values."""
+    truth, means, caption = _numbers(run)
+    diagonal(ax, min(truth.min(), means.min()), max(truth.max(), means.max()))
+    name = f"R² {number(run.metrics['r2'])}, mean absolute error {amount(run.metrics['mae'])}"
+    legend(ax, {name: cloud(ax, truth, means, color=BLUE)})
+    (label,) = literal([run.lead.cohort.label])
+    ax.set(xlabel=f"True {label}", ylabel=f"Predicted {label}")
+    return f"{caption} A perfect prediction lies on the dashed line."
+
+
+def errors(ax: Axes, run: Run) -> str:
+    """Errors against predicted values."""
+    truth, means, caption = _numbers(run)
+    ax.axhline(0, **DASHED)
+    legend(
+        ax,
+        {
+            f"Root mean squared error {amount(run.metrics['rmse'])}": cloud(
+                ax, means, truth - means, color=BLUE
+            )
+        },
+    )
+    ax.set(xlabel=f"Predicted {literal([run.lead.cohort.label])[0]}", ylabel="True minus predicted")
+    return f"{caption} The spread above and below a predicted value shows how far it may be trusted."
