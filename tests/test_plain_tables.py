@@ -181,3 +181,11 @@ def test_limits_are_stated_in_the_refusal(write, monkeypatch, what):
 def test_a_file_that_unpacks_without_end_is_refused(write):
     with pytest.raises(InputError, match="times its packed size"):
         read_table(write(gzip.compress(b"0" * 10_000_000) * 30))
+
+
+def test_tables_merge_by_name_unless_their_otus_were_numbered_separately(write):
+    text = "#OTU ID\t{}\ttaxonomy\nOtu1\t5\tk__Bacteria;g__{}\n"
+    first = write(text.format("a", "Blautia"), "a.tsv")
+    assert read_table([first, write(text.format("b", "Blautia"))]).values.tolist() == [[5], [5]]
+    with pytest.raises(InputError, match="numbered separately"):
+        read_table([first, write(text.format("b", "Dorea"))])

@@ -15,6 +15,8 @@ _SUFFIXES = re.compile(
     r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",
     re.IGNORECASE,
 )
+_NOT_IN_R = re.compile(r"\W")
+_ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 
 
 def without_suffixes(name: str) -> str:
@@ -23,12 +25,12 @@ def without_suffixes(name: str) -> str:
 
 
 def _as_number(name: str) -> str:
-    digits = re.fullmatch(r"0*(\d+?)(?:\.0)?", name)
-    return digits[1] if digits else name
+    digits = name.removesuffix(".0")
+    return digits.lstrip("0") or "0" if digits.isdigit() else name
 
 
 def _as_r_name(name: str) -> str:
-    return _as_number(re.sub(r"\W", ".", re.sub(r"^X(?=[\d._])", "", name)))
+    return _as_number(_NOT_IN_R.sub(".", _ADDED_BY_R.sub("", name)))
 
 
 def loosely(name: str) -> str:
@@ -79,12 +81,16 @@ def _repair(
     pairing: Pairing, samples: Sequence[str], ids: set[str], cause: str, repair: Callable[[str], str]
 ) -> tuple[str, str] | None:
     """Add the pairs that one repair makes. Returns a sample that it would pair in two ways, and why."""
+    taken = set(pairing.pairs.values())
+    if set(map(repair, ids - taken)).isdisjoint(
+        repair(name) for name in samples if name not in pairing.pairs
+    ):
+        return None
     keys = {sample: repair(sample) for sample in sorted(samples)}
     uses = Counter(keys.values())
     owners: dict[str, list[str]] = {}
     for name in ids:
         owners.setdefault(repair(name), []).append(name)
-    taken = set(pairing.pairs.values())
     made, clash = {}, None
     for sample, key in keys.items():
         free = sorted(name for name in owners.get(key, ()) if name not in taken)

@@ -47,7 +47,7 @@ def match(
         if column is None:
             known = known or _Known(features, lineages, rank)
             column = known.find(feature, lineage)
-        if column is not None and not _renumbered(feature, lineage, tuple(lineages[column])):
+        if column is not None and not renumbered(feature, lineage, tuple(lineages[column])):
             rows.append(row)
             columns.append(column)
     return membership(np.array(rows), np.array(columns), (len(table.features), len(features)))
@@ -85,7 +85,7 @@ def _shared(one: Lineage, other: Lineage) -> int:
     return sum(bool(a) and spelling(a) == spelling(b) for a, b in zip(one, other, strict=False))
 
 
-def _renumbered(feature: str, lineage: Lineage, trained: Lineage) -> bool:
+def renumbered(feature: str, lineage: Lineage, trained: Lineage) -> bool:
     """Whether an ID such as ASV1 names another organism here than it did in training."""
     depth = min(len(lineage), len(trained), GENUS + 1)
     if (
@@ -133,15 +133,17 @@ class _Known:
 
     def find(self, feature: str, lineage: Lineage) -> int | None:
         """The model's feature that this one is, or is part of."""
-        name = parse_name(feature)._replace(lineage=lineage)
-        for key in (spelling(feature), spelling(name.unit)):
-            if (found := self.ids.get(key)) is not None:
-                return found
+        name = parse_name(feature)
+        found = self.ids.get(spelling(feature))
+        if found is None and name.unit:
+            found = self.ids.get(spelling(name.unit))
+        if found is not None:
+            return found
         found = self.taxids.get(name.taxid)
         if found is not None and related(lineage, self.names[found].lineage):
             return found
         if not lineage:
-            return self._taxon(feature, name, summed=False)
+            return self._taxon(feature, name, summed=False) if self.taxa else None
         summed = not is_taxon(feature, lineage) or name.depth > self.depth
         if summed and not (self.sums and (lineage := cut(lineage, self.depth))):
             return None

@@ -64,7 +64,7 @@ def parse_lineage(text: str) -> Lineage:
 @lru_cache(maxsize=1 << 16)
 def parse_name(text: str) -> Name:
     """Take a feature's name or a taxonomy string apart."""
-    if text.isalnum() and text not in DOMAINS:
+    if (text.isalnum() and text not in DOMAINS) or LOCAL_ID.fullmatch(text):
         return Name()
     taxid = unit = ""
     if tag := _TAG.search(text):

@@ -57,7 +57,9 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     body = grid.below(row + len(between))
     # In the body, # starts a comment only on a line that isn't a row of the table.
     body = body.only(
-        i for i, line in enumerate(body.lines) if line[0] != "#" or len(filled(body.row(i))) >= width
+        i
+        for i, line in enumerate(body.lines)
+        if not line.lstrip(' "').startswith("#") or len(filled(body.row(i))) >= width
     )
     if not body:
         raise NotATable(f"{grid.source} has a header but no rows of data.")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,9 @@ from scipy import sparse
 from phenotax.errors import InputError, some
 from phenotax.formats import limits
 from phenotax.formats.request import sample_name
-from phenotax.matching import related
+from phenotax.matching import related, renumbered
 from phenotax.table import Table, dense, membership
-from phenotax.taxonomy import Lineage, parse_name
+from phenotax.taxonomy import LOCAL_ID, Lineage, parse_name
 
 DENSE_CELLS = 5_000_000
 
@@ -28,6 +28,8 @@ def merge(tables: Iterable[Table], source: str) -> Table:
     for table in tables:
         found = np.fromiter(map(places.__getitem__, table.features), np.int32, len(table.features))
         lineages += [table.lineages[j] for j in np.flatnonzero(found >= len(lineages))]
+        if table.features and LOCAL_ID.fullmatch(table.features[0]):
+            _refuse_renumbered(table, [lineages[j] for j in found])
         rows, listed = table.values.nonzero()
         is_dense = isinstance(table.values, np.ndarray)
         stays_sparse |= not is_dense
@@ -67,6 +69,14 @@ def merge(tables: Iterable[Table], source: str) -> Table:
     if not stays_sparse and (cells <= DENSE_CELLS or values.nnz > cells / 3):
         return replace(merged, values=dense(merged.values))
     return merged
+
+
+def _refuse_renumbered(table: Table, earlier: list[Lineage]) -> None:
+    if clashes := list(compress(table.features, map(renumbered, table.features, table.lineages, earlier))):
+        raise InputError(
+            f"{table.source} gives {some(clashes)} another taxon than an earlier file does, so the files were "
+            "numbered separately. Convert each with --rank genus first, or make one table from all the reads."
+        )
 
 
 def _sample_names(parts: list[Table]) -> tuple[str, ...]:
