@@ -10,6 +10,11 @@ GRADES = {
     "auc": {0.9: "very well", 0.8: "well", 0.7: "moderately well"},
     "r2": {0.75: "very well", 0.5: "well", 0.25: "moderately well"},
 }
+DOUBTS = {
+    "splits-leak": "the given splits may inflate the score",
+    "depth-confounder": "sequencing depth may explain some or all of this",
+    "confounder": "a confounder may explain some or all of this",
+}
 
 
 class Tile(NamedTuple):
@@ -21,27 +26,39 @@ class Tile(NamedTuple):
     meaning: str
 
 
+def has_signal(run: Run) -> bool:
+    """Whether the score's interval clears chance, and so does any permutation test."""
+    return run.metric in CHANCE and not _codes(run) & {"chance", "permutation"}
+
+
 def verdict(run: Run) -> str:
-    """One sentence, which claims a signal only if the interval clears chance."""
+    """The answer in one sentence, with the gravest doubt about it."""
     facts, metric = run.metrics, run.metric
     label, names = f"“{shorten(facts['label'], 60)}”", [f"“{shorten(name, 60)}”" for name in run.classes]
     if metric not in CHANCE:
         return f"Every tested sample has the same {label}, so these splits can't show whether it can be predicted."
-    if facts["intervals"][metric][0] <= CHANCE[metric]:
-        return f"The microbiome's prediction of {label} can't be told from chance."
+    if not has_signal(run):
+        return f"The prediction of {label} can't be told from chance."
     grade = next((word for least, word in GRADES[metric].items() if facts[metric] >= least), "only weakly")
-    if len(names) == 2:
-        return f"The microbiome tells {names[1]} from {names[0]} {grade}."
-    if names:
-        return f"The microbiome separates the {len(names)} classes of {label} {grade}."
-    return f"The microbiome predicts {label} {grade}."
+    if len(names) > 2:
+        # With many classes a high AUC can go with many wrong calls, so it earns no grade.
+        claim = f"tells {len(names)} classes of {label} apart with {percent(facts['accuracy'])} accuracy"
+    else:
+        claim = f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
+    subject = "With its covariates, the microbiome" if run.with_covariates else "The microbiome"
+    doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(run)), "")
+    return f"{subject} {claim}{doubt}."
+
+
+def _codes(run: Run) -> set[str]:
+    return {finding["code"] for finding in run.metrics["findings"]}
 
 
 def tiles(run: Run) -> list[Tile]:
     """The headline score, then three that say what it comes to in practice."""
     facts, baseline = run.metrics, run.metrics["baseline"]
     meanings = {
-        "auc": "How often a sample of one class is ranked above a sample of another.",
+        "auc": "How often two samples of different classes are ranked the right way round.",
         "r2": "The share of the label's variance that the predictions explain.",
         "balanced_accuracy": "Right calls, with each class counted equally",
         "spearman": "Agreement in rank order",
@@ -71,7 +88,7 @@ def _recall(run: Run, title: str, name: str) -> Tile:
         title,
         number(value),
         span("recall", interval),
-        f"{percent(value)} of “{shorten(name, 30)}” called rightly",
+        f"Share of “{shorten(name, 30)}” samples called right",
     )
 
 
@@ -101,24 +118,19 @@ def ranking(run: Run) -> list[str]:
     if not clear:
         sentences.append(f"No other model's {metric} can be told from that of {reference}.")
     if gain := run.comparison.get("gain"):
-        gains = [
-            f"{gain[key]:+.1%} in {key.replace('f1_', 'F1-')}"
-            for key in ("f1_macro", "f1_micro")
-            if gain[key] is not None
-        ]
+        macro, micro = (f"{gain[key]:+.1%}".replace("-", "−") for key in ("f1_macro", "f1_micro"))
         sentences.append(
             f"The relative gain of the best network ({gain['network']}) over the best baseline ({gain['baseline']})"
-            f" is {listed(gains).replace(' -', ' −').replace('-', '−', gains[0][0] == '-')}."
+            f" is {macro} in F1-macro and {micro} in F1-micro."
         )
     return sentences
 
 
 def findings(run: Run) -> list[str]:
     """The lead's findings, then any other kind that another model has."""
-    codes = {finding["code"] for finding in run.metrics["findings"]}
     return [finding["message"] for finding in run.metrics["findings"]] + [
         f"{outcome.metrics['name']}: {finding['message']}"
         for outcome in run.outcomes
         for finding in outcome.metrics["findings"]
-        if finding["code"] not in codes
+        if finding["code"] not in _codes(run)
     ]

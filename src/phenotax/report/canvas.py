@@ -6,7 +6,7 @@ Figures never pass through pyplot, and the style is in force only while one is b
 import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import matplotlib as mpl
@@ -21,7 +21,7 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from phenotax.report.wording import breadth, distinct
+from phenotax.report.wording import breadth, distinct, fold
 
 INK, MUTED, GREY, FAINT = "#1f2933", "#56616d", "#9aa5b1", "#e6eaee"
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Further series differ in shape too.
@@ -31,8 +31,8 @@ MARKERS = "os^DvPX"
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fa", "#6fb1d8", "#00507f"])
 DASHED: dict[str, Any] = {"color": GREY, "lw": 0.8, "ls": (0, (4, 3)), "zorder": 1}
 # Sizes are in points. One width for all gives text one size on the page, and still suits a phone.
-WIDTH, HEIGHT, EDGE = 340, 215, 6
-STYLE: dict[Any, Any] = {
+WIDTH, HEIGHT, ROW, EDGE = 340, 215, 22, 6
+STYLE: dict[Any, Any] = {key: mpl.rcParamsDefault[key] for key in mpl.rcParamsDefault if key != "backend"} | {
     "font.size": 9,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "svg.fonttype": "none",
@@ -57,9 +57,8 @@ STYLE: dict[Any, Any] = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Use the report's style, whatever the user's own, and leave theirs as it was."""
-    with mpl.rc_context(), warnings.catch_warnings():
-        mpl.rcdefaults()
-        mpl.rcParams.update(STYLE)
+    in_force = mpl.rcParams["svg.hashsalt"] == STYLE["svg.hashsalt"]
+    with nullcontext() if in_force else mpl.rc_context(STYLE), warnings.catch_warnings():
         # SVG text is drawn with the viewer's fonts, which hold scripts that Matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
@@ -93,7 +92,7 @@ def blank() -> Panel:
     ax = Panel(sheet, (0, 0, 1, 1))
     sheet.add_axes(ax)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return ax
 
 
@@ -158,9 +157,12 @@ def legend(ax: Axes, handles: Mapping[str, Any], lift: float = 0) -> None:
         text.set_text(name)
 
 
-def rows(ax: Axes, names: Sequence[object], height: float = 17, most: int = 30) -> None:
-    """Give the axes one named row for each name, the first on top."""
-    ax.set_yticks(range(len(names)), literal(names, most))
+def rows(ax: Axes, names: Sequence[object], height: float = ROW, most: int = 24) -> None:
+    """Give the axes one named row for each name, the first on top. In a full row a name may take two lines."""
+    labels = (
+        [fold(name, most) for name in literal(names, 2 * most - 2)] if height >= ROW else literal(names, most)
+    )
+    ax.set_yticks(range(len(names)), labels, size=8.5, linespacing=1)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, pad=5)
     ax.spines["left"].set_visible(False)
@@ -174,7 +176,7 @@ def columns(ax: Axes, names: Sequence[str]) -> None:
     slant: dict[str, Any] = (
         {} if level else {"rotation": 50, "ha": "right", "va": "center", "rotation_mode": "anchor"}
     )
-    ax.set_xticks(range(len(names)), short, **slant)
+    ax.set_xticks(range(len(names)), short, size=8.5, **slant)
     ax.set_xlim(-0.5, len(names) - 0.5)
     ax.tick_params(axis="x", length=0, pad=6)
     ax.spines["bottom"].set_visible(False)

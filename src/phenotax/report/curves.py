@@ -63,7 +63,7 @@ def _precision_curves(outcome: Outcome) -> dict[int, np.ndarray]:
 def _lines(ax: Axes, run: Run, means: list[np.ndarray], each: dict[int, np.ndarray], metric: str) -> dict:
     """Draw each model's curve, or one model's and its classes'. Returns the lines by their names."""
     start = 0 if metric == "auc" else None
-    word = "AUC" if metric == "auc" else "area"
+    word = "AUC" if metric == "auc" else "Area"
 
     def line(curve: np.ndarray, **style: Any) -> object:
         return ax.plot(np.append(0, GRID), np.append(curve[0] if start is None else start, curve), **style)[0]
@@ -83,11 +83,11 @@ def _lines(ax: Axes, run: Run, means: list[np.ndarray], each: dict[int, np.ndarr
     value = f"{word} {number(run.metrics[metric])}"
     if len(run.classes) == 2:
         return {value: line(means[0], color=BLUE, lw=2, zorder=3)}
-    lines = {f"Mean ({value})": line(means[0], color=BLUE, lw=2, zorder=3)}
+    lines = {f"Mean, {value}": line(means[0], color=BLUE, lw=2, zorder=3)}
     names = literal(run.classes, 22)
     for i, k in enumerate(thin(np.array(list(each)), MOST_LINES)):
         if len(each) <= MOST_NAMED:
-            lines[f"{names[k]} "] = line(each[k], color=COLOURS[i + 1], lw=1)
+            lines[names[k]] = line(each[k], color=COLOURS[i + 1], lw=1)
         else:
             lines["Single classes"] = line(each[k], color=GREY, lw=0.6)
     return lines

@@ -25,7 +25,7 @@ def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[i
         colour, text = "white" if shades[row, column] > 0.62 else INK, write(row, column)
         ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
         widest = max(widest, *map(len, text.split("\n")))
-    rows(ax, names, most=22)
+    rows(ax, names, 13, most=22)
     columns(ax, names)
     reserve(ax, max(HEIGHT - 15, 13 * len(names)), len(names) * max(13, 0.56 * size * widest + 3))
 

@@ -77,13 +77,13 @@ def _models(run: Run) -> list[str]:
     sentences = []
     for facts in (outcome.metrics for outcome in run.outcomes):
         subject = f"Model “{facts['name']}”" if run.comparison else "The model"
-        sentences += [f"{subject} was {MODELS[facts['model']]}{_network(facts['settings'])}."]
-        if steps := listed(_steps(facts["settings"])):
+        sentences += [f"{subject} was {MODELS[facts['model']]}{_network(facts['settings'], run)}."]
+        if steps := "; ".join(_steps(facts["settings"])):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
     if len(run.classes) == 2:
         sentences += [
             f"A sample was called “{run.classes[1]}” when its probability passed a threshold that allows for the"
-            f" classes' sizes ({number(run.metrics['threshold'])} in the final model)."
+            f" classes' sizes ({number(run.metrics['threshold'])} over all samples)."
         ]
     elif run.classes:
         sentences += [
@@ -92,13 +92,14 @@ def _models(run: Run) -> list[str]:
     return sentences
 
 
-def _network(settings: dict[str, Any]) -> str:
+def _network(settings: dict[str, Any], run: Run) -> str:
     if not settings.get("epochs"):
         return ""
     units = settings.get("units") or []
     widths = listed([str(width) for width in (units if len(set(units)) > 1 else units[:1])])
     dropout = f"dropout {settings['dropout']:g}" if settings["dropout"] else "no dropout"
-    final = ". The final network had" if settings.get("search") else ", with"
+    which = "first split's" if run.comparison else "final"
+    final = f". The {which} network had" if settings.get("search") else ", with"
     return (
         f"{final} {counted(len(units), 'hidden layer')} of width {widths} and {dropout}, trained by Adam for"
         f" {counted(settings['epochs'], 'epoch')} (learning rate {settings['learning_rate']:g}, weight decay"

@@ -26,7 +26,7 @@ SECTIONS = {
     "training": ("Training", "How did training go?"),
     "profiles": ("Profiles", "How alike are the profiles?"),
 }
-# Sections whose figures show every model, or none.
+# Figures that show every model, or none.
 SHARED = ("models", "differences", "roc", "precision-recall", "profiles-qq", "profiles-scatter")
 # A figure wider than this, in points, takes a whole row of the page.
 WIDE = 420
@@ -68,6 +68,7 @@ def write_report(outcomes: Sequence[Outcome], folder: Path, comparison: dict[str
         wide=WIDE,
         tables=list(tables(run)),
         paragraphs=paragraphs,
+        source=Path(run.metrics["source"]).name,  # Reports get shared, and folders name people.
         references=references,
         notes=dict.fromkeys(note for outcome in run.outcomes for note in outcome.metrics["notes"]),
     )
@@ -90,7 +91,7 @@ def _inline(svg: str, name: str) -> str:
 
 
 def _render(template: str, run: Run, **parts: Any) -> str:
-    top = run.lead.importance
+    top = run.lead.importance if answer.has_signal(run) else None
     return (
         _environment()
         .get_template(template)

@@ -8,7 +8,7 @@ import numpy as np
 
 from phenotax.evaluation.outcome import Outcome
 from phenotax.folds import quantile_bins
-from phenotax.report.wording import amount
+from phenotax.report.wording import amount, shorten
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,11 @@ class Run:
         spare = "accuracy" if self.classes else "mae"
         return spare if self.metrics[self.usual] is None else self.usual
 
+    @property
+    def with_covariates(self) -> bool:
+        """Whether the scores are those of a model that also uses covariates."""
+        return bool(self.metrics.get("covariates", {}).get("saved"))
+
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""
         y = self.lead.cohort.y
@@ -59,7 +64,8 @@ class Run:
             return y, list(self.classes)
         codes = np.unique(quantile_bins(y, 3), return_inverse=True)[1]
         ends = [(y[codes == code].min(), y[codes == code].max()) for code in range(codes.max() + 1)]
-        return codes, [" to ".join(dict.fromkeys(map(amount, pair))) for pair in ends]
+        label = shorten(self.lead.cohort.label, 10)
+        return codes, [f"{label} {' to '.join(dict.fromkeys(map(amount, pair)))}" for pair in ends]
 
 
 def thin(positions: np.ndarray, most: int) -> np.ndarray:

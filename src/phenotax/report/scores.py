@@ -38,7 +38,7 @@ def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) ->
             ax.plot(ends, [y, y], color=row.colour, solid_capstyle="butt")
             ax.plot(max(row.value, LOWEST), y, row.marker if row.value >= LOWEST else "<", color=row.colour)
         beside(ax, y, row.remark or number(row.value))
-    rows(ax, [row.name for row in entries], 19 if len(entries) > 6 else 26)
+    rows(ax, [row.name for row in entries], 22 if len(entries) > 6 else 28)
     ax.set_xlabel(title)
 
 
@@ -84,7 +84,7 @@ def studies(ax: Axes, run: Run) -> str:
     every = run.metrics["studies"]
     largest = sorted(every, key=lambda study: -study["samples"])[:MOST_STUDIES]
     entries = [
-        _row(f"{shorten(study['study'], 21)} ({study['samples']:,})", study, run.metric)
+        _row(f"{shorten(study['study'], 36)} ({study['samples']:,})", study, run.metric)
         for study in sorted(largest, key=lambda study: study["study"])
     ]
     _scores(ax, [_row("Overall", run.metrics, run.metric, RED, "D"), *entries], run.metric)
@@ -98,14 +98,14 @@ def studies(ax: Axes, run: Run) -> str:
 
 def confounders(ax: Axes, run: Run) -> str:
     """The microbiome's score, each column's alone, and the microbiome's within a rival's levels."""
-    every = run.metrics["confounders"]
-    entries = [_row("Microbiome", run.metrics, run.metric)]
+    every, model = run.metrics["confounders"], "Model" if run.with_covariates else "Microbiome"
+    entries = [_row(model, run.metrics, run.metric)]
     for column in sorted(every, key=lambda column: not column["rivals"])[:MOST_COLUMNS]:
         look = (RED, "s") if column["rivals"] else (MUTED, "o")
         entries.append(Row(column["name"], column["score"], column["interval"], *look))
         if within := column.get("within"):
             entries.append(
-                Row(f"Microbiome within {shorten(column['name'], 12)}", within["score"], within["interval"])
+                Row(f"{model} within {shorten(column['name'], 24)}", within["score"], within["interval"])
             )
     _scores(ax, entries, run.metric)
     caption = f"What each column predicts alone, on the same splits. {BARS}"
@@ -129,7 +129,7 @@ def covariates(ax: Axes, run: Run) -> str:
     ]
     _scores(ax, entries, run.metric)
     return (
-        f"The covariates are {listed(checked['columns'])}. The microbiome adds to them as far as both together"
+        f"Covariates: {listed(checked['columns'])}. The microbiome adds to them as far as both together"
         f" outscore the covariates alone. {BARS}"
     )
 

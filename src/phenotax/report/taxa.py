@@ -7,6 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from phenotax.report import canvas
 from phenotax.report.canvas import (
     BLUE,
     COLOURS,
@@ -14,21 +15,17 @@ from phenotax.report.canvas import (
     GREY,
     MUTED,
     RED,
+    ROW,
     SHADES,
     beside,
-    columns,
     legend,
     literal,
-    powers,
-    reserve,
-    rows,
-    series,
-)  # fmt: skip
+)
 from phenotax.report.run import Run, thin
 from phenotax.report.wording import percent
 from phenotax.table import dense
 
-TOP, ROW = 15, 21
+TOP = 15
 MOST_BARS, MOST_CLASSES = 3, 30
 
 
@@ -57,29 +54,26 @@ def importance(ax: Axes, run: Run) -> str:
             key[literal([name])[0]] = ax.plot(
                 ends, chosen, marker, color=looks[sign][0], ms=4, clip_on=False
             )[0]
-    for y, (stability, affected) in enumerate(zip(top["stability"], top["class"], strict=True)):
-        beside(ax, y, literal([affected], 16)[0] if many else percent(stability))
+    for y, (share, affected) in enumerate(zip(top["stability"], top["class"], strict=True)):
+        beside(ax, y, literal([affected], 16)[0] if many else percent(share))
     beside(ax, -0.85, "Class" if many else "Stability", size=7)
-    rows(ax, top["name"].tolist(), ROW, 32)
+    canvas.rows(ax, top["name"].tolist())
     legend(ax, key, lift=9)
     ax.set_xlabel("Importance")
-    last = (
-        "the class that it affects most"
-        if many
-        else "its stability: the share of splits with it in the top 20"
-    )
+    stability = "its stability: the share of splits in which it was among the 20 most influential"
+    last = "the class that it affects most" if many else stability
     return f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
 
 
 def abundance(ax: Axes, run: Run) -> str:
     """The top taxa's relative abundance in each class, or in each third of a numeric label."""
     table, top = run.lead.cohort.table, _top(run)
-    wanted = set(top["feature"])
-    place = {name: column for column, name in enumerate(table.features) if name in wanted}
-    top = top[top["feature"].isin(place)]  # A covariate has no abundance.
-    shares = dense(table.values[:, [place[name] for name in top["feature"]]]) / table.totals()[:, None]
+    shares = (
+        dense(table.values[:, [table.features.index(name) for name in top["feature"]]])
+        / table.totals()[:, None]
+    )
     codes, names = run.groups()
-    rows(ax, top["name"].tolist(), ROW, 32)
+    canvas.rows(ax, top["name"].tolist())
     groups = [shares[codes == code] for code in range(len(names))]
     return _bars(ax, run, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
 
@@ -94,14 +88,14 @@ def _bars(ax: Axes, run: Run, groups: list[np.ndarray], names: list[str]) -> str
         low, first, median, third, high = np.reshape(
             [np.quantile(x, [0.05, 0.25, 0.5, 0.75, 0.95]) for x in logs], (-1, 5)
         ).T
-        y, look = found + 0.72 * ((code + 0.5) / len(groups) - 0.5), series(code)
+        y, look = found + 0.72 * ((code + 0.5) / len(groups) - 0.5), canvas.series(code)
         ax.hlines(y, low, high, COLOURS[code], lw=0.7)
         ax.hlines(y, first, third, COLOURS[code], lw=3.6, alpha=0.45)
         key[name] = ax.plot(median, y, ls="", ms=3.8, **look)[0]
         for taxon, share in enumerate((shares > 0).mean(axis=0)):
-            beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=24 * code)
+            beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=25 * code)
     beside(ax, -0.85, "Found in", size=7)
-    powers(ax.xaxis, *ax.get_xlim(), most=3)
+    canvas.powers(ax.xaxis, *ax.get_xlim(), most=3)
     ax.set_xlabel("Relative abundance")
     legend(ax, key, lift=9)
     split = "class" if run.classes else f"third of “{run.lead.cohort.label}”"
@@ -118,8 +112,8 @@ def _dots(ax: Axes, groups: list[np.ndarray], names: list[str]) -> str:
     x, y = np.nonzero(found)
     shades = SHADES(means[x, y] / means.max(axis=0)[y])
     ax.scatter(x, y, 100 * found[x, y], shades, edgecolors=MUTED, linewidths=0.3)
-    columns(ax, [names[code] for code in kept])
-    reserve(ax, max(ROW * means.shape[1], 44), 13 * len(kept))
+    canvas.columns(ax, [names[code] for code in kept])
+    canvas.reserve(ax, max(ROW * means.shape[1], 44), 13 * len(kept))
     key: dict = {
         f"Found in {percent(share)}": Line2D(
             [], [], ls="", marker="o", ms=10 * share**0.5, mfc="white", mec=MUTED, mew=0.5

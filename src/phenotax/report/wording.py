@@ -55,6 +55,16 @@ def distinct(names: Sequence[object], most: int) -> list[str]:
     return short
 
 
+def fold(name: str, most: int) -> str:
+    """Break a long name into two lines, at the space that is nearest its middle, if there is one near."""
+    if breadth(name) <= most:
+        return name
+    middle = len(name) // 2
+    spaces = [gap.end() for gap in re.finditer("[ _]", name) if abs(gap.end() - middle) <= len(name) / 3]
+    cut = min(spaces, key=lambda place: abs(place - middle), default=middle + (name[middle] == "$"))
+    return f"{name[:cut].rstrip()}\n{name[cut:]}"
+
+
 def number(value: float | None, digits: int = 2) -> str:
     """A score to a few decimals, with a true minus sign, or a dash if it is undefined."""
     if value is None or value != value:
