@@ -21,7 +21,7 @@ COHORT_FILES = ("table.tsv", "metadata.tsv")
 def inspect(path: StrPath, **options: Any) -> dict[str, Any]:
     """What a table, a metadata sheet, a taxonomy or a model holds. `options` are those of `read_table`."""
     if not is_model_file(path):
-        return formats.describe(path, **given(*sort_into(options, Reading)))
+        return formats.describe(path, **given(*sort_into(options, Reading)) | {"keep_host": True})
     model = load(path)
     return {
         "kind": "model",
@@ -36,10 +36,10 @@ def inspect(path: StrPath, **options: Any) -> dict[str, Any]:
 
 
 def convert(table: Any, out: StrPath, **options: Any) -> Table:
-    """Write profiles as one table, .tsv or .biom, in the source's units."""
+    """Write profiles as one table, .tsv or .biom, in the source's units and with any host reads."""
     (reading,) = sort_into(options, Reading)
     refuse_overwrite(out, table, reading.taxonomy)
-    merged = formats.read_table(table, ignore=[out], **given(reading))
+    merged = formats.read_table(table, ignore=[out], **given(reading) | {"keep_host": True})
     formats.write_table(merged, out)
     return merged
 

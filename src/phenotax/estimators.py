@@ -116,7 +116,7 @@ class Classifier(ClassifierMixin, _Estimator):
         return self._answers(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the largest probability / √(its share in training), as `phenotax predict` calls it."""
+        """The class with the largest probability / (its share in training)^(2/3), as `phenotax predict` calls it."""
         positions = calls.call(self._answers(X), self.model_.call_weights)
         return self.classes_[positions]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
+from scipy import sparse
 
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
@@ -40,6 +41,9 @@ def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
             return logs - logs.mean(axis=1, keepdims=True)
         case "log":
             return np.log(1 + shares / np.float32(floor))
+        case "unit-log":
+            logs = curve(shares, "log", floor)
+            return logs / (np.sqrt(np.einsum("ij,ij->i", logs, logs))[:, None] + np.float32(1e-30))
         case "sqrt":
             return np.sqrt(shares)
         case "root4":
@@ -50,7 +54,7 @@ def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """Turns relative abundances into a predictor's input, one column for each kept feature.
+    """Turns relative abundances into a predictor's inputs.
 
     Attributes:
         columns: Positions of the kept features, in the order the predictor takes them.
@@ -59,6 +63,7 @@ class Transform:
         floor: The pseudocount of the logarithms.
         centre: Subtracted from each column.
         scale: Then divides each column.
+        starts: If set, an input is the sum of a run of `columns`, such as a clade; this is where each begins.
     """
 
     columns: np.ndarray
@@ -67,10 +72,23 @@ class Transform:
     floor: float
     centre: np.ndarray
     scale: np.ndarray
+    starts: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if self.name not in get_args(TransformName) or not (self.scale > 0).all() or not self.floor > 0:
             raise ValueError(f"the transform {self.name!r} is not a valid one")
+
+    @classmethod
+    def plain(cls, columns: np.ndarray, name: TransformName, floor: float = 1.0) -> "Transform":
+        """A curve alone."""
+        ones = np.ones(len(columns), np.float32)
+        return cls(columns, name, 0.0, floor, 0 * ones, ones)
+
+    @classmethod
+    def summing(cls, sums: list[list[int]], name: TransformName) -> "Transform":
+        """A curve of the sum of each set of features."""
+        starts = np.cumsum([0, *map(len, sums[:-1])])
+        return replace(cls.plain(starts, name), columns=np.concatenate(sums), starts=starts)
 
     @classmethod
     def learn(
@@ -89,8 +107,7 @@ class Transform:
                 f"No feature reaches a relative abundance of {min_abundance:g} in {min_prevalence:.0%} of "
                 "the training samples. Lower --min-prevalence or --min-abundance."
             )
-        ones = np.ones(columns.size, np.float32)
-        plain = cls(columns, transform, min_abundance, typical_floor(shares), 0 * ones, ones)
+        plain = replace(cls.plain(columns, transform, typical_floor(shares)), min_abundance=min_abundance)
         if rescale == "none":
             return plain
         values = plain.apply(shares)
@@ -100,14 +117,38 @@ class Transform:
             # Adding to the deviation stops a nearly constant feature from being blown up into noise.
             centre, spread = values.mean(axis=0), values.std(axis=0)
             spread = spread + np.median(spread) / 2
-        return replace(plain, centre=centre, scale=np.where(spread > 0, spread, ones))
+        return replace(plain, centre=centre, scale=np.where(spread > 0, spread, plain.scale))
+
+    def within(self, kept: "Transform") -> "Transform":
+        """This transform of the features that `kept` selects, as a transform of all features."""
+        return replace(self, columns=kept.columns[self.columns], min_abundance=kept.min_abundance)
 
     def apply(self, shares: np.ndarray) -> np.ndarray:
-        """(samples, all features) shares to (samples, kept features) float32."""
+        """(samples, all features) shares to (samples, inputs) float32."""
         values = np.take(shares, self.columns, axis=1).astype(np.float32, copy=False)
         if self.min_abundance:
             values[values < self.min_abundance] = 0
+        if self.starts is not None:
+            values = np.add.reduceat(values, self.starts, axis=1)
         values = curve(values, self.name, self.floor)
-        values -= self.centre
-        values /= self.scale
+        if self.centre.any() or (self.scale != 1).any():
+            values -= self.centre
+            values /= self.scale
         return values
+
+    def credit(self, total: np.ndarray, amounts: np.ndarray, shares: np.ndarray) -> None:
+        """Add (samples, inputs, outputs) amounts to their features' in `total`.
+
+        A sum's amount is divided among its features by their abundance in the sample, or equally if it has none.
+        """
+        if self.starts is None:
+            total[:, self.columns] += amounts
+            return
+        owner = np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=len(self.columns)))
+        parts = shares[:, self.columns] + np.float32(1e-12)
+        parts /= np.add.reduceat(parts, self.starts, axis=1)[:, owner]
+        gather = sparse.csr_array(
+            (np.ones(len(owner)), (np.arange(len(owner)), self.columns)), (len(owner), total.shape[1])
+        )
+        for output in range(total.shape[2]):
+            total[:, :, output] += (amounts[:, owner, output] * parts) @ gather

@@ -52,7 +52,8 @@ class Experiment:
         design = find_design(cohort, options.subject, options.study)
         kinds = {name: getattr(options, name) for name in ("folds", "repeats", "holdout", "splits")}
         plan = make_splits(cohort, design, seed=seed, **kinds)
-        return cls(cohort, design, plan, Data.of(cohort, design, covariates), options, seed)
+        data = Data.of(cohort, design, _studies_held_out(cohort, design, plan), covariates)
+        return cls(cohort, design, plan, data, options, seed)
 
     @property
     def metric(self) -> str:
@@ -188,6 +189,16 @@ class Experiment:
             "validation": self.plan.description,
             "seed": self.seed,
         }
+
+
+def _studies_held_out(cohort: Cohort, design: Design, plan: Plan) -> np.ndarray | None:
+    """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
+    columns = (pd.factorize(values, use_na_sentinel=False)[0] for _, values in cohort.metadata.items())
+    for codes in [design.studies] if design.studies is not None else columns:
+        few = 2 <= codes.max() < min(len(cohort.y) / FEWEST_TO_TRAIN, len(np.unique(design.groups)) / 2)
+        if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
+            return codes
+    return None
 
 
 def _permutation_finding(test: dict[str, Any]) -> Finding | None:

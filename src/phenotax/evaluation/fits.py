@@ -37,6 +37,7 @@ class Data:
     Attributes:
         groups: Each sample's subject; None if each fit must find look-alikes among its own training samples,
             which keeps test profiles from shaping even the inner validation.
+        studies: Each sample's study, if the model is meant for new studies.
     """
 
     shares: Matrix
@@ -52,12 +53,12 @@ class Data:
     covariates: pd.DataFrame
 
     @classmethod
-    def of(cls, cohort: Cohort, design: Design, covariates: list[str]) -> "Data":
+    def of(cls, cohort: Cohort, design: Design, studies: np.ndarray | None, covariates: list[str]) -> "Data":
         table = cohort.table
         return cls(
             table.shares(), table.features, table.lineages, table.rank, cohort.label, cohort.classes, cohort.y,
             None if design.source == "profiles" else design.groups,
-            design.studies,
+            studies,
             table.totals() if table.unit == "counts" else None,
             cohort.metadata[covariates].reset_index(drop=True),
         )  # fmt: skip

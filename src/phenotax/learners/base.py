@@ -48,6 +48,10 @@ class Examples:
     lineages: tuple[Lineage, ...]
     synthetic: np.ndarray | None = None
 
+    def subject_weights(self) -> np.ndarray:
+        """Weights under which a subject with twenty samples counts once."""
+        return 1 / np.bincount(self.groups)[self.groups]
+
     def take(self, rows: np.ndarray) -> "Examples":
         """The samples at these positions."""
         columns = ("shares", "y", "groups", "studies", "depths", "synthetic")

@@ -17,9 +17,14 @@ def inner_splits(examples: Examples, rng: np.random.Generator) -> list[tuple[np.
 
     There are no splits if every sample is from one subject. A training part may lack a small class.
     """
-    fold = assign_folds(examples.y, examples.n_classes, _blocks(examples), INNER_FOLDS, rng)
+    fold = inner_folds(examples, INNER_FOLDS, rng)
     folds = range(fold.max() + 1) if fold.any() else ()
     return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in folds]
+
+
+def inner_folds(examples: Examples, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each sample's inner fold, of at most `folds`."""
+    return assign_folds(examples.y, examples.n_classes, _blocks(examples), folds, rng)
 
 
 def _blocks(examples: Examples) -> np.ndarray:

@@ -14,8 +14,11 @@ def answers(scores: np.ndarray) -> np.ndarray:
 
 
 def call_weights(y: np.ndarray, n_classes: int) -> np.ndarray:
-    """1 / √(each class's share in training): halfway between favouring accuracy and balanced accuracy."""
-    return np.sqrt(len(y) / np.bincount(y, minlength=n_classes).clip(1)) if n_classes else np.ones(0)
+    """Each class's share in training, to the power −2/3.
+
+    A power of 0 would maximise accuracy, and −1 balanced accuracy. F1 is best in between.
+    """
+    return (len(y) / np.bincount(y, minlength=n_classes).clip(1)) ** (2 / 3) if n_classes else np.ones(0)
 
 
 def call(values: np.ndarray, weights: np.ndarray) -> np.ndarray | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.model.mix import Mix
+from phenotax.model.mix import Mix, widen
 from phenotax.model.network import Network, activate
 from phenotax.model.predictors import Curves, Linear, Predictor
 from phenotax.model.trees import Trees
@@ -39,10 +39,8 @@ def pushes(mix: Mix, typical: tuple[np.ndarray, ...], shares: Matrix) -> Iterato
         for member, usual in zip(mix.members, typical, strict=True):
             part = input_pushes(member.predictor, member.transform.apply(block), usual)
             part = np.diff(part) if part.shape[-1] == 2 else part
-            columns = member.transform.columns
-            part = part.reshape(len(block), -1, len(columns), total.shape[-1]).sum(axis=1)
-            total[:, columns] += member.weight * part
-        yield rows, total - total.mean(axis=-1, keepdims=True) if outputs > 2 else mix.widen(total)
+            member.transform.credit(total, member.weight * part, block)
+        yield rows, total - total.mean(axis=-1, keepdims=True) if outputs > 2 else widen(total, outputs)
 
 
 def input_pushes(predictor: Predictor, x: np.ndarray, typical: np.ndarray) -> np.ndarray:

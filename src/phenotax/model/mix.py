@@ -29,17 +29,19 @@ class Mix:
     members: tuple[Member, ...]
     offset: np.ndarray
 
-    def widen(self, scores: np.ndarray) -> np.ndarray:
-        """Give one column of log-odds a column for each of its two classes."""
-        return scores * np.array([-0.5, 0.5]) if scores.shape[-1] < len(self.offset) else scores
-
     def scores(self, shares: np.ndarray) -> np.ndarray:
         """(samples, features) shares to (samples, classes) log-odds, or (samples, 1) numbers."""
-        parts = (m.weight * self.widen(m.predictor.scores(m.transform.apply(shares))) for m in self.members)
+        k = len(self.offset)
+        parts = (m.weight * widen(m.predictor.scores(m.transform.apply(shares)), k) for m in self.members)
         return sum(parts, start=self.offset.astype(np.float64))
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    """Log-odds to probabilities, along the last axis."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+def widen(scores: np.ndarray, outputs: int) -> np.ndarray:
+    """Give one column of log-odds a column for each of its two classes."""
+    return scores * np.array([-0.5, 0.5], scores.dtype) if scores.shape[-1] < outputs else scores
+
+
+def softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
+    """Log-odds to probabilities."""
+    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)

@@ -14,7 +14,7 @@ from phenotax.errors import InputError, some
 from phenotax.features import Transform
 from phenotax.files import StrPath
 from phenotax.formats import read_metadata, read_table
-from phenotax.matching import match
+from phenotax.matching import match, reading_rank
 from phenotax.model import archive, calls
 from phenotax.model.adjustment import Adjustment
 from phenotax.model.explain import pushes
@@ -132,7 +132,8 @@ class Model:
 
     def read(self, table: Any, **reading: Any) -> Table:
         """Read a table as the training table was read."""
-        own: dict[str, Any] = {"rank": self.rank, "keep_host": self.keep_host, "feature_hint": self.features}
+        rank = reading_rank(self.features, self.lineages, self.rank)
+        own: dict[str, Any] = {"rank": rank, "keep_host": self.keep_host, "feature_hint": self.features}
         return read_table(table, **own | {name: value for name, value in reading.items() if value})
 
     def score(self, table: Table, guarded: bool = True) -> Scored:

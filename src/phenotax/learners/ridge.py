@@ -1,0 +1,163 @@
+"""Ridge regression for every inner fold, output and penalty at once, on sparse inputs.
+
+One Lanczos recurrence serves all penalties, and folds are masks on one matrix. So inner validation costs
+little more than one fit, and the cost is linear in the non-zero cells.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from phenotax.learners.base import Examples
+from phenotax.learners.validation import inner_folds
+
+STEPS = 24
+# Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
+ENOUGH_HELD_OUT = 600
+# 0 would weigh samples equally and 1 classes. Rare classes are otherwise ranked poorly among many.
+BALANCE = 0.75
+# How much of each study's own mean is removed in training. Predictions never depend on a study.
+STUDY_CENTRING = 0.6
+# Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
+CHANCE_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Targets and the rows that each fit trains on: the inner folds, then all samples.
+
+    Attributes:
+        targets: (samples, outputs): a standardised number, 0 or 1, or one-hot classes.
+        weights: (samples, fits), with a mean of one over a fit's samples and zero for the rest.
+        held: The samples that an inner fold leaves out.
+        held_by: That fold, for each of them.
+        studies: (studies, samples) indicators; a single row of ones without studies.
+        repeats: Samples for each subject. Repeats add less than new subjects, so penalties grow with it.
+    """
+
+    targets: np.ndarray
+    weights: np.ndarray
+    held: np.ndarray
+    held_by: np.ndarray
+    studies: np.ndarray
+    repeats: float
+
+    @classmethod
+    def of(cls, examples: Examples, targets: np.ndarray, rng: np.random.Generator) -> "Problem":
+        n, weight = len(targets), examples.subject_weights()
+        if examples.n_classes:
+            weight = weight / np.bincount(examples.y)[examples.y] ** BALANCE
+        # Synthetic samples were drawn from all the real ones, so no inner fold may see them.
+        real = np.arange(n) if examples.synthetic is None else np.flatnonzero(~examples.synthetic)
+        fold = inner_folds(examples.real(), 10 if targets.shape[1] <= 3 else 5, rng)
+        sizes = np.bincount(fold) if fold.any() else np.zeros(0, int)
+        folds = min(len(sizes), int(np.searchsorted(sizes.cumsum(), ENOUGH_HELD_OUT)) + 1)
+        used = np.zeros((n, folds + 1))
+        used[real, :folds], used[:, folds] = fold[:, None] != np.arange(folds), 1
+        weights = used * weight[:, None]
+        weights *= used.sum(axis=0) / weights.sum(axis=0)
+        studies = np.zeros(n, int) if examples.studies is None else examples.studies
+        return cls(
+            targets.astype(np.float32),
+            weights.astype(np.float32),
+            real[fold < folds],
+            fold[fold < folds],
+            (studies == np.unique(studies)[:, None]).astype(np.float32),
+            n / len(np.unique(examples.groups)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A ridge regression at each penalty. Scores are departures from the mean target.
+
+    Attributes:
+        coefficients: (penalties, inputs, outputs), fitted on all samples.
+        intercepts: (penalties, outputs).
+        held_out: (penalties, held samples, outputs), each from the fold that left the sample out.
+    """
+
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+    held_out: np.ndarray
+
+
+def ridge_path(
+    x: sparse.csr_array, problem: Problem, penalties: Sequence[float], weighted: bool = False
+) -> Path:
+    """Fit at each penalty, with the inputs scaled to a total variance of one.
+
+    If `weighted`, each fit first scales every input by the root of its R² with that fit's own targets, which
+    suits a signal in a few taxa.
+    """
+    (n, fits), outputs, xt = problem.weights.shape, problem.targets.shape[1], x.T
+    sizes = problem.weights.sum(axis=0)
+    means = xt @ problem.weights / sizes
+    squares = sparse.csr_array((x.data**2, x.indices, x.indptr), shape=x.shape)
+    variances = np.maximum(squares.T @ problem.weights / sizes - means**2, 0)
+    # From here a column is one output of one fit.
+    roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
+    centre = _centring(roots, problem.studies)
+    targets = centre(roots * np.tile(problem.targets, fits))
+    emphasis = np.ones_like(variances)
+    if weighted:
+        covariances = xt @ (roots * centre(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
+        explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
+        emphasis = np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes
+    emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-9), outputs, axis=1)
+
+    def to_inputs(duals: np.ndarray) -> np.ndarray:
+        return emphasis * (xt @ (roots * centre(duals)))
+
+    shifts = np.array(penalties) * problem.repeats
+    duals = shifted_solve(lambda v: centre(roots * (x @ to_inputs(v))), targets, shifts)
+    coefficients = np.stack([to_inputs(dual) for dual in duals]).reshape(len(shifts), -1, fits, outputs)
+    intercepts = -np.einsum("df,pdfo->pfo", means, coefficients)
+    held_out = np.zeros((len(shifts), len(problem.held), outputs))
+    for fold in range(fits - 1):
+        chosen = problem.held_by == fold
+        rows = x[problem.held[chosen]]
+        held_out[:, chosen] = [
+            rows @ c + i for c, i in zip(coefficients[:, :, fold], intercepts[:, fold], strict=True)
+        ]
+    return Path(coefficients[:, :, -1], intercepts[:, -1], held_out)
+
+
+def shifted_solve(
+    product: Callable[[np.ndarray], np.ndarray], right: np.ndarray, shifts: np.ndarray
+) -> np.ndarray:
+    """(shifts, n, columns): solve (K + shift) x = `right`, where `product` applies each column's own symmetric K."""
+    columns = right.shape[1]
+    basis = np.zeros((STEPS, *right.shape), np.float32)
+    tridiagonal = np.zeros((columns, STEPS + 1, STEPS + 1))
+    length = np.linalg.norm(right, axis=0)
+    vector, previous, off = right / (length + 1e-30), 0 * right, 0 * length
+    for step in range(STEPS):
+        basis[step] = vector
+        image = product(vector) - off * previous
+        diagonal = np.einsum("ij,ij->j", image, vector)
+        image -= diagonal * vector
+        off = np.sqrt(np.einsum("ij,ij->j", image, image))
+        off[off < 1e-4] = 0  # The solution is complete; what is left is rounding error.
+        tridiagonal[:, step, step] = diagonal
+        tridiagonal[:, step, step + 1] = tridiagonal[:, step + 1, step] = off
+        previous, vector = vector, image / np.where(off > 0, off, np.float32(np.inf))
+    systems = tridiagonal[:, :-1, :-1] + shifts[:, None, None, None] * np.eye(STEPS)
+    mixes = (np.linalg.solve(systems, np.eye(STEPS)[0]) * length[:, None]).astype(np.float32)
+    return np.einsum("sic,pcs->pic", basis, mixes)
+
+
+def _centring(roots: np.ndarray, studies: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Removes each column's weighted mean, and part of each study's. It is symmetric, as Lanczos needs."""
+    sizes = studies @ roots**2
+
+    def centre(values: np.ndarray) -> np.ndarray:
+        sums = studies @ (roots * values)
+        overall = sums.sum(axis=0) / sizes.sum(axis=0)
+        if len(studies) == 1:
+            return values - roots * overall
+        return values - roots * (studies.T @ (overall + STUDY_CENTRING * (sums / (sizes + 1e-9) - overall)))
+
+    return centre
