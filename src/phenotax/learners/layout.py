@@ -14,6 +14,8 @@ from phenotax.model.network import SHRINK, Activation, Network
 
 # Deeper networks than this stack their layers, so that compiling takes no longer for more of them.
 SHALLOW = 12
+# PyTorch's first weights shrink a signal by √3 in each layer, which more layers than this can't bear.
+FADING = 3
 # The floats in a processor's widest register. Products of whole registers are quicker than smaller ones.
 LANES = 16
 
@@ -69,18 +71,21 @@ def padded_shape(n: int, width: int, recipe: Recipe) -> tuple[int, int]:
 
 
 def initialise(width: int, columns: int, outputs: int, recipe: Recipe, rng: np.random.Generator) -> Network:
-    """Random weights of variance 1/inputs (LeCun's), with which a signal survives many layers."""
+    """Random weights within ±1/√inputs, as in the papers' PyTorch, but orthogonal inside a deep network."""
     sizes = recipe.units
     shapes: list[tuple[int, ...]] = list(pairwise((width, *sizes, outputs)))
     if recipe.convolutional:
         flat = columns // SHRINK ** len(sizes) * sizes[-1]
         shapes = [*((3, *pair) for pair in pairwise((1, *sizes))), (flat, outputs)]
 
-    weights = tuple(
-        (2 * rng.random(shape, np.float32) - 1) * np.float32(np.sqrt(3 / np.prod(shape[:-1])))
-        for shape in shapes
-    )
-    return Network(weights, tuple(np.zeros(shape[-1], np.float32) for shape in shapes), recipe.activation)
+    weights = [(2 * rng.random(s, np.float32) - 1) / np.float32(np.sqrt(np.prod(s[:-1]))) for s in shapes]
+    if len(sizes) > FADING and not recipe.convolutional:
+        weights[1:-1] = map(_orthogonal, weights[1:-1])
+    return Network(tuple(weights), tuple(np.zeros(s[-1], np.float32) for s in shapes), recipe.activation)
+
+
+def _orthogonal(weights: np.ndarray) -> np.ndarray:
+    return np.linalg.qr(weights)[0] if len(weights) >= weights.shape[1] else np.linalg.qr(weights.T)[0].T
 
 
 def pad(values: np.ndarray, *shape: int) -> np.ndarray:
