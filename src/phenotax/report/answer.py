@@ -12,6 +12,8 @@ GRADES = {
 }
 DOUBTS = {
     "splits-leak": "the given splits may inflate the score",
+    "splits-mix-studies": "the given splits mix studies",
+    "repeated-samples": "repeated samples may inflate the score",
     "depth-confounder": "sequencing depth may explain some or all of this",
     "confounder": "a confounder may explain some or all of this",
 }

@@ -132,7 +132,7 @@ def series(position: int) -> dict[str, Any]:
     return {"color": COLOURS[colour], "marker": MARKERS[(colour + turn) % len(MARKERS)]}
 
 
-def legend(ax: Axes, handles: Mapping[str, Any], lift: float = 0) -> None:
+def legend(ax: Axes, handles: Mapping[str, Any], lift: float = 4) -> None:
     """Put a key above the axes, where it can hide no data. Users' names must be `literal` already."""
     names = list(handles)
     across = (
@@ -172,25 +172,31 @@ def rows(ax: Axes, names: Sequence[object], height: float = ROW, most: int = 24)
 def columns(ax: Axes, names: Sequence[str]) -> None:
     """Give the axes one named column for each name, slanting names that would touch."""
     short = literal(names, 22)
-    level = len(short) * (max(map(breadth, short)) + 2) <= 36
-    slant: dict[str, Any] = (
-        {} if level else {"rotation": 50, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-    )
-    ax.set_xticks(range(len(names)), short, size=8.5, **slant)
+    folded = [fold(name, 16) for name in short]
+    if len(names) * max(breadth(line) + 2 for name in folded for line in name.split("\n")) <= 36:
+        ax.set_xticks(range(len(names)), folded, size=8.5)
+    else:
+        ax.set_xticks(
+            range(len(names)), short, size=8.5, rotation=50, ha="right", va="center", rotation_mode="anchor"
+        )
     ax.set_xlim(-0.5, len(names) - 0.5)
     ax.tick_params(axis="x", length=0, pad=6)
     ax.spines["bottom"].set_visible(False)
 
 
 def powers(axis: Axis, low: float, high: float, most: int) -> None:
-    """Mark an axis of log10 shares in percent."""
-    exponents = np.arange(min(np.floor(high), 0), np.ceil(low) - 1, -1)
-    ticks = exponents[:: -(-len(exponents) // most)] if len(exponents) else np.array([(low + high) / 2])
-    shares = [float(f"{100 * 10**tick:.2g}") for tick in ticks]
-    axis.set_ticks(
-        ticks,
-        [f"{share:g}%" if share < 1e-6 else f"{share:f}".rstrip("0").rstrip(".") + "%" for share in shares],
+    """Mark an axis of log10 shares in percent: at powers of ten, or near its ends if it spans too few."""
+    ticks = np.arange(min(np.floor(high), 0), np.ceil(low) - 1, -1)
+    ticks = (
+        ticks[:: -(-len(ticks) // most)]
+        if len(ticks) > 1
+        else np.interp([0.15, 0.85], [0, 1], [low, min(high, 0)])
     )
+    shares = sorted({float(f"{100 * 10**tick:.2g}") for tick in ticks})
+    labels = [
+        f"{share:g}" if share < 1e-5 else np.format_float_positional(share, trim="-") for share in shares
+    ]
+    axis.set_ticks(np.log10(shares) - 2, [f"{label}%" for label in labels])
 
 
 def cloud(ax: Axes, x: np.ndarray, y: np.ndarray, color: str, marker: str = "o") -> Line2D:

@@ -10,7 +10,7 @@ from phenotax.evaluation.outcome import Outcome
 from phenotax.evaluation.ranking import by_split
 from phenotax.report.canvas import BLUE, COLOURS, DASHED, GREY, RED, cloud, diagonal, legend, literal
 from phenotax.report.run import Run, thin
-from phenotax.report.wording import amount, number, percent
+from phenotax.report.wording import amount, number, percent, shorten
 
 GRID = np.linspace(0, 1, 201)
 STYLES = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
@@ -63,7 +63,7 @@ def _precision_curves(outcome: Outcome) -> dict[int, np.ndarray]:
 def _lines(ax: Axes, run: Run, means: list[np.ndarray], each: dict[int, np.ndarray], metric: str) -> dict:
     """Draw each model's curve, or one model's and its classes'. Returns the lines by their names."""
     start = 0 if metric == "auc" else None
-    word = "AUC" if metric == "auc" else "Area"
+    word = "AUC" if metric == "auc" else "area"
 
     def line(curve: np.ndarray, **style: Any) -> object:
         return ax.plot(np.append(0, GRID), np.append(curve[0] if start is None else start, curve), **style)[0]
@@ -82,8 +82,8 @@ def _lines(ax: Axes, run: Run, means: list[np.ndarray], each: dict[int, np.ndarr
         }
     value = f"{word} {number(run.metrics[metric])}"
     if len(run.classes) == 2:
-        return {value: line(means[0], color=BLUE, lw=2, zorder=3)}
-    lines = {f"Mean, {value}": line(means[0], color=BLUE, lw=2, zorder=3)}
+        return {value[0].upper() + value[1:]: line(means[0], color=BLUE, lw=2, zorder=3)}
+    lines = {f"Mean {value}": line(means[0], color=BLUE, lw=2, zorder=3)}
     names = literal(run.classes, 22)
     for i, k in enumerate(thin(np.array(list(each)), MOST_LINES)):
         if len(each) <= MOST_NAMED:
@@ -119,7 +119,9 @@ def roc(ax: Axes, run: Run) -> str:
     key |= _operating_point(ax, run, 1 - (positive["specificity"] or 0), positive["sensitivity"])
     ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (sensitivity)")
     legend(ax, key)
-    return caption + (" Each class is set against the rest." if len(run.classes) > 2 else "")
+    if len(run.classes) > 2:
+        return f"{caption} Each class is set against the rest."
+    return caption if len(run.outcomes) > 1 else f"{caption} The dot marks the calls that were made."
 
 
 def _resampled(run: Run) -> list[np.ndarray]:
@@ -140,7 +142,7 @@ def precision_recall(ax: Axes, run: Run) -> str:
     key |= _operating_point(ax, run, positive["sensitivity"], positive["precision"])
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="Recall (sensitivity)", ylabel="Precision")
     legend(ax, key)
-    called = f"“{run.classes[1]}”" if len(run.classes) == 2 else "as a class"
+    called = f"“{shorten(run.classes[1], 40)}”" if len(run.classes) == 2 else "as a class"
     return (
         f"Of the samples called {called}, the share that truly are, as the threshold is lowered to find more."
         f" The dashed line is chance ({percent(chance)}). Precision would be lower where a class is rarer than here."

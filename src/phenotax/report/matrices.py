@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from phenotax.report.canvas import HEIGHT, INK, SHADES, columns, reserve, rows
+from phenotax.report.canvas import FAINT, HEIGHT, INK, SHADES, columns, reserve, rows
 from phenotax.report.run import Run
 from phenotax.report.wording import CHANCE, METRICS, number, percent
 
@@ -20,6 +20,10 @@ def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[i
     cells = cells[np.argsort(-shades[tuple(cells.T)], kind="stable")]
     colours = SHADES(shades[tuple(cells.T)])
     ax.add_collection(PolyCollection(list(cells[:, None, ::-1] + CORNERS), facecolors=colours, linewidths=0))
+    if len(names) > 4:
+        borders = np.arange(len(names) + 1) - 0.5
+        for rule in (ax.hlines, ax.vlines):
+            rule(borders, borders[0], borders[-1], FAINT, lw=0.5)
     size, widest = (10 if len(names) <= 4 else 8 if len(names) <= 8 else 7), 0
     for row, column in cells[:MOST_WRITTEN]:
         colour, text = "white" if shades[row, column] > 0.62 else INK, write(row, column)

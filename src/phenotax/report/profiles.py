@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from phenotax.report.canvas import cloud, diagonal, legend, literal, powers, series
 from phenotax.report.run import Run, thin
-from phenotax.report.wording import number
+from phenotax.report.wording import number, shorten
 
 MOST_SAMPLES, MOST_POINTS = 400, 400
 
@@ -60,13 +60,13 @@ def _compare(ax: Axes, run: Run, ordered: bool) -> str:
                 x[[0, -1]], np.polyval(np.polyfit(x, y, 1), x[[0, -1]]), color=series(code)["color"], lw=1
             )
     for axis in (ax.xaxis, ax.yaxis):
-        powers(axis, *ax.get_xlim(), most=5)
+        powers(axis, *ax.get_xlim(), most=4)
     ax.set(xlabel=f"Mean abundance in half of {first}", ylabel="Mean abundance in the other samples")
     legend(ax, key)
     which = " These are the two classes that the model confuses most." if len(run.classes) > 2 else ""
     return (
-        f"Half of the “{names[0]}” samples are set against the other half, and against as many “{names[1]}”"
-        f" samples.{which} Lines are fitted to the logarithms."
+        f"Half of the “{shorten(names[0], 40)}” samples are set against the other half, and against as many"
+        f" “{shorten(names[1], 40)}” samples.{which} Lines are fitted to the logarithms."
     )
 
 

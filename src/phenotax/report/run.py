@@ -23,7 +23,7 @@ class Run:
     def of(cls, outcomes: Sequence[Outcome], comparison: dict[str, Any] | None) -> "Run":
         """Rank the outcomes by their headline score."""
         metric = cls(outcomes, comparison, outcomes[0]).metric
-        ranked = sorted(outcomes, key=lambda outcome: -outcome.metrics[metric])
+        ranked = sorted(outcomes, key=lambda outcome: outcome.metrics[metric], reverse=metric != "mae")
         return cls(ranked, comparison if len(ranked) > 1 else None, ranked[0])
 
     @property

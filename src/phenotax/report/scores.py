@@ -137,9 +137,10 @@ def covariates(ax: Axes, run: Run) -> str:
 def permutation(ax: Axes, run: Run) -> str:
     """The scores of shuffled labels, against the real one."""
     test = run.metrics["permutation"]
-    counts, edges = np.histogram([value for value in test["scores"] if value is not None], 15)
+    values, observed = [value for value in test["scores"] if value is not None], run.metrics[run.metric]
+    counts, edges = np.histogram(values, np.histogram_bin_edges([*values, observed], 25))
     shuffled = ax.stairs(counts, edges, fill=True, color=GREY)
-    real = ax.axvline(run.metrics[run.metric], color=BLUE, lw=2)
+    real = ax.axvline(observed, color=BLUE, lw=2)
     ax.set(xlabel=METRICS[run.metric], ylabel="Permutations")
     ax.locator_params(axis="y", integer=True)
     legend(ax, {"Shuffled labels": shuffled, f"Real labels ({p_value(test['p_value'])})": real})
