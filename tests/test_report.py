@@ -21,7 +21,9 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import phenotax
 from phenotax import learners, report
+from phenotax.model.trees import Trees
 from phenotax.report import curves, methods, profiles, wording
+from phenotax.report.run import Run
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -182,6 +184,16 @@ def test_a_confounder_and_simulation_are_in_the_summary(runs):
     )
 
 
+def test_subjects_are_stated_as_fact_only_if_a_column_gave_them(runs):
+    (outcome,) = runs["plain"][0]
+    for column, size in (
+        (None, "60 samples (treated as 58 subjects)"),
+        ("donor", "60 samples from 58 subjects"),
+    ):
+        metrics = outcome.metrics | {"subjects": 58, "subject_column": column}
+        assert size in report.summary_html([replace(outcome, metrics=metrics)])
+
+
 def test_a_comparison_leads_with_the_best_model(runs, folders):
     best = max(runs["compared"][0], key=lambda outcome: outcome.metrics["auc"]).metrics["name"]
     assert f"Of 3 models, {best} has the best AUC" in words(folders["compared"])
@@ -196,6 +208,13 @@ def test_methods_cite_only_what_ran(folders):
         assert work in compared
         assert work not in plain
     assert set(methods.MODELS) == set(learners.MODELS)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_methods_name_trees_only_if_the_ensemble_has_them(classes):
+    result = train(cohort(list("abcde"[:classes]) * 20), model="ensemble", folds=2, repeats=1, report=False)
+    has_trees = any(isinstance(member.predictor, Trees) for member in result.model.mix.members)
+    assert ("LightGBM" in str(methods.methods(Run.of(result.outcomes, None), set()))) == has_trees
 
 
 def test_names_stay_text(runs, folders):

@@ -10,6 +10,7 @@ GRADES = {
     "auc": {0.9: "very well", 0.8: "well", 0.7: "moderately well"},
     "r2": {0.75: "very well", 0.5: "well", 0.25: "moderately well"},
 }
+NO_SIGNAL = {"chance", "permutation"}
 DOUBTS = {
     "splits-leak": "the given splits may inflate the score",
     "splits-mix-studies": "the given splits mix studies",
@@ -30,7 +31,7 @@ class Tile(NamedTuple):
 
 def has_signal(run: Run) -> bool:
     """Whether the score's interval clears chance, and so does any permutation test."""
-    return run.metric in CHANCE and not _codes(run) & {"chance", "permutation"}
+    return run.metric in CHANCE and not _codes(run) & NO_SIGNAL
 
 
 def verdict(run: Run) -> str:
@@ -60,7 +61,7 @@ def tiles(run: Run) -> list[Tile]:
     """The headline score, then three that say what it comes to in practice."""
     facts, baseline = run.metrics, run.metrics["baseline"]
     meanings = {
-        "auc": "How often two samples of different classes are ranked the right way round.",
+        "auc": "How often it ranks two samples of different classes rightly.",
         "r2": "The share of the label's variance that the predictions explain.",
         "balanced_accuracy": "Right calls, with each class counted equally",
         "spearman": "Agreement in rank order",
@@ -129,10 +130,10 @@ def ranking(run: Run) -> list[str]:
 
 
 def findings(run: Run) -> list[str]:
-    """The lead's findings, then any other kind that another model has."""
+    """The lead's findings, then any other kind that another model has, except that it is at chance."""
     return [finding["message"] for finding in run.metrics["findings"]] + [
         f"{outcome.metrics['name']}: {finding['message']}"
         for outcome in run.outcomes
         for finding in outcome.metrics["findings"]
-        if finding["code"] not in _codes(run)
+        if finding["code"] not in _codes(run) | NO_SIGNAL
     ]

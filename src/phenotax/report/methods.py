@@ -25,8 +25,7 @@ REFERENCES = {
     " Machine Learning Research 9:2579–2605.",
 }
 MODELS = {
-    "ensemble": "an average of ridge regressions on several transforms of relative abundance and of gradient-boosted"
-    " extremely randomised trees (Geurts et al. 2006; LightGBM, Ke et al. 2017)",
+    "ensemble": "a calibrated average of ridge regressions on several transforms of relative abundance",
     "metann-mlp": "MetaNN's multilayer perceptron (Lo and Marculescu 2019)",
     "metann-cnn": "MetaNN's convolutional network on features in taxonomic order (Lo and Marculescu 2019)",
     "megad": "MegaD's deep network (Mreyoud et al. 2022)",
@@ -37,6 +36,7 @@ MODELS = {
     "lasso": "a regression with an L1 (lasso) penalty",
     "ridge": "a regression with an L2 (ridge) penalty",
 }
+TREES = " and of gradient-boosted extremely randomised trees (Geurts et al. 2006; LightGBM, Ke et al. 2017)"
 TRANSFORMS = {
     "css": "cumulative sum scaling (Paulson et al. 2013) and a logarithm",
     "log2": "a base-2 logarithm",
@@ -60,16 +60,12 @@ def methods(run: Run, figures: set[str]) -> tuple[list[str], list[str]]:
 
 def _data(run: Run) -> list[str]:
     facts = run.metrics
-    samples = counted(facts["samples"], "simulated sample" if facts["simulated"] else "sample")
-    subjects = (
-        f" from {counted(facts['subjects'], 'subject')}" if facts["subjects"] < facts["samples"] else ""
-    )
     kind = f"{len(run.classes)} classes" if run.classes else "a number"
     rank = f" at {facts['rank']} rank" if facts["rank"] and facts["rank"] != "all" else ""
     tool = f"phenotax {facts['versions'].get('phenotax', '')}".strip()
     return [
         f"We used {tool} to predict “{facts['label']}” ({kind}) from {counted(facts['features'], 'feature')}{rank} in"
-        f" {samples}{subjects}. Each sample's {UNITS[facts['unit']]} were scaled to sum to one."
+        f" {run.size}. Each sample's {UNITS[facts['unit']]} were scaled to sum to one."
     ]
 
 
@@ -77,7 +73,8 @@ def _models(run: Run) -> list[str]:
     sentences = []
     for facts in (outcome.metrics for outcome in run.outcomes):
         subject = f"Model “{facts['name']}”" if run.comparison else "The model"
-        sentences += [f"{subject} was {MODELS[facts['model']]}{_network(facts['settings'], run)}."]
+        details = _trees(facts["settings"], run) + _network(facts["settings"], run)
+        sentences += [f"{subject} was {MODELS[facts['model']]}{details}."]
         if steps := "; ".join(_steps(facts["settings"])):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
     if len(run.classes) == 2:
@@ -90,6 +87,14 @@ def _models(run: Run) -> list[str]:
             "A sample was given the class with the largest probability over the square root of its prior."
         ]
     return sentences
+
+
+def _trees(settings: dict[str, Any], run: Run) -> str:
+    if not settings.get("tree_weight"):
+        return ""
+    from phenotax.learners.ensemble import MOST_CLASSES_FOR_ALL
+
+    return TREES if len(run.classes) <= MOST_CLASSES_FOR_ALL else ""
 
 
 def _network(settings: dict[str, Any], run: Run) -> str:

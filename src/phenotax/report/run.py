@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.errors import counted
 from phenotax.evaluation.outcome import Outcome
 from phenotax.folds import quantile_bins
 from phenotax.report.wording import amount, shorten
@@ -56,6 +57,17 @@ class Run:
     def with_covariates(self) -> bool:
         """Whether the scores are those of a model that also uses covariates."""
         return bool(self.metrics.get("covariates", {}).get("saved"))
+
+    @property
+    def size(self) -> str:
+        """The samples and their subjects. Without a column of subjects, groups may be mere look-alikes."""
+        facts = self.metrics
+        samples = counted(facts["samples"], "simulated sample" if facts["simulated"] else "sample")
+        if facts["subjects"] == facts["samples"]:
+            return samples
+        if facts.get("subject_column"):
+            return f"{samples} from {counted(facts['subjects'], 'subject')}"
+        return f"{samples} (treated as {counted(facts['subjects'], 'subject')})"
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""

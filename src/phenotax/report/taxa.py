@@ -31,7 +31,9 @@ MOST_BARS, MOST_CLASSES = 3, 30
 
 def _top(run: Run) -> pd.DataFrame:
     assert run.lead.importance is not None
-    return run.lead.importance.head(TOP)
+    top = run.lead.importance.head(TOP)
+    used = top["importance"] != 0
+    return top[used] if used.any() else top
 
 
 def importance(ax: Axes, run: Run) -> str:
