@@ -3,6 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import phenotax
+from phenotax import cli
+from phenotax.synthetic import planted_cohort
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -27,3 +31,35 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """A small cohort: counts with samples in rows, and its metadata."""
+    table, metadata, _ = planted_cohort(samples=80, features=120, seed=1)
+    return table.to_frame(), metadata
+
+
+@pytest.fixture(scope="session")
+def trained(planted):
+    return phenotax.train(*planted, label="label")
+
+
+@pytest.fixture
+def files(planted, tmp_path):
+    """The small cohort as the arguments of a command."""
+    frame, metadata = planted
+    frame.T.to_csv(tmp_path / "counts.tsv", sep="\t", index_label="feature")
+    metadata.to_csv(tmp_path / "sheet.tsv", sep="\t", index=False)
+    return [tmp_path / "counts.tsv", "--metadata", tmp_path / "sheet.tsv", "--label", "label"]
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line in this process, and give its status, output and messages."""
+
+    def run(*arguments):
+        status = cli.run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

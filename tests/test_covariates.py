@@ -33,16 +33,11 @@ def test_an_encoding_survives_json_and_holds_no_rare_level():
     assert np.array_equal(Encoding(**json.loads(text)).apply(TRAINING), encoding.apply(TRAINING))
 
 
-def test_a_missing_covariate_is_named():
-    with pytest.raises(InputError, match="'sex'"):
-        Encoding.learn(TRAINING).apply(TRAINING.drop(columns="sex"))
-
-
 def test_decimal_commas_are_numbers_and_words_are_not():
     encoding = Encoding.learn(TRAINING)
     assert encoding.apply(TRAINING.assign(age="32,5"))[0, 0] == 0.25
     with pytest.raises(InputError, match="'45 years'"):
-        encoding.apply(TRAINING.assign(age="45 years"))
+        encoding.check(TRAINING.assign(age="45 years"), "new.tsv")
 
 
 def test_softmax_regression_matches_scikit_learn():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.errors import InputError, some
+from phenotax.labels import encode
 from phenotax.numerals import to_floats
 
 # A level held by fewer samples may be someone's ID, and model files are shared.
@@ -52,23 +53,32 @@ class Encoding:
         """The metadata columns that `apply` needs."""
         return [entry[0] for entry in self.numeric] + [entry[0] for entry in self.text]
 
+    def check(self, frame: pd.DataFrame, source: str) -> None:
+        """Refuse new samples' values that `apply` would silently take for missing ones."""
+        unusable = [(name, np.isnan(_parse(frame[name])), "a number") for name, _, _ in self.numeric]
+        unusable += [
+            (name, encode(frame[name], levels) < 0, f"one of {some(levels, 10)}")
+            for name, levels in self.text
+        ]
+        for name, unknown, wanted in unusable:
+            if len(odd := frame[name][unknown].dropna()):
+                raise InputError(
+                    f"{source}: the covariate {name!r} is {odd.iloc[0]!r} for {odd.index[0]!r}, but the model "
+                    f"needs {wanted}. Correct it, or leave it blank."
+                )
+
     def apply(self, frame: pd.DataFrame) -> np.ndarray:
         """A (samples, inputs) matrix.
 
         A numeric column gives its standardised value, zero where missing, and a flag for missing. A text
         column gives one indicator a level, all zero for a level that is missing, rare or new.
         """
-        if absent := [name for name in self.columns if name not in frame.columns]:
-            raise InputError(f"The model uses the covariates {some(absent)}. Add them to the metadata.")
         parts = [np.empty((len(frame), 0))]
         for name, mean, deviation in self.numeric:
-            values, given = _parse(frame[name]), frame[name].dropna()
-            if len(given) >= FEWEST_IN_LEVEL and np.isnan(values).all():
-                raise InputError(f"The covariate {name!r} must hold numbers, but has {some(given.unique())}.")
-            scaled = ((values - mean) / deviation).clip(-FURTHEST, FURTHEST)
+            scaled = ((_parse(frame[name]) - mean) / deviation).clip(-FURTHEST, FURTHEST)
             parts.append(np.column_stack([np.nan_to_num(scaled), np.isnan(scaled)]))
         for name, levels in self.text:
-            codes = pd.Index(levels, dtype=object).get_indexer(frame[name].map(str, na_action="ignore"))
+            codes = encode(frame[name], levels)
             parts.append(codes[:, None] == np.arange(len(levels)))
         return np.hstack(parts)
 

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import (
+    RegressorTags,
+    Tags,
+    check_array,
+    check_consistent_length,
+    check_random_state,
+    column_or_1d,
+)
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
@@ -30,8 +37,6 @@ class _Estimator(BaseEstimator, Settings):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = tags.input_tags.sparse = True
-        # scikit-learn's toy problems are not compositions: scaling each sample to one loses their signal.
-        (tags.classifier_tags or tags.regressor_tags).poor_score = True
         return tags
 
     def _fit(self, table: Table, y: np.ndarray, classes: tuple[str, ...], groups: Any) -> Self:
@@ -123,6 +128,10 @@ class Classifier(ClassifierMixin, _Estimator):
 
 class Regressor(RegressorMixin, _Estimator):
     """Predicts a number from abundances. Its arguments are those of `Classifier`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        # scikit-learn's toy problem is not a composition: scaling each sample to one loses its signal.
+        return replace(super().__sklearn_tags__(), regressor_tags=RegressorTags(poor_score=True))
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to every sample. `groups` gives their subjects, which inner validation keeps whole."""

@@ -1,6 +1,7 @@
 """Filters and transforms: learned from training samples, stored as plain arrays."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -8,6 +9,9 @@ from scipy import sparse
 
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
+
+# Curves that are then scaled to unit length in each sample, which takes out much of its richness and depth.
+UNIT_LENGTH: dict[TransformName, TransformName] = {"unit-log": "log", "unit-root4": "root4"}
 
 
 def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
@@ -41,15 +45,27 @@ def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
             return logs - logs.mean(axis=1, keepdims=True)
         case "log":
             return np.log(1 + shares / np.float32(floor))
-        case "unit-log":
-            logs = curve(shares, "log", floor)
-            return logs / (np.sqrt(np.einsum("ij,ij->i", logs, logs))[:, None] + np.float32(1e-30))
+        case "unit-log" | "unit-root4":
+            values = curve(shares, UNIT_LENGTH[name], floor)
+            return values / (np.sqrt(np.einsum("ij,ij->i", values, values))[:, None] + np.float32(1e-30))
         case "sqrt":
             return np.sqrt(shares)
         case "root4":
             return np.sqrt(np.sqrt(shares))
         case "presence":
             return (shares > 0).astype(np.float32)
+
+
+def flatten(sums: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """Sets of features as one run of positions, and the bounds of each set in it."""
+    return np.fromiter(chain.from_iterable(sums), np.int32), np.cumsum([0, *map(len, sums)], dtype=np.int32)
+
+
+def adder(columns: np.ndarray, starts: np.ndarray, width: int) -> sparse.csc_array:
+    """The (features, sums) matrix that adds up each of the `flatten`ed sets."""
+    matrix = sparse.csc_array((np.ones(len(columns), np.float32), columns, starts), (width, len(starts) - 1))
+    matrix.check_format()  # SciPy trusts positions, and these may come from a file.
+    return matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +79,7 @@ class Transform:
         floor: The pseudocount of the logarithms.
         centre: Subtracted from each column.
         scale: Then divides each column.
-        starts: If set, an input is the sum of a run of `columns`, such as a clade; this is where each begins.
+        starts: If set, an input is the sum of a run of `columns`, such as a clade; these are the runs' bounds.
     """
 
     columns: np.ndarray
@@ -85,10 +101,11 @@ class Transform:
         return cls(columns, name, 0.0, floor, 0 * ones, ones)
 
     @classmethod
-    def summing(cls, sums: list[list[int]], name: TransformName) -> "Transform":
+    def summing(cls, sums: list[list[int]], name: TransformName, floor: float = 1.0) -> "Transform":
         """A curve of the sum of each set of features."""
-        starts = np.cumsum([0, *map(len, sums[:-1])])
-        return replace(cls.plain(starts, name), columns=np.concatenate(sums), starts=starts)
+        columns, starts = flatten(sums)
+        plain = cls.plain(starts[:-1], name, floor)
+        return replace(plain, columns=columns, starts=starts if len(columns) > len(sums) else None)
 
     @classmethod
     def learn(
@@ -125,11 +142,13 @@ class Transform:
 
     def apply(self, shares: np.ndarray) -> np.ndarray:
         """(samples, all features) shares to (samples, inputs) float32."""
-        values = np.take(shares, self.columns, axis=1).astype(np.float32, copy=False)
+        values = shares.astype(np.float32, copy=False)
         if self.min_abundance:
-            values[values < self.min_abundance] = 0
-        if self.starts is not None:
-            values = np.add.reduceat(values, self.starts, axis=1)
+            values = np.where(values < self.min_abundance, 0, values)
+        if self.starts is None:
+            values = np.take(values, self.columns, axis=1)
+        else:
+            values = np.ascontiguousarray(values @ adder(self.columns, self.starts, shares.shape[1]))
         values = curve(values, self.name, self.floor)
         if self.centre.any() or (self.scale != 1).any():
             values -= self.centre
@@ -144,11 +163,7 @@ class Transform:
         if self.starts is None:
             total[:, self.columns] += amounts
             return
-        owner = np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=len(self.columns)))
-        parts = shares[:, self.columns] + np.float32(1e-12)
-        parts /= np.add.reduceat(parts, self.starts, axis=1)[:, owner]
-        gather = sparse.csr_array(
-            (np.ones(len(owner)), (np.arange(len(owner)), self.columns)), (len(owner), total.shape[1])
-        )
+        matrix, parts = adder(self.columns, self.starts, shares.shape[1]), shares + np.float32(1e-12)
+        sums = parts @ matrix
         for output in range(total.shape[2]):
-            total[:, :, output] += (amounts[:, owner, output] * parts) @ gather
+            total[:, :, output] += parts * ((amounts[:, :, output] / sums) @ matrix.T)

@@ -13,7 +13,9 @@ ModelName = Literal[
     "ensemble", "metann-mlp", "metann-cnn", "megad", "svm", "forest", "boosting", "naive-bayes", "lasso", "ridge"
 ]  # fmt: skip
 Rank = Literal["domain", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
-TransformName = Literal["relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "presence"]
+TransformName = Literal[
+    "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
+]
 Rescale = Literal["none", "standard", "minmax"]
 DropoutPlace = Literal["input", "first", "all"]
 

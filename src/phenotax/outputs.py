@@ -1,5 +1,6 @@
 """An output folder: results arrive whole, and only files that phenotax wrote are ever replaced."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -14,7 +15,8 @@ Writer = Callable[[Path], object]
 
 
 class OutputFolder:
-    """Where one command's results go. A hidden ledger lists the files that each command wrote there.
+    """Where one command's results go. A hidden ledger lists the files that each command wrote there,
+    with their digests, so a file that the user has since edited or replaced counts as theirs.
 
     Making one checks, before any long work, that `names` can be written without harming other files.
     """
@@ -36,22 +38,22 @@ class OutputFolder:
         """
         self.path.mkdir(parents=True, exist_ok=True)
         earlier = self._own()
-        placed: list[str] = []
+        placed: dict[str, list[str]] = {}
         with tempfile.TemporaryDirectory(dir=self.path, prefix=".phenotax-") as scratch:
             aside, whole = Path(scratch, "earlier"), False
             try:
                 for number, write in enumerate(stages):
                     (draft := Path(scratch, str(number))).mkdir()
                     write(draft)
-                    names = [
-                        file.relative_to(draft).as_posix() for file in draft.rglob("*") if file.is_file()
-                    ]
-                    self._refuse_foreign(names)
-                    self._record([*earlier, *placed, *names])
+                    files = (file for file in draft.rglob("*") if file.is_file())
+                    new = {file.relative_to(draft).as_posix(): [_digest(file)] for file in files}
+                    self._refuse_foreign(new)
+                    # A kill during the swap leaves either version, and the next run must know both.
+                    self._record(earlier | {n: earlier.get(n, []) + d for n, d in (placed | new).items()})
                     whole = False
                     _move(earlier if number == 0 else [], self.path, aside)
-                    placed += names
-                    _move(names, draft, self.path)
+                    placed |= new
+                    _move(new, draft, self.path)
                     whole = True
             except BaseException as error:
                 if not whole or (earlier and isinstance(error, OSError)):
@@ -60,31 +62,39 @@ class OutputFolder:
                 raise
         self._record(placed)
 
-    def _ledger(self) -> dict[str, list[str]]:
+    def _ledger(self) -> dict[str, dict[str, list[str]]]:
         try:
-            return dict(json.loads((self.path / LEDGER).read_text("utf-8")))
-        except (OSError, ValueError, TypeError):
+            ledger = json.loads((self.path / LEDGER).read_text("utf-8"))
+            return {command: dict(files) for command, files in ledger.items()}
+        except (OSError, ValueError, TypeError, AttributeError):
             return {}
 
-    def _own(self) -> list[str]:
-        """The command's files that are still there. A ledger may be someone else's, so none outside counts."""
-        root, listed = self.path.resolve(), self._ledger().get(self.command, [])
-        return [
-            name for name in listed if (root / name).is_file() and root in (root / name).resolve().parents
-        ]
+    def _own(self) -> dict[str, list[str]]:
+        """The command's files that are as it left them. A ledger may be a stranger's, so none outside counts."""
+        root, own = self.path.resolve(), {}
+        for name, digests in self._ledger().get(self.command, {}).items():
+            file = root / name
+            if file.is_file() and root in file.resolve().parents and (digest := _digest(file)) in digests:
+                own[name] = [digest]
+        return own
 
-    def _record(self, names: list[str]) -> None:
-        others = {command: [n for n in files if n not in names] for command, files in self._ledger().items()}
+    def _record(self, files: dict[str, list[str]]) -> None:
         with atomic(self.path / LEDGER) as draft:
-            draft.write_text(json.dumps(others | {self.command: sorted(set(names))}), "utf-8")
+            draft.write_text(json.dumps(self._ledger() | {self.command: files}, sort_keys=True), "utf-8")
 
     def _refuse_foreign(self, names: Iterable[str]) -> None:
         own = self._own()
         if taken := [name for name in names if (self.path / name).exists() and name not in own]:
             raise InputError(
-                f"{self.path} already holds {some(taken)}, which `phenotax {self.command}` didn't write. "
+                f"{self.path} already holds {some(taken)}, which `phenotax {self.command}` didn't write, or "
+                "which changed since. "
                 "Choose another --out, or move them away."
             )
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:

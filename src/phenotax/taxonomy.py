@@ -198,5 +198,5 @@ def short_name(feature: str, lineage: Lineage) -> str:
     if unit:
         return unit if taxon in unit.replace("_", " ") else f"{taxon} {unit}"
     if name.vague:
-        return f"{taxon} ({name.vague})"
+        return f"{taxon} ({name.vague.removeprefix(taxon).strip()})"
     return taxon if len(lineage) > SPECIES else f"{taxon} ({RANKS[len(lineage) - 1]})"

@@ -88,6 +88,8 @@ class Experiment:
         covariates = list(self.data.covariates)
         confounders, confounded = check_confounders(cohort, design, self.plan, held_out, covariates)
         findings = [chance_finding(metrics), *self.plan.findings, *design.findings, *confounded]
+        if self.options.splits is not None and self.data.studies is not None:
+            findings = [finding for finding in findings if finding and not finding.code.startswith("study-")]
         extras: dict[str, Any] = {"confounders": confounders}
         if design.studies is not None:
             extras["studies"] = by_study(held_out, cohort.y, cohort.classes, design)
@@ -185,6 +187,7 @@ class Experiment:
             "rank": table.rank,
             "samples": len(table.samples),
             "subjects": len(np.unique(self.design.groups)),
+            "subject_column": self.design.subject_column,
             "features": len(table.features),
             "validation": self.plan.description,
             "seed": self.seed,

@@ -134,7 +134,7 @@ def run_task(data: Data, task: Task) -> Fold:
         scores += [alone.apply(scores[0][:, :0], new), both.apply(scores[0], new)]
     fold = replace(fold, answers=tuple(answers(_with_unseen(s, seen, len(data.classes))) for s in scores))
     if task.explain:
-        effects = measure_effects(fit.mix, examples.shares, test, y[split.test], columns, seen)
+        effects = measure_effects(fit.mix, examples, test, y[split.test], columns, seen)
         fold = replace(fold, effects=effects, hidden=_hidden(fit.mix, test))
     return fold
 

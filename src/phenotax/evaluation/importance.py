@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.cohort import Cohort
+from phenotax.learners.base import Examples
 from phenotax.model.explain import pushes, typical_inputs
 from phenotax.model.mix import Mix
 from phenotax.table import Matrix
@@ -14,7 +15,7 @@ from phenotax.taxonomy import short_name
 
 # A split explains at most this many of its test samples, which is plenty for a mean.
 MOST_EXPLAINED = 500
-# A feature counts toward stability in a split if it is among this many with the largest pushes.
+# A feature counts toward stability in a split if it is among this many most important there.
 LEADING = 20
 
 
@@ -29,7 +30,7 @@ class Effects:
         total: Pushes.
         with_label: Pushes times the label: its number, or 1 for the output's own class.
         with_abundance: Pushes times the abundance's distance from its mean, as a fourth root.
-        leading: The positions in the table of the features with the largest pushes.
+        leading: The positions in the table of this split's most important features.
     """
 
     columns: np.ndarray
@@ -42,21 +43,26 @@ class Effects:
 
 
 def measure_effects(
-    mix: Mix, training: np.ndarray, test: np.ndarray, y: np.ndarray, columns: np.ndarray, seen: np.ndarray
+    mix: Mix, examples: Examples, test: np.ndarray, y: np.ndarray, columns: np.ndarray, seen: np.ndarray
 ) -> Effects:
     """Sum a fit's pushes on its test samples. `seen` lists its classes, and is empty for a numeric label."""
     step = 1 + (len(y) - 1) // MOST_EXPLAINED
     test, y = test[::step], y[::step]
     targets = (y[:, None] == seen if len(seen) else y[:, None]).astype(np.float64)
+    training, usual = (
+        examples.shares,
+        np.bincount(examples.y) / len(examples.y) if len(seen) else examples.y.mean(),
+    )
     raised = test**0.25 - (training[:: 1 + len(training) // 200] ** 0.25).mean(axis=0)
-    total, with_label, with_abundance, size = np.zeros((4, len(columns), targets.shape[1]))
+    total, with_label, with_abundance = np.zeros((3, len(columns), targets.shape[1]))
     for rows, block in pushes(mix, typical_inputs(mix, training), test):
         total += block.sum(axis=0)
         with_label += np.einsum("ijk,ik->jk", block, targets[rows])
         with_abundance += np.einsum("ijk,ij->jk", block, raised[rows])
-        size += np.abs(block).sum(axis=0)
-    order = np.argsort(-size.sum(axis=1), kind="stable")[:LEADING]
-    leading = columns[order[size[order].any(axis=1)]]
+    # Against the training labels' mean, so that a test set of one sample or one class has a ranking too.
+    gain = (with_label - total * usual).sum(axis=1)
+    order = np.argsort(-gain, kind="stable")[:LEADING]
+    leading = columns[order[gain[order] > 0]]
     return Effects(
         columns, seen if len(seen) else np.arange(1), y, total, with_label, with_abundance, leading
     )

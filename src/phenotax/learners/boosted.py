@@ -2,8 +2,6 @@
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from types import ModuleType
 
@@ -13,18 +11,18 @@ from scipy import sparse
 from phenotax.errors import InputError
 from phenotax.features import Transform, curve
 from phenotax.learners.base import Examples
-from phenotax.learners.views import column_maxima
+from phenotax.learners.views import Profiles, column_maxima
 from phenotax.model.mix import Member
 from phenotax.model.trees import Trees
-from phenotax.taxonomy import Lineage
 
-ROUNDS = 150
+# Rounds times the learning rate. A small cohort can afford more and smaller steps, which steadies the result.
+PROGRESS, ROUNDS, ROUNDS_IF_SMALL, SMALL = 7.5, 150, 300, 500
 # Cuts fall at random among this many even steps of a feature's fourth root.
-LEVELS = 8
+LEVELS = 5
 # Each tree sees this share of the inputs, within these numbers.
-COLUMN_SHARE, FEWEST_COLUMNS, MOST_COLUMNS = 0.06, 8, 200
+COLUMN_SHARE, FEWEST_COLUMNS, MOST_COLUMNS = 0.1, 8, 150
 PARAMETERS = {
-    "learning_rate": 0.05, "lambda_l2": 1, "extra_trees": True, "bagging_fraction": 0.7, "bagging_freq": 1,
+    "lambda_l2": 1, "extra_trees": True, "bagging_freq": 1,
     "min_data_in_leaf": 2, "min_data_in_bin": 1, "feature_pre_filter": False, "use_missing": False,
     "enable_bundle": False, "force_col_wise": True, "num_threads": 1, "deterministic": True, "verbose": -1,
 }  # fmt: skip
@@ -40,19 +38,15 @@ def lightgbm() -> ModuleType:
     return lightgbm
 
 
-def boosted_trees(
-    shares: sparse.csr_array, examples: Examples, y: np.ndarray, rng: np.random.Generator
-) -> Member:
+def boosted_trees(profiles: Profiles, examples: Examples, y: np.ndarray, rng: np.random.Generator) -> Member:
     """Fit to class positions, or to a standardised number."""
-    (n, width), k = shares.shape, examples.n_classes
-    sums = [[j] for j in range(width)] + clades(examples.lineages)
-    starts = np.cumsum([0, *map(len, sums)])
-    members = (np.ones(starts[-1], np.float32), np.concatenate(sums), starts)
-    x = sparse.csc_array(shares @ sparse.csc_array(members, shape=(width, len(sums))))
+    n, k, sums, x = len(y), examples.n_classes, profiles.sums, profiles.summed.tocsc()
     roots, columns = curve(x.data, "root4", 1), np.repeat(np.arange(len(sums)), np.diff(x.indptr))
     step = column_maxima(roots, columns, len(sums)) / LEVELS
     levels = sparse.csc_matrix((np.ceil(roots / step[columns]), x.indices, x.indptr), x.shape)
+    rounds = ROUNDS_IF_SMALL if n <= SMALL else ROUNDS
     parameters = PARAMETERS | {
+        "learning_rate": PROGRESS / rounds,
         "objective": "multiclass" if k > 2 else "binary" if k else "l2",
         "num_class": k if k > 2 else 1,
         "num_leaves": int(np.clip(np.sqrt(n) / 2, 7, 16)),
@@ -64,7 +58,7 @@ def boosted_trees(
     }
     weights, library = examples.subject_weights(), lightgbm()
     data = library.Dataset(levels, y, weight=weights / weights.mean())
-    booster = library.train(parameters, data, ROUNDS, keep_training_booster=True)
+    booster = library.train(parameters, data, rounds, keep_training_booster=True)
     trees = read_trees(booster.model_to_string(), parameters["num_class"])
     # Only inputs that some tree tests are kept, with the cuts turned from levels back into fourth roots.
     inner = trees.feature >= 0
@@ -74,16 +68,6 @@ def boosted_trees(
         trees, feature=np.where(inner, np.searchsorted(used, trees.feature), -1), threshold=threshold
     )
     return Member(Transform.summing([sums[i] for i in used], "root4"), trees)
-
-
-def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
-    """The distinct sets of two or more features that share a taxon, unless that is nearly all of them."""
-    below = defaultdict(list)
-    for position, lineage in enumerate(lineages):
-        for depth, name in enumerate(lineage, 1):
-            if name:
-                below[lineage[:depth]].append(position)
-    return [list(c) for c in sorted(set(map(tuple, below.values()))) if 1 < len(c) < 0.9 * len(lineages)]
 
 
 def read_trees(text: str, outputs: int) -> Trees:

@@ -1,27 +1,27 @@
 """The default model: ridge regressions on several views, one that stresses telling taxa, and trees."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from phenotax.features import Transform
 from phenotax.learners.base import Examples, Fit, Learner
 from phenotax.learners.boosted import boosted_trees
 from phenotax.learners.ridge import Problem, ridge_path
 from phenotax.learners.slopes import Calibration, fit_slopes
-from phenotax.learners.views import Inputs, View
+from phenotax.learners.views import Inputs, Profiles, View
 from phenotax.model.mix import Member, Mix, softmax
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
-VIEWS = (View("presence"), View("root4", damping=0.5), View("sqrt", pieces=3), View("unit-log"))
+FOCUSED = View("unit-root4", pieces=2, clades=True, damping=1)
+VIEWS = (View("presence"), FOCUSED, View("sqrt", pieces=3), View("unit-log"))
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
-FOCUSED, FOCUSED_PENALTY = View("root4", pieces=2, damping=1), 3
+FOCUSED_PENALTIES = (2, 6)
 # The focused ridge's slope in a typical cohort, by number of classes. A small cohort often underrates it.
 USUAL_SLOPES = {0: 1, 2: 6, 3: 4, 4: 4}
 # With more classes, most taxa tell some class apart and each class has few samples, so only the views help.
@@ -37,8 +37,10 @@ def fit_ensemble(
     """Fit each member, calibrate it on subjects that it didn't see, and average their log-odds."""
     k, y = examples.n_classes, examples.y
     kept = Transform.learn(examples.shares, "relative", settings["min_prevalence"], settings["min_abundance"])
-    shares = sparse.csr_array(kept.apply(examples.shares))
-    examples = replace(examples, lineages=tuple(examples.lineages[j] for j in kept.columns))
+    profiles = Profiles.of(
+        kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
+    )
+    focused = Inputs.of(profiles, FOCUSED)
     centre, spread = (0.0, 1.0) if k else (float(y.mean()), float(y.std()) or 1.0)
     y = y if k else (y - centre) / spread
     problem = Problem.of(examples, np.eye(k)[y] if k > 2 else y[:, None], rng)
@@ -46,13 +48,14 @@ def fit_ensemble(
     prior = np.bincount(y, weights) / weights.sum() if k else np.zeros(0)
     calibrate = partial(fit_slopes, y=y[held], weights=weights[held], prior=prior, least=LEAST_SLOPE)
 
-    parts = [(1.0, *_views(shares, kept.floor, problem, calibrate))]
+    views = (focused if view is FOCUSED else Inputs.of(profiles, view) for view in VIEWS)
+    parts = [(1.0, *_views(views, problem, calibrate))]
     if k <= MOST_CLASSES_FOR_ALL:
         share = 1 / max(k - 1, 1)
         if weight := settings["focused_weight"] * share:
-            parts.append((weight, *_focused(shares, kept.floor, problem, calibrate, USUAL_SLOPES[k])))
+            parts.append((weight, *_focused(focused, problem, calibrate, USUAL_SLOPES[k])))
         if weight := settings["tree_weight"] * share:
-            parts.append((weight, [boosted_trees(shares, examples, y, rng)], np.zeros(max(k, 1))))
+            parts.append((weight, [boosted_trees(profiles, examples, y, rng)], np.zeros(max(k, 1))))
     scale = spread / sum(weight for weight, _, _ in parts)
     members = tuple(
         Member(member.transform.within(kept), member.predictor, member.weight * weight * scale)
@@ -63,12 +66,11 @@ def fit_ensemble(
 
 
 def _views(
-    shares: sparse.csr_array, floor: float, problem: Problem, calibrate: Calibrator
+    views: Iterable[Inputs], problem: Problem, calibrate: Calibrator
 ) -> tuple[list[Member], np.ndarray]:
     """Weigh every view and penalty by its held-out likelihood, then calibrate the blend."""
     inputs, paths = [], []
-    for view in VIEWS:
-        seen = Inputs.of(shares, view, floor)
+    for seen in views:
         paths.append(ridge_path(seen.x, problem, PENALTIES))
         inputs.append(replace(seen, x=seen.x[:0]))  # Only one view's matrix is in memory at a time.
     held_out = np.concatenate([path.held_out for path in paths])
@@ -83,14 +85,15 @@ def _views(
 
 
 def _focused(
-    shares: sparse.csr_array, floor: float, problem: Problem, calibrate: Calibrator, usual: float
+    seen: Inputs, problem: Problem, calibrate: Calibrator, usual: float
 ) -> tuple[list[Member], np.ndarray]:
-    seen = Inputs.of(shares, FOCUSED, floor)
-    path = ridge_path(seen.x, problem, [FOCUSED_PENALTY], weighted=True)
+    path = ridge_path(seen.x, problem, FOCUSED_PENALTIES, weighted=True)
     fitted = calibrate(path.held_out)
-    slope = float(fitted.slope[0])
-    slope = max(slope, (slope + usual) / 2)
-    return [seen.member(path.coefficients[0], path.intercepts[0], slope)], fitted.offset[0]
+    chance = softmax(fitted.likelihood / TEMPERATURE)
+    weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
+    return [
+        seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
+    ], chance @ fitted.offset
 
 
 ENSEMBLE = Learner(

@@ -18,8 +18,6 @@ STEPS = 24
 ENOUGH_HELD_OUT = 600
 # 0 would weigh samples equally and 1 classes. Rare classes are otherwise ranked poorly among many.
 BALANCE = 0.75
-# How much of each study's own mean is removed in training. Predictions never depend on a study.
-STUDY_CENTRING = 0.6
 # Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
 CHANCE_SHARE = 0.3
 
@@ -33,7 +31,6 @@ class Problem:
         weights: (samples, fits), with a mean of one over a fit's samples and zero for the rest.
         held: The samples that an inner fold leaves out.
         held_by: That fold, for each of them.
-        studies: (studies, samples) indicators; a single row of ones without studies.
         repeats: Samples for each subject. Repeats add less than new subjects, so penalties grow with it.
     """
 
@@ -41,7 +38,6 @@ class Problem:
     weights: np.ndarray
     held: np.ndarray
     held_by: np.ndarray
-    studies: np.ndarray
     repeats: float
 
     @classmethod
@@ -51,20 +47,21 @@ class Problem:
             weight = weight / np.bincount(examples.y)[examples.y] ** BALANCE
         # Synthetic samples were drawn from all the real ones, so no inner fold may see them.
         real = np.arange(n) if examples.synthetic is None else np.flatnonzero(~examples.synthetic)
-        fold = inner_folds(examples.real(), 10 if targets.shape[1] <= 3 else 5, rng)
+        many = targets.shape[1] > 3 or n > ENOUGH_HELD_OUT
+        fold = inner_folds(examples.real(), 5 if many else 10, rng)
+        # Studies differ so much that a few of them would calibrate poorly.
+        enough = ENOUGH_HELD_OUT if examples.studies is None else 3 * ENOUGH_HELD_OUT
         sizes = np.bincount(fold) if fold.any() else np.zeros(0, int)
-        folds = min(len(sizes), int(np.searchsorted(sizes.cumsum(), ENOUGH_HELD_OUT)) + 1)
+        folds = min(len(sizes), int(np.searchsorted(sizes.cumsum(), enough)) + 1)
         used = np.zeros((n, folds + 1))
         used[real, :folds], used[:, folds] = fold[:, None] != np.arange(folds), 1
         weights = used * weight[:, None]
         weights *= used.sum(axis=0) / weights.sum(axis=0)
-        studies = np.zeros(n, int) if examples.studies is None else examples.studies
         return cls(
             targets.astype(np.float32),
             weights.astype(np.float32),
             real[fold < folds],
             fold[fold < folds],
-            (studies == np.unique(studies)[:, None]).astype(np.float32),
             n / len(np.unique(examples.groups)),
         )
 
@@ -99,17 +96,21 @@ def ridge_path(
     variances = np.maximum(squares.T @ problem.weights / sizes - means**2, 0)
     # From here a column is one output of one fit.
     roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
-    centre = _centring(roots, problem.studies)
+    mean = roots / np.linalg.norm(roots, axis=0)
+
+    def centre(values: np.ndarray) -> np.ndarray:
+        return values - mean * np.einsum("ij,ij->j", mean, values)
+
     targets = centre(roots * np.tile(problem.targets, fits))
     emphasis = np.ones_like(variances)
     if weighted:
-        covariances = xt @ (roots * centre(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
+        covariances = xt @ (roots * targets) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
         emphasis = np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes
     emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-9), outputs, axis=1)
 
     def to_inputs(duals: np.ndarray) -> np.ndarray:
-        return emphasis * (xt @ (roots * centre(duals)))
+        return emphasis * (xt @ (roots * duals))
 
     shifts = np.array(penalties) * problem.repeats
     duals = shifted_solve(lambda v: centre(roots * (x @ to_inputs(v))), targets, shifts)
@@ -147,17 +148,3 @@ def shifted_solve(
     systems = tridiagonal[:, :-1, :-1] + shifts[:, None, None, None] * np.eye(STEPS)
     mixes = (np.linalg.solve(systems, np.eye(STEPS)[0]) * length[:, None]).astype(np.float32)
     return np.einsum("sic,pcs->pic", basis, mixes)
-
-
-def _centring(roots: np.ndarray, studies: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Removes each column's weighted mean, and part of each study's. It is symmetric, as Lanczos needs."""
-    sizes = studies @ roots**2
-
-    def centre(values: np.ndarray) -> np.ndarray:
-        sums = studies @ (roots * values)
-        overall = sums.sum(axis=0) / sizes.sum(axis=0)
-        if len(studies) == 1:
-            return values - roots * overall
-        return values - roots * (studies.T @ (overall + STUDY_CENTRING * (sums / (sizes + 1e-9) - overall)))
-
-    return centre

@@ -192,7 +192,9 @@ class Model:
                 f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them."
             )
         columns = {name: frame[sheets.column(frame, name, "--metadata")] for name in encoding.columns}
-        return pd.DataFrame(columns).loc[list(table.samples)]
+        frame = pd.DataFrame(columns).loc[list(table.samples)]
+        encoding.check(frame, sheet.source)
+        return frame
 
     def _name_pushes(self, shares: Matrix, scores: np.ndarray, called: np.ndarray | None) -> list[list[str]]:
         """For each sample, the taxa that most favour its call over the runner-up, and the reverse."""

@@ -43,7 +43,7 @@ def forward(
     xp: Any, h: Any, layers: Sequence[tuple[Any, Any]], activation: Activation, drop: Callable[[Any], Any]
 ) -> Any:
     """Pass (samples, inputs) through hidden layers, all dense or all convolutional, and `drop` on each."""
-    if layers[0][0].ndim == 2:
+    if not layers or layers[0][0].ndim == 2:
         for weights, bias in layers:
             h = drop(activate(xp, h @ weights + bias, activation))
         return h

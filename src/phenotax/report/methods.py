@@ -84,7 +84,7 @@ def _models(run: Run) -> list[str]:
         ]
     elif run.classes:
         sentences += [
-            "A sample was given the class with the largest probability over the square root of its prior."
+            "A sample was given the class with the largest probability over its prior to the power 2/3."
         ]
     return sentences
 

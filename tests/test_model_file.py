@@ -1,0 +1,105 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import phenotax
+from phenotax import InputError
+from phenotax.options import ModelName
+
+RELEASED = Path(__file__).parent / "released"
+
+
+@pytest.fixture(scope="module")
+def saved(trained, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "model.phenotax"
+    trained.model.save(path)
+    return path
+
+
+def rewritten(path, target, change):
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return target
+
+
+def test_a_loaded_model_equals_the_fitted_one(trained, planted, saved):
+    loaded = phenotax.load(saved)
+    expected = trained.model.predict(planted[0], explain=True)
+    pd.testing.assert_frame_equal(loaded.predict(planted[0], explain=True), expected, check_exact=True)
+    assert loaded.about["scores"]["auc"] == trained.metrics["auc"]
+
+
+def test_the_file_holds_no_sample_path_or_profile(command, files, planted, tmp_path):
+    assert command("train", *files, "--out", tmp_path / "out", "--no-report")[0] == 0
+    with zipfile.ZipFile(tmp_path / "out" / "model.phenotax") as archive:
+        manifest = archive.read("manifest.json").decode()
+        arrays = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()[1:]]
+    assert not [
+        text for text in (*planted[0].index, tmp_path.name, "counts.tsv", "sheet.tsv") if text in manifest
+    ]
+    assert not [array.shape for array in arrays if len(planted[0]) in array.shape]
+
+
+def test_an_svm_is_saved_only_on_request(command, files, tmp_path):
+    arguments = ("train", *files, "--model", "svm", "--repeats", 1, "--no-report", "--out", tmp_path / "out")
+    assert "--keep-support-vectors" in command(*arguments)[2]
+    assert not (tmp_path / "out" / "model.phenotax").exists()
+    command(*arguments, "--keep-support-vectors")
+    with pytest.raises(InputError, match="support vectors"):
+        phenotax.load(tmp_path / "out" / "model.phenotax").save(tmp_path / "copy.phenotax")
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
+    newer = rewritten(saved, tmp_path / "new", lambda _, data: data.replace(b'{"format": 1', b'{"format": 2'))
+    with pytest.raises(InputError, match=r"newer release.*Upgrade"):
+        phenotax.load(newer)
+
+
+@pytest.mark.parametrize("array", [np.array([{}]), np.zeros(3), np.array([np.nan])])
+@pytest.mark.parametrize("number", [0, 3])
+def test_a_swapped_array_is_refused(saved, tmp_path, array, number):
+    np.save(swapped := io.BytesIO(), array)
+    broken = rewritten(
+        saved, tmp_path / "m", lambda name, data: swapped.getvalue() if f"/{number}." in name else data
+    )
+    with pytest.raises(InputError, match="damaged"):
+        phenotax.load(broken)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_refused_or_harmless(saved, trained, planted, where, cut):
+    data = bytearray(saved.read_bytes())
+    position = int(where * len(data))
+    data[position] ^= 0x55
+    (broken := saved.with_name("broken")).write_bytes(data[:position] if cut else data)
+    try:
+        model = phenotax.load(broken)
+    except InputError as error:
+        assert str(broken) in str(error)
+    else:
+        pd.testing.assert_frame_equal(model.predict(planted[0][:3]), trained.model.predict(planted[0][:3]))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(RELEASED.glob("*/*.phenotax")), ids=lambda p: f"{p.parent.name}/{p.stem}"
+)
+def test_released_models_keep_their_predictions(path):
+    model = phenotax.load(path)
+    frame = model.predict(path.parent / "table.tsv", path.parent / "metadata.tsv", explain=True)
+    expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
+    pd.testing.assert_frame_equal(frame[expected.columns], expected, check_dtype=False, atol=1e-4)
+    with zipfile.ZipFile(path) as archive:
+        assert model.about == json.loads(archive.read("manifest.json"))["content"]["about"]["plain"]
+
+
+def test_every_kind_of_model_has_a_released_file():
+    assert set(get_args(ModelName)) <= {path.stem for path in RELEASED.glob("*/*.phenotax")}

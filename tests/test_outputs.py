@@ -1,0 +1,76 @@
+import errno
+import json
+
+import pytest
+
+from phenotax import InputError
+from phenotax.outputs import LEDGER, OutputFolder
+
+
+def contents(folder):
+    return {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("[!.]*") if p.is_file()}
+
+
+def writing(**texts):
+    return lambda draft: [(draft / name).write_text(text) for name, text in texts.items()]
+
+
+def failing(error):
+    def write(draft):
+        (draft / "half").write_text("half")
+        raise error
+
+    return write
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "mine").write_text("notes")
+    OutputFolder(tmp_path, "train", []).replace(writing(model="old"), writing(report="old"))
+    return OutputFolder(tmp_path, "train", ["model", "report"])
+
+
+def test_stale_results_go_and_other_files_stay(folder):
+    folder.replace(writing(model="new"))
+    assert contents(folder.path) == {"mine": "notes", "model": "new"}
+
+
+@pytest.mark.parametrize("stage", [0, 1])
+def test_a_full_disk_leaves_earlier_results_whole(folder, stage):
+    with pytest.raises(OSError, match="full"):
+        folder.replace(*[writing(model="new")][:stage], failing(OSError(errno.ENOSPC, "full")))
+    assert contents(folder.path) == {"mine": "notes", "model": "old", "report": "old"}
+
+
+def test_the_model_is_in_place_before_the_report_and_outlives_its_failure(folder):
+    def report(draft):
+        assert contents(folder.path)["model"] == "new"
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        folder.replace(writing(model="new"), report)
+    assert contents(folder.path) == {"mine": "notes", "model": "new"}
+
+
+def test_files_of_the_user_or_another_command_are_not_replaced(folder):
+    with pytest.raises(InputError, match="'mine'"):
+        OutputFolder(folder.path, "train", ["mine"])
+    with pytest.raises(InputError, match="'report'"):
+        OutputFolder(folder.path, "compare", ["report"])
+    with pytest.raises(InputError, match="not a writable folder"):
+        OutputFolder(folder.path / "mine" / "out", "train", [])
+
+
+def test_a_result_that_the_user_has_overwritten_is_theirs(folder):
+    (folder.path / "report").write_text("my own report")
+    folder.replace(writing(model="new"))
+    assert contents(folder.path)["report"] == "my own report"
+
+
+def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
+    (tmp_path / "thesis").write_text("text")
+    OutputFolder(tmp_path / "out", "train", []).replace(writing(thesis="text"))
+    ledger = json.loads((tmp_path / "out" / LEDGER).read_text().replace('"thesis"', '"../thesis"'))
+    (tmp_path / "out" / LEDGER).write_text(json.dumps(ledger))
+    OutputFolder(tmp_path / "out", "train", []).replace(writing(model="new"))
+    assert (tmp_path / "thesis").exists()
