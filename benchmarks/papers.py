@@ -113,7 +113,7 @@ def show(title, ours, source):
     for row in ours.index:
         cells = []
         for column in ours.columns:
-            form = ".0f" if column == "Gain %" else ".3f" if source == "MegaD" else ".2f"
+            form = "z.0f" if column == "Gain %" else ".3f" if source == "MegaD" else ".2f"
             published = theirs.at[row, column]
             cells.append(
                 f"{ours.at[row, column]:{form}}" + ("" if pd.isna(published) else f" ({published:{form}})")

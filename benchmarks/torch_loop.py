@@ -5,7 +5,7 @@
 
 Both get the same augmented, transformed folds and the same recipe, and both may use every core: PyTorch
 is timed with its own threads and, if there are several cores, with one process a core, and the faster counts.
-Compilation, imports and warming up are timed apart. Accuracy shows that both learned alike.
+Compilation, imports and warming up are timed apart. Accuracy shows that both learn; the first weights differ.
 """
 
 import argparse

@@ -1,5 +1,7 @@
-"""Each baseline's plain arrays against scikit-learn's own predictions."""
+"""Each baseline, saved and loaded, against scikit-learn's own predictions."""
 
+import tempfile
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +15,9 @@ from sklearn.svm import SVC, SVR
 from phenotax import learners
 from phenotax.learners import svm
 from phenotax.learners.search import merit
+from phenotax.model import archive
 from phenotax.model.mix import softmax
+from phenotax.model.model import PARTS
 
 pytestmark = pytest.mark.filterwarnings("error")
 KINDS = pytest.mark.parametrize("n_classes", [2, 3, 0])
@@ -25,8 +29,12 @@ def fitted(model, n_classes, **settings):
     examples, new = (make_examples(n_classes=n_classes, seed=seed, signal=2) for seed in (0, 1))
     learner = learners.find(model)
     fit = learner.fit(examples, {**learner.defaults, **settings}, np.random.default_rng(0), None)
-    apply = fit.mix.members[0].transform.apply
-    return fit.mix.scores(new.shares), fit.settings, apply(examples.shares), examples.y, apply(new.shares)
+    with tempfile.TemporaryDirectory() as folder:
+        archive.write(path := f"{folder}/mix.zip", {}, fit.mix)
+        with zipfile.ZipFile(path) as file:
+            mix = archive.decode(file, archive.read_manifest(file)["content"], PARTS)
+    apply = mix.members[0].transform.apply
+    return mix.scores(new.shares), fit.settings, apply(examples.shares), examples.y, apply(new.shares)
 
 
 def assert_same(scores, peer, x, tolerance):

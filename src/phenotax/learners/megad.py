@@ -16,7 +16,7 @@ DEFAULTS = UNTRANSFORMED | {
     "units": (25,),
     "dropout": 0.0,
     "dropout_at": "all",
-    # The paper's 0.00003 leaves the network at chance after its 20 epochs.
+    # The paper's 0.00003 is too slow for its 20 epochs.
     "learning_rate": 0.001,
     "weight_decay": 0.0,
     "batch_size": 50,
