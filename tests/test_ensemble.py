@@ -18,9 +18,9 @@ from phenotax.model.mix import softmax
 def test_every_fold_and_penalty_matches_scikit_learn():
     rng = np.random.default_rng(0)
     examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))
-    x, targets = rng.random((50, 15)).astype(np.float32), np.eye(3)[examples.y]
+    x, targets = rng.random((50, 10)).astype(np.float32), np.eye(3)[examples.y]
     problem = Problem.of(examples, targets, rng)
-    path = ridge_path(sparse.csr_array(x), problem, [0.3, 10])
+    path = ridge_path(sparse.csc_array(x), problem, [0.3, 10])
     for position, penalty in enumerate([0.3, 10]):
         for fit, weights in enumerate(problem.weights.T):
             variance = np.cov(x.T, aweights=weights, bias=True).trace()
@@ -33,7 +33,7 @@ def test_every_fold_and_penalty_matches_scikit_learn():
 
 def test_weights_from_the_label_do_not_reach_held_out_samples():
     rng = np.random.default_rng(0)
-    examples, noise = make_examples(n=200), sparse.csr_array(rng.random((200, 2000), np.float32))
+    examples, noise = make_examples(n=200), sparse.csc_array(rng.random((200, 2000), np.float32))
     problem = Problem.of(examples, examples.y[:, None], rng)
     held_out = ridge_path(noise, problem, [3], weighted=True).held_out[0, :, 0]
     assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2

@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,9 +43,22 @@ def _options(*groups: Any, **others: Any) -> dict[str, Any]:
     return {name: value for group in groups if group for name, value in given(group).items()} | others
 
 
+def _load_lightgbm_alone() -> None:
+    """LightGBM imports scikit-learn for wrappers that the ensemble never uses, which is a third of a small run.
+
+    Only the command line may prevent that, as another program could want those wrappers.
+    """
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        with suppress(OSError):  # The ensemble reports a missing library.
+            import lightgbm  # noqa: F401
+        del sys.modules["sklearn"]
+
+
 @app.command(sort_key=0)
 def demo(*, out: Folder = Path("phenotax-demo"), report: Report = True, running: RunOptions = None) -> None:
     """Simulate a cohort, train on it, write a report and score new samples."""
+    _load_lightgbm_alone()
     with terminal.progress_bar() as progress:
         result = phenotax.demo(out, report=report, progress=progress, **_options(running))
     terminal.show_result(result, out)
@@ -74,6 +88,8 @@ def train(
         model: The kind of model.
         keep_support_vectors: Save an svm, although its support vectors are training profiles.
     """
+    if model == "ensemble":
+        _load_lightgbm_alone()
     options = _options(reading, labelling, validation, settings, running, out=out, report=report)
     options["keep_support_vectors"] = keep_support_vectors
     with terminal.progress_bar() as progress:

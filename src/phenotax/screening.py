@@ -6,23 +6,32 @@ from phenotax.table import Matrix
 
 # Learners work on dense arrays, so a table is narrowed to this many cells, though never below FEWEST columns.
 MOST_CELLS, FEWEST = 40_000_000, 1_000
+BLOCK_CELLS = 1_000_000
 
 
-def screen(shares: Matrix, y: np.ndarray, n_classes: int) -> np.ndarray:
-    """Positions of the features found in two samples or more: the most prevalent, if they are too many.
+def screen(shares: Matrix, y: np.ndarray, n_classes: int, most_present: float = np.inf) -> np.ndarray:
+    """Positions of the features found in two samples or more: the most abundant, if they are too many.
 
     A feature seen once teaches nothing, and its name in a model file could point to one donor.
     """
-    present = shares > 0
-    found = np.asarray(present.sum(axis=0))
+    found = np.asarray((shares > 0).sum(axis=0))
     columns = np.flatnonzero(found >= min(2, found.max()))
-    room = max(FEWEST, MOST_CELLS // len(y))
-    if len(columns) <= room:
+    room = MOST_CELLS // len(y)
+    if len(columns) <= FEWEST or (len(columns) <= room and found[columns].sum() <= most_present):
         return columns
-    # A rare feature goes first only if no feature would follow the label so closely by chance. Any milder
-    # choice by the label would make the learners' inner validation too hopeful.
     targets = np.eye(n_classes)[y] if n_classes else y[:, None]
     targets = ((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)).astype(np.float32)
-    z_squared = (present.T @ targets)[columns] ** 2 / found[columns, None]
-    telling = z_squared.max(axis=1) > 2 * np.log(z_squared.size) + 4
-    return np.sort(columns[np.lexsort((-found[columns], ~telling))[:room]])
+    total, squares, products = 0, 0, 0
+    step = 1 + BLOCK_CELLS * len(y) // shares.size
+    for start in range(0, len(y), step):
+        halves = shares[start : start + step] ** 0.5
+        roots = halves**0.5
+        total, squares = total + roots.sum(axis=0), squares + halves.sum(axis=0)
+        products = products + roots.T @ targets[start : start + step]
+    total, squares, products = (np.asarray(part)[columns] for part in (total, squares, products))
+    # A minor feature goes first only if no feature would follow the label so closely by chance. Any milder
+    # choice by the label would make the learners' inner validation too hopeful.
+    z_squared = (products**2).max(axis=1) / (squares - total**2 / len(y) + 1e-4 * squares)
+    order = columns[np.lexsort((-total, z_squared < 2 * np.log(products.size) + 4))]
+    room = min(room, int(np.searchsorted(found[order].cumsum(), most_present)))
+    return np.sort(order[: max(FEWEST, room)])

@@ -28,6 +28,8 @@ from phenotax.taxonomy import Lineage
 
 # The log-odds, below the least likely known class, of a class that training never saw.
 UNSEEN = 10.0
+# The share of samples with look-alikes from which each fit looks for them among its own.
+SEARCH_AGAIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,14 @@ class Data:
     @classmethod
     def of(cls, cohort: Cohort, design: Design, studies: np.ndarray | None, covariates: list[str]) -> "Data":
         table = cohort.table
+        groups: np.ndarray | None = design.groups
+        if design.source == "profiles":
+            # A few pairs hardly sway inner validation, so they aren't worth a search in every fit.
+            alike = (np.bincount(design.groups)[design.groups] > 1).mean()
+            groups = None if alike >= SEARCH_AGAIN else np.arange(len(cohort.y))
         return cls(
             table.shares(), table.features, table.lineages, table.rank, cohort.label, cohort.classes, cohort.y,
-            None if design.source == "profiles" else design.groups,
+            groups,
             studies,
             table.totals() if table.unit == "counts" else None,
             cohort.metadata[covariates].reset_index(drop=True),
@@ -110,11 +117,13 @@ def run_task(data: Data, task: Task) -> Fold:
     if len(seen) == 1:  # Shuffled labels can leave one class to train on.
         flat = answers(_with_unseen(np.zeros((len(split.test), 1)), seen, len(data.classes)))
         return Fold((flat,) * (3 if task.covariates else 1), weights)
-    columns, examples = _examples(data, y, split.train, seen)
+    most_present = learners.find(task.model).most_present
+    columns = screen(data.shares[split.train], y[split.train], len(data.classes), most_present)
+    examples = _examples(data, y, split.train, seen, columns)
     validation = None
     if split.validation is not None:
         rows = split.validation[np.isin(y[split.validation], seen)] if data.classes else split.validation
-        validation = _examples(data, y, rows, seen, columns)[1] if len(rows) else None
+        validation = _examples(data, y, rows, seen, columns) if len(rows) else None
     fit = learners.fit(task.model, examples, task.settings, rng, validation)
     fold = Fold((), weights, fit.settings, fit.history, fit.trials)
     both, known = None, data.covariates.iloc[split.train]
@@ -124,7 +133,7 @@ def run_task(data: Data, task: Task) -> Fold:
     if not len(split.test):
         return replace(fold, model=_model(data, columns, examples, fit.mix, weights, both))
 
-    test = dense(data.shares[split.test][:, columns])
+    test = _cells(data.shares, split.test, columns)
     scores = [fit.mix.scores(test)]
     if not np.isfinite(scores[0]).all():
         raise InputError(f"{task.model} diverged in split {split.name!r}. Lower --learning-rate.")
@@ -144,16 +153,18 @@ def final_split(samples: int) -> Split:
     return Split("all", np.arange(samples), np.arange(0))
 
 
-def _examples(
-    data: Data, y: np.ndarray, rows: np.ndarray, seen: np.ndarray, columns: np.ndarray | None = None
-) -> tuple[np.ndarray, Examples]:
-    shares, y = data.shares[rows], np.searchsorted(seen, y[rows]) if len(seen) else y[rows]
+def _examples(data: Data, y: np.ndarray, rows: np.ndarray, seen: np.ndarray, columns: np.ndarray) -> Examples:
+    shares, y = _cells(data.shares, rows, columns), np.searchsorted(seen, y[rows]) if len(seen) else y[rows]
     groups = link_profiles(shares, y if len(seen) else None) if data.groups is None else data.groups[rows]
-    columns = screen(shares, y, len(seen)) if columns is None else columns
     studies, depths = (None if values is None else values[rows] for values in (data.studies, data.depths))
-    kept = shares.take(columns, axis=1) if isinstance(shares, np.ndarray) else dense(shares[:, columns])
-    return columns, Examples(
-        kept, y, len(seen), groups, studies, depths, tuple(data.lineages[j] for j in columns)
+    return Examples(shares, y, len(seen), groups, studies, depths, tuple(data.lineages[j] for j in columns))
+
+
+def _cells(shares: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return (
+        shares[rows].take(columns, axis=1)
+        if isinstance(shares, np.ndarray)
+        else dense(shares[rows][:, columns])
     )
 
 

@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from phenotax.errors import InputError
 from phenotax.files import StrPath, atomic
@@ -79,7 +80,7 @@ def _write_biom(table: Table, path: StrPath) -> None:
         }
         for lineage in table.lineages
     ]
-    values = table.values.T.astype(np.float64)
+    values = sparse.csr_matrix(table.values.T, dtype=np.float64)  # biom-format takes no sparse array.
     content = biom.Table(values, table.features, table.samples, taxonomy if depth else None, type="OTU table")
     with atomic(path) as draft, h5py.File(draft, "w") as file:
         content.to_hdf5(file, f"phenotax {__version__}")

@@ -92,12 +92,14 @@ class Learner:
         defaults: The settings it takes. Those that `options.Settings` names are open to users.
         draw: Draws the settings of one search trial.
         numeric: Whether it can predict a number.
+        most_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
     """
 
     fit: Callable[[Examples, Mapping[str, Any], np.random.Generator, Examples | None], Fit]
     defaults: Mapping[str, Any]
     draw: Callable[[np.random.Generator], dict[str, Any]]
     numeric: bool = True
+    most_present: float = float("inf")
 
 
 def learn_transform(examples: Examples, settings: Mapping[str, Any]) -> Transform:

@@ -11,7 +11,7 @@ from scipy import sparse
 from phenotax.errors import InputError
 from phenotax.features import Transform, curve
 from phenotax.learners.base import Examples
-from phenotax.learners.views import Profiles, column_maxima
+from phenotax.learners.views import Profiles, by_column
 from phenotax.model.mix import Member
 from phenotax.model.trees import Trees
 
@@ -25,6 +25,7 @@ PARAMETERS = {
     "lambda_l2": 1, "extra_trees": True, "bagging_freq": 1,
     "min_data_in_leaf": 2, "min_data_in_bin": 1, "feature_pre_filter": False, "use_missing": False,
     "enable_bundle": False, "force_col_wise": True, "num_threads": 1, "deterministic": True, "verbose": -1,
+    "metric": "none", "max_bin": LEVELS + 2, "is_enable_sparse": False, "bin_construct_sample_cnt": 1500,
 }  # fmt: skip
 
 
@@ -40,10 +41,11 @@ def lightgbm() -> ModuleType:
 
 def boosted_trees(profiles: Profiles, examples: Examples, y: np.ndarray, rng: np.random.Generator) -> Member:
     """Fit to class positions, or to a standardised number."""
-    n, k, sums, x = len(y), examples.n_classes, profiles.sums, profiles.summed.tocsc()
-    roots, columns = curve(x.data, "root4", 1), np.repeat(np.arange(len(sums)), np.diff(x.indptr))
-    step = column_maxima(roots, columns, len(sums)) / LEVELS
-    levels = sparse.csc_matrix((np.ceil(roots / step[columns]), x.indices, x.indptr), x.shape)
+    n, k, sums, x = len(y), examples.n_classes, profiles.sums, profiles.shares
+    roots = curve(x.data, "root4", 1)
+    step = by_column(np.maximum, roots, x.indptr) / LEVELS
+    roots /= np.repeat(step, np.diff(x.indptr))
+    levels = sparse.csc_matrix((np.ceil(roots, out=roots), x.indices, x.indptr), x.shape)
     rounds = ROUNDS_IF_SMALL if n <= SMALL else ROUNDS
     parameters = PARAMETERS | {
         "learning_rate": PROGRESS / rounds,

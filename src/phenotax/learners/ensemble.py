@@ -72,7 +72,7 @@ def _views(
     inputs, paths = [], []
     for seen in views:
         paths.append(ridge_path(seen.x, problem, PENALTIES))
-        inputs.append(replace(seen, x=seen.x[:0]))  # Only one view's matrix is in memory at a time.
+        inputs.append(replace(seen, x=seen.x[:, :0]))  # Only one view's matrix is in memory at a time.
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
     weights = softmax(alone.likelihood / TEMPERATURE) * alone.slope
@@ -99,6 +99,7 @@ def _focused(
 ENSEMBLE = Learner(
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 1.0, "tree_weight": 0.7},
+    most_present=6_000_000,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),
         "focused_weight": float(rng.choice([0, 0.5, 1, 3])),

@@ -13,7 +13,8 @@ from scipy import sparse
 from phenotax.learners.base import Examples
 from phenotax.learners.validation import inner_folds
 
-STEPS = 24
+# Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
+STEPS = 12
 # Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
 ENOUGH_HELD_OUT = 600
 # 0 would weigh samples equally and 1 classes. Rare classes are otherwise ranked poorly among many.
@@ -82,26 +83,22 @@ class Path:
 
 
 def ridge_path(
-    x: sparse.csr_array, problem: Problem, penalties: Sequence[float], weighted: bool = False
+    x: sparse.csc_array, problem: Problem, penalties: Sequence[float], weighted: bool = False
 ) -> Path:
     """Fit at each penalty, with the inputs scaled to a total variance of one.
 
     If `weighted`, each fit first scales every input by the root of its R² with that fit's own targets, which
     suits a signal in a few taxa.
     """
-    (n, fits), outputs, xt = problem.weights.shape, problem.targets.shape[1], x.T
+    fits, outputs, xt = problem.weights.shape[1], problem.targets.shape[1], x.T
     sizes = problem.weights.sum(axis=0)
     means = xt @ problem.weights / sizes
-    squares = sparse.csr_array((x.data**2, x.indices, x.indptr), shape=x.shape)
-    variances = np.maximum(squares.T @ problem.weights / sizes - means**2, 0)
+    squares = sparse.csr_array((x.data**2, x.indices, x.indptr), xt.shape) @ problem.weights
+    variances = np.maximum(squares / sizes - means**2, 0)
     # From here a column is one output of one fit.
     roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
-    mean = roots / np.linalg.norm(roots, axis=0)
-
-    def centre(values: np.ndarray) -> np.ndarray:
-        return values - mean * np.einsum("ij,ij->j", mean, values)
-
-    targets = centre(roots * np.tile(problem.targets, fits))
+    shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
+    targets = roots * (targets - np.einsum("ij,ij->j", shares, targets))
     emphasis = np.ones_like(variances)
     if weighted:
         covariances = xt @ (roots * targets) / (np.linalg.norm(targets, axis=0) + 1e-9)
@@ -109,27 +106,34 @@ def ridge_path(
         emphasis = np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes
     emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-9), outputs, axis=1)
 
-    def to_inputs(duals: np.ndarray) -> np.ndarray:
-        return emphasis * (xt @ (roots * duals))
+    scores = []
 
-    shifts = np.array(penalties) * problem.repeats
-    duals = shifted_solve(lambda v: centre(roots * (x @ to_inputs(v))), targets, shifts)
-    coefficients = np.stack([to_inputs(dual) for dual in duals]).reshape(len(shifts), -1, fits, outputs)
-    intercepts = -np.einsum("df,pdfo->pfo", means, coefficients)
-    held_out = np.zeros((len(shifts), len(problem.held), outputs))
-    for fold in range(fits - 1):
-        chosen = problem.held_by == fold
-        rows = x[problem.held[chosen]]
-        held_out[:, chosen] = [
-            rows @ c + i for c, i in zip(coefficients[:, :, fold], intercepts[:, fold], strict=True)
-        ]
-    return Path(coefficients[:, :, -1], intercepts[:, -1], held_out)
+    def kernel(duals: np.ndarray) -> np.ndarray:
+        """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
+        score = x @ (emphasis * (xt @ (roots * duals)))
+        score -= np.einsum("ij,ij->j", shares, score)
+        scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
+        return roots * score
+
+    basis, mixes = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
+    # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
+    mixes = mixes.reshape(len(penalties), fits, outputs, STEPS)
+    held_out = np.einsum("sho,phos->pho", np.array(scores), mixes[:, problem.held_by])
+    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixes[:, -1]) * roots[:, -1:, None]
+    coefficients = (emphasis[:, -1:] * (xt @ duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
+    coefficients = coefficients.transpose(1, 0, 2)
+    return Path(coefficients, -means[:, -1] @ coefficients, held_out.astype(np.float64))
 
 
 def shifted_solve(
     product: Callable[[np.ndarray], np.ndarray], right: np.ndarray, shifts: np.ndarray
-) -> np.ndarray:
-    """(shifts, n, columns): solve (K + shift) x = `right`, where `product` applies each column's own symmetric K."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Solve (K + shift) x = `right` for each column, where `product` applies each column's own symmetric K.
+
+    Returns:
+        The (steps, n, columns) vectors that `product` was given, and each solution as a (shifts, columns, steps)
+        mixture of them.
+    """
     columns = right.shape[1]
     basis = np.zeros((STEPS, *right.shape), np.float32)
     tridiagonal = np.zeros((columns, STEPS + 1, STEPS + 1))
@@ -146,5 +150,4 @@ def shifted_solve(
         tridiagonal[:, step, step + 1] = tridiagonal[:, step + 1, step] = off
         previous, vector = vector, image / np.where(off > 0, off, np.float32(np.inf))
     systems = tridiagonal[:, :-1, :-1] + shifts[:, None, None, None] * np.eye(STEPS)
-    mixes = (np.linalg.solve(systems, np.eye(STEPS)[0]) * length[:, None]).astype(np.float32)
-    return np.einsum("sic,pcs->pic", basis, mixes)
+    return basis, (np.linalg.solve(systems, np.eye(STEPS)[0]) * length[:, None]).astype(np.float32)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from phenotax.features import UNIT_LENGTH, Transform, adder, curve, flatten
 from phenotax.model.mix import Member
-from phenotax.model.predictors import Curves, Linear, ramps
+from phenotax.model.predictors import Curves, Linear
 from phenotax.options import TransformName
 from phenotax.taxonomy import Lineage
 
@@ -33,26 +33,30 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """The training samples' shares, alone and with their clades.
+    """The training samples' shares, by column, so that the work on one feature is on one run of cells.
 
     Attributes:
-        sums: The features behind each column of `summed`: each by itself, then each clade's.
+        shares: (samples, sums).
+        sums: The features behind each column: each by itself, then each clade's.
+        features: How many columns are single features.
         floor: The pseudocount of the logarithms.
     """
 
-    shares: sparse.csr_array
-    summed: sparse.csr_array
+    shares: sparse.csc_array
     sums: list[list[int]]
+    features: int
     floor: float
 
     @classmethod
     def of(cls, shares: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
-        cells = np.flatnonzero(shares.ravel() > 0)
-        n, width = shares.shape
-        starts = np.searchsorted(cells, width * np.arange(n + 1)).astype(np.int32)
-        x = sparse.csr_array((shares.take(cells), (cells % width).astype(np.int32), starts), (n, width))
-        sums = [[j] for j in range(width)] + clades(lineages)
-        return cls(x, x @ adder(*flatten(sums), width) if len(sums) > width else x, sums, floor)
+        (n, width), present, groups = shares.shape, shares > 0, clades(lineages)
+        # Several times quicker than SciPy's own conversion.
+        cells, starts = np.flatnonzero(present), np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
+        values = shares.take(cells)
+        cells -= np.repeat(width * np.arange(n), np.diff(starts))
+        x = sparse.csr_array((values, cells.astype(np.int32), starts), (n, width))
+        parts = [x.tocsc(), (x @ adder(*flatten(groups), width)).tocsc()]
+        return cls(sparse.hstack(parts, "csc"), [[j] for j in range(width)] + groups, width, floor)
 
 
 def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
@@ -74,37 +78,36 @@ class Inputs:
         step: The width of each feature's ramps, if it has any.
     """
 
-    x: sparse.csr_array
+    x: sparse.csc_array
     transform: Transform
     scale: np.ndarray
     step: np.ndarray | None
 
     @classmethod
     def of(cls, profiles: Profiles, view: View) -> "Inputs":
-        shares, floor = profiles.summed if view.clades else profiles.shares, profiles.floor
-        (n, width), columns, starts = shares.shape, shares.indices, shares.indptr
-        values = curve(shares.data, UNIT_LENGTH.get(view.transform, view.transform), floor)
+        n, width = profiles.shares.shape[0], len(profiles.sums) if view.clades else profiles.features
+        starts = profiles.shares.indptr[: width + 1]
+        shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
+        values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
         if view.transform in UNIT_LENGTH:
-            rows = np.repeat(np.arange(n), np.diff(starts))
-            values /= np.sqrt(np.bincount(rows, values**2)).astype(np.float32)[rows]
-        step, scale = None, np.ones(width, np.float32)
+            squares = sparse.csc_array((values**2, rows, starts), (n, width))
+            values /= np.sqrt(squares @ np.ones(width, np.float32))[rows]
+        x, step, scale = (
+            sparse.csc_array((values, rows, starts), (n, width)),
+            None,
+            np.ones(width, np.float32),
+        )
         if view.pieces > 1:
-            step = column_maxima(values, columns, width) / view.pieces
+            step = by_column(np.maximum, values, starts).clip(1e-6) / view.pieces
+            x = _ramps(x, step, view.pieces)
             # With this scale a feature's influence grows with its range, but less than in proportion.
             scale = np.tile(np.sqrt(step), view.pieces)
-            climbed = ramps(values[None], step[columns], view.pieces)[:, 0]
-            x = sparse.hstack(
-                [sparse.csr_array((part, columns, starts), (n, width)) for part in climbed], "csr"
-            )
-            x.eliminate_zeros()
-            values, columns, starts = x.data * scale[x.indices], x.indices, x.indptr
         if view.damping is not None:
-            means, squares = (np.bincount(columns, part, len(scale)) / n for part in (values, values**2))
-            deviations = np.sqrt(np.maximum(squares - means**2, 0))
-            damped = (deviations + view.damping * np.median(deviations) + 1e-6).astype(np.float32)
-            values, scale = values / damped[columns], scale / damped
-        x = sparse.csr_array((values, columns, starts), (n, len(scale)))
-        return cls(x, Transform.summing(profiles.sums[:width], view.transform, floor), scale, step)
+            means, squares = (by_column(np.add, part, x.indptr) / n for part in (x.data, x.data**2))
+            deviations = scale * np.sqrt(np.maximum(squares - means**2, 0))
+            scale /= deviations + view.damping * np.median(deviations) + 1e-6
+        x.data *= np.repeat(scale, np.diff(x.indptr))
+        return cls(x, Transform.summing(profiles.sums[:width], view.transform, profiles.floor), scale, step)
 
     def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
         """The member that scores as `x @ coefficients + intercept` does."""
@@ -115,8 +118,21 @@ class Inputs:
         return Member(self.transform, Curves(self.step, by_piece, intercept), weight)
 
 
-def column_maxima(values: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
-    """The largest value in each column of a sparse matrix, or a tiny one where it has none."""
-    maxima = np.full(width, 1e-6, np.float32)
-    np.maximum.at(maxima, columns, values)
-    return maxima
+def by_column(operation: np.ufunc, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Reduce each column of a sparse matrix's values. An empty column gives zero."""
+    result, filled = np.zeros(len(starts) - 1, np.float32), np.diff(starts) > 0
+    result[filled] = operation.reduceat(values, starts[:-1][filled])
+    return result
+
+
+def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_array:
+    """`predictors.ramps` for a sparse matrix, with the pieces side by side. It overwrites `x`."""
+    x.data /= np.repeat(step, np.diff(x.indptr))
+    parts = [x]
+    for _ in range(1, pieces):
+        higher = np.flatnonzero(x.data > 1)
+        starts = np.searchsorted(higher, x.indptr).astype(x.indptr.dtype)
+        parts.append(x := sparse.csc_array((x.data[higher] - 1, x.indices[higher], starts), x.shape))
+    stacked = sparse.hstack(parts, "csc")
+    np.minimum(stacked.data, 1, out=stacked.data)
+    return stacked

@@ -1,0 +1,182 @@
+"""Time every feature, as a whole command and as a Python call, beside its peer. Prints Markdown tables.
+
+    python benchmarks/speed.py [--cohorts DIR] [--scratch DIR] [SECTION ...]
+
+A command's time includes start-up, imports and compilation. A call's time is taken in a new process that has
+already imported pandas and scikit-learn, as a notebook would have. Memory is the largest process's peak.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import get_args
+
+import inputs
+import pandas as pd
+
+from phenotax.options import ModelName
+
+REAL = ("metaml-cirrhosis", "metann-cbh", "parkinson", "crc-10-studies", "disease-22-studies")
+PHENOTAX, FOREST = (sys.executable, "-m", "phenotax"), (sys.executable, Path(__file__).with_name("forest.py"))
+IMPORTS = (sys.executable, "-c", "import pandas, scipy.sparse")
+SMALL, LARGE = (200, 500), (2000, 2000)
+
+
+def run(*command):
+    """Seconds, peak GB and output. A short command is noisy, so it counts its best of three."""
+    runs = []
+    while not runs or (len(runs) < 3 and runs[0][0] < 3):
+        with tempfile.TemporaryFile("w+") as output:
+            start = time.perf_counter()
+            process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            output.seek(0)
+            runs.append((seconds, usage.ru_maxrss / 1e6, output.read()))
+        if status:
+            sys.exit(f"{command} failed:\n{runs[-1][2]}")
+    return min(runs)
+
+
+def call(statement, setup=""):
+    """Seconds for a statement."""
+    code = f"import time, numpy, pandas, sklearn.ensemble, phenotax\n{setup}\nstart = time.perf_counter()\n{statement}"
+    return float(run(sys.executable, "-c", f"{code}\nprint(time.perf_counter() - start)")[2].split()[-1])
+
+
+def header(peer):
+    print(
+        f"\n| | Command, s | Python call, s | Peak, GB | {peer}, s | Times as fast |\n|---|--:|--:|--:|--:|--:|"
+    )
+
+
+def row(name, command, python, peer):
+    seconds, peak, _ = command
+    cells = [f"{seconds:.2f}", python and f"{python:.2f}", peak and f"{peak:.2f}", peer and f"{peer:.2f}"]
+    cells.append(peer and f"{peer / seconds:.1f}")
+    print(f"| {name} |", " | ".join(cell or "" for cell in cells), "|", flush=True)
+
+
+def parts(folder):
+    return next(folder.glob("table.*")), folder / "metadata.tsv", folder / "splits.tsv"
+
+
+def train(folder, out, name, peer, report=False, python=True, **options):
+    table, metadata, splits = parts(folder)
+    options |= {"splits": str(splits)} if splits.exists() else {}
+    flags = [word for option, value in options.items() for word in (f"--{option}", value)] + [
+        "--no-report"
+    ] * (not report)
+    command = run(*PHENOTAX, "train", table, "--metadata", metadata, "--label", "label", "--out", out, *flags)
+    statement = f"phenotax.train({str(table)!r}, {str(metadata)!r}, 'label', report={report}, **{options})"
+    row(name, command, python and call(statement), peer)
+    return command[0]
+
+
+def cohorts(args):
+    header("Forest")
+    ours = theirs = 0
+    for folder in (args.cohorts / name for name in REAL):
+        peer = run(*FOREST, *parts(folder))[0]
+        ours, theirs = ours + train(folder, args.out, folder.name, peer), theirs + peer
+    row("Total", (ours, None, ""), None, theirs)
+    header("Without")
+    for folder in (args.cohorts / name for name in (REAL[0], REAL[3])):
+        plain = train(folder, args.out, folder.name, None, python=False)
+        train(folder, args.out, "with explanations and report", plain, report=True)
+
+
+def sizes(args):
+    header("Forest")
+    for shape in (SMALL, (3096, 10_920), (3000, 1000), (30_000, 1000)):
+        folder = inputs.cohort(args.scratch, *shape)
+        peer = run(*FOREST, *parts(folder))[0] if shape[0] < 10_000 else None
+        train(folder, args.out, f"{shape[0]:,} × {shape[1]:,}", peer)
+    train(inputs.sparse_cohort(args.scratch), args.out, "20,000 × 200,000 BIOM, 0.2% filled", None)
+
+
+def models(args):
+    for shape in (SMALL, (1000, 1000)):
+        folder = inputs.cohort(args.scratch, *shape)
+        header(f"Forest on {shape[0]:,} × {shape[1]:,}")
+        peer = run(*FOREST, *parts(folder))[0]
+        for model in get_args(ModelName):
+            train(folder, args.out, f"`{model}`", peer, model=model)
+        train(folder, args.out, "`ensemble` with its report", peer, report=True)
+        train(folder, args.out, "`megad --search 30`", peer, model="megad", search=30, patience=30)
+
+
+def predict(args):
+    folder, model = inputs.cohort(args.scratch, 10_000, 900), args.out / "model.phenotax"
+    counts = pd.read_csv(folder / "table.tsv", sep="\t", index_col=0)
+    for name, samples in (("one", 1), ("known", 1300)):
+        counts.iloc[:, :samples].to_csv(folder / f"{name}.tsv", sep="\t")
+    known = (folder / "known.tsv", "--metadata", folder / "metadata.tsv", "--label", "label")
+    run(*PHENOTAX, "train", *known, "--no-report", "--out", args.out)
+    header("Importing pandas and SciPy")
+    peer = run(*IMPORTS)[0]
+    row("`--help`", run(*PHENOTAX, "--help"), None, peer)
+    row("`train --help`", run(*PHENOTAX, "train", "--help"), None, peer)
+    for name, table in (("one sample", folder / "one.tsv"), ("10,000 samples", folder / "table.tsv")):
+        for explain in (False, True):
+            command = run(*PHENOTAX, "predict", model, table, *["--explain"] * explain)
+            python = call(f"phenotax.predict({str(model)!r}, {str(table)!r}, explain={explain})")
+            row(
+                f"`predict{' --explain' * explain}`, {name}",
+                command,
+                python,
+                peer if name == "one sample" else None,
+            )
+    setup = (
+        f"table = phenotax.read_table({str(folder / 'table.tsv')!r}); model = phenotax.load({str(model)!r})"
+    )
+    forest = f"""{setup}; x = table.shares(); y = pandas.read_csv({str(folder / "metadata.tsv")!r}, sep='\\t').label
+forest = sklearn.ensemble.RandomForestClassifier(500, n_jobs=-1).fit(x[:1300], y[:1300])"""
+    ours, theirs = call("model.predict(table)", setup), call("forest.predict_proba(x)", forest)
+    print(
+        f"\n10,000 samples in memory: {ours:.2f} s; the forest's `predict_proba` on all cores: {theirs:.2f} s."
+    )
+
+
+def readers(args):
+    for shape in (SMALL, LARGE):
+        header(f"pandas on {shape[0]:,} × {shape[1]:,}")
+        files = inputs.formats(args.scratch, *shape)
+        for name, path in files.items():
+            # pandas only parses: text files as they are, and other formats' values from the plain table.
+            plain = files["table.tsv"] if path.suffix in (".biom", ".qza") else path
+            parse = (
+                "read_excel(f)"
+                if path.suffix == ".xlsx"
+                else f"read_csv(f, sep='\\t', skiprows={2 * path.is_dir()})"
+            )
+            code = f"import glob, pandas\nfor f in glob.glob({str(plain / '*' if path.is_dir() else plain)!r}): pandas.{parse}"
+            options = {"profiler": "bracken"} if name == "taxpasta.tsv" else {}
+            command = run(*PHENOTAX, "inspect", path, *(f"--{k}={v}" for k, v in options.items()))
+            python = call(f"phenotax.read_table({str(path)!r}, **{options})")
+            row(f"{name}{'/' * path.is_dir()}", command, python, run(sys.executable, "-c", code)[0])
+
+
+def main():
+    sections = {section.__name__: section for section in (cohorts, sizes, predict, models, readers)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    parser.add_argument("--cohorts", type=Path, help="the folder of real cohorts")
+    parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "phenotax-benchmark"))
+    args = parser.parse_args()
+    args.out = args.scratch / "out"
+    for name in args.sections or [name for name in sections if args.cohorts or name != "cohorts"]:
+        print(f"\n## {name.capitalize()}")
+        sections[name](args)
+    shutil.rmtree(args.out, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()
