@@ -155,7 +155,8 @@ def readers(args):
                 if path.suffix == ".xlsx"
                 else f"read_csv(f, sep='\\t', skiprows={2 * path.is_dir()})"
             )
-            code = f"import glob, pandas\nfor f in glob.glob({str(plain / '*' if path.is_dir() else plain)!r}): pandas.{parse}"
+            pattern = str(plain / "*" if path.is_dir() else plain)
+            code = f"import glob, pandas\nfor f in glob.glob({pattern!r}): pandas.{parse}"
             options = {"profiler": "bracken"} if name == "taxpasta.tsv" else {}
             command = run(*PHENOTAX, "inspect", path, *(f"--{k}={v}" for k, v in options.items()))
             python = call(f"phenotax.read_table({str(path)!r}, **{options})")

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from phenotax.demonstration import demo
     from phenotax.estimators import Classifier, Regressor
     from phenotax.formats import read_table
-    from phenotax.model.model import Model, load
+    from phenotax.model.loading import load
+    from phenotax.model.model import Model
     from phenotax.prediction import predict
     from phenotax.result import Comparison, Result
     from phenotax.table import Table
@@ -27,7 +28,8 @@ _HOMES = {
     "demonstration": ("demo",),
     "estimators": ("Classifier", "Regressor"),
     "formats": ("read_table",),
-    "model.model": ("Model", "load"),
+    "model.loading": ("load",),
+    "model.model": ("Model",),
     "prediction": ("predict",),
     "result": ("Comparison", "Result"),
     "table": ("Table",),

@@ -1,5 +1,6 @@
 """The verbs that describe and make data: `inspect`, `convert`, `simulate` and `augment`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from phenotax import formats, synthetic
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
-from phenotax.model.model import is_model_file, load
+from phenotax.model.loading import is_model_file, load
 from phenotax.options import Labelling, Reading, Simulation, given, sort_into
 from phenotax.outputs import OutputFolder
 from phenotax.synthetic.marks import MARK
@@ -21,7 +22,8 @@ COHORT_FILES = ("table.tsv", "metadata.tsv")
 def inspect(path: StrPath, **options: Any) -> dict[str, Any]:
     """What a table, a metadata sheet, a taxonomy or a model holds. `options` are those of `read_table`."""
     if not is_model_file(path):
-        return formats.describe(path, **given(*sort_into(options, Reading)) | {"keep_host": True})
+        (reading,) = sort_into(options, Reading)
+        return formats.describe(path, **given(replace(reading, keep_host=True)))
     model = load(path)
     return {
         "kind": "model",
@@ -39,7 +41,7 @@ def convert(table: Any, out: StrPath, **options: Any) -> Table:
     """Write profiles as one table, .tsv or .biom, in the source's units and with any host reads."""
     (reading,) = sort_into(options, Reading)
     refuse_overwrite(out, table, reading.taxonomy)
-    merged = formats.read_table(table, ignore=[out], **given(reading) | {"keep_host": True})
+    merged = formats.read_table(table, ignore=[out], **given(replace(reading, keep_host=True)))
     formats.write_table(merged, out)
     return merged
 

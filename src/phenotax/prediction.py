@@ -7,7 +7,8 @@ import pandas as pd
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.formats import read_metadata, write_tsv
-from phenotax.model.model import Model, load
+from phenotax.model.loading import load
+from phenotax.model.model import Model
 from phenotax.options import Reading, given, sort_into
 
 

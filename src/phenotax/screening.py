@@ -21,14 +21,15 @@ def screen(shares: Matrix, y: np.ndarray, n_classes: int, most_present: float = 
         return columns
     targets = np.eye(n_classes)[y] if n_classes else y[:, None]
     targets = ((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)).astype(np.float32)
-    total, squares, products = 0, 0, 0
+    sums = np.zeros((shares.shape[1], 2 + targets.shape[1]))
     step = 1 + BLOCK_CELLS * len(y) // shares.size
     for start in range(0, len(y), step):
         halves = shares[start : start + step] ** 0.5
         roots = halves**0.5
-        total, squares = total + roots.sum(axis=0), squares + halves.sum(axis=0)
-        products = products + roots.T @ targets[start : start + step]
-    total, squares, products = (np.asarray(part)[columns] for part in (total, squares, products))
+        sums += np.column_stack(
+            [roots.sum(axis=0), halves.sum(axis=0), roots.T @ targets[start : start + step]]
+        )
+    total, squares, products = sums[columns, 0], sums[columns, 1], sums[columns, 2:]
     # A minor feature goes first only if no feature would follow the label so closely by chance. Any milder
     # choice by the label would make the learners' inner validation too hopeful.
     z_squared = (products**2).max(axis=1) / (squares - total**2 / len(y) + 1e-4 * squares)

@@ -12,7 +12,7 @@ from typing import Any
 from phenotax.evaluation.fits import Data, Fold, Task
 from phenotax.evaluation.importance import Effects
 from phenotax.model import archive
-from phenotax.model.model import PARTS, Model
+from phenotax.model.loading import PARTS
 from phenotax.version import __version__
 
 FOLDER = ".phenotax-resume"
@@ -32,9 +32,7 @@ class Checkpoints:
         """The task's result, if a whole one is there."""
         try:
             with zipfile.ZipFile(self._path(task)) as file:
-                return archive.decode(
-                    file, archive.read_manifest(file)["content"], (Fold, Effects, Model, *PARTS)
-                )
+                return archive.decode(file, archive.read_manifest(file)["content"], (Fold, Effects, *PARTS))
         except archive.DAMAGE:
             return None
 

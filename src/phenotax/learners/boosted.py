@@ -61,7 +61,7 @@ def boosted_trees(profiles: Profiles, examples: Examples, y: np.ndarray, rng: np
     weights, library = examples.subject_weights(), lightgbm()
     data = library.Dataset(levels, y, weight=weights / weights.mean())
     booster = library.train(parameters, data, rounds, keep_training_booster=True)
-    trees = read_trees(booster.model_to_string(), parameters["num_class"])
+    trees = read_trees(booster.model_to_string(), booster.num_model_per_iteration())
     # Only inputs that some tree tests are kept, with the cuts turned from levels back into fourth roots.
     inner = trees.feature >= 0
     used = np.union1d(trees.feature[inner], [0])

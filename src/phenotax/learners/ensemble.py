@@ -62,7 +62,8 @@ def fit_ensemble(
         for weight, part, _ in parts
         for member in part
     )
-    return Fit(Mix(members, centre + scale * sum(weight * offset for weight, _, offset in parts)))
+    offset = np.sum([weight * offset for weight, _, offset in parts], axis=0)
+    return Fit(Mix(members, centre + scale * offset))
 
 
 def _views(

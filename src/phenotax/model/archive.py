@@ -67,7 +67,7 @@ def decode(archive: zipfile.ZipFile, value: Any, kinds: Iterable[type]) -> Any:
             case {"plain": plain}:
                 return plain
             case {"kind": kind, **parts}:
-                return by_name[kind](**{name: build(part) for name, part in parts.items()})
+                return by_name[kind](**{str(name): build(part) for name, part in parts.items()})
             case list():
                 return tuple(build(item) for item in value)
         return value

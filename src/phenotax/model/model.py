@@ -1,8 +1,6 @@
 """A trained model, and how it scores a new table."""
 
-import zipfile
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +9,6 @@ import pandas as pd
 from phenotax import metadata as sheets
 from phenotax.covariates import Encoding
 from phenotax.errors import InputError, some
-from phenotax.features import Transform
 from phenotax.files import StrPath
 from phenotax.formats import read_metadata, read_table
 from phenotax.matching import match, reading_rank
@@ -19,19 +16,14 @@ from phenotax.model import archive, calls
 from phenotax.model.adjustment import Adjustment
 from phenotax.model.explain import pushes
 from phenotax.model.guard import Guard
-from phenotax.model.mix import Member, Mix
-from phenotax.model.network import Network
-from phenotax.model.predictors import Curves, Linear
+from phenotax.model.mix import Mix
 from phenotax.model.support_vectors import SupportVectors
-from phenotax.model.trees import Trees
 from phenotax.table import Matrix, Table, dense
 from phenotax.taxonomy import Lineage, short_name
 from phenotax.version import __version__
 
-# The file is these classes, field by field. To change one: raise FORMAT, convert older manifests in `load`,
-# and add models to tests/released/ beside the ones there, which must keep their predictions.
+# The file holds a Model and its parts, field by field. CONTRIBUTING.md has the steps for changing one.
 FORMAT = 1
-PARTS = (Mix, Member, Transform, Linear, Curves, Trees, Network, SupportVectors, Guard, Adjustment, Encoding)
 # Cells scored at once, so that a large sparse table is never dense and working arrays stay in cache.
 BLOCK_CELLS = 250_000
 TAXA_NAMED = 5
@@ -215,51 +207,3 @@ class Model:
 
     def _name(self, feature: int, push: float) -> str:
         return f"{short_name(self.features[feature], self.lineages[feature])} ({push:+.2g})"
-
-
-def is_model_file(path: StrPath) -> bool:
-    """Whether a file is meant to be a model, whatever its state."""
-    if Path(path).suffix == ".phenotax" or not zipfile.is_zipfile(path):
-        return Path(path).suffix == ".phenotax"
-    with zipfile.ZipFile(path) as file:
-        return archive.MANIFEST in file.namelist()
-
-
-def load(path: StrPath) -> Model:
-    """Open a model file, checking that it is whole. No code in it is run."""
-    if not Path(path).is_file():
-        raise InputError(
-            f"There is no model file {path}. `phenotax train` writes one, called model.phenotax."
-        )
-    try:
-        with zipfile.ZipFile(path) as file:
-            manifest = archive.read_manifest(file)
-            if manifest["format"] <= FORMAT:
-                return _checked(archive.decode(file, manifest["content"], (Model, *PARTS)))
-    except archive.DAMAGE as error:
-        raise InputError(
-            f"{path} is damaged or is not a phenotax model ({error}). Copy it again, or train it again."
-        ) from error
-    raise InputError(
-        f"{path} is in model format {manifest['format']}, from a newer release of phenotax. "
-        f"This one, {__version__}, reads up to format {FORMAT}. Upgrade phenotax."
-    )
-
-
-def _checked(model: Model) -> Model:
-    """Parts that don't fit together fail here, on a made-up sample, and not in the middle of a user's table."""
-    width, outputs = len(model.features), max(len(model.classes), 1)
-    probe = np.full((1, width), 1 / max(width, 1), np.float32)
-    sound = (
-        isinstance(model, Model)
-        and len(model.lineages) == width
-        and all(isinstance(name, str) for name in (*model.features, *model.classes))
-        and model.call_weights.shape == (len(model.classes),)
-        and model.mix.offset.shape == (outputs,)
-        and np.isfinite(model.mix.scores(probe)).sum() == outputs
-        and np.isfinite(model.guard.coverage(probe) + model.guard.is_unusual(probe)).all()
-        and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
-    )
-    if not sound:
-        raise ValueError("its parts don't fit together")
-    return model
