@@ -7,12 +7,10 @@ already imported pandas and scikit-learn, as a notebook would have. Memory is th
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import get_args
 
@@ -25,28 +23,31 @@ REAL = ("metaml-cirrhosis", "metann-cbh", "parkinson", "crc-10-studies", "diseas
 PHENOTAX, FOREST = (sys.executable, "-m", "phenotax"), (sys.executable, Path(__file__).with_name("forest.py"))
 IMPORTS = (sys.executable, "-c", "import pandas, scipy.sparse")
 SMALL, LARGE = (200, 500), (2000, 2000)
+# A process starts with its parent's peak memory, so a small one launches each command.
+MEASURE = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def run(*command):
     """Seconds, peak GB and output. A short command is noisy, so it counts its best of three."""
     runs = []
     while not runs or (len(runs) < 3 and runs[0][0] < 3):
-        with tempfile.TemporaryFile("w+") as output:
-            start = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            output.seek(0)
-            runs.append((seconds, usage.ru_maxrss / 1e6, output.read()))
-        if status:
-            sys.exit(f"{command} failed:\n{runs[-1][2]}")
+        done = subprocess.run(
+            [sys.executable, "-Sc", MEASURE, *map(str, command)], capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stderr}")
+        *output, seconds, peak = done.stdout.split()
+        runs.append((float(seconds), int(peak) / 1e6, output))
     return min(runs)
 
 
 def call(statement, setup=""):
     """Seconds for a statement."""
     code = f"import time, numpy, pandas, sklearn.ensemble, phenotax\n{setup}\nstart = time.perf_counter()\n{statement}"
-    return float(run(sys.executable, "-c", f"{code}\nprint(time.perf_counter() - start)")[2].split()[-1])
+    return float(run(sys.executable, "-c", f"{code}\nprint(time.perf_counter() - start)")[2][-1])
 
 
 def header(peer):

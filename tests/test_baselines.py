@@ -16,8 +16,8 @@ from phenotax import learners
 from phenotax.learners import svm
 from phenotax.learners.search import merit
 from phenotax.model import archive
+from phenotax.model.loading import PARTS
 from phenotax.model.mix import softmax
-from phenotax.model.model import PARTS
 
 pytestmark = pytest.mark.filterwarnings("error")
 KINDS = pytest.mark.parametrize("n_classes", [2, 3, 0])

@@ -8,9 +8,9 @@ from sklearn.linear_model import Ridge
 
 from phenotax import learners
 from phenotax.learners.boosted import lightgbm, read_trees
+from phenotax.learners.calibration import fit_slopes
 from phenotax.learners.ensemble import VIEWS
 from phenotax.learners.ridge import Problem, ridge_path
-from phenotax.learners.slopes import fit_slopes
 from phenotax.learners.views import Inputs, Profiles, clades
 from phenotax.model.mix import softmax
 

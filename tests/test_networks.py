@@ -30,7 +30,6 @@ def test_a_dense_network_by_hand():
     x = np.float32([[1, 1]])
     assert network.hidden(x).tolist() == [[3, 0]] and network.scores(x).tolist() == [[3.5]]
     assert replace(network, activation="elu").hidden(x)[0] == pytest.approx([3, np.exp(-1) - 1])
-    assert replace(network, activation="gelu").hidden(x)[0] == pytest.approx([2.996, -0.1587], abs=1e-3)
 
 
 def test_the_cnn_is_convolution_with_stride_two_then_pooling():
@@ -54,13 +53,12 @@ def test_dropout_has_its_rate_keeps_the_mean_and_is_new_each_time():
     assert abs(np.corrcoef([first[1:], first[:-1], second[1:]]) - np.eye(3)).max() < 0.015
 
 
-@pytest.mark.parametrize("decoupled", [False, True])
-def test_the_first_step_is_adam_s(decoupled):
-    recipe = replace(SMALL, epochs=1, batch_size=100, weight_decay=0.5, decoupled=decoupled)
+def test_the_first_step_is_adam_s():
+    recipe = replace(SMALL, epochs=1, batch_size=100, weight_decay=0.5)
     start = initialise(5, 64, 2, recipe, np.random.default_rng(0))
     before = start.weights[1]
     gradient = start.hidden(X).T @ (softmax(start.scores(X)) - np.eye(2)[Y]) / 100
-    step = np.sign(gradient) + 0.5 * before if decoupled else np.sign(gradient + 0.5 * before)
+    step = np.sign(gradient + 0.5 * before)
     assert train(recipe)[0].weights[1] == pytest.approx(before - 0.01 * step, abs=1e-5)
 
 
@@ -77,14 +75,6 @@ def test_watching_validation_samples_changes_only_the_history():
     assert [row["epoch"] for row in history] == list(range(1, 31))
     assert history[-1]["validation_accuracy"] == np.mean(watched.scores(X).argmax(axis=1) != Y)
     assert history[-1]["accuracy"] > 0.8 and history[-1]["loss"] < history[0]["loss"]
-
-
-def test_weights_and_smoothing_shape_the_loss():
-    ignored = np.arange(70) < 30
-    network, _ = train(y=np.where(ignored, 1 - Y, Y), weights=1.0 - ignored)
-    assert np.mean(network.scores(X).argmax(axis=1) == Y) > 0.85
-    network, _ = train(replace(SMALL, smoothing=0.5, epochs=100))
-    assert 0.65 < softmax(network.scores(X)).max(axis=1).mean() < 0.76  # Its targets are 0.75.
 
 
 def test_threads_share_one_compilation_and_get_the_same_result():

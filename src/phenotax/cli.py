@@ -33,9 +33,13 @@ Label = Annotated[str, Parameter(help="The column of the metadata to predict.")]
 Folder = Annotated[Path, Parameter(help="The folder to write to.")]
 Report = Annotated[bool, Parameter(negative="--no-report", help="Explain the model and write the report.")]
 ReadingOptions = Annotated[Reading | None, _flattened("Reading", 1)]
-LabelOptions = Annotated[Labelling | None, _flattened("Label", 2)]
+LabelOptions = Annotated[Labelling | None, _flattened("Label", 2), Parameter(consume_multiple=True)]
 ValidationOptions = Annotated[Validation | None, _flattened("Validation", 3)]
-ModelOptions = Annotated[Settings | None, _flattened("Model settings (each model has its own defaults)", 4)]
+ModelOptions = Annotated[
+    Settings | None,
+    _flattened("Model settings (each model has its own defaults)", 4),
+    Parameter(negative_bool="no-", consume_multiple=True),
+]
 RunOptions = Annotated[Running | None, _flattened("Running", 5)]
 
 

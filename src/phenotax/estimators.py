@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import (
-    RegressorTags,
     Tags,
     check_array,
     check_consistent_length,
@@ -29,7 +28,7 @@ from phenotax.table import Table
 
 
 @dataclass(eq=False, repr=False)
-class _Estimator(BaseEstimator, Settings):
+class _Estimator(Settings):
     model: str = "ensemble"
     seed: int = 0
     random_state: Any = None
@@ -37,6 +36,8 @@ class _Estimator(BaseEstimator, Settings):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = tags.input_tags.sparse = True
+        # scikit-learn's toy problems are not compositions: scaling each sample to one loses their signal.
+        (tags.classifier_tags or tags.regressor_tags).poor_score = True
         return tags
 
     def _fit(self, table: Table, y: np.ndarray, classes: tuple[str, ...], groups: Any) -> Self:
@@ -93,7 +94,7 @@ class _Estimator(BaseEstimator, Settings):
         return calls.answers(self.model_.score(table, guarded=by_name).scores)
 
 
-class Classifier(ClassifierMixin, _Estimator):
+class Classifier(_Estimator, ClassifierMixin, BaseEstimator):
     """Predicts classes from abundances: a DataFrame, array or sparse matrix with samples in rows, or a Table.
 
     Args:
@@ -126,12 +127,8 @@ class Classifier(ClassifierMixin, _Estimator):
         return self.classes_[positions]
 
 
-class Regressor(RegressorMixin, _Estimator):
+class Regressor(_Estimator, RegressorMixin, BaseEstimator):
     """Predicts a number from abundances. Its arguments are those of `Classifier`."""
-
-    def __sklearn_tags__(self) -> Tags:
-        # scikit-learn's toy problem is not a composition: scaling each sample to one loses its signal.
-        return replace(super().__sklearn_tags__(), regressor_tags=RegressorTags(poor_score=True))
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to every sample. `groups` gives their subjects, which inner validation keeps whole."""

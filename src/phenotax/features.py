@@ -21,7 +21,7 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
     # An interpolated quantile lies below the next distinct value, so the value under it selects the same.
     position = values.shape[1] - present + np.floor(quantile * (present - 1)).astype(int)
     limit = np.take_along_axis(ordered, position.clip(0, values.shape[1] - 1)[:, None], axis=1)
-    return np.sum(values, axis=1, where=values <= limit, dtype=np.float64)
+    return np.asarray(values.sum(axis=1, where=values <= limit, dtype=np.float64))
 
 
 def typical_floor(shares: np.ndarray) -> float:
@@ -111,7 +111,7 @@ class Transform:
     def learn(
         cls,
         shares: np.ndarray,
-        transform: TransformName = "relative",
+        normalise: TransformName = "relative",
         min_prevalence: float = 0.0,
         min_abundance: float = 0.0,
         rescale: Rescale = "none",
@@ -124,7 +124,7 @@ class Transform:
                 f"No feature reaches a relative abundance of {min_abundance:g} in {min_prevalence:.0%} of "
                 "the training samples. Lower --min-prevalence or --min-abundance."
             )
-        plain = replace(cls.plain(columns, transform, typical_floor(shares)), min_abundance=min_abundance)
+        plain = replace(cls.plain(columns, normalise, typical_floor(shares)), min_abundance=min_abundance)
         if rescale == "none":
             return plain
         values = plain.apply(shares)

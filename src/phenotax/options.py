@@ -103,7 +103,7 @@ class Settings:
     Args:
         min_prevalence: Drop features found in less than this share of the training samples (0 to 1).
         min_abundance: Treat relative abundances below this share as zero (0.0003 is 0.03%).
-        transform: What is done to relative abundances before the model sees them.
+        normalise: What is done to relative abundances before the model sees them.
         rescale: Then standardise each feature, or rescale it to [0, 1].
         augment: Synthetic negative binomial samples to add for each training sample; 0 for none.
         layers: Hidden layers of a network.
@@ -121,7 +121,7 @@ class Settings:
 
     min_prevalence: float | None = None
     min_abundance: float | None = None
-    transform: TransformName | None = None
+    normalise: TransformName | None = None
     rescale: Rescale | None = None
     augment: float | None = None
     layers: int | None = None

@@ -13,7 +13,7 @@ from phenotax.taxonomy import Lineage
 
 # The settings of `Transform.learn`, at the values that leave relative abundances as they are.
 UNTRANSFORMED: dict[str, Any] = {
-    "transform": "relative",
+    "normalise": "relative",
     "min_prevalence": 0.0,
     "min_abundance": 0.0,
     "rescale": "none",
@@ -120,7 +120,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def draw_features(rng: np.random.Generator) -> dict[str, Any]:
     """A search trial for a model that tunes itself: only its inputs are left to choose."""
     return {
-        "transform": str(rng.choice(["log", "clr", "sqrt", "root4", "presence"])),
+        "normalise": str(rng.choice(["log", "clr", "sqrt", "root4", "presence"])),
         "min_prevalence": round(rng.uniform(0, 0.2), 2),
     }
 

@@ -1,35 +1,78 @@
-"""Turning scores into probabilities that can be believed."""
+"""The slope and offsets that turn held-out scores into calibrated log-odds, or into unbiased numbers."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.model.mix import Mix, softmax
+from phenotax.model.mix import Mix, softmax, widen
 
-# Scores with no signal are flattened almost to the class frequencies, but keep their order.
-LEAST_SLOPE = 1e-2
+NEWTON_STEPS = 30
+# Holds the offsets near the classes' log shares, about as firmly as one more sample would.
+OFFSET_PENALTY = 0.3
+
+
+class Calibration(NamedTuple):
+    """For each set of scores: `slope` × scores + `offset` (sets, outputs) has this log-`likelihood`."""
+
+    slope: np.ndarray
+    offset: np.ndarray
+    likelihood: np.ndarray
 
 
 def calibrate(mix: Mix, scores: np.ndarray, y: np.ndarray) -> Mix:
-    """Fold into a mix the temperature and class offsets that best fit its held-out scores."""
-    from scipy.optimize import minimize
-
-    n, k = scores.shape
+    """Fold into a mix the slope and class offsets that best fit its (samples, classes) held-out scores."""
     centre = scores.mean(axis=0)
     spread = float((scores - centre).std(axis=1).mean()) or 1.0
-    standard = (scores - centre) / spread
-    # As in Platt's scaling, slightly soft targets keep the slope finite when classes separate perfectly.
-    sizes = np.bincount(y, minlength=k)
-    doubt = (1 / (sizes[y] + 2))[:, None]
-    targets = np.eye(k)[y] * (1 - doubt) + doubt * sizes / n
-
-    def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
-        p = softmax(fitted[0] * standard + fitted[1:])
-        gradient = np.append(((p - targets) * standard).sum(), (p - targets).sum(axis=0))
-        return -(targets * np.log(p + 1e-300)).sum() / n, gradient / n
-
-    bounds = [(LEAST_SLOPE, None), *[(None, None)] * k]
-    fitted = minimize(loss, np.append(1.0, np.zeros(k)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    slope = float(fitted[0] / spread)
+    fitted = fit_slopes(
+        (scores - centre)[None] / spread, y, np.ones(len(y)), np.bincount(y) / len(y), least=0.01
+    )
+    slope = float(fitted.slope[0] / spread)
     members = tuple(replace(member, weight=member.weight * slope) for member in mix.members)
-    return replace(mix, members=members, offset=(mix.offset - centre) * slope + fitted[1:])
+    return Mix(members, (mix.offset - centre) * slope + fitted.offset[0])
+
+
+def fit_slopes(
+    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, least: float
+) -> Calibration:
+    """Calibrate several sets of centred (sets, samples, outputs) scores at once.
+
+    Args:
+        scores: Held out from their own fit. Two classes may share one column, as log-odds do.
+        y: Class positions, or centred numbers.
+        weights: Each sample's weight.
+        prior: Each class's share; empty for a numeric label.
+        least: The smallest slope. Scores with no signal are flattened, but keep their order.
+    """
+    sets, total, k = len(scores), weights.sum(), len(prior)
+    if not k:
+        values = scores[:, :, 0]
+        slope = np.maximum(values @ (weights * y) / (values**2 @ weights + 1e-12), least)
+        errors = (y - slope[:, None] * values) ** 2 @ weights
+        return Calibration(slope, np.zeros((sets, 1)), -total / 2 * np.log(errors + 1e-12))
+    # Classes go before samples, so that sums over them are over long rows.
+    scores, usual = np.ascontiguousarray(widen(scores, k).transpose(0, 2, 1)), np.log(prior)
+    # As in Platt's scaling, slightly soft targets keep the slope finite when classes separate perfectly.
+    targets = (np.eye(k)[:, y] * total + prior[:, None]) / (total + 1)
+    slope, offset = np.zeros(sets), np.tile(usual, (sets, 1))
+    spread = np.sqrt((scores**2).sum(axis=(1, 2)) / max(scores[0].size, 1))
+    hessian, diagonal = np.zeros((sets, k + 1, k + 1)), np.arange(1, k + 1)
+    for _ in range(NEWTON_STEPS):
+        p = softmax(slope[:, None, None] * scores + offset[:, :, None], axis=1)
+        error, weighted = (p - targets) * weights, p * weights
+        centred = scores - (p * scores).sum(axis=1, keepdims=True)
+        hessian[:, 0, 0] = (weighted * centred**2).sum(axis=(1, 2)) + 1e-9
+        hessian[:, 0, 1:] = hessian[:, 1:, 0] = (weighted * centred).sum(axis=2)
+        hessian[:, 1:, 1:] = -weighted @ p.transpose(0, 2, 1)
+        hessian[:, diagonal, diagonal] += weighted.sum(axis=2) + OFFSET_PENALTY
+        pulls = [(error * scores).sum(axis=(1, 2)), error.sum(axis=2) + OFFSET_PENALTY * (offset - usual)]
+        step = np.linalg.solve(hessian, np.column_stack(pulls)[:, :, None])[:, :, 0]
+        # A full Newton step can overshoot, so the log-odds move by a bounded amount.
+        size = np.hypot(step[:, 0] * spread, step[:, 1:].std(axis=1))
+        step /= np.maximum(size, 1)[:, None]
+        slope, offset = slope - step[:, 0], offset - step[:, 1:]
+        if size.max() < 0.01:
+            break
+    offset[slope < least], slope = usual, np.maximum(slope, least)
+    p = softmax(slope[:, None, None] * scores + offset[:, :, None], axis=1)
+    return Calibration(slope, offset, np.log(p[:, y, np.arange(len(y))] + 1e-12) @ weights)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from phenotax.features import Transform
-from phenotax.learners.base import Examples, Fit, Learner
+from phenotax.learners.base import Examples, Fit, Learner, standardise
 from phenotax.learners.boosted import boosted_trees
+from phenotax.learners.calibration import Calibration, fit_slopes
 from phenotax.learners.ridge import Problem, ridge_path
-from phenotax.learners.slopes import Calibration, fit_slopes
 from phenotax.learners.views import Inputs, Profiles, View
 from phenotax.model.mix import Member, Mix, softmax
 
@@ -41,7 +41,7 @@ def fit_ensemble(
         kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
     )
     focused = Inputs.of(profiles, FOCUSED)
-    centre, spread = (0.0, 1.0) if k else (float(y.mean()), float(y.std()) or 1.0)
+    centre, spread = standardise(y, k)
     y = y if k else (y - centre) / spread
     problem = Problem.of(examples, np.eye(k)[y] if k > 2 else y[:, None], rng)
     weights, held = examples.subject_weights(), problem.held

@@ -27,8 +27,7 @@ class Recipe:
     Attributes:
         units: The width of each hidden layer, or its channels if `convolutional`.
         dropout: The shares dropped from the inputs, the first hidden layer and each later one.
-        weight_decay: Added to the gradient as in PyTorch's Adam or, if `decoupled`, to the step as in AdamW.
-        smoothing: The share of each class label that is spread over all classes.
+        weight_decay: Added to the gradient as in PyTorch's Adam.
         room: Layers and units to pad a deep network to, so that a search's trials share a compilation.
     """
 
@@ -38,8 +37,6 @@ class Recipe:
     dropout: tuple[float, float, float] = (0.0, 0.0, 0.0)
     learning_rate: float = 0.001
     weight_decay: float = 0.0
-    decoupled: bool = False
-    smoothing: float = 0.0
     batch_size: int = 32
     epochs: int = 100
     room: tuple[int, int] = (0, 0)

@@ -10,7 +10,7 @@ from phenotax.learners.networks import fit_network, widths
 
 LEAST, MOST = 5, 75
 DEFAULTS = UNTRANSFORMED | {
-    "transform": "css",
+    "normalise": "css",
     "min_abundance": 0.0003,
     "layers": 10,
     "units": (25,),

@@ -46,7 +46,7 @@ def fit_cnn(
 def draw_rates(rng: np.random.Generator) -> dict[str, Any]:
     """Settings around the paper's, which has no search for its networks."""
     return {
-        "transform": str(rng.choice(["relative", "sqrt", "root4"])),
+        "normalise": str(rng.choice(["relative", "sqrt", "root4"])),
         "dropout": round(rng.uniform(0.1, 0.7), 2),
         "dropout_at": str(rng.choice(["input", "first", "all"])),
         "learning_rate": log_uniform(rng, 3e-4, 1e-2),

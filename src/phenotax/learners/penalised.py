@@ -129,6 +129,6 @@ def solve_path(
         yield Linear(fitted[:-1], fitted[-1])
 
 
-DEFAULTS = FILTERED | {"transform": "log", "rescale": "standard", "penalty": None}
+DEFAULTS = FILTERED | {"normalise": "log", "rescale": "standard", "penalty": None}
 LASSO = Learner(partial(fit, True), DEFAULTS, draw_features)
 RIDGE = Learner(partial(fit, False), DEFAULTS, draw_features)

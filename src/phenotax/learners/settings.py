@@ -15,7 +15,7 @@ from phenotax.options import DropoutPlace, Rescale, Settings, TransformName
 # What every model takes, unless its own defaults say otherwise.
 COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
 CHOICES = {
-    "transform": get_args(TransformName),
+    "normalise": get_args(TransformName),
     "rescale": get_args(Rescale),
     "dropout_at": get_args(DropoutPlace),
     "calibrate": (True, False),

@@ -27,14 +27,12 @@ class Rates(NamedTuple):
 
     Attributes:
         penalty: Weight decay added to the gradient.
-        shrinkage: Weight decay added to the step.
         dropout: For the inputs, the first hidden layer and later ones. None spares drawing any bits.
         stacked: How many of the stacked layers are real.
     """
 
     learning: Any
     penalty: Any
-    shrinkage: Any
     dropout: tuple[Any, ...]
     stacked: Any
 
@@ -51,9 +49,7 @@ def assess(xp: Any, scores: Any, targets: Any) -> Any:
 
 
 def _adam(rates: Rates) -> optax.GradientTransformation:
-    return optax.chain(
-        optax.add_decayed_weights(rates.penalty), optax.adamw(rates.learning, weight_decay=rates.shrinkage)
-    )
+    return optax.chain(optax.add_decayed_weights(rates.penalty), optax.adam(rates.learning))
 
 
 def _scramble(bits: jax.Array) -> jax.Array:

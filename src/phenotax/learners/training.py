@@ -22,7 +22,6 @@ def train_network(
     n_classes: int,
     recipe: Recipe,
     rng: np.random.Generator,
-    weights: np.ndarray | None = None,
     validation: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> tuple[Network, list[dict[str, float]]]:
     """Train a network with Adam, on cross-entropy or, if `n_classes` is 0, on squared error.
@@ -33,7 +32,6 @@ def train_network(
         n_classes: The network has one output for each class, or one in all.
         recipe: The network and its rates.
         rng: Draws the first weights, the batches and the dropout.
-        weights: Each sample's weight in the loss; equal by default.
         validation: Inputs and labels to score after each epoch, for the history alone.
 
     Returns:
@@ -44,15 +42,12 @@ def train_network(
     centre, spread = standardise(y, n_classes)
 
     def encode(labels: np.ndarray) -> np.ndarray:
-        if not n_classes:
-            return (labels[:, None] - centre) / spread
-        return np.eye(n_classes)[labels] * (1 - recipe.smoothing) + recipe.smoothing / n_classes
+        return np.eye(n_classes)[labels] if n_classes else (labels[:, None] - centre) / spread
 
     # One more row, with no weight, fills each epoch's last batch.
     rows, columns = padded_shape(n + 1, width, recipe)
     batch, outputs = min(recipe.batch_size, rows), max(n_classes, 1)
-    weights = np.ones(n) if weights is None else weights / weights.mean()
-    data = pad(x, rows, columns), pad(encode(y), rows, outputs), pad(weights, rows)
+    data = pad(x, rows, columns), pad(encode(y), rows, outputs), pad(np.ones(n), rows)
     network = initialise(width, columns, outputs, recipe, rng)
     capacity = max(STEPS_A_CALL, round_up(rows, batch) // batch)
     trainer = Trainer(
@@ -93,11 +88,10 @@ def train_network(
 
 
 def _rates(recipe: Recipe) -> Rates:
-    penalty, shrinkage = (0, recipe.weight_decay) if recipe.decoupled else (recipe.weight_decay, 0)
     # A search's trials share a compilation whether or not their hidden layers have dropout.
     hidden = (rate if rate or any(recipe.room) else None for rate in recipe.dropout[1:])
     dropout = (recipe.dropout[0] or None, *hidden)
-    return Rates(recipe.learning_rate, penalty, shrinkage, dropout, len(recipe.units) - 1)
+    return Rates(recipe.learning_rate, recipe.weight_decay, dropout, len(recipe.units) - 1)
 
 
 def _figures(prefix: str, means: np.ndarray, n_classes: int) -> dict[str, float]:

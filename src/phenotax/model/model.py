@@ -1,10 +1,13 @@
 """A trained model, and how it scores a new table."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from phenotax import metadata as sheets
 from phenotax.covariates import Encoding
@@ -24,8 +27,8 @@ from phenotax.version import __version__
 
 # The file holds a Model and its parts, field by field. CONTRIBUTING.md has the steps for changing one.
 FORMAT = 1
-# Cells scored at once, so that a large sparse table is never dense and working arrays stay in cache.
-BLOCK_CELLS = 250_000
+# Cells scored at once, so that a large sparse table is never dense.
+BLOCK_CELLS = 600_000
 TAXA_NAMED = 5
 
 
@@ -133,8 +136,15 @@ class Model:
         mapping = match(self.features, self.lineages, self.rank, table).astype(np.float32)
         shares = table.shares() @ mapping
         step = 1 + BLOCK_CELLS // len(self.features)
-        blocks = (dense(shares[start : start + step]) for start in range(0, shares.shape[0], step))
-        parts = [(self.mix.scores(b), self.guard.coverage(b), self.guard.is_unusual(b)) for b in blocks]
+
+        def score_block(start: int) -> tuple[np.ndarray, ...]:
+            block = dense(shares[start : start + step])
+            return self.mix.scores(block), self.guard.coverage(block), self.guard.is_unusual(block)
+
+        parts = [score_block(0)]
+        if shares.shape[0] > step:
+            with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+                parts += pool.map(score_block, range(step, shares.shape[0], step))
         scored = Scored(shares, *(np.concatenate(part) for part in zip(*parts, strict=True)))
         if guarded:
             self._refuse_poor_match(

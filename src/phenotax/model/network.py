@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-Activation = Literal["relu", "elu", "gelu"]
+Activation = Literal["relu", "elu"]
 # A convolution's stride of 2 and the pooling after it each halve the length.
 SHRINK = 4
 # Samples scored at once, which bounds the memory that a convolution takes.
@@ -17,9 +17,7 @@ def activate(xp: Any, z: Any, name: Activation) -> Any:
     """Each of these keeps zero at zero, so a unit with no weights has no effect."""
     if name == "relu":
         return xp.where(z <= 0, 0, z)
-    if name == "elu":
-        return xp.where(z > 0, z, xp.exp(xp.where(z > 0, 0, z)) - 1)
-    return 0.5 * z * (1 + xp.tanh(0.7978845608 * (z + 0.044715 * z * z * z)))
+    return xp.where(z > 0, z, xp.exp(xp.where(z > 0, 0, z)) - 1)
 
 
 def convolve(xp: Any, h: Any, weights: Any, bias: Any) -> tuple[Any, Any]:

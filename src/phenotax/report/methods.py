@@ -44,6 +44,8 @@ TRANSFORMS = {
     "log": "a logarithm",
     "sqrt": "the square root",
     "root4": "the fourth root",
+    "unit-log": "a logarithm, scaled to unit length",
+    "unit-root4": "the fourth root, scaled to unit length",
     "presence": "presence or absence",
 }
 RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to [0, 1]"}
@@ -119,7 +121,7 @@ def _steps(settings: dict[str, Any]) -> list[str]:
         steps.append(f"abundances under {100 * least:g}% were set to zero")
     if least := settings.get("min_prevalence"):
         steps.append(f"features in under {100 * least:g}% of training samples were dropped")
-    if transform := TRANSFORMS.get(settings.get("transform", "")):
+    if transform := TRANSFORMS.get(settings.get("normalise", "")):
         steps.append(f"abundances were transformed by {transform}")
     if rescale := RESCALES.get(settings.get("rescale", "")):
         steps.append(rescale)
