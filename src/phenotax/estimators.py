@@ -34,7 +34,7 @@ class _Estimator(Settings):
     random_state: Any = None
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.positive_only = tags.input_tags.sparse = True
         # scikit-learn's toy problems are not compositions: scaling each sample to one loses their signal.
         (tags.classifier_tags or tags.regressor_tags).poor_score = True

@@ -96,7 +96,7 @@ class Running:
     scheduler: str | None = None
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Settings:
     """How a model is fitted. None means the model's own default.
 
