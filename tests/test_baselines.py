@@ -32,7 +32,7 @@ def fitted(model, n_classes, **settings):
     with tempfile.TemporaryDirectory() as folder:
         archive.write(path := f"{folder}/mix.zip", {}, fit.mix)
         with zipfile.ZipFile(path) as file:
-            mix = archive.decode(file, archive.read_manifest(file)["content"], PARTS)
+            mix = archive.decode(file, archive.read_manifest(file), PARTS)
     apply = mix.members[0].transform.apply
     return mix.scores(new.shares), fit.settings, apply(examples.shares), examples.y, apply(new.shares)
 

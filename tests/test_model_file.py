@@ -1,3 +1,4 @@
+import copy
 import io
 import json
 import zipfile
@@ -42,7 +43,7 @@ def test_the_file_holds_no_sample_path_or_profile(command, files, planted, tmp_p
     assert command("train", *files, "--out", tmp_path / "out", "--no-report")[0] == 0
     with zipfile.ZipFile(tmp_path / "out" / "model.phenotax") as archive:
         manifest = archive.read("manifest.json").decode()
-        arrays = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()[1:]]
+        arrays = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()[:-1]]
     assert not [
         text for text in (*planted[0].index, tmp_path.name, "counts.tsv", "sheet.tsv") if text in manifest
     ]
@@ -73,6 +74,22 @@ def test_a_swapped_array_is_refused(saved, tmp_path, array, number):
     )
     with pytest.raises(InputError, match="damaged"):
         phenotax.load(broken)
+
+
+def test_an_edit_that_would_swap_the_classes_is_refused(saved, tmp_path):
+    swap = (b'["control", "case"]', b'["case", "control"]')
+    assert phenotax.load(rewritten(saved, tmp_path / "same", lambda _, data: data)).classes[1] == "case"
+    with pytest.raises(InputError, match="changed since it was written"):
+        phenotax.load(rewritten(saved, tmp_path / "edited", lambda _, data: data.replace(*swap)))
+
+
+def test_a_tree_that_tests_an_input_it_lacks_is_refused(trained, tmp_path):
+    model = copy.deepcopy(trained.model)
+    feature = model.mix.members[-1].predictor.feature
+    feature[np.flatnonzero(feature >= 0)[-1]] = 10**6
+    model.save(tmp_path / "model.phenotax")
+    with pytest.raises(InputError, match="damaged"):
+        phenotax.load(tmp_path / "model.phenotax")
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

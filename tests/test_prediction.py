@@ -33,12 +33,46 @@ def test_a_few_missing_rare_taxa_do_no_harm(trained, planted):
     np.testing.assert_allclose(partial.p_case, whole.p_case, atol=0.1)
 
 
+@pytest.mark.parametrize("zeroed", [False, True])
 @pytest.mark.parametrize("kept", ["any", "commonest"])
-def test_a_table_with_a_tenth_of_the_taxa_is_refused(trained, planted, kept):
+def test_a_table_with_a_tenth_of_the_taxa_is_refused(trained, planted, kept, zeroed):
     frame = planted[0]
     columns = frame.columns[::10] if kept == "any" else (frame > 0).sum().nlargest(12).index
     with pytest.raises(InputError, match="filtered"):
-        trained.model.predict(frame[columns])
+        trained.model.predict(frame * frame.columns.isin(columns) if zeroed else frame[columns])
+
+
+@pytest.fixture(scope="module")
+def personal():
+    """Profiles of 20 taxa that all share, 30 of 600 that few do, and traces of another site's 10; and a model."""
+    rng = np.random.default_rng(0)
+    means = np.hstack([np.full((80, 20), 500), 50 * (rng.random((80, 600)) < 0.05), np.full((80, 10), 0.2)])
+    frame = pd.DataFrame(rng.poisson(means * rng.gamma(1, 1, means.shape))).add_prefix("taxon")
+    return frame, phenotax.Classifier(model="ridge").fit(frame, np.arange(80) % 2).model_
+
+
+def test_many_samples_of_one_person_are_scored(personal):
+    frame, model = personal
+    sample = frame.iloc[0][lambda counts: counts > 0]
+    assert model.predict(pd.DataFrame([sample] * 30, index=range(30))).predicted.notna().all()
+
+
+def test_a_shallow_sample_gets_a_flag_with_its_call(personal):
+    frame, model = personal
+    row = model.predict(frame[:1] * (np.arange(630) < 7)).iloc[0]
+    assert row.coverage < 0.4
+    assert row.flag == "unlike the training samples"
+
+
+def test_a_sample_from_another_site_is_flagged(shared):
+    folder = shared / "cohorts" / "metann-hmp"
+    frame = phenotax.read_table(folder / "table.tsv.gz").to_frame()
+    site = pd.read_csv(folder / "metadata.tsv", sep="\t", index_col=0, dtype=str).label[frame.index]
+    own, other = frame[site == "class0"], frame[site == "class4"]
+    model = phenotax.Classifier(model="ridge").fit(own[:100], np.arange(100) % 2).model_
+    flagged = model.predict(pd.concat([own[-40:], other[:20]])).flag != ""
+    assert flagged[:40].mean() < 0.1
+    assert flagged[40:].mean() > 0.9
 
 
 def test_another_naming_scheme_is_refused(trained, planted):

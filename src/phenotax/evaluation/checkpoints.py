@@ -32,7 +32,7 @@ class Checkpoints:
         """The task's result, if a whole one is there."""
         try:
             with zipfile.ZipFile(self._path(task)) as file:
-                return archive.decode(file, archive.read_manifest(file)["content"], (Fold, Effects, *PARTS))
+                return archive.decode(file, archive.read_manifest(file), (Fold, Effects, *PARTS))
         except archive.DAMAGE:
             return None
 

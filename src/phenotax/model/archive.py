@@ -1,6 +1,9 @@
 """Dataclasses of plain values and arrays, as a zip of one JSON manifest and .npy files. Nothing is pickled."""
 
+import hashlib
+import io
 import json
+import lzma
 import math
 import zipfile
 import zlib
@@ -17,7 +20,7 @@ MOST_BYTES = 4 * 2**30
 # Everything that a damaged or foreign file can raise on its way to being an object.
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, LookupError, TypeError, AttributeError,
-    RuntimeError,
+    RuntimeError, ArithmeticError, lzma.LZMAError,
 )  # fmt: skip
 
 
@@ -39,14 +42,15 @@ def write(path: StrPath, header: dict[str, Any], content: Any) -> None:
             return {"plain": value}
         return value.item() if isinstance(value, np.generic) else value
 
-    manifest = json.dumps(header | {"content": encode(content)}, ensure_ascii=False)
+    encoded = encode(content)
     with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             entry = zipfile.ZipInfo(name)
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as file:
                 np.save(file, array, allow_pickle=False)
+        manifest = header | {"checksum": _checksum(archive, encoded), "content": encoded}
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
@@ -56,8 +60,10 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     return json.loads(archive.read(MANIFEST))
 
 
-def decode(archive: zipfile.ZipFile, value: Any, kinds: Iterable[type]) -> Any:
-    """Rebuild encoded content. Only the dataclasses in `kinds` can be made."""
+def decode(archive: zipfile.ZipFile, manifest: dict[str, Any], kinds: Iterable[type]) -> Any:
+    """Rebuild a manifest's content, if it is as it was written. Only the dataclasses in `kinds` can be made."""
+    if manifest["checksum"] != _checksum(archive, manifest["content"]):
+        raise ValueError("it has changed since it was written")
     by_name = {kind.__name__: kind for kind in kinds}
 
     def build(value: Any) -> Any:
@@ -72,11 +78,19 @@ def decode(archive: zipfile.ZipFile, value: Any, kinds: Iterable[type]) -> Any:
                 return tuple(build(item) for item in value)
         return value
 
-    return build(value)
+    return build(manifest["content"])
+
+
+def _checksum(archive: zipfile.ZipFile, encoded: Any) -> str:
+    """An edit can leave a file that works but gives wrong answers. Reading an array checks it against its CRC."""
+    arrays = sorted(
+        (entry.filename, entry.CRC) for entry in archive.infolist() if entry.filename.endswith(".npy")
+    )
+    return hashlib.sha256(json.dumps([encoded, arrays]).encode()).hexdigest()
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    with archive.open(name) as file:
+    with io.BytesIO(archive.read(name)) as file:
         np.lib.format.read_magic(file)
         shape, _, dtype = np.lib.format.read_array_header_1_0(file)
         if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize > archive.getinfo(name).file_size:

@@ -1,15 +1,28 @@
 """Whether new samples are enough like the training samples to be scored."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-# No sample with this much coverage is refused, and every sample with less than LEAST_COVERAGE is.
+from phenotax.table import Matrix
+
+# The bounds of a model's least coverage.
 AMPLE_COVERAGE, LEAST_COVERAGE = 0.4, 0.05
-# A table of at least this many samples should list this share of the taxa that as many training samples did.
-FEWEST_TO_JUDGE, LEAST_LISTED = 8, 0.25
+# Of the likeness that 95% of the training samples reach: below these a sample is unusual, and foreign.
+UNLIKE, FOREIGN = 0.8, 0.5
 # Of the distance that all but 1% of the training samples stay within.
-UNUSUAL = 1.5
+FAR = 1.5
+# A table of at least this many samples should show this share of the taxa that as many training samples did.
+FEWEST_TO_JUDGE, LEAST_SHOWN = 8, 0.4
+
+
+class Verdict(NamedTuple):
+    """For each sample: its coverage, whether it is too poor to call, and whether it is unusual."""
+
+    coverage: np.ndarray
+    poor: np.ndarray
+    unusual: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,20 +32,24 @@ class Guard:
     Attributes:
         prevalence: Each feature's share of samples.
         few_found: The 5th percentile of the summed prevalence of a sample's features.
-        least_coverage: Samples below this get no call.
+        few_rare: The same for their summed rarity, which is one minus prevalence.
+        least_coverage: Samples below this are flagged. Below half of it, or if foreign too, they get no call.
         taxa_seen: How many features 1, 2, 4, 8... samples show between them, in the class with fewest.
         centre: Each feature's mean fourth root.
         spread: Each feature's deviation, damped.
         far: Samples beyond this distance from the centre are flagged.
+        likeness: The 5th percentile of the cosine between a sample and the centre.
     """
 
     prevalence: np.ndarray
     few_found: float
+    few_rare: float
     least_coverage: float
     taxa_seen: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
     far: float
+    likeness: float
 
     @classmethod
     def learn(cls, shares: np.ndarray, classes: np.ndarray) -> "Guard":
@@ -45,33 +62,53 @@ class Guard:
         recurring = (present.sum(axis=0) > 2).astype(np.float32)
         lowest = (shares @ recurring * np.minimum(found / few_found, 1)).min()
         within = np.array([present[classes == c].mean(axis=0) for c in np.unique(classes)])
-        taxa_seen = np.array([(1 - (1 - within) ** 2**power).sum(axis=1).min() for power in range(11)])
         centre, spread = roots.mean(axis=0), roots.std(axis=0)
         spread += np.median(spread) + 1e-3
-        far = UNUSUAL * np.quantile(_distance(shares, centre, spread), 0.99)
-        least = np.clip(0.8 * lowest, LEAST_COVERAGE, AMPLE_COVERAGE)
-        return cls(prevalence, few_found, float(least), taxa_seen, centre, spread, float(far))
+        return cls(
+            prevalence=prevalence,
+            few_found=few_found,
+            few_rare=float(np.quantile(present.sum(axis=1) - found, 0.05)),
+            least_coverage=float(np.clip(0.8 * lowest, LEAST_COVERAGE, AMPLE_COVERAGE)),
+            taxa_seen=np.array([(1 - (1 - within) ** 2**power).sum(axis=1).min() for power in range(11)]),
+            centre=centre,
+            spread=spread,
+            likeness=float(np.quantile(_likeness(roots, centre), 0.05)),
+            far=float(FAR * np.quantile(_distance(roots, centre, spread), 0.99)),
+        )
 
-    def coverage(self, shares: np.ndarray) -> np.ndarray:
-        """The share of each sample that is in known taxa, lowered where it has unusually few of them."""
-        known = shares.sum(axis=1, dtype=np.float64)
-        return np.minimum(known, 1) * np.minimum(_found(shares, self.prevalence) / self.few_found, 1)
+    def judge(self, shares: np.ndarray) -> Verdict:
+        """Coverage is the share of a sample that is in known taxa, lowered where it has unusually few of them."""
+        known = np.minimum(shares.sum(axis=1, dtype=np.float64), 1)
+        coverage = known * np.minimum(_found(shares, self.prevalence) / self.few_found, 1)
+        roots = np.sqrt(np.sqrt(shares))
+        likeness, low = _likeness(roots, self.centre), coverage < self.least_coverage
+        # A shallower study or another population has low coverage too, but its taxa are still the usual ones.
+        poor = (coverage < self.least_coverage / 2) | (low & (likeness < FOREIGN * self.likeness))
+        # Distance notices taxa in excess, and likeness the absence of the usual ones.
+        unlike = (likeness < UNLIKE * self.likeness) | (_distance(roots, self.centre, self.spread) > self.far)
+        return Verdict(coverage, poor, low | unlike)
 
-    def is_unusual(self, shares: np.ndarray) -> np.ndarray:
-        """Which samples lie far from the training samples."""
-        return _distance(shares, self.centre, self.spread) > self.far
+    def lacks_taxa(self, shares: Matrix, shown: int) -> bool:
+        """Whether a table seems filtered: its samples show few features between them, and each few rare ones.
 
-    def lacks_taxa(self, listed: int, samples: int) -> bool:
-        """Whether a table lists far fewer of the model's features than so many samples should show."""
+        One person's samples also show few between them, but each has its share of rare ones.
+        """
+        samples = shares.shape[0]
         expected = self.taxa_seen[min(int(np.log2(samples)), len(self.taxa_seen) - 1)]
-        return samples >= FEWEST_TO_JUDGE and listed < LEAST_LISTED * expected
+        if samples < FEWEST_TO_JUDGE or shown >= LEAST_SHOWN * expected:
+            return False
+        return bool(np.median(_found(shares, 1 - self.prevalence)) <= self.few_rare)
 
 
-def _found(shares: np.ndarray, prevalence: np.ndarray) -> np.ndarray:
-    return (shares > 0).astype(np.float32) @ prevalence
+def _found(shares: Matrix, weights: np.ndarray) -> np.ndarray:
+    return (shares > 0).astype(np.float32) @ weights
 
 
-def _distance(shares: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    deviations = np.sqrt(np.sqrt(shares))
-    deviations -= centre
-    return np.square(deviations, out=deviations) @ spread**-2
+def _likeness(roots: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    return roots @ centre / (np.sqrt(np.einsum("ij,ij->i", roots, roots) * (centre @ centre)) + 1e-9)
+
+
+def _distance(roots: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """It overwrites `roots`, which can be large."""
+    roots -= centre
+    return np.square(roots, out=roots) @ spread**-2

@@ -55,7 +55,7 @@ def load(path: StrPath) -> Model:
         with zipfile.ZipFile(path) as file:
             manifest = archive.read_manifest(file)
             if manifest["format"] <= FORMAT:
-                return _checked(archive.decode(file, manifest["content"], PARTS))
+                return _checked(archive.decode(file, manifest, PARTS))
     except archive.DAMAGE as error:
         raise InputError(
             f"{path} is damaged or is not a phenotax model ({error}). Copy it again, or train it again."
@@ -77,8 +77,13 @@ def _checked(model: Model) -> Model:
         and model.call_weights.shape == (len(model.classes),)
         and model.mix.offset.shape == (outputs,)
         and np.isfinite(model.mix.scores(probe)).sum() == outputs
-        and np.isfinite(model.guard.coverage(probe) + model.guard.is_unusual(probe)).all()
+        and np.isfinite(model.guard.judge(probe).coverage).all()
         and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
+        and all(
+            member.predictor.feature.max() < len(typical)
+            for member, typical in zip(model.mix.members, model.typical, strict=True)
+            if isinstance(member.predictor, Trees)
+        )
     )
     if not sound:
         raise ValueError("its parts don't fit together")

@@ -18,7 +18,7 @@ from phenotax.matching import match, reading_rank
 from phenotax.model import archive, calls
 from phenotax.model.adjustment import Adjustment
 from phenotax.model.explain import pushes
-from phenotax.model.guard import Guard
+from phenotax.model.guard import Guard, Verdict
 from phenotax.model.mix import Mix
 from phenotax.model.support_vectors import SupportVectors
 from phenotax.table import Matrix, Table, dense
@@ -33,12 +33,11 @@ TAXA_NAMED = 5
 
 
 class Scored(NamedTuple):
-    """A table's shares of a model's features, with each sample's scores, coverage and unusualness."""
+    """A table's shares of a model's features, with each sample's scores and the guard's verdict."""
 
     shares: Matrix
     scores: np.ndarray
-    coverage: np.ndarray
-    unusual: np.ndarray
+    verdict: Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,8 +105,7 @@ class Model:
             InputError: If the table as a whole matches poorly.
         """
         table = self.read(table, **reading)
-        shares, scores, coverage, unusual = self.score(table)
-        empty, poor = table.totals() == 0, coverage < self.guard.least_coverage
+        shares, scores, (coverage, poor, unusual) = self.score(table)
         if self.adjustment:
             scores = self.adjustment.apply(
                 scores, self._covariates(table, metadata, self.adjustment.encoding)
@@ -122,7 +120,7 @@ class Model:
         flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
         position = 2 + len(self.classes)
         frame.insert(position, "coverage", coverage.round(3))
-        frame.insert(position + 1, "flag", np.select([empty, poor, unusual], flags, ""))
+        frame.insert(position + 1, "flag", np.select([table.totals() == 0, poor, unusual], flags, ""))
         return frame
 
     def read(self, table: Any, **reading: Any) -> Table:
@@ -139,17 +137,16 @@ class Model:
 
         def score_block(start: int) -> tuple[np.ndarray, ...]:
             block = dense(shares[start : start + step])
-            return self.mix.scores(block), self.guard.coverage(block), self.guard.is_unusual(block)
+            return self.mix.scores(block), *self.guard.judge(block)
 
         parts = [score_block(0)]
         if shares.shape[0] > step:
             with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
                 parts += pool.map(score_block, range(step, shares.shape[0], step))
-        scored = Scored(shares, *(np.concatenate(part) for part in zip(*parts, strict=True)))
+        scores, *judged = (np.concatenate(part) for part in zip(*parts, strict=True))
+        scored = Scored(shares, scores, Verdict(*judged))
         if guarded:
-            self._refuse_poor_match(
-                table, len(np.unique(mapping.indices)), scored.coverage[table.totals() > 0]
-            )
+            self._refuse_poor_match(table, scored, named=mapping.nnz)
         return scored
 
     def save(self, path: StrPath, *, keep_support_vectors: bool = False) -> None:
@@ -161,13 +158,16 @@ class Model:
             )
         archive.write(path, {"format": FORMAT, "phenotax": __version__}, self)
 
-    def _refuse_poor_match(self, table: Table, listed: int, coverage: np.ndarray) -> None:
-        if not len(coverage):
+    def _refuse_poor_match(self, table: Table, scored: Scored, named: int) -> None:
+        """`named` counts the table's features whose names the model knows."""
+        rows = np.flatnonzero(table.totals())
+        if not len(rows):
             raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
-        typical = float(np.quantile(coverage, 0.5, method="higher"))
-        if typical >= self.guard.least_coverage and not self.guard.lacks_taxa(listed, len(coverage)):
+        shares = scored.shares if len(rows) == len(table.samples) else scored.shares[rows]
+        shown = int(np.count_nonzero(shares.sum(axis=0)))
+        if scored.verdict.poor[rows].mean() <= 0.5 and not self.guard.lacks_taxa(shares, shown):
             return
-        if listed < len(table.features) / 2:
+        if named < min(len(table.features), len(self.features)) / 2:
             cause = (
                 f"Its names, such as {some(table.features, 2)}, seem to come from another profiler, database or "
                 f"rank than the model's, such as {some(self.features, 2)}. Profile the samples as the training "
@@ -175,11 +175,13 @@ class Model:
             )
         else:
             cause = (
-                "It seems to have been filtered or sequenced too shallowly. Give the whole, unfiltered table."
+                "It seems to have been filtered, sequenced too shallowly or taken from another body site. "
+                "Give the whole, unfiltered table of samples like those in training."
             )
         raise InputError(
-            f"{table.source} matches the model too poorly to be scored: it lists {listed:,} of the model's "
-            f"{len(self.features):,} features, and its median coverage is {typical:.0%}. {cause}"
+            f"{table.source} matches the model too poorly to be scored: it shows {shown:,} of the model's "
+            f"{len(self.features):,} features, and its median coverage is "
+            f"{np.median(scored.verdict.coverage[rows]):.0%}. {cause}"
         )
 
     def _covariates(self, table: Table, metadata: Any, encoding: Encoding) -> pd.DataFrame:

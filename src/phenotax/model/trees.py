@@ -35,7 +35,11 @@ class Trees:
 
     def __post_init__(self) -> None:
         inner = np.flatnonzero(self.feature >= 0)
-        if not ((self.children[inner] > inner[:, None]) & (self.children[inner] < len(self.feature))).all():
+        nodes, branches = len(self.feature), self.children[inner]
+        whole = len(self.threshold) == len(self.value) == nodes and self.children.shape == (nodes, 2)
+        if not (
+            whole and (self.roots >= 0).all() and ((branches > inner[:, None]) & (branches < nodes)).all()
+        ):
             raise ValueError("a tree's branches don't end in leaves")
 
     def scores(self, x: np.ndarray) -> np.ndarray:
