@@ -193,3 +193,12 @@ def test_permutation_respects_subjects_and_studies():
     for study in (slice(0, 45), slice(45, 90), slice(90, 120)):
         assert sorted(shuffled[study]) == sorted(y[study])
         assert (shuffled[study] != y[study]).any()
+
+
+def test_a_class_of_two_that_agree_by_luck_is_not_told_from_chance():
+    y = np.isin(np.arange(40), [30, 31]).astype(int)
+    values = np.column_stack([np.linspace(1, 0, 40), np.linspace(0, 1, 40)])
+    held_out = HeldOut(np.arange(40), np.zeros(40, int), values, values.argmax(axis=1))
+    metrics = score(held_out, y, ("a", "b"), np.arange(40))
+    assert metrics["auc"] == pytest.approx(30 / 38)
+    assert chance_finding(metrics)

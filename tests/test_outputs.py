@@ -1,8 +1,10 @@
 import errno
 import json
+from dataclasses import replace
 
 import pytest
 
+import phenotax
 from phenotax import InputError
 from phenotax.outputs import LEDGER, OutputFolder
 
@@ -74,3 +76,31 @@ def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "out" / LEDGER).write_text(json.dumps(ledger))
     OutputFolder(tmp_path / "out", "train", []).replace(writing(model="new"))
     assert (tmp_path / "thesis").exists()
+
+
+def test_drafts_of_a_killed_run_go_with_the_next(folder):
+    drafts = []
+    folder.replace(drafts.append)
+    drafts[0].mkdir(parents=True)
+    (drafts[0] / "half").write_text("half")
+    folder.replace(writing(model="new"))
+    assert contents(folder.path) == {"mine": "notes", "model": "new"}
+
+
+def test_a_file_in_the_way_of_a_later_stage_leaves_earlier_results_whole(folder):
+    with pytest.raises(InputError, match="'mine'"):
+        folder.replace(writing(model="new"), writing(mine="new"))
+    assert contents(folder.path) == {"mine": "notes", "model": "old", "report": "old"}
+
+
+def test_an_edited_figure_is_noticed_before_any_fit(planted, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "roc.svg").write_text("edited")
+    with pytest.raises(InputError, match=r"roc\.svg"):
+        phenotax.train(*planted, "label", out=tmp_path, progress=lambda *_: pytest.fail("a fit began"))
+
+
+def test_a_table_whose_name_is_not_unicode_gets_its_results(trained, tmp_path):
+    metrics = trained.metrics | {"source": "t\udce4ble.tsv"}
+    replace(trained, metrics=metrics, outcomes=[replace(trained.outcomes[0], metrics=metrics)]).save(tmp_path)
+    assert json.loads((tmp_path / "metrics.json").read_text("utf-8"))["source"] == "t?ble.tsv"

@@ -71,8 +71,20 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(trained, pl
 
 def test_an_unreachable_scheduler_gets_a_clear_error(planted, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("phenotax.evaluation.runner.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("phenotax.evaluation.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             phenotax.train(*planted, "label", scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_a_scheduler_with_no_workers_or_that_stops_gets_a_clear_error(planted, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("phenotax.evaluation.cluster.WORKER_SECONDS", 0.2)
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=0, scheduler_port=0, **settings) as cluster:
+        with pytest.raises(InputError, match="has no workers"):
+            phenotax.train(*planted, "label", scheduler=cluster.scheduler_address)
+        client = distributed.Client(cluster)
+        with pytest.raises(InputError, match="scheduler was lost"):
+            phenotax.train(*planted, "label", scheduler=client, progress=lambda *_: client.close())

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from people import independent
 
+import phenotax
 from phenotax.errors import InputError
 from phenotax.evaluation.splits import make_splits
 from phenotax.evaluation.subjects import find_design
@@ -121,3 +122,13 @@ def test_faulty_splits_are_refused(column, values, message):
     frame = plan_of(holdout=0.2).to_frame(COHORT.table.samples).assign(**{column: values})
     with pytest.raises(InputError, match=message):
         plan_of(splits=frame)
+
+
+def test_given_splits_may_test_a_class_that_they_do_not_train_on(planted):
+    frame, metadata = planted
+    metadata = metadata.assign(label=metadata.label.mask(metadata.index >= 76, "rare"))
+    splits = metadata[["sample_id"]].assign(only=np.where(metadata.index >= 50, "test", "train"))
+    result = phenotax.train(frame, metadata, "label", splits=splits)
+    assert len(result.predictions) == 30
+    assert (result.predictions.p_rare < 0.001).all()
+    assert "class-not-trained" in [finding["code"] for finding in result.metrics["findings"]]

@@ -179,3 +179,31 @@ def test_cirrhosis_is_predicted_from_its_known_taxa(shared):
     raised = result.importance[:15].query("direction == 'higher in cirrhosis'").name
     assert {"Veillonella", "Streptococcus"} <= {name.split()[0] for name in raised}
     assert result.model.predict(folder / "table.tsv.gz").predicted.notna().all()
+
+
+def test_options_may_be_numpy_values(planted, tmp_path):
+    frame, metadata = planted
+    options = {
+        "covariate": pd.Index(["age"]),
+        "keep_covariates": np.True_,
+        "folds": np.int64(2),
+        "seed": None,
+    }
+    metadata = metadata.assign(age=np.arange(80) % 17)
+    result = phenotax.train(frame, metadata, "label", out=tmp_path, report=False, **options)
+    assert result.metrics["command"].endswith("--covariate age --keep-covariates --folds 2")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": "3"}, "--folds must be a whole number"),
+        ({"holdout": "0.2"}, "--holdout must be a number"),
+        ({"subject": np.arange(80)}, "--subject takes the name"),
+        ({"model": ["ridge"]}, "no model"),
+        ({"covariate": "blank"}, "nothing can be learned"),
+    ],
+)
+def test_options_of_the_wrong_kind_are_named(planted, options, message):
+    with pytest.raises(InputError, match=message):
+        phenotax.train(planted[0], planted[1].assign(blank=None), "label", **options)

@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -217,7 +218,7 @@ def augment(
 
 
 def run(arguments: list[str]) -> int:
-    """Run a command and give its exit status: 2 for bad input, 1 for a failed disk, 130 if interrupted."""
+    """Run a command and give its exit status: 2 for bad input, 1 for a lack of disk or memory, 130 if interrupted."""
     try:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
         command(*bound.args, **bound.kwargs)
@@ -232,15 +233,20 @@ def run(arguments: list[str]) -> int:
             f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red"
         )
         return 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else 2
+    except MemoryError:
+        terminal.say("Error: Out of memory. Try fewer --jobs, or a higher --rank.", "red")
+        return 1
     except KeyboardInterrupt:
-        terminal.say("Stopped. The same command resumes from the fits that had finished.")
+        terminal.say("Stopped. If any fits had finished, the same command resumes from them.")
         return 130
     return 0
 
 
 def main() -> None:
     """The `phenotax` program."""
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    # scikit-learn's baselines say this of many small classes, once for each tree.
+    warnings.filterwarnings("ignore", "The number of unique classes")
     status = run(sys.argv[1:])
     sys.stderr.flush()
     # Python's own exit would wait for fits that are still running, and unloads the libraries slowly.

@@ -3,9 +3,9 @@
 This module imports nothing heavy, so that `--help` is quick.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from phenotax.errors import InputError, some
 
@@ -18,6 +18,11 @@ TransformName = Literal[
 ]
 Rescale = Literal["none", "standard", "minmax"]
 DropoutPlace = Literal["input", "first", "all"]
+KINDS: dict[Any, tuple[Any, str]] = {
+    int: (int, "a whole number"),
+    float: (int | float, "a number"),
+    bool: (int, "True or False"),
+}
 
 
 @dataclass(kw_only=True)
@@ -168,14 +173,31 @@ def given(options: Any) -> dict[str, Any]:
 
 def sort_into(options: dict[str, Any], *groups: type) -> list[Any]:
     """Deal keyword options into their groups."""
-    names = [[field.name for field in fields(group)] for group in groups]
-    known = [name for group in names for name in group]
+    known = [field.name for group in groups for field in fields(group)]
     if unknown := options.keys() - known:
         raise InputError(f"There is no option {some(sorted(unknown))}. The options are {', '.join(known)}.")
     return [
-        group(**{name: options[name] for name in own if name in options})
-        for group, own in zip(groups, names, strict=True)
+        group(
+            **{f.name: _plain(f, options[f.name]) for f in fields(group) if options.get(f.name) is not None}
+        )
+        for group in groups
     ]
+
+
+def flag(name: str) -> str:
+    """An option as the command line and messages spell it."""
+    return "--" + name.replace("_", "-")
+
+
+def _plain(field: Field, value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's own. Text for a number would fail later, and less clearly."""
+    kind = (get_args(field.type) or [field.type])[0]
+    if hasattr(value, "tolist") and kind is not Path:
+        value = value.tolist()
+    allowed, words = KINDS.get(kind, (object, ""))
+    if not isinstance(value, allowed):
+        raise InputError(f"{flag(field.name)} must be {words}, not {value!r}.")
+    return value
 
 
 def listed(value: Any) -> list[Any]:

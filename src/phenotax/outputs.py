@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-import tempfile
-from collections.abc import Callable, Iterable
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phenotax.errors import InputError, some
@@ -33,13 +34,13 @@ class OutputFolder:
     def replace(self, *stages: Writer) -> None:
         """Swap the command's earlier files for those that each stage writes into a folder it is given.
 
-        Each stage's files are in place before the next begins. If the disk fails at any point, the earlier
-        files come back.
+        Each stage's files are in place before the next begins. If the disk fails or a file is in the way at any
+        point, the earlier files come back.
         """
         self.path.mkdir(parents=True, exist_ok=True)
         earlier = self._own()
         placed: dict[str, list[str]] = {}
-        with tempfile.TemporaryDirectory(dir=self.path, prefix=".phenotax-") as scratch:
+        with self._scratch() as scratch:
             aside, whole = Path(scratch, "earlier"), False
             try:
                 for number, write in enumerate(stages):
@@ -56,11 +57,25 @@ class OutputFolder:
                     _move(new, draft, self.path)
                     whole = True
             except BaseException as error:
-                if not whole or (earlier and isinstance(error, OSError)):
+                if not whole or (earlier and isinstance(error, OSError | InputError)):
                     _move(placed, self.path, Path(scratch, "abandoned"))
                     _move(earlier, aside, self.path)
                 raise
         self._record(placed)
+        for folder in {Path(name).parent for name in earlier} - {Path()}:
+            with suppress(OSError):  # It goes only if it is empty.
+                (self.path / folder).rmdir()
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """A folder for drafts. Its name is fixed, so that what a killed run left goes with the next run."""
+        folder = self.path / f".phenotax-{self.command}-draft"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _ledger(self) -> dict[str, dict[str, list[str]]]:
         try:

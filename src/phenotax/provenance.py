@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from phenotax.options import flag
 from phenotax.version import __version__
 
 LIBRARIES = ("numpy", "scipy", "pandas", "lightgbm", "scikit-learn", "jax", "optax")
@@ -37,12 +38,11 @@ def command(verb: str, table: Any, named: dict[str, Any], groups: list[Any]) -> 
         *([_file(one, "table") for one in tables] if len(tables) <= 5 else ["TABLE..."]),
     ]
     for name, value in named.items():
-        flag = name.replace("_", "-")
         if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
+            words.append(flag(name if value else f"no_{name}"))
         else:
             for one in value if isinstance(value, list | tuple) else [value]:
-                words += [f"--{flag}", _file(one, name) if name in FILE_OPTIONS else str(one)]
+                words += [flag(name), _file(one, name) if name in FILE_OPTIONS else str(one)]
     return shlex.join(words)
 
 

@@ -58,11 +58,12 @@ class Evaluated:
     @classmethod
     def folder(cls, out: StrPath) -> OutputFolder:
         """The output folder, checked."""
-        return OutputFolder(out, cls.COMMAND, cls.FILES)
+        return OutputFolder(out, cls.COMMAND, [*cls.FILES, *report.FIGURE_FILES.values()])
 
     def __repr__(self) -> str:
         metric = "auc" if "auc" in self.outcomes[0].metrics else "r2"
-        scores = (f"{o.metrics['name']} {metric} {o.metrics[metric] or 0:.3f}" for o in self.outcomes)
+        values = ((o.metrics["name"], o.metrics[metric]) for o in self.outcomes)
+        scores = (f"{name} {metric} {'undefined' if v is None else f'{v:.3f}'}" for name, v in values)
         return f"<phenotax {type(self).__name__} for {self.metrics['label']!r}: {', '.join(scores)}>"
 
     def _repr_html_(self) -> str:
@@ -75,9 +76,8 @@ class Evaluated:
         return {"predictions": self.predictions, "splits": self.splits}
 
     def _write_tables(self, folder: Path) -> None:
-        (folder / "metrics.json").write_text(
-            json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n", "utf-8"
-        )
+        text = json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n"
+        (folder / "metrics.json").write_text(text, "utf-8", "replace")  # A file's name may not be Unicode.
         for name, frame in self._tables().items():
             if frame is not None and len(frame):
                 write_tsv(frame, folder / f"{name}.tsv")

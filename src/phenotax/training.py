@@ -1,10 +1,8 @@
 """The verbs that fit models: `train` and `compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
-from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -133,13 +131,19 @@ class _Run:
     ) -> None:
         groups = sort_into(options, Reading, Labelling, Validation, Settings, Running)
         reading, labelling, validation, settings, running = groups
-        if not isinstance(running.seed, Integral) or int(running.seed) < 0:
+        if running.seed < 0:
             raise InputError(f"--seed must be a whole number of 0 or more, not {running.seed!r}.")
+        columns = {"--label": named["label"], "--subject": validation.subject, "--study": validation.study}
+        for option, value in columns.items():
+            if isinstance(value, bool | Collection) and not isinstance(value, str):
+                raise InputError(
+                    f"{option} takes the name of a metadata column, not a {type(value).__name__}."
+                )
         self.out = None if out is None else kind.folder(out).path
         self.runner = Runner(running.jobs, running.scheduler, self.out, progress)
         self.settings, self.keep_host = given(settings), reading.keep_host
         cohort = read_cohort(table, named["metadata"], named["label"], **given(labelling), **given(reading))
-        self.experiment = Experiment.set_up(without_synthetic(cohort), validation, int(running.seed))
+        self.experiment = Experiment.set_up(without_synthetic(cohort), validation, running.seed)
         self.about = {
             "simulated": is_simulated(cohort.table),
             "command": provenance.command(kind.COMMAND, table, named, groups),
@@ -167,4 +171,4 @@ class _Run:
     def save(self, result: Evaluated) -> None:
         if self.out:
             result.save(self.out)
-            checkpoints.forget(Path(self.out))
+            checkpoints.forget(self.out)

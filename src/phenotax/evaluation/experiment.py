@@ -9,7 +9,8 @@ import pandas as pd
 
 from phenotax import metadata
 from phenotax.cohort import Cohort
-from phenotax.errors import Finding, InputError
+from phenotax.covariates import FEWEST_IN_LEVEL, Encoding
+from phenotax.errors import Finding, InputError, some
 from phenotax.evaluation.confounders import check_confounders
 from phenotax.evaluation.fits import Data, Fold, Task
 from phenotax.evaluation.importance import importance_table
@@ -45,6 +46,13 @@ class Experiment:
         covariates = list(dict.fromkeys(named))
         if cohort.label in covariates:
             raise InputError(f"--covariate {cohort.label!r} is the label itself. Leave it out.")
+        if unusable := [
+            name for name, levels in Encoding.learn(cohort.metadata[covariates]).text if not levels
+        ]:
+            raise InputError(
+                f"--covariate {some(unusable)} holds neither numbers nor a value that {FEWEST_IN_LEVEL} samples "
+                "share, so nothing can be learned from it. Leave it out."
+            )
         if options.keep_covariates and not covariates:
             raise InputError("--keep-covariates needs at least one --covariate COLUMN.")
         if options.permutations < 0:

@@ -29,8 +29,9 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
                 f"Split {column!r} of {name} tests no labelled sample. Mark some as 'test', or remove it."
             )
         made.append(Split(str(column), train, test, validation if len(validation) else None))
-        check_training(cohort, made[-1], f"Correct {name}, or name the classes to keep with --classes.")
-    findings = []
+    findings = list(
+        check_training(cohort, made, f"Correct {name}, or name the classes to keep with --classes.")
+    )
     if (leak := _shared(made, design.groups)) > (LEAK_BY_PROFILES if design.source == "profiles" else 0):
         whose = f"the same {design.subject_column!r}" if design.subject_column else "a look-alike profile"
         message = (

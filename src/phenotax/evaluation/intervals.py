@@ -11,6 +11,8 @@ MOST_UNITS = 1000
 # In cross-validation a sample is tested and also trains the models that test the others. Resampling
 # predictions sees only the first role. With a weak signal the second adds as much variance again.
 CROSS_VALIDATION_INFLATION = 2.0
+# Fewer subjects than this, as with a class of two, often agree by luck, so their spread is not believed.
+FEWEST_FOR_SPREAD = 12
 
 
 class Resampler:
@@ -65,6 +67,8 @@ class Resampler:
         # Wilson's interval, at the number of independent trials that would give this standard error.
         spread = value * (1 - value)
         trials = spread / error**2 if spread > 1e-9 and error > 1e-9 else max(support, 1)
+        if support < FEWEST_FOR_SPREAD:
+            trials = min(trials, max(support, 1))
         pull = self.reach**2 / trials
         centre, half = value + pull / 2, float(np.sqrt(max(pull * spread, 0) + pull**2 / 4))
         return [

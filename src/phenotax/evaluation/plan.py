@@ -43,12 +43,26 @@ class Plan:
         return frame
 
 
-def check_training(cohort: Cohort, split: Split, remedy: str) -> None:
-    """Refuse a split that leaves too little to learn from."""
+def check_training(cohort: Cohort, splits: Sequence[Split], remedy: str) -> tuple[Finding, ...]:
+    """Refuse splits that leave too little to learn from, and report those that test a class they can't learn."""
+    lacking = {split.name: names for split in splits if (names := _unlearned(cohort, split, remedy))}
+    if not lacking:
+        return ()
+    classes = sorted({name for names in lacking.values() for name in names})
+    message = (
+        f"Class {some(classes)} is tested but never trained on in split {some(lacking)}, where it can't be"
+        " called, which lowers the scores; add samples of it, or name the classes to keep with --classes."
+    )
+    return (Finding("class-not-trained", message),)
+
+
+def _unlearned(cohort: Cohort, split: Split, remedy: str) -> list[str]:
     if len(split.train) < 2:
         raise InputError(
             f"Split {split.name!r} has {counted(len(split.train), 'sample')} to train on. {remedy}"
         )
-    if cohort.classes and len(absent := np.setdiff1d(np.arange(len(cohort.classes)), cohort.y[split.train])):
+    absent = np.setdiff1d(np.arange(len(cohort.classes)), cohort.y[split.train])
+    if len(absent) and len(cohort.classes) - len(absent) < 2:
         names = some(cohort.classes[k] for k in absent)
         raise InputError(f"Split {split.name!r} has no training sample of class {names}. {remedy}")
+    return [cohort.classes[k] for k in absent if k in cohort.y[split.test]]

@@ -5,19 +5,19 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from phenotax import learners
 from phenotax.errors import InputError
 from phenotax.evaluation.checkpoints import Checkpoints
+from phenotax.evaluation.cluster import on_cluster
 from phenotax.evaluation.fits import Data, Fold, Task, run_task
 
 # Takes the numbers of finished fits and of all fits.
 Progress = Callable[[int, int], None]
-CONNECT_SECONDS = 10
 
 
 @dataclass
@@ -54,7 +54,8 @@ class Runner:
         waiting = {n: tasks[n] for n in order}
         report = self.progress or (lambda finished, total: None)
         report(len(done), len(tasks))
-        with closing((self._on_dask if self.scheduler else self._in_threads)(data, waiting)) as finished:
+        start = partial(on_cluster, self.scheduler) if self.scheduler else self._in_threads
+        with closing(start(data, waiting)) as finished:
             for n, fold in finished:
                 done[n] = fold
                 if kept:
@@ -72,39 +73,3 @@ class Runner:
                     yield futures[future], future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-
-    def _on_dask(self, data: Data, tasks: dict[int, Task]) -> Generator[tuple[int, Fold]]:
-        try:
-            import distributed
-        except ImportError as error:
-            raise InputError("--scheduler needs Dask. Install phenotax with its `cluster` extra.") from error
-        client, futures = self.scheduler, {}
-        if isinstance(client, str):
-            try:
-                client = distributed.Client(client, timeout=CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                raise InputError(
-                    f"No Dask scheduler answers at {client!r}. Start `dask scheduler` and pass its address."
-                ) from error
-        try:
-            # The scheduler can rebuild a task's result after losing a worker, which it can't for scattered data.
-            shared = client.submit(_same, data, pure=False)
-            futures = {client.submit(_run_alone, shared, task, pure=False): n for n, task in tasks.items()}
-            for future in distributed.as_completed(futures, loop=client.loop):
-                yield futures[future], future.result()
-        except distributed.KilledWorker as error:
-            raise InputError("A fit keeps killing its Dask worker. Give the workers more memory.") from error
-        finally:
-            client.cancel(list(futures))
-            if client is not self.scheduler:
-                client.close()
-
-
-def _same(data: Data) -> Data:
-    return data
-
-
-def _run_alone(data: Data, task: Task) -> Fold:
-    learners.find(task.model)  # Loads its libraries, so that the limit reaches them.
-    threadpool_limits(1)
-    return run_task(data, task)

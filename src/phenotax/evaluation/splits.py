@@ -166,9 +166,9 @@ def _finish(cohort: Cohort, design: Design, made: list[Split], description: str,
             validation = validation[~np.isin(design.groups[validation], design.groups[split.test])]
         removed = max(removed, len(split.train) - len(train))
         kept.append(Split(split.name, train, split.test, validation))
-        check_training(cohort, kept[-1], "Pass fewer --classes, or another --subject or --study.")
+    findings = check_training(cohort, kept, "Pass fewer --classes, or another --subject or --study.")
     if removed:
         notes.append(
             f"Up to {counted(removed, 'sample')} left a training set, as their subject was in the test study."
         )
-    return Plan(tuple(kept), description, tuple(notes))
+    return Plan(tuple(kept), description, tuple(notes), findings)

@@ -83,7 +83,7 @@ def find_design(cohort: Cohort, subject: str | None = None, study: str | None = 
 
 
 def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
-    if value is None or (value.lower() == "none" and value not in cohort.metadata):
+    if value is None or (str(value).lower() == "none" and value not in cohort.metadata):
         return None
     return find_column(cohort.metadata, value, option)
 

@@ -32,7 +32,7 @@ MODELS = {
 
 def find(model: str) -> Learner:
     """Import a model's learner."""
-    if model not in MODELS:
+    if not isinstance(model, str) or model not in MODELS:
         raise InputError(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
     return pkgutil.resolve_name(MODELS[model])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from phenotax.errors import InputError
 from phenotax.learners.base import Learner
-from phenotax.options import DropoutPlace, Rescale, Settings, TransformName
+from phenotax.options import DropoutPlace, Rescale, Settings, TransformName, flag
 
 # What every model takes, unless its own defaults say otherwise.
 COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
@@ -42,8 +42,8 @@ def merge(model: str, learner: Learner, options: Mapping[str, Any], n_classes: i
     allowed = open_settings(learner)
     if unused := [name for name in given if name not in allowed]:
         raise InputError(
-            f"The model {model} doesn't use {', '.join(map(_flag, unused))}. "
-            f"It takes {', '.join(map(_flag, allowed))}."
+            f"The model {model} doesn't use {', '.join(map(flag, unused))}. "
+            f"It takes {', '.join(map(flag, allowed))}."
         )
     given = {name: check(name, value) for name, value in given.items()}
     if (layers := len(given.get("units", ()))) > 1 and given.setdefault("layers", layers) != layers:
@@ -62,7 +62,7 @@ def merge(model: str, learner: Learner, options: Mapping[str, Any], n_classes: i
             raise InputError(f"{model} predicts classes, but the label is numeric. Choose another model.")
         for name in ("augment", "calibrate"):
             if given.get(name):
-                raise InputError(f"{_flag(name)} needs classes, but the label is numeric. Leave it out.")
+                raise InputError(f"{flag(name)} needs classes, but the label is numeric. Leave it out.")
             settings[name] = COMMON[name]
     return settings
 
@@ -89,8 +89,4 @@ def _check_one(name: str, value: Any) -> Any:
         if isinstance(value, Real) and holds(value):
             return float(value)
         rule = f"a number {words}"
-    raise InputError(f"{_flag(name)} must be {rule}, not {value!r}.")
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    raise InputError(f"{flag(name)} must be {rule}, not {value!r}.")

@@ -98,6 +98,7 @@ FIGURES = {
     "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _profiled),
     "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _profiled),
 }
+FIGURE_FILES = {name: f"figures/{name}.svg" for name in FIGURES}
 
 
 def applicable(run: Run) -> dict[str, Run]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from phenotax.errors import counted
 from phenotax.evaluation.outcome import Outcome
 from phenotax.report import answer
-from phenotax.report.catalogue import FIGURES, applicable
+from phenotax.report.catalogue import FIGURE_FILES, FIGURES, applicable
 from phenotax.report.methods import methods
 from phenotax.report.run import Run
 from phenotax.report.tables import tables
@@ -51,7 +51,7 @@ def write_report(outcomes: Sequence[Outcome], folder: Path, comparison: dict[str
         entry = FIGURES[name]
         ax, caption = entry.paint(focused)
         svg = ax._repr_svg_()  # type: ignore[attr-defined]
-        (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+        (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
         title = (
             f"{entry.title}: {focused.metrics['name']}"
             if run.comparison and name not in SHARED
@@ -72,7 +72,7 @@ def write_report(outcomes: Sequence[Outcome], folder: Path, comparison: dict[str
         references=references,
         notes=dict.fromkeys(note for outcome in run.outcomes for note in outcome.metrics["notes"]),
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    (folder / "report.html").write_text(page, "utf-8", "replace")
 
 
 def summary_html(outcomes: Sequence[Outcome], comparison: dict[str, Any] | None = None) -> str:
