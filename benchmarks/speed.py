@@ -12,12 +12,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import get_args
 
 import inputs
 import pandas as pd
 
-from phenotax.options import ModelName
+from phenotax.options import MODELS
 
 REAL = ("metaml-cirrhosis", "metann-cbh", "parkinson", "crc-10-studies", "disease-22-studies")
 PHENOTAX, FOREST = (sys.executable, "-m", "phenotax"), (sys.executable, Path(__file__).with_name("forest.py"))
@@ -106,7 +105,7 @@ def models(args):
         folder = inputs.cohort(args.scratch, *shape)
         header(f"Forest on {shape[0]:,} × {shape[1]:,}")
         peer = run(*FOREST, *parts(folder))[0]
-        for model in get_args(ModelName):
+        for model in MODELS:
             train(folder, args.out, f"`{model}`", peer, model=model)
         train(folder, args.out, "`ensemble` with its report", peer, report=True)
         train(folder, args.out, "`megad --search 30`", peer, model="megad", search=30, patience=30)

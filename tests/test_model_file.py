@@ -3,7 +3,6 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from hypothesis import strategies as st
 
 import phenotax
 from phenotax import InputError
-from phenotax.options import ModelName
+from phenotax.options import MODELS
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -119,4 +118,4 @@ def test_released_models_keep_their_predictions(path):
 
 
 def test_every_kind_of_model_has_a_released_file():
-    assert set(get_args(ModelName)) <= {path.stem for path in RELEASED.glob("*/*.phenotax")}
+    assert set(MODELS) <= {path.stem for path in RELEASED.glob("*/*.phenotax")}

@@ -20,7 +20,7 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import phenotax
-from phenotax import learners, report
+from phenotax import report
 from phenotax.model.trees import Trees
 from phenotax.report import curves, methods, profiles, wording
 from phenotax.report.run import Run
@@ -207,7 +207,6 @@ def test_methods_cite_only_what_ran(folders):
     for work in ("Nadeau C", "Lo C, Marculescu"):
         assert work in compared
         assert work not in plain
-    assert set(methods.MODELS) == set(learners.MODELS)
 
 
 @pytest.mark.parametrize("classes", [2, 5])

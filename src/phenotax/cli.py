@@ -13,7 +13,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 import phenotax
 from phenotax import terminal
 from phenotax.errors import InputError
-from phenotax.options import Labelling, ModelName, Reading, Running, Settings, Simulation, Validation, given
+from phenotax.options import MODELS, Labelling, Reading, Running, Settings, Simulation, Validation, given
 
 app = App(
     name="phenotax",
@@ -28,6 +28,7 @@ def _flattened(title: str, order: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=order))
 
 
+ModelName = Annotated[str, Parameter(help=f"One of {', '.join(MODELS)}.")]
 Tables = Annotated[list[Path], Parameter(help="One table, several, or a folder of per-sample profiles.")]
 Metadata = Annotated[Path, Parameter(help="A sheet with a row for each sample: TSV, CSV or xlsx.")]
 Label = Annotated[str, Parameter(help="The column of the metadata to predict.")]
@@ -90,7 +91,6 @@ def train(
     """Cross-validate a model, then fit it on every sample.
 
     Args:
-        model: The kind of model.
         keep_support_vectors: Save an svm, although its support vectors are training profiles.
     """
     if model == "ensemble":

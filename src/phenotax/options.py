@@ -9,9 +9,19 @@ from typing import Any, Literal, get_args
 
 from phenotax.errors import InputError, some
 
-ModelName = Literal[
-    "ensemble", "metann-mlp", "metann-cnn", "megad", "svm", "forest", "boosting", "naive-bayes", "lasso", "ridge"
-]  # fmt: skip
+# Each model's name, and where its `Learner` is. Modules load on first use.
+MODELS = {
+    "ensemble": "phenotax.learners.ensemble:ENSEMBLE",
+    "metann-mlp": "phenotax.learners.metann:MLP",
+    "metann-cnn": "phenotax.learners.metann:CNN",
+    "megad": "phenotax.learners.megad:MEGAD",
+    "svm": "phenotax.learners.svm:SVM",
+    "forest": "phenotax.learners.baselines:FOREST",
+    "boosting": "phenotax.learners.baselines:BOOSTING",
+    "naive-bayes": "phenotax.learners.baselines:NAIVE_BAYES",
+    "lasso": "phenotax.learners.penalised:LASSO",
+    "ridge": "phenotax.learners.penalised:RIDGE",
+}
 Rank = Literal["domain", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
 TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"

@@ -1,12 +1,11 @@
 """Save one small model of each kind, with its predictions, in a new folder for the current file format."""
 
 from pathlib import Path
-from typing import get_args
 
 import phenotax
 from phenotax.formats import write_table, write_tsv
 from phenotax.model.model import FORMAT
-from phenotax.options import ModelName
+from phenotax.options import MODELS
 from phenotax.synthetic import planted_cohort
 
 SMALL = {"metann-mlp": {"units": (8, 4), "epochs": 20}, "metann-cnn": {"epochs": 20}, "megad": {"layers": 2}}
@@ -18,7 +17,7 @@ metadata["site"] = ["gut", "skin", "mouth"] * 10
 write_table(table, folder / "table.tsv")
 write_tsv(metadata, folder / "metadata.tsv")
 
-kinds = {model: {"model": model, **SMALL.get(model, {})} for model in get_args(ModelName)} | {
+kinds = {model: {"model": model, **SMALL.get(model, {})} for model in MODELS} | {
     "ensemble-numeric": {"label": "age"},
     "ensemble-three-classes": {"label": "site", "rank": "genus"},
     "ensemble-covariates": {"covariate": ["age", "sex"], "keep_covariates": True},

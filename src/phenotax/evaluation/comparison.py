@@ -12,8 +12,6 @@ from phenotax.evaluation.experiment import Experiment
 from phenotax.evaluation.outcome import Outcome
 from phenotax.evaluation.significance import paired_difference
 
-NETWORKS = ("metann-mlp", "metann-cnn", "megad")
-BASELINES = ("svm", "forest", "boosting", "naive-bayes", "lasso", "ridge")
 # MetaNN's notation: the option behind each letter, and its value in the paper.
 SWITCHES = {"D": ("dropout", 0.5), "A": ("augment", 1.0)}
 
@@ -86,7 +84,8 @@ def _parse(name: str) -> tuple[str, str]:
 
 def _gain(scores: list[dict[str, Any]]) -> dict[str, Any] | None:
     """(best network − best baseline) / best baseline, for each F1. The names are the best by F1-macro."""
-    networks, baselines = ([m for m in scores if m["model"] in kind] for kind in (NETWORKS, BASELINES))
+    networks = [m for m in scores if learners.accepts(m["model"], "epochs")]
+    baselines = [m for m in scores if m not in networks and m["model"] != "ensemble"]
     if not networks or not baselines:
         return None
     gain: dict[str, Any] = {}

@@ -14,26 +14,14 @@ from phenotax.learners.calibration import calibrate
 from phenotax.learners.search import search
 from phenotax.learners.settings import merge, open_settings
 from phenotax.learners.validation import out_of_fold
+from phenotax.options import MODELS
 from phenotax.synthetic import augment_shares
-
-MODELS = {
-    "ensemble": "phenotax.learners.ensemble:ENSEMBLE",
-    "metann-mlp": "phenotax.learners.metann:MLP",
-    "metann-cnn": "phenotax.learners.metann:CNN",
-    "megad": "phenotax.learners.megad:MEGAD",
-    "svm": "phenotax.learners.svm:SVM",
-    "forest": "phenotax.learners.baselines:FOREST",
-    "boosting": "phenotax.learners.baselines:BOOSTING",
-    "naive-bayes": "phenotax.learners.baselines:NAIVE_BAYES",
-    "lasso": "phenotax.learners.penalised:LASSO",
-    "ridge": "phenotax.learners.penalised:RIDGE",
-}
 
 
 def find(model: str) -> Learner:
     """Import a model's learner."""
     if not isinstance(model, str) or model not in MODELS:
-        raise InputError(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
+        raise InputError(f"There is no model {model!r}. Choose a --model from {', '.join(MODELS)}.")
     return pkgutil.resolve_name(MODELS[model])
 
 

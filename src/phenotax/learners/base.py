@@ -87,6 +87,7 @@ class Learner:
     """One way to get a fitted model.
 
     Attributes:
+        summary: What it is, as a report's methods say it.
         fit: Takes training samples, every setting, a random generator, and samples to watch (or None),
             which may feed the history and nothing else.
         defaults: The settings it takes. Those that `options.Settings` names are open to users.
@@ -95,6 +96,7 @@ class Learner:
         most_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
     """
 
+    summary: str
     fit: Callable[[Examples, Mapping[str, Any], np.random.Generator, Examples | None], Fit]
     defaults: Mapping[str, Any]
     draw: Callable[[np.random.Generator], dict[str, Any]]

@@ -131,10 +131,13 @@ def draw_naive_bayes(rng: np.random.Generator) -> dict[str, Any]:
     return {"pseudocount": log_uniform(rng, 0.01, 100), "min_prevalence": round(rng.uniform(0, 0.3), 2)}
 
 
-FOREST = Learner(fit_forest, UNTRANSFORMED | FOREST_SETTINGS, draw_forest)
-BOOSTING = Learner(fit_boosting, FILTERED | BOOSTING_SETTINGS, draw_boosting)
+FOREST = Learner("a random forest (Breiman 2001)", fit_forest, UNTRANSFORMED | FOREST_SETTINGS, draw_forest)
+BOOSTING = Learner(
+    "gradient-boosted decision trees", fit_boosting, FILTERED | BOOSTING_SETTINGS, draw_boosting
+)
 # It models counts, so it takes the filters but no transform.
 NAIVE_BAYES = Learner(
+    "a multinomial naive Bayes classifier",
     fit_naive_bayes,
     {name: FILTERED[name] for name in ("min_prevalence", "min_abundance")}
     | {"pseudocount": 1.0, "calibrate": True},

@@ -21,11 +21,13 @@ VIEWS = (View("presence"), FOCUSED, View("sqrt", pieces=3), View("unit-log"))
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
-FOCUSED_PENALTIES = (2, 6)
+FOCUSED_PENALTIES = (1, 3, 6)
 # The focused ridge's slope in a typical cohort, by number of classes. A small cohort often underrates it.
 USUAL_SLOPES = {0: 1, 2: 6, 3: 4, 4: 4}
 # With more classes, most taxa tell some class apart and each class has few samples, so only the views help.
 MOST_CLASSES_FOR_ALL = 4
+# Trees need many subjects: with this many they get half their weight.
+HALF_TREES = 250
 LEAST_SLOPE = 0.2
 
 Calibrator = Callable[[np.ndarray], Calibration]
@@ -54,7 +56,7 @@ def fit_ensemble(
         share = 1 / max(k - 1, 1)
         if weight := settings["focused_weight"] * share:
             parts.append((weight, *_focused(focused, problem, calibrate, USUAL_SLOPES[k])))
-        if weight := settings["tree_weight"] * share:
+        if weight := settings["tree_weight"] * share * weights.sum() / (weights.sum() + HALF_TREES):
             parts.append((weight, [boosted_trees(profiles, examples, y, rng)], np.zeros(max(k, 1))))
     scale = spread / sum(weight for weight, _, _ in parts)
     members = tuple(
@@ -92,18 +94,18 @@ def _focused(
     fitted = calibrate(path.held_out)
     chance = softmax(fitted.likelihood / TEMPERATURE)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
-    return [
-        seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
-    ], chance @ fitted.offset
+    member = seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
+    return [member], chance @ fitted.offset
 
 
 ENSEMBLE = Learner(
+    "a calibrated average of ridge regressions on several transforms of relative abundance",
     fit_ensemble,
-    defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 1.0, "tree_weight": 0.7},
+    defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 1.0, "tree_weight": 1.0},
     most_present=6_000_000,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),
         "focused_weight": float(rng.choice([0, 0.5, 1, 3])),
-        "tree_weight": float(rng.choice([0, 0.3, 0.7, 2])),
+        "tree_weight": float(rng.choice([0, 0.5, 1, 3])),
     },
 )

@@ -59,6 +59,16 @@ def draw_mlp(rng: np.random.Generator) -> dict[str, Any]:
     return draw_rates(rng) | {"layers": int(rng.integers(2, 4))}
 
 
-MLP = Learner(fit_mlp, SHARED | {"layers": 2, "units": None, "learning_rate": 0.001, "epochs": 100}, draw_mlp)
+MLP = Learner(
+    "MetaNN's multilayer perceptron (Lo and Marculescu 2019)",
+    fit_mlp,
+    SHARED | {"layers": 2, "units": None, "learning_rate": 0.001, "epochs": 100},
+    draw_mlp,
+)
 # The CNN has few weights for each feature, and needs the rare ones to reach its published scores.
-CNN = Learner(fit_cnn, SHARED | {"min_prevalence": 0.0, "learning_rate": 0.005, "epochs": 200}, draw_rates)
+CNN = Learner(
+    "MetaNN's convolutional network on features in taxonomic order (Lo and Marculescu 2019)",
+    fit_cnn,
+    SHARED | {"min_prevalence": 0.0, "learning_rate": 0.005, "epochs": 200},
+    draw_rates,
+)

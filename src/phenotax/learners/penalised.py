@@ -130,5 +130,5 @@ def solve_path(
 
 
 DEFAULTS = FILTERED | {"normalise": "log", "rescale": "standard", "penalty": None}
-LASSO = Learner(partial(fit, True), DEFAULTS, draw_features)
-RIDGE = Learner(partial(fit, False), DEFAULTS, draw_features)
+LASSO = Learner("a regression with an L1 (lasso) penalty", partial(fit, True), DEFAULTS, draw_features)
+RIDGE = Learner("a regression with an L2 (ridge) penalty", partial(fit, False), DEFAULTS, draw_features)

@@ -115,4 +115,9 @@ def _losses(scores: np.ndarray, targets: np.ndarray, n_classes: int) -> tuple[in
     return wrong.sum(), (1 - scores * targets).clip(min=0).sum()
 
 
-SVM = Learner(fit, FILTERED | {"calibrate": True, "cost": None, "gamma": None}, draw_features)
+SVM = Learner(
+    "a support vector machine",
+    fit,
+    FILTERED | {"calibrate": True, "cost": None, "gamma": None},
+    draw_features,
+)

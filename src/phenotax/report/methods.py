@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from phenotax import learners
 from phenotax.errors import counted
+from phenotax.learners.ensemble import MOST_CLASSES_FOR_ALL
 from phenotax.report.run import Run
 from phenotax.report.wording import METRICS, listed, number, p_value
 
@@ -23,18 +25,6 @@ REFERENCES = {
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9:130–134.",
     "van der Maaten and Hinton 2008": "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of"
     " Machine Learning Research 9:2579–2605.",
-}
-MODELS = {
-    "ensemble": "a calibrated average of ridge regressions on several transforms of relative abundance",
-    "metann-mlp": "MetaNN's multilayer perceptron (Lo and Marculescu 2019)",
-    "metann-cnn": "MetaNN's convolutional network on features in taxonomic order (Lo and Marculescu 2019)",
-    "megad": "MegaD's deep network (Mreyoud et al. 2022)",
-    "svm": "a support vector machine",
-    "forest": "a random forest (Breiman 2001)",
-    "boosting": "gradient-boosted decision trees",
-    "naive-bayes": "a multinomial naive Bayes classifier",
-    "lasso": "a regression with an L1 (lasso) penalty",
-    "ridge": "a regression with an L2 (ridge) penalty",
 }
 TREES = " and of gradient-boosted extremely randomised trees (Geurts et al. 2006; LightGBM, Ke et al. 2017)"
 TRANSFORMS = {
@@ -76,7 +66,7 @@ def _models(run: Run) -> list[str]:
     for facts in (outcome.metrics for outcome in run.outcomes):
         subject = f"Model “{facts['name']}”" if run.comparison else "The model"
         details = _trees(facts["settings"], run) + _network(facts["settings"], run)
-        sentences += [f"{subject} was {MODELS[facts['model']]}{details}."]
+        sentences += [f"{subject} was {learners.find(facts['model']).summary}{details}."]
         if steps := "; ".join(_steps(facts["settings"])):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
     if len(run.classes) == 2:
@@ -92,11 +82,7 @@ def _models(run: Run) -> list[str]:
 
 
 def _trees(settings: dict[str, Any], run: Run) -> str:
-    if not settings.get("tree_weight"):
-        return ""
-    from phenotax.learners.ensemble import MOST_CLASSES_FOR_ALL
-
-    return TREES if len(run.classes) <= MOST_CLASSES_FOR_ALL else ""
+    return TREES if settings.get("tree_weight") and len(run.classes) <= MOST_CLASSES_FOR_ALL else ""
 
 
 def _network(settings: dict[str, Any], run: Run) -> str:
