@@ -194,3 +194,26 @@ def test_labels_are_encoded_against_saved_classes():
         0,
     ]
     assert labels.encode(pd.Series(["1.0", "0"]), ["0", "1"]).tolist() == [1, 0]
+
+
+def test_a_sheet_with_a_column_for_each_sample(write):
+    cohort = read_cohort(
+        profiles("abc"), write("id,c,b,a\nBody-Site,gut,skin,skin\nage,1,2,3\n"), "body site"
+    )
+    assert (cohort.label, cohort.y.tolist()) == ("Body-Site", [1, 1, 0])
+
+
+def test_samples_named_after_their_reads():
+    samples = ["reads/A1.fastq.gz", "A2_S7_L001_R1_001.fastq.gz", "12/3"]
+    assert joined(samples, ["3", "A2", "A1"])[0] == ["A1", "A2"]
+
+
+@pytest.mark.parametrize(("heading", "classes"), [("Nugent score", 0), ("age (years)", 0), ("age_group", 4)])
+def test_a_heading_tells_small_amounts_from_codes(heading, classes):
+    sheet = pd.DataFrame({"id": list("abcdefgh"), heading: [1, 2, 3, 4] * 2})
+    assert len(read_cohort(profiles("abcdefgh"), sheet, heading).classes) == classes
+
+
+def test_more_words_for_missing_and_for_controls():
+    cohort = cohort_of(["NC", "CRC", "not known", "Unspecified", "--", "-999"])
+    assert (cohort.classes, len(cohort.y)) == (("NC", "CRC"), 2)

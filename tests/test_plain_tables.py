@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from phenotax.errors import InputError
-from phenotax.formats import limits, read_table
+from phenotax.formats import limits, read_cohort, read_table
 
 CLEAN = "feature\tSé1\tS2\nOtu1\t1200.5\t0\nOtu2\t12\t0.25\nOtu3\t1\t4000\n"
 VALUES = {"Otu1": {"Sé1": 1200.5, "S2": 0}, "Otu2": {"Sé1": 12, "S2": 0.25}, "Otu3": {"Sé1": 1, "S2": 4000}}
@@ -189,3 +189,44 @@ def test_tables_merge_by_name_unless_their_otus_were_numbered_separately(write):
     assert read_table([first, write(text.format("b", "Blautia"))]).values.tolist() == [[5], [5]]
     with pytest.raises(InputError, match="numbered separately"):
         read_table([first, write(text.format("b", "Dorea"))])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "index,k__A;p__B,k__A;p__C,age,days,dose\nS1,1,2,40,,-1\nS2,3,4,50,7,0\n",
+        "#NAME,S1,S2\n#CLASS,0,1\nk__A;p__B,1,3\nk__A;p__C,2,4\n",
+        "sampleID,S1,S2\ndisease,n,t2d\nbmi,22,nd\nk__A;p__B,1,3\nk__A;p__C,2,4\n",
+        "taxon,S1,S2,Mean,Total reads\nk__A;p__B,1,3,2,4\nk__A;p__C,2,4,3,6\ntotal_reads,3,7,5,10\n",
+        "taxon,S1,S2\nk__A;p__B,1,3\nk__A;p__C,2,4\n,,\nRarefied by hand,,\n",
+        "S1,S2,taxon\n1,3,k__A;p__B\n2,4,k__A;p__C\n",
+        "OTU,Length,S1,S2,Rank1,Rank2\nOtu1,253,1,3,k__A,p__B\nOtu2,250,2,4,k__A,p__C\n",
+        "#mOTU\tconsensus_taxonomy\tS1\tS2\nref_1\tk__A|p__B\t1\t3\nref_2\tk__A|p__C\t2\t4\n",
+    ],
+)
+def test_only_abundances_are_read(write, text):
+    table = read_table(write(text))
+    assert (table.samples, table.lineages) == (("S1", "S2"), (("A", "B"), ("A", "C")))
+    assert table.values.tolist() == [[1, 2], [3, 4]]
+
+
+def test_one_workbook_can_hold_every_input(tmp_path):
+    sheets = {
+        "About": {"Column": ["label", "year"], "Meaning": ["The day of sampling", 2020]},
+        "Samples": {
+            "sample": [101, 102],
+            "label": pd.to_datetime(["2020-01-01", "2020-06-01"]),
+            "age": [30, 40],
+        },
+        "Taxonomy": {"ASV": ["ASV1", "ASV2"], "Kingdom": ["A", "A"], "Phylum": ["B", "C"]},
+        "Counts": {"ASV": ["ASV1", "ASV2"], 101: [1, 2], 102: [3, 4]},
+    }
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=name, index=False)
+    cohort = read_cohort(path, path, "label", taxonomy=path)
+    assert (cohort.table.values.tolist(), cohort.table.lineages) == (
+        [[1, 2], [3, 4]],
+        (("A", "B"), ("A", "C")),
+    )
+    assert cohort.classes == ("2020-01-01", "2020-06-01")

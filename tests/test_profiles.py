@@ -3,6 +3,9 @@
 import json
 import zipfile
 
+import biom
+import h5py
+import numpy as np
 import pytest
 
 from phenotax.errors import InputError
@@ -254,3 +257,33 @@ def test_describe(write):
     assert sheet["columns"]["age"]["missing"] == 1
     with pytest.raises(InputError, match="negative"):
         describe(write("feature\ta\tb\nx\t1\t-2\n"))
+
+
+def test_metaphlan_2_read_statistics_end_in_a_comment(write):
+    header = "#SampleID\tMetaphlan2_Analysis\n#clade_name\trelative_abundance\tcoverage\n"
+    text = header + "k__A\t100.0\t0.5\nk__A|p__B\t100.0\t0.5\n#estimated total number of reads: 1500\n"
+    assert read_table(write(text)).values.tolist() == [[100]]
+
+
+@pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("Sample_file\tGenome_file\tAdjusted_ANI", "sylph-tax"),
+        ("name\ttaxID\ttaxRank\tgenomeSize", "kreport"),
+    ],
+)
+def test_statistics_of_one_sample_are_not_samples(write, header, advice):
+    with pytest.raises(InputError, match=advice):
+        read_table(write(f"{header}\na\t1\t2\t3\n"))
+
+
+def test_taxpasta_biom_must_count_each_read_once(tmp_path):
+    def saved(counts):
+        with h5py.File(tmp_path / "table.biom", "w") as file:
+            biom.Table(np.array([counts]).T, ["0", "2", "1239"], ["A"]).to_hdf5(file, "taxpasta==0.7.0")
+        return tmp_path / "table.biom"
+
+    assert read_table(saved([9, 1, 2])).values.toarray().tolist() == [[1, 2]]
+    with pytest.raises(InputError, match="--profiler"):
+        read_table(saved([0, 1e8, 1e8]))
+    assert read_table(saved([0, 1e8, 1e8]), profiler="kraken2").features == ("2", "1239")

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from phenotax.errors import InputError
-from phenotax.formats import read_table
+from phenotax.formats import describe, read_cohort, read_table
 from phenotax.matching import match, reading_rank
+from phenotax.ranks import rank_to_record
 from phenotax.taxonomy import parse_lineage, short_name
 
 FAMILY = ("Bacteria", "Firmicutes", "Clostridia", "Clostridiales", "Lachnospiraceae")
@@ -147,7 +148,14 @@ def test_a_coarser_feature_matches_nothing():
 
 
 def test_features_that_training_dropped_stay_out():
-    assert matches([GENUS, SPECIES], [f"{GENUS};s__Blautia_luti", f"{SPECIES};t__A"]) == [None, None]
+    assert matches([GENUS, SPECIES], [f"{GENUS};s__Blautia_luti", f"{SPECIES};t__A"], "strain or higher") == [
+        None,
+        None,
+    ]
+    assert matches([GENUS], [SPECIES], "species or higher") == [None]
+    assert matches([f"{ABOVE};g__"], [f"{ABOVE};__"]) == [None]
+    elsewhere = GENUS.replace("Lachnospiraceae", "Clostridiaceae")
+    assert matches([GENUS, elsewhere.replace("Blautia", "Sarcina")], [elsewhere]) == [None]
     assert matches([f"{ABOVE};g__", GENUS], [f"{ABOVE};g__uncultured"]) == [None]
     assert matches([f"{GENUS};Otu1"], [f"{GENUS};Otu2", GENUS]) == [None, None]
 
@@ -173,7 +181,7 @@ def test_a_numbered_otu_of_another_study_is_no_match():
 
 def test_a_match_does_not_depend_on_the_other_features():
     model = [f"{ABOVE};g__", GENUS, "7a"]
-    names = [SPECIES, "Blautia luti", f"{ABOVE};__", "X7a", "Dorea"]
+    names = [SPECIES, "Blautia luti", f"{ABOVE};__".replace("k__", "d__"), "X7a", "Dorea"]
     assert matches(model, names) == [matches(model, [name])[0] for name in names] == [1, 1, 0, 2, None]
 
 
@@ -182,5 +190,56 @@ def test_a_training_table_maps_by_identity(shared, cohort):
     table = read_table(shared / "cohorts" / cohort / "table.tsv.gz")
     kept = np.flatnonzero(np.random.default_rng(0).random(len(table.features)) < 0.5)
     model = table.select(kept)
-    rows, columns = match(model.features, model.lineages, table.rank, table).nonzero()
+    rows, columns = match(model.features, model.lineages, rank_to_record(table), table).nonzero()
     assert (rows.tolist(), columns.tolist()) == (kept.tolist(), list(range(len(kept))))
+
+
+def test_a_cohort_records_how_deep_a_flat_table_went():
+    sheet = pd.DataFrame({"id": ["a", "b"], "label": ["x", "y"]})
+
+    def rank(names):
+        frame = pd.DataFrame([range(1, len(names) + 1)] * 2, index=["a", "b"], columns=names)
+        return read_cohort(frame, sheet, "label").table.rank
+
+    assert rank([GENUS, SPECIES, f"{ABOVE};g__Dorea"]) == "species or higher"
+    assert rank([GENUS, f"{ABOVE};g__"]) is None
+    assert matches([ABOVE, GENUS], [SPECIES], rank([ABOVE, GENUS])) == [1]
+
+
+def test_a_summed_remainder_matches_the_profilers_own_row():
+    noname = f"{ABOVE};g__Lachnospiraceae_noname"
+    summed = table_of([f"{noname};s__Lachnospiraceae_bacterium_1", SPECIES], rank="genus")
+    assert match([noname], [FAMILY], "genus", summed).toarray().tolist() == [[1], [0]]
+
+
+def test_a_genus_and_its_unclassified_species_stay_apart():
+    model = [GENUS, f"{GENUS};s__Blautia_unclassified"]
+    assert matches(model, [name.replace("k__", "d__") for name in model], "all") == [0, 1]
+
+
+def test_renamed_phyla_match():
+    assert matches(["k__Bacteria;p__Firmicutes"], ["d__Bacteria;p__Bacillota"], "phylum") == [0]
+
+
+@pytest.mark.parametrize(
+    ("name", "end"),
+    [
+        ("species:Blautia obeum", ("Blautia", "Blautia obeum")),
+        ("Blautia sp. CAG:257", ("Blautia", "Blautia sp. CAG:257")),
+        ("Blautia obeum/luti [ref_mOTU_v2_0079]", ("Blautia", "Blautia obeum/luti")),
+        ("s__Blautia_unclassified", ("Blautia",)),
+    ],
+)
+def test_short_names_give_their_genus(name, end):
+    assert parse_lineage(name) == ("",) * 5 + end
+
+
+def test_every_rank_under_short_names_is_counted_once(write):
+    path = write("clade\tA\nk__Bacteria\t10\np__Firmicutes\t10\ng__Blautia\t10\ns__Blautia_obeum\t9\n")
+    assert read_table(path).values.tolist() == [[9]]
+    assert describe(path, rank="all")["depth"]["median"] == 10
+    assert table_of(["p__Firmicutes", "f__Lachnospiraceae", "g__Blautia"], [1, 3, 9]).totals() == 13
+
+
+def test_qiime_1_pads_unassigned_reads():
+    assert table_of(["Unassigned;Other;Other", GENUS]).features == (GENUS,)

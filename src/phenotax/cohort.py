@@ -9,6 +9,7 @@ import pandas as pd
 from phenotax.errors import InputError, counted, some
 from phenotax.labels import Task, interpret
 from phenotax.metadata import Sheet, align, column, folded
+from phenotax.ranks import rank_to_record
 from phenotax.table import Matrix, Table
 from phenotax.taxonomy import is_opaque
 
@@ -66,6 +67,7 @@ def join(
         samples=tuple(frame.index),
         features=tuple(table.features[i] for i in order),
         lineages=tuple(table.lineages[i] for i in order),
+        rank=rank_to_record(table),
     )
     return Cohort(table, frame, label, labels.y, labels.classes, notes + labels.notes)
 

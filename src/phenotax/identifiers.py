@@ -15,6 +15,7 @@ _SUFFIXES = re.compile(
     r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",
     re.IGNORECASE,
 )
+_ADDED_BY_ILLUMINA = re.compile(r"(?<=.)_S\d+(?:_L00\d(?:_R[12](?:_001)?)?|_R[12]_001)$")
 _NOT_IN_R = re.compile(r"\W")
 _ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 
@@ -22,6 +23,12 @@ _ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 def without_suffixes(name: str) -> str:
     """A file or column name without the endings that profilers add."""
     return _SUFFIXES.sub("", name)
+
+
+def _as_sample(name: str) -> str:
+    """The sample behind a file of reads or results, such as reads/A1_S7_L001_R1_001.fastq.gz."""
+    stem = without_suffixes(name)
+    return _as_r_name(_ADDED_BY_ILLUMINA.sub("", stem if stem == name else stem.rpartition("/")[2]))
 
 
 def _as_number(name: str) -> str:
@@ -35,14 +42,14 @@ def _as_r_name(name: str) -> str:
 
 def loosely(name: str) -> str:
     """An ID with every repair applied."""
-    return _as_r_name(without_suffixes(name)).replace("_", ".").casefold()
+    return _as_sample(name).replace("_", ".").casefold()
 
 
 # Mildest first, so that each pair is explained by the least change.
 _REPAIRS: dict[str, Callable[[str], str]] = {
     "leading zeros": _as_number,
     "R's changes to names": _as_r_name,
-    "file endings": lambda name: _as_r_name(without_suffixes(name)),
+    "file endings": _as_sample,
     "case and punctuation": loosely,
 }
 

@@ -20,7 +20,11 @@ MOST_CODES = 10
 _NEGATIVE = (
     r"(?:healthy[ _-]?)?(?:controls?|ctrl?|ctl|con)|healthy|hc|normal|negative|neg|no|false|none|absent|-|0",
     r".*(?:control|healthy).*|(?:non|not[ _-]|no[ _-]|un(?:affected|treated|exposed|infected)).*|.*[ _-]neg(?:ative)?",
-    r"n|h|nr|lean|placebo|sham|vehicle|baseline|before|pre|wt|wild[ _-]?type|benign|low|never|remission",
+    r"n|h|nc|hv|td|nr|well|lean|placebo|sham|vehicle|baseline|before|pre|wt|wild[ _-]?type|benign|low|never|remission",
+)
+# A heading that ends in an amount, with or without its unit. 'age_group' doesn't.
+_AMOUNT = re.compile(
+    r"(?:.*[\W_])?(?:age|ph|bmi|score|count|weight|years|months|weeks|days)(?: ?\(.*\))?", re.IGNORECASE
 )
 
 
@@ -70,7 +74,7 @@ def interpret(
     if values is None and task != "classification":
         _refuse_stray_text(series[known], where, task)
     if values is not None and task == "auto":
-        task = "classification" if _are_codes(values[known]) else "regression"
+        task = "classification" if _are_codes(values[known], str(series.name)) else "regression"
         notes.append(
             f"The label's numbers were taken as {'class codes' if task == 'classification' else 'amounts'}; "
             f"--task {'regression' if task == 'classification' else 'classification'} overrules that."
@@ -106,13 +110,13 @@ def _key(value: object) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
-def _are_codes(values: np.ndarray) -> bool:
+def _are_codes(values: np.ndarray, heading: str) -> bool:
     distinct = np.unique(values)
     if len(distinct) <= 2:
         return True
     whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
     small = len(distinct) <= MOST_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
-    return whole and (small or len(distinct) == 3)
+    return whole and (small or len(distinct) == 3) and not _AMOUNT.fullmatch(heading)
 
 
 def _refuse_stray_text(labels: pd.Series, where: str, task: Task) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from phenotax.ranks import ALL, OR_HIGHER, written_depths
 from phenotax.table import Table, membership
 from phenotax.taxonomy import (
     DOMAINS,
@@ -14,15 +15,24 @@ from phenotax.taxonomy import (
     PROKARYOTES,
     RANKS,
     SPECIES,
-    WORD,
     Lineage,
     Name,
     cut,
+    is_bare_name,
     is_taxon,
     parse_name,
 )
 
 _PUNCTUATION = re.compile(r"^X(?=[\d.])|[\W_]+")  # R puts an X before a leading digit or sign.
+# The phyla that were renamed in 2021 and since, with the names that SILVA and GTDB used meanwhile.
+_FORMER_NAMES = {
+    "bacillota": "firmicutes", "pseudomonadota": "proteobacteria", "bacteroidota": "bacteroidetes",
+    "actinomycetota": "actinobacteria", "actinobacteriota": "actinobacteria", "fusobacteriota": "fusobacteria",
+    "verrucomicrobiota": "verrucomicrobia", "spirochaetota": "spirochaetes", "synergistota": "synergistetes",
+    "mycoplasmatota": "tenericutes", "lentisphaerota": "lentisphaerae", "cyanobacteriota": "cyanobacteria",
+    "acidobacteriota": "acidobacteria", "chloroflexota": "chloroflexi", "planctomycetota": "planctomycetes",
+    "methanobacteriota": "euryarchaeota",
+}  # fmt: skip
 
 
 def match(
@@ -47,7 +57,7 @@ def match(
         if column is None:
             known = known or _Known(features, lineages, rank)
             column = known.find(feature, lineage)
-        if column is not None and not renumbered(feature, lineage, tuple(lineages[column])):
+        if column is not None and not renumbered(feature, lineage, lineages[column]):
             rows.append(row)
             columns.append(column)
     return membership(np.array(rows), np.array(columns), (len(table.features), len(features)))
@@ -58,16 +68,20 @@ def reading_rank(features: Sequence[str], lineages: Sequence[Lineage], rank: str
 
     A model of a flat genus table needs a Kraken report's genus rows, which hold more than its species.
     """
-    depths = {len(lineage) for lineage in lineages}
-    if rank or len(depths) != 1 or not 0 < (depth := depths.pop()) <= SPECIES:
-        return rank
-    whole = all(is_taxon(f, tuple(lineage)) for f, lineage in zip(features, lineages, strict=True))
-    return RANKS[depth - 1] if whole and max(parse_name(f).depth for f in features) == depth else None
+    if rank:
+        return None if rank.endswith(OR_HIGHER) else rank
+    depth = len(lineages[0])
+    uniform = set(map(len, lineages)) == {depth} == written_depths(features, lineages)
+    return RANKS[depth - 1] if uniform and depth <= SPECIES else None
 
 
 def spelling(name: str) -> str:
     """A name without the case and punctuation that tools change."""
     return _PUNCTUATION.sub("", name).casefold()
+
+
+def _taxon_key(name: str) -> str:
+    return _FORMER_NAMES.get(key := spelling(name), key)
 
 
 def related(one: Lineage, other: Lineage) -> bool:
@@ -101,35 +115,28 @@ class _Known:
     """A model's features, indexed by each thing that can identify one."""
 
     def __init__(self, features: Sequence[str], lineages: Sequence[Lineage], rank: str | None) -> None:
-        self.names = [
-            parse_name(f)._replace(lineage=tuple(x)) for f, x in zip(features, lineages, strict=True)
-        ]
+        self.features = features
+        self.names = [parse_name(f)._replace(lineage=x) for f, x in zip(features, lineages, strict=True)]
         self.ids: dict[str, int | None] = {}
         self.taxids: dict[str, int] = {}
         self.taxa: dict[str, list[int]] = {}
-        depths = []
         for i, (feature, name) in enumerate(zip(features, self.names, strict=True)):
             for key in {spelling(feature), spelling(name.unit)} - {""}:
                 self.ids[key] = None if key in self.ids else i
             if name.taxid:
                 self.taxids[name.taxid] = i
             if is_taxon(feature, name.lineage):
-                self.taxa.setdefault(spelling(name.lineage[-1]), []).append(i)
-                depths.append(name.depth)
-            elif name.lineage:
-                depths.append(len(RANKS) + 1)
-            elif WORD.fullmatch(feature):
-                self.taxa.setdefault(spelling(feature), []).append(i)
-                depths.append(GENUS + 1)
-        self.depth = RANKS.index(rank) + 1 if rank in RANKS else max(depths, default=0)
+                self.taxa.setdefault(_taxon_key(name.lineage[-1]), []).append(i)
+            elif not name.lineage and is_bare_name(feature):
+                self.taxa.setdefault(_taxon_key(feature), []).append(i)
+        self.clades = {x[:n] for x in set(lineages) if x and x[0] for n in range(GENUS, len(x) + 1)}
+        self.at_one_rank = rank in RANKS
+        if rank and rank != ALL:
+            self.depth = RANKS.index(rank.removesuffix(OR_HIGHER)) + 1
+        else:
+            self.depth = max(written_depths(features, lineages), default=0)
         # A model of OTUs or of every clade takes nothing by summing.
-        self.sums = rank != "all" and self.depth <= len(RANKS)
-        if rank is None and self.depth == SPECIES + 1 and self._is_ragged():
-            self.depth = len(RANKS)  # Strain rows stood beside their species in such a table, not within it.
-
-    def _is_ragged(self) -> bool:
-        listed = {name.lineage for name in self.names if name.depth == len(name.lineage)}
-        return any(lineage[: GENUS + 1] in listed for lineage in listed if len(lineage) > SPECIES)
+        self.sums = self.at_one_rank or (rank != ALL and self.depth < len(RANKS))
 
     def find(self, feature: str, lineage: Lineage) -> int | None:
         """The model's feature that this one is, or is part of."""
@@ -142,33 +149,45 @@ class _Known:
         found = self.taxids.get(name.taxid)
         if found is not None and related(lineage, self.names[found].lineage):
             return found
-        if not lineage:
-            return self._taxon(feature, name, summed=False) if self.taxa else None
-        summed = not is_taxon(feature, lineage) or name.depth > self.depth
+        summed = bool(lineage) and (not is_taxon(feature, lineage) or name.depth > self.depth)
         if summed and not (self.sums and (lineage := cut(lineage, self.depth))):
             return None
-        return self._taxon(lineage[-1], name._replace(lineage=lineage), summed)
+        return self._taxon(feature, name._replace(lineage=lineage), summed)
 
-    def _taxon(self, last: str, name: Name, summed: bool) -> int | None:
+    def _taxon(self, feature: str, name: Name, summed: bool) -> int | None:
         """Of the taxa with this name, the one whose lineage agrees most."""
         scores = {}
-        for i in self.taxa.get(spelling(last), ()):
+        for i in self.taxa.get(_taxon_key(name.lineage[-1] if name.lineage else feature), ()):
             known = self.names[i]
-            shared = _shared(name.lineage, known.lineage)
-            alike = spelling(known.vague) == spelling(name.vague)
-            homonym = name.taxid and known.taxid and not _shared(name.lineage[:GENUS], known.lineage[:GENUS])
-            if _compatible(name.lineage, known.lineage) and (summed or (alike and not homonym)):
-                scores[i] = (shared, alike, -len(known.vague))
+            if self._may_be(name.lineage, known.lineage) and (summed or self._is_same_row(feature, name, i)):
+                alike = spelling(known.vague) == spelling(name.vague)
+                scores[i] = (
+                    _shared(name.lineage, known.lineage),
+                    alike,
+                    known.depth == name.depth,
+                    -len(known.vague),
+                )
         best = [i for i, score in scores.items() if score == max(scores.values())]
         return best[0] if len({self.names[i].lineage for i in best}) == 1 else None
 
+    def _may_be(self, new: Lineage, known: Lineage) -> bool:
+        """Whether lineages that end in one name can be one taxon. Bacillus is also an insect."""
+        if not new or not known:
+            return True
+        if len(new) != len(known):
+            return False
+        if known[0] and new[:-1] in self.clades:  # Nothing was renamed: Clostridium is in several families.
+            return new[:-1] == known[:-1]
+        return not {new[0], known[0]} <= DOMAINS or (new[0] in PROKARYOTES) == (known[0] in PROKARYOTES)
 
-def _compatible(one: Lineage, other: Lineage) -> bool:
-    """Whether lineages that end in one name can be one taxon. Bacillus is also an insect."""
-    if not one or not other:
-        return True
-    if len(one) != len(other):
-        return False
-    return not (one[0] in DOMAINS and other[0] in DOMAINS) or (one[0] in PROKARYOTES) == (
-        other[0] in PROKARYOTES
-    )
+    def _is_same_row(self, feature: str, name: Name, i: int) -> bool:
+        """Whether this is the model's feature in another spelling, and not a row that stood beside it."""
+        known, depth = self.names[i], len(name.lineage)
+        if name.taxid and known.taxid:
+            return _shared(name.lineage[:GENUS], known.lineage[:GENUS]) > 0
+        if self.at_one_rank and any(0 < x.depth == len(x.lineage) < self.depth for x in (name, known)):
+            return True  # The remainder that summing leaves holds g__uncultured and the like.
+        # One table can have both 'f__X;g__' and 'f__X;__', which differ only after their last name.
+        one, other = (re.split("[;|]", text) for text in (feature, self.features[i]))
+        is_sibling = depth > 0 and one[:depth] == other[:depth] and one != other
+        return not is_sibling and spelling(known.vague) == spelling(name.vague)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,9 @@ from phenotax.numerals import to_floats
 
 # 'None' and 'no' are absent on purpose: they are often real classes.
 MISSING = re.compile(
-    r"|#?n/?a|<na>|n\.a\.|nan|null|\?|\.|unknown|missing(?::.*)?|restricted access|#[a-z/0]+[!?]"
-    r"|not[ _](?:applicable|available|collected|provided|recorded|reported)",
+    r"|#?n/?a|<na>|n\.a\.|na[nt]|null|\?|\.|--+|-999+|unknown|unspecified|missing(?::.*)?"
+    r"|restricted access|#[a-z/0]+[!?]"
+    r"|not[ _](?:applicable|available|collected|determined|known|provided|recorded|reported)",
     re.IGNORECASE,
 )
 _PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b", re.IGNORECASE)
@@ -48,6 +49,7 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
 
     The frame is indexed by sample and has every column but the ID, as text with None for missing.
     """
+    sheet = _upright(sheet, samples)
     name, pairing = _id_column(sheet, samples)
     ids = sheet.cells[name].tolist()
     uses = Counter(ids)
@@ -78,6 +80,25 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
     return frame, tuple(notes)
 
 
+def _upright(sheet: Sheet, samples: Sequence[str]) -> Sheet:
+    """The sheet with a row for each sample, if it has a column for each."""
+    wanted, (corner, *headers) = set(samples), sheet.cells.columns
+    if len(found := wanted.intersection(headers)) < 2 or len(found) <= len(wanted & sheet.values()):
+        return sheet
+    names = distinct([corner, *sheet.cells[corner]])
+    return replace(sheet, cells=sheet.cells[headers].T.reset_index().set_axis(names, axis=1))
+
+
+def distinct(names: list[str]) -> list[str]:
+    """Headers with any repeats numbered, as in 'age (2)'."""
+    uses: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        uses[name] += 1
+        numbered.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return numbered
+
+
 def likely_id_column(sheet: Sheet) -> str:
     """The column that looks most like the IDs, for when there are no samples to match."""
     return max(sheet.cells, key=lambda name: (bool(ID_HEADER.fullmatch(name)), sheet.cells[name].is_unique))
@@ -105,6 +126,10 @@ def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
             standing = 2 if name and ID_HEADER.fullmatch(name) else int(unique)
         return standing * (2 * found > min(len(wanted), len(sheet.cells))), found, unique
 
+    def samples_by_row(name: str) -> list[str | None]:
+        sample_of = {found: sample for sample, found in pairings[name].pairs.items()}
+        return [sample_of.get(found) for found in columns[name]]
+
     ranked = sorted(pairings, key=merit, reverse=True)
     if not ranked or not pairings[ranked[0]].pairs:
         name = likely_id_column(sheet)
@@ -116,19 +141,12 @@ def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
         )
     best = ranked[0]
     for rival in ranked[1:]:
-        if merit(rival) == merit(best) and _rows(columns[rival], pairings[rival]) != _rows(
-            columns[best], pairings[best]
-        ):
+        if merit(rival) == merit(best) and samples_by_row(rival) != samples_by_row(best):
             raise InputError(
                 f"Columns {best!r} and {rival!r} of {sheet.source} both hold the sample IDs, in different "
                 "rows. Name the right one sample_id."
             )
     return best, pairings[best]
-
-
-def _rows(ids: list[str], pairing: Pairing) -> list[str | None]:
-    sample_of = {found: sample for sample, found in pairing.pairs.items()}
-    return [sample_of.get(found) for found in ids]
 
 
 def cleaned(cells: list[str], header: str, literal: bool = False) -> list[str | None]:
@@ -161,10 +179,12 @@ def one_spelling(cells: Iterable[str]) -> dict[str, str]:
 
 
 def column(frame: pd.DataFrame, name: str, option: str, source: str = "The metadata") -> str:
-    """The column that an option names, ignoring case and spacing."""
-    found = (
-        [name] if name in frame.columns else [header for header in frame if folded(header) == folded(name)]
-    )
+    """The column that an option names, ignoring case and what stands between words."""
+
+    def words(header: str) -> list[str]:
+        return re.split("[ _.-]", folded(header))
+
+    found = [name] if name in frame.columns else [header for header in frame if words(header) == words(name)]
     if not found:
         raise InputError(
             f"{source} has no column {name!r} for {option}. Besides the sample IDs, it has "

@@ -1,72 +1,34 @@
 """Choosing one rank, so that no read counts twice, and setting aside what isn't a microbe."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from phenotax.errors import InputError, counted, some
-from phenotax.table import Table, dense, membership
-from phenotax.taxonomy import GENUS, RANKS, SPECIES, WORD, Lineage, cut, is_taxon, parse_name, spell
+from phenotax.table import Matrix, Table, dense, membership
+from phenotax.taxonomy import GENUS, RANKS, SPECIES, Lineage, cut, is_bare_name, is_taxon, parse_name, spell
 
 ALL = "all"
+# Follows the finest rank of a flat table whose features stop at different ranks.
+OR_HIGHER = " or higher"
 
 _UNCLASSIFIED = re.compile(
     r"(?:[a-z]__?|D_0__)?(?:unclassified|unknown|unassigned|unassignable|unmapped|no_taxonomy|-1)"
-    r"(?:[;|. ]+(?:[a-z]?_*(?:other|na|unclassified|unknown|unassigned|no_taxonomy)?))*+|NO_TAXONOMY\|.*",
+    r"(?:[;|. ]+(?:[a-z]?_+)?(?:other|na|unclassified|unknown|unassigned|no_taxonomy)?)*+|NO_TAXONOMY\|.*",
     re.IGNORECASE,
 )
 # Vertebrates, and the usual hosts by name and taxid for formats that give no lineage.
-_HOSTS = frozenset(
-    [
-        "Chordata",
-        "Vertebrata",
-        "Mammalia",
-        "Aves",
-        "Primates",
-        "Rodentia",
-        "Hominidae",
-        "Muridae",
-        "Homo",
-        "Mus",
-        "Rattus",
-        "Macaca",
-        "Sus",
-        "Bos",
-        "Ovis",
-        "Capra",
-        "Equus",
-        "Canis",
-        "Felis",
-        "Oryctolagus",
-        "Gallus",
-        "Danio",
-        "Salmo",
-    ]
-)
-_HOST_TAXIDS = frozenset(
-    [
-        "7711",
-        "40674",
-        "9443",
-        "9604",
-        "9605",
-        "9606",
-        "10088",
-        "10090",
-        "10116",
-        "9544",
-        "9823",
-        "9913",
-        "9940",
-        "9796",
-        "9612",
-        "9615",
-        "9685",
-        "9031",
-        "7955",
-    ]
-)
+_HOSTS = frozenset({
+    "Chordata", "Vertebrata", "Mammalia", "Aves", "Primates", "Rodentia", "Hominidae", "Muridae", "Homo", "Mus",
+    "Rattus", "Macaca", "Sus", "Bos", "Ovis", "Capra", "Equus", "Canis", "Felis", "Oryctolagus", "Gallus",
+    "Danio", "Salmo",
+})  # fmt: skip
+_HOST_TAXIDS = frozenset({
+    "7711", "40674", "9443", "9604", "9605", "9606", "10088", "10090", "10116", "9544", "9823", "9913", "9940",
+    "9796", "9612", "9615", "9685", "9031", "7955",
+})  # fmt: skip
 
 
 def lists_every_rank(table: Table) -> bool:
@@ -82,11 +44,11 @@ def lists_every_rank(table: Table) -> bool:
         above = (place[path[:n]] for n in range(len(path) - 1, 0, -1) if path[:n] in place)
         if (parent := next(above, None)) is not None:
             pairs.append((child, parent))
+    values = table.values[:: max(1, len(table.samples) // 200)]
     if not pairs:
-        return False
+        return _ranks_repeat_the_total(values, table.features)
     children, parents = np.array(pairs).T
     parents, group = np.unique(parents, return_inverse=True)
-    values = table.values[:: max(1, len(table.samples) // 200)]
     below = dense(values @ membership(children, group, (len(table.features), len(parents))))
     own, below = dense(values[:, parents])[below > 0], below[below > 0]
     if not below.size or np.mean(own >= 0.95 * below) < 0.9:  # The slack is for rounding.
@@ -95,6 +57,28 @@ def lists_every_rank(table: Table) -> bool:
     # rank as the profilers that write | do.
     piped = "|" in table.features[children[0]]
     return piped or bool(np.mean(np.isclose(own, below, rtol=1e-3)) >= 0.25)
+
+
+def _ranks_repeat_the_total(values: Matrix, features: tuple[str, ...]) -> bool:
+    """Whether names cut to their last part, as in g__Blautia, hold nearly all the reads at each of their ranks."""
+    depths = np.array([parse_name(feature).depth for feature in features])
+    sums = (values.sum(axis=0) @ (depths[:, None] == np.unique(depths[depths > 0])))[:3]
+    return len(sums) == 3 and bool((sums[1:] <= 1.001 * sums[:-1]).all() and sums[2] > 0.9 * sums[0])
+
+
+def written_depths(features: Sequence[str], lineages: Sequence[Lineage]) -> set[int]:
+    """How many ranks these features are written to. An OTU counts as a strain, and a bare name as a genus."""
+    return {
+        (parse_name(feature).depth if is_taxon(feature, lineage) else len(RANKS)) if lineage else GENUS + 1
+        for feature, lineage in zip(features, lineages, strict=True)
+        if lineage or is_bare_name(feature)
+    }
+
+
+def rank_to_record(table: Table) -> str | None:
+    """The table's rank as a model needs it, since the features that a model keeps may hide how deep it went."""
+    depths = set() if table.rank else written_depths(table.features, table.lineages)
+    return RANKS[max(depths) - 1] + OR_HIGHER if len(depths) > 1 else table.rank
 
 
 def at_rank(table: Table, rank: str | None) -> Table:
@@ -135,14 +119,14 @@ def _sum(table: Table, rank: str) -> Table:
                 groups.setdefault(clade, []).append(i)
         elif clade := cut(lineage, depth):  # Unknown at this rank, it joins its nearest named ancestor.
             groups.setdefault(clade, []).append(i)
-        elif not lineage and rank != ALL and depth > GENUS and WORD.fullmatch(feature):
-            groups[feature] = [i]  # A bare name such as Blautia is already a taxon.
+        elif not lineage and rank != ALL and depth > GENUS and is_bare_name(feature):
+            groups[feature] = [i]
         else:
             unplaced.append(feature)
     if not groups:
         raise InputError(
             f"{table.source} has no lineages that reach the rank of {rank}: its features are "
-            f"{some(table.features, 2)}. Give their taxonomy with --taxonomy, or leave out --rank."
+            f"{some(table.features, 2)}. Give their taxonomy with --taxonomy."
         )
     finest = max(map(len, table.lineages))
     if rank != ALL and 0 < finest < depth and not any(isinstance(group, str) for group in groups):

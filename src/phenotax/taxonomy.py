@@ -8,6 +8,7 @@ RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species", "st
 GENUS, SPECIES = RANKS.index("genus"), RANKS.index("species")
 LETTERS = "dpcofgst"
 RANK_NAMES = {"superkingdom": 0, "kingdom": 0} | {rank: level for level, rank in enumerate(RANKS)}
+RANK_NAMES |= {f"rank{level + 1}": level for level in range(SPECIES + 1)}  # As phyloseq imports BIOM
 
 # Names in the order of RANKS, without prefixes. An unknown rank is "", and unknown ranks at the end are
 # left off, so a feature with no taxonomy has ().
@@ -26,15 +27,19 @@ _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
 _SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)")  # R's name repair turns ; and | into dots.
 _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
 _PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
+_SPELLED_OUT = re.compile(
+    rf"^(?:super)?(?=(.))(?:kingdom|{'|'.join(RANKS[: SPECIES + 1])}):"
+)  # As mia names rows
 _BLANK = re.compile(r"|na|nan|none|null|other|unassigned|unknown|(?:.* )?unclassified", re.IGNORECASE)
 _VAGUE = re.compile(
     r"(?:unknown|unclassified|uncultured|unidentified)\b.*|.*metagenome|ambiguous taxa|incertae sedis|.* noname",
     re.IGNORECASE,
 )
 _BINOMIAL = re.compile(
-    r"((?:Candidatus )?\[?[A-Z][a-z]+\]?(?:_[A-Z])?|GGB\d+) (?:sp\b|sp\d|SGB\d|[a-z]{3,}(?![^ _]))"
+    r"((?:Candidatus )?\[?[A-Z][a-z]+\]?(?:_[A-Z])?|GGB\d+) (?:sp\b|sp\d|SGB\d|[a-z]{3,}(?![^ _/]))"
 )
-_NOT_A_SPECIES = re.compile(r"\b(?:sensu|group|incertae|clade|cluster|unclassified)\b|:")
+_REST_OF_GENUS = re.compile(r"([A-Z][a-z]+)(?<!aceae)(?<!ales) unclassified")  # A species in MetaPhlAn 2
+_NOT_A_SPECIES = re.compile(r"\b(?:sensu|group|incertae|clade|cluster|unclassified)\b|:(?!\w)")
 _NOT_A_GENUS = re.compile(r"^\[|^\w+(?:aceae|ales) |phage|virus|^\w+ bacterium")
 
 
@@ -92,6 +97,7 @@ def parse_name(text: str) -> Name:
 def _part(piece: str) -> tuple[int | None, str]:
     """One element's rank (None without a prefix, -1 for a rank that isn't kept) and its bare name."""
     piece = re.sub(r"\(\d+(?:\.\d+)?\)$", "", piece.strip("\"' ")).strip("\"'")  # mothur's confidences
+    piece = _SPELLED_OUT.sub(r"\1__", piece)
     level = None
     if prefix := _PREFIX.match(piece):
         letter = prefix[2] or prefix[3]
@@ -134,6 +140,12 @@ def _is_named(name: str) -> bool:
 
 def tidy(names: list[str]) -> Lineage:
     """Blank the placeholders among names in rank order, and make genus and species complete each other."""
+    if (
+        len(names) > SPECIES
+        and not any(names[:SPECIES])
+        and (rest := _REST_OF_GENUS.fullmatch(names[SPECIES]))
+    ):
+        return (*names[:GENUS], rest[1])
     names = [name if _is_named(name) else "" for name in names]
     if len(names) > SPECIES and (species := names[SPECIES]):
         # Greengenes and DADA2 give only the epithet.
@@ -155,6 +167,11 @@ def cut(lineage: Lineage, depth: int) -> Lineage:
 def is_binomial(name: str) -> bool:
     """Whether a name reads as a species."""
     return bool(_BINOMIAL.match(name)) and not _NOT_A_SPECIES.search(name)
+
+
+def is_bare_name(feature: str) -> bool:
+    """Whether a feature that has no lineage reads as a taxon's name, such as Blautia."""
+    return bool(WORD.fullmatch(feature)) and not parse_name(feature).unit
 
 
 def is_opaque(name: str) -> bool:

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from phenotax.errors import InputError
 from phenotax.formats import limits
 from phenotax.formats.layout import LINEAGE_HEADER
 from phenotax.formats.opening import HDF5, Blob, NotATable, damaged
-from phenotax.formats.request import checked
+from phenotax.formats.request import Request, checked
 from phenotax.table import Table
 from phenotax.taxonomy import Lineage, parse_lineage
 
 _ABUNDANCES = ("FeatureTable[Frequency]", "FeatureTable[RelativeFrequency]", "FeatureTable[PresenceAbsence]")
 
 
-def read(file: Blob) -> Table:
+def read(file: Blob, request: Request) -> Table:
     """The table in a BIOM file or an artifact."""
     if file.artifact and file.artifact not in _ABUNDANCES:
         advice = (
@@ -38,7 +39,19 @@ def read(file: Blob) -> Table:
     values.sum_duplicates()
     values.eliminate_zeros()
     name = "QIIME 2 artifact" if file.artifact else "BIOM 2.1" if hdf5 else "BIOM 1.0"
+    if hdf5 and b"taxpasta==" in file.data:  # What it puts in 'generated-by'
+        _refuse_stacked_ranks(file.source, values, request.profiler)
+        features = ["unclassified" if taxid in ("0", "NCBI:txid0") else taxid for taxid in features]
     return checked(values, samples, features, lineages, source=file.source, format=name)
+
+
+def _refuse_stacked_ranks(source: str, values: sparse.csr_array, profiler: str | None) -> None:
+    """taxpasta gives each read once, except from MetaPhlAn, where every rank sums to a hundred million."""
+    if profiler.lower() == "metaphlan" if profiler else (values.sum(axis=1) > 1.5e8).any():
+        raise InputError(
+            f"{source} is from taxpasta, whose BIOM files stack MetaPhlAn's ranks without naming them. Write a "
+            "TSV with --add-rank, or, if it is from another tool, name that with --profiler."
+        )
 
 
 def lineages_of(metadata: Sequence[Mapping[str, Any] | None] | None) -> list[Lineage] | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.formats.grid import HEAD, Grid
-from phenotax.formats.layout import is_header
+from phenotax.formats.layout import is_header, like_a_table
 from phenotax.formats.opening import Blob, open_file
 from phenotax.formats.orientation import FEATURE_HEADER, is_feature
 from phenotax.formats.reading import read_table
@@ -20,8 +20,9 @@ from phenotax.formats.sheets import grid_sheet, read_metadata
 from phenotax.formats.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
 from phenotax.metadata import Sheet, cleaned, likely_id_column, numbers
 from phenotax.numerals import NUMBER
+from phenotax.ranks import ALL, at_rank
 from phenotax.table import Table
-from phenotax.taxonomy import RANKS, Lineage
+from phenotax.taxonomy import RANKS, Lineage, parse_name
 
 SHOWN = 5
 SHOWN_VALUES = 12
@@ -32,7 +33,7 @@ def describe(path: StrPath, **options: Any) -> dict[str, Any]:
 
     `options` are those of `read_table`. The key "kind" says which of "table", "metadata" and "taxonomy" it is.
     """
-    file = open_file(Path(path)) if Path(path).is_file() else None
+    file = open_file(Path(path), like_a_table) if Path(path).is_file() else None
     kind = _kind(file) if file else "table"
     if kind == "metadata":
         return _metadata(read_metadata(path))
@@ -59,11 +60,8 @@ def _kind(file: Grid | Blob) -> str:
     cells = sheet.cells.drop(columns=key)
     numeric = [name for name in cells if cells[name].map(NUMBER.fullmatch).notna().mean() >= 0.5]
     if is_taxonomy:
-        return (
-            "table"
-            if {name.lower() for name in numeric} - {"confidence", "consensus", "size"}
-            else "taxonomy"
-        )
+        has_samples = {name.lower() for name in numeric} - {"confidence", "consensus", "size"}
+        return "table" if has_samples else "taxonomy"
     if FEATURE_HEADER.fullmatch(key) or any(
         np.mean(list(map(is_feature, names))) > 0.5 for names in (sheet.cells[key], sheet.cells.columns)
     ):
@@ -87,6 +85,10 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 def _table(table: Table) -> dict[str, Any]:
     totals = table.totals()
+    if table.rank == ALL:  # Only the top rank holds each read once.
+        totals = at_rank(
+            table, RANKS[min(parse_name(feature).depth for feature in table.features) - 1]
+        ).totals()
     return {
         "kind": "table",
         "source": table.source,

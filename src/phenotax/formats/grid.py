@@ -15,11 +15,12 @@ from phenotax.numerals import NUMBER
 # What a spreadsheet would run as a formula. An apostrophe before it keeps it as text.
 FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
 HEAD = 60
+_PADDING = " \t\n\0"
 
 
 def clean(cell: str) -> str:
     """A cell without padding, or the apostrophe that guards a formula."""
-    cell = cell.strip(" \t\n\0")
+    cell = cell.strip(_PADDING)
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
@@ -58,7 +59,9 @@ class Grid:
 
     def row(self, i: int) -> list[str]:
         """One row's cleaned cells."""
-        return [clean(cell) for cell in self.split(self.lines[i])]
+        cells = self.split(self.lines[i])
+        # Without an apostrophe, cleaning is only stripping, which is far quicker on a wide row.
+        return list(map(clean, cells) if "'" in self.lines[i] else map(str.strip, cells, repeat(_PADDING)))
 
     def split(self, line: str, most: int = -1) -> list[str]:
         """A line's cells as written. After `most` of them, the rest may be left unsplit."""
@@ -132,12 +135,10 @@ def _split(line: str, delimiter: str, most: int = -1) -> list[str]:
         end = line.find(delimiter, line.rfind('"'))
         quoted, rest = (line, []) if end < 0 else (line[:end], line[end + 1 :].split(separator, most))
         with suppress(csv.Error):  # A quote mark that encloses no cell is part of a name.
-            return (
-                next(
-                    csv.reader([quoted], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
-                )
-                + rest
+            reader = csv.reader(
+                [quoted], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True
             )
+            return next(reader) + rest
     return line.split(separator, most) or [""]
 
 
@@ -181,8 +182,5 @@ def _delimiter(lines: list[str]) -> str:
     merits = {delimiter: merit(delimiter) for delimiter in "\t;,"}
     best = max(merits, key=merits.__getitem__)
     spaced = merit(" ")  # R's write.table separates with spaces unless told otherwise.
-    return (
-        " "
-        if (not merits[best][0] or spaced[1] > 0 == merits[best][1]) and spaced[0] > merits[best][0]
-        else best
-    )
+    even, numeric = merits[best]
+    return " " if spaced[0] > even and (not even or spaced[1] > 0 == numeric) else best

@@ -1,5 +1,6 @@
 """Finding the header, the names and the numbers in a table that a person laid out."""
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,14 +9,20 @@ from itertools import takewhile
 from phenotax.errors import InputError
 from phenotax.formats.grid import Grid, filled, usual
 from phenotax.formats.opening import NotATable
-from phenotax.formats.orientation import FEATURE_HEADER
+from phenotax.formats.orientation import FEATURE_HEADER, is_feature
 from phenotax.identifiers import ID_HEADER
 from phenotax.metadata import MISSING
 from phenotax.numerals import NUMBER
 from phenotax.taxonomy import RANK_NAMES, parse_lineage
 
-LINEAGE_HEADER = re.compile(r"#?(?:taxonomy|taxon|(?:consensus[ _.]?)?lineage|classification)", re.IGNORECASE)
-_ANNOTATION = re.compile(r"(?:ncbi|clade)?[ _.]?tax(?:onomy)?[ _.]?id|confidence", re.IGNORECASE)
+LINEAGE_HEADER = re.compile(
+    r"#?(?:taxon|(?:consensus[ _.]?)?(?:taxonomy|lineage)|classification)", re.IGNORECASE
+)
+_ANNOTATION = re.compile(
+    r"(?:ncbi|clade)?[ _.]?tax(?:onomy)?[ _.]?id|confidence|length|identity", re.IGNORECASE
+)
+_NAMES_IDS = re.compile(r"id|otu|sv|name|feature|cluster|num|row|^#|^(?:x|no\.?|unnamed: 0)$", re.IGNORECASE)
+_NOTE = re.compile(r"\*|(?:notes?|source)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     """Look past titles, comments and rows of units, and sort the columns into names, numbers and text."""
     spread = sorted({*range(len(grid) - 1, 0, -max(1, len(grid) // 12)), len(grid) - 1})
     rows = [row for row in (filled(grid.row(i)) for i in spread) if len(row) > 1]
-    counts = [sum(map(_is_number, row)) for row in rows]
+    counts = [len(list(filter(NUMBER.fullmatch, row))) for row in rows]
     if not any(counts):
         raise NotATable(
             f"{grid.source} has no rows of numbers, so it isn't a table of abundances. A metadata sheet goes "
@@ -61,6 +68,7 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
         for i, line in enumerate(body.lines)
         if not line.lstrip(' "').startswith("#") or len(filled(body.row(i))) >= width
     )
+    body = _without_footnotes(body)
     if not body:
         raise NotATable(f"{grid.source} has a header but no rows of data.")
     rows = [body.row(i) for i in range(0, len(body), max(1, len(body) // (8 if width > 500 else 40)))]
@@ -77,13 +85,36 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     return Layout(header, body, names, numeric, [j for j in text if j != names], skipped)
 
 
+def like_a_table(grid: Grid) -> float:
+    """Ranks a workbook's sheets: any that has taxa and several numbers a row, then by how many numbers."""
+    numbers = sum(_is_number(cell) for row in grid.head for cell in row[1:]) / len(grid.head)
+    return math.inf if numbers > 1 and names_taxa(grid) else numbers * len(grid)
+
+
+def names_taxa(grid: Grid) -> bool:
+    """Whether taxa or OTUs stand along the side or the top."""
+    sides = [[cell for row in grid.head for cell in row[j : j + 1]] for j in (0, 1)]
+    return any(4 * sum(map(is_feature, names)) > len(names) for names in sides + grid.head[:3])
+
+
+def _without_footnotes(body: Grid) -> Grid:
+    """Drop remarks below the table. A last row that merely lacks its numbers is damaged data, and stays."""
+    end = len(body)
+    for i in range(len(body) - 1, 0, -1):
+        if len(cells := [cell for cell in body.row(i) if cell]) > 2 or any(map(_is_number, cells)):
+            break
+        if body.numbers[i] > body.numbers[i - 1] + 1 or any(map(_NOTE.match, cells)):
+            end = i
+    return body.only(range(end))
+
+
 def _is_number(cell: str) -> bool:
     return cell.isdigit() or bool(NUMBER.fullmatch(cell))
 
 
 def _is_text(cells: list[str]) -> bool:
     """Whether a column holds words. One with some numbers is a damaged column of values."""
-    if not cells or (cells[0].isdigit() and cells[-1].isdigit()):
+    if not cells or (_is_number(cells[0]) and _is_number(cells[-1])):
         return False
     words = sum(not _is_number(cell) and not MISSING.fullmatch(cell) for cell in cells)
     return words > 3 * sum(map(_is_number, cells))
@@ -166,4 +197,10 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
         return found[0]
     if text == [1] == distinct and not header[0] and cells[0][:1] in (["0"], ["1"]):
         return 1  # After R's or pandas' row numbers
-    return text[-1] if text and 0 not in text and header[0] and len(set(cells[0])) < len(cells[0]) else 0
+    if not text or 0 in text or not header[0]:
+        return 0
+    # Lineages stand last, and the numbers in the first column are either IDs or a sample's.
+    are_ids = len(set(cells[0])) == len(cells[0]) and (
+        _NAMES_IDS.search(header[0]) or text[-1] not in distinct
+    )
+    return 0 if are_ids else text[-1]

@@ -28,11 +28,8 @@ def read(grid: Grid, request: Request) -> Table | None:
         return replace(plain.by_columns(grid, request, name), unit="percent")
     if clades and first[:1] == ["#SampleID"]:
         return plain.by_columns(grid, request, name)
-    if (
-        clades
-        and first
-        and (first[0] == "#Classification" or (parse_name(first[0]).depth and first[-1].isdigit()))
-    ):
+    is_counted_clade = bool(first) and parse_name(first[0]).depth and first[-1].isdigit()
+    if clades and (first[:1] == ["#Classification"] or is_counted_clade):
         return plain.by_columns(grid, request, "Kraken mpa-style")
     return None
 
@@ -45,7 +42,8 @@ def _profile(grid: Grid, row: int, name: str) -> Table:
             sample = sample_name(value) if name == "sylph-tax" else value
         elif key != "#SampleID" and _PLACEHOLDER.fullmatch(value):  # --sample_id_key was used for the name.
             sample = key.lstrip("#")
-    body = grid.below(row)
+    # Version 2 ends its read statistics with a comment.
+    body = grid.only(i for i in range(row + 1, len(grid)) if not grid.lines[i].startswith("#"))
     names, abundance = grid.places(row, "clade_name", "relative_abundance")
     values = read_values(body, grid.head[row], [abundance], names).T
     table = checked(

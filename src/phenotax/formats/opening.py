@@ -9,7 +9,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +32,8 @@ _OTHER_FILES = {
     rb"@.*\r?\n[A-Za-z.]+\r?\n\+|>.*\r?\n[A-Za-z-]{20,}\s|BAM\x01": (
         "holds sequences. Profile the reads first, with QIIME 2, Kraken 2 or MetaPhlAn"
     ),
+    rb"Sample_file\tGenome_file\t": "is sylph's list of genomes. Give the profiles that sylph-tax makes of it",
+    rb"name\ttaxID\ttaxRank\tgenomeSize": "is Centrifuge's summary. Give the report of centrifuge-kreport",
     rb"\xd0\xcf\x11\xe0": "is an old or protected Excel file. Save it as .xlsx or .csv",
     rb"(?:RD[AX]\d\n)?X\n\0\0": "is an R object. Export its table with write.csv",
     rb"(?s:.{257})ustar": "is an archive. Unpack it, and give the folder",
@@ -65,8 +67,8 @@ def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
         ) from error
 
 
-def open_file(path: Path) -> Grid | Blob:
-    """A file's content, known by its bytes and not by its name."""
+def open_file(path: Path, merit: Callable[[Grid], Any]) -> Grid | Blob:
+    """A file's content, known by its bytes and not by its name. Of a workbook, the sheet with most `merit`."""
     source = str(path)
     try:
         stream = path.open("rb")
@@ -76,7 +78,7 @@ def open_file(path: Path) -> Grid | Blob:
         unpack = next((opener for magic, opener in _PACKED.items() if stream.peek(8).startswith(magic)), None)
         data = _read(unpack(stream) if unpack else stream, source, path.stat().st_size)
     if data.startswith(b"PK\x03\x04"):
-        return _open_zip(data, source)
+        return _open_zip(data, source, merit)
     if data.startswith(HDF5) or _JSON.match(data):
         return Blob(source, data)
     text = decode(data, source)
@@ -121,12 +123,13 @@ def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
     return data.getvalue()
 
 
-def _open_zip(data: bytes, source: str) -> Grid | Blob:
+def _open_zip(data: bytes, source: str, merit: Callable[[Grid], Any]) -> Grid | Blob:
     with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
         names, size = archive.namelist(), sum(member.file_size for member in archive.infolist())
         if "xl/workbook.xml" in names:
             limits.check_unpacked(source, "spreadsheet bytes", size, len(data))
-            return _open_workbook(data, source)
+            sheets = list(_sheets(data, source)) or [to_grid("", source)]
+            return max(sheets, key=merit) if sheets[1:] else sheets[0]
 
         limits.check_unpacked(source, "bytes", size, len(data))
 
@@ -142,18 +145,16 @@ def _open_zip(data: bytes, source: str) -> Grid | Blob:
     )
 
 
-def _open_workbook(data: bytes, source: str) -> Grid:
-    """The first visible sheet that holds a table."""
+def _sheets(data: bytes, source: str) -> Iterator[Grid]:
+    """A workbook's visible sheets that hold anything."""
     import openpyxl
 
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    grid = to_grid("", source)
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         sheet.reset_dimensions()  # Some writers state them wrongly.
         text = io.StringIO()
         csv.writer(text, delimiter="\t").writerows(sheet.iter_rows(values_only=True))
         named = source if len(book.worksheets) == 1 else f"{source} (sheet {sheet.title!r})"
-        grid = to_grid(_composed(text.getvalue()), named)
-        if grid.delimiter == "\t" and len(grid) > 1 and sum(len(row) > 1 for row in grid.head) > 1:
-            break
-    return grid
+        # Excel holds a date as its midnight.
+        if grid := to_grid(_composed(text.getvalue().replace(" 00:00:00", "")), named):
+            yield grid

@@ -8,19 +8,26 @@ import numpy as np
 from phenotax.errors import InputError, some
 from phenotax.formats.grid import Grid
 from phenotax.formats.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
-from phenotax.formats.orientation import samples_are_rows
+from phenotax.formats.orientation import is_feature, samples_are_rows
 from phenotax.formats.request import Request, checked, sample_name
 from phenotax.formats.taxonomies import from_ranks
 from phenotax.formats.values import read_columns, read_values
 from phenotax.table import Table, membership
-from phenotax.taxonomy import RANK_NAMES, Lineage, is_opaque, is_taxon, parse_lineage, spell
+from phenotax.taxonomy import RANK_NAMES, Lineage, parse_lineage, spell
 
-_TOTAL = re.compile(r"(?:grand |row |column )?(?:totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand |row |column )?(?:totals?|sum|mean|average)(?:[ _.]?(?:reads|counts?|abundance|sequences))?:?",
+    re.IGNORECASE,
+)
 # Headers that say what the numbers are, and not whose they are.
 _NO_NAME = re.compile(
     r"|(?:read[ _]?)?counts?|reads|(?:rel(?:ative)?[ _.]?)?abundance|value|percent|fraction|unnamed sample"
     r"|metaphlan\d?[ _]analysis",
     re.IGNORECASE,
+)
+_PREFIXED = re.compile(r"^(?:[dk]|D_0)__|[;|]")
+_ALSO_TAXA = re.compile(
+    r"|archaea|eukaryota|viruses|others?|un(?:classified|assigned|known).*", re.IGNORECASE
 )
 
 
@@ -31,12 +38,16 @@ def read(grid: Grid, request: Request) -> Table:
     names, lineages = _row_names(layout)
     rows = [i for i, name in enumerate(names) if not _TOTAL.fullmatch(name)]
     numeric = [j for j in layout.numeric if not _TOTAL.fullmatch(header[j])] or layout.numeric
+    has_totals = len(rows) < len(names) or numeric != layout.numeric
+    # QIIME 2's bar plots add the metadata as more columns, and MetAML and MicrobiomeAnalyst put it on top.
+    numeric, metadata = _taxa_alone(header, numeric, corner == "index")
+    if not lineages and (layout.skipped or names[0].startswith("#CLASS")):
+        rows, above = _taxa_alone(names, rows)
+        metadata += above
     values = read_values(layout.body.only(rows), header, numeric, layout.names)
     if len(rows) > 2 and not names[rows[-1]] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
-        rows, values = rows[:-1], values[:-1]
-    notes = ["A row or column of totals was set aside."] * (
-        len(rows) < len(names) or numeric != layout.numeric
-    )
+        rows, values, has_totals = rows[:-1], values[:-1], True
+    notes = ["A row or column of totals or means was set aside."] if has_totals else []
     names, columns = [names[i] for i in rows], [header[j] for j in numeric]
     lineages = [lineages[i] for i in rows] if lineages else None
     by_rows: bool | None = False
@@ -52,17 +63,16 @@ def read(grid: Grid, request: Request) -> Table:
         notes.append(
             f"The columns ({some(columns, 2)}) were taken as samples; --samples-in rows overrules that."
         )
-    if not by_rows and (
-        unused := [header[j] for j in layout.text if not is_annotation(header[j]) and header[j]]
-    ):
+    text = [header[j] for j in layout.text if header[j]]
+    if not by_rows and (unused := [name for name in text if not is_annotation(name)]):
         notes.append(f"Columns of text were passed over: {some(unused)}.")
+    if metadata := (text if by_rows else layout.skipped) + metadata:
+        notes.append(f"Set aside as metadata, not abundances: {some(metadata)}.")
     if lineages and corner.lower() in RANK_NAMES:
         values, names, lineages = _pooled(values, lineages)
     parts = (values, names, columns) if by_rows else (values.T, columns, names)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
-    table = checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
-    words = [header[j] for j in layout.text] if by_rows else layout.skipped
-    return _without_metadata(table, words) if words else table
+    return checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
 
 
 def by_columns(grid: Grid, request: Request, name: str) -> Table:
@@ -91,19 +101,16 @@ def _pooled(values: np.ndarray, lineages: list[Lineage]) -> tuple[np.ndarray, li
     return sums, [spell(lineage) or "unclassified" for lineage in places], list(places)
 
 
-def _without_metadata(table: Table, words: list[str]) -> Table:
-    """Text among the features is metadata. Beside lineages, so are the numbers with other names."""
-    written = [bool(re.search(r"[;|]|__", name)) for name in table.features]
-    if (
-        np.mean(
-            [
-                is_written and is_taxon(name, parse_lineage(name))
-                for is_written, name in zip(written, table.features, strict=True)
-            ]
-        )
-        > 0.5
-    ):
-        taxa = np.array(written) | [is_opaque(name) for name in table.features]
-        words = words + [table.features[i] for i in np.flatnonzero(~taxa)]
-        table = table.select(np.flatnonzero(taxa))
-    return table.noting(f"Set aside as metadata, not abundances: {some(words)}.")
+def _taxa_alone(names: list[str], places: list[int], expected: bool = False) -> tuple[list[int], list[str]]:
+    """Among lineages, other names before or after them are metadata. Gives the places to keep, and those names.
+
+    Unless metadata is `expected`, most of the names must be lineages.
+    """
+    written = [
+        k for k, place in enumerate(places) if _PREFIXED.search(names[place]) and parse_lineage(names[place])
+    ]
+    if len(written) <= (0 if expected else len(places) / 2):
+        return places, []
+    ends = places[: written[0]] + places[written[-1] + 1 :]
+    others = [place for place in ends if not (is_feature(names[place]) or _ALSO_TAXA.fullmatch(names[place]))]
+    return sorted(set(places) - set(others)), [names[place] for place in others]

@@ -104,9 +104,8 @@ def read_cohort(
 
 
 def _paths(sources: Sequence[Any]) -> list[Path]:
-    return (
-        [Path(source) for source in sources] if all(isinstance(x, str | os.PathLike) for x in sources) else []
-    )
+    are_paths = all(isinstance(source, str | os.PathLike) for source in sources)
+    return list(map(Path, sources)) if are_paths else []
 
 
 def _choice(option: str, value: str | None, allowed: Sequence[str]) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 from phenotax.errors import InputError, counted, some
 from phenotax.formats import biom, bracken, humann, kraken, limits, metaphlan, mothur, motus, plain, taxpasta
 from phenotax.formats.grid import Grid
+from phenotax.formats.layout import like_a_table
 from phenotax.formats.merging import merge
 from phenotax.formats.opening import Blob, NotATable, open_file
 from phenotax.formats.request import Request, sample_name
@@ -38,14 +39,14 @@ _GENERAL = ("table", "OTU", "BIOM", "QIIME")
 def recognised(file: Grid | Blob, request: Request) -> Table | None:
     """A file's table if it is in a known format, with every rank and row that it lists."""
     if isinstance(file, Blob):
-        return biom.read(file)
+        return biom.read(file, request)
     if not file:  # A profiler that finds nothing may write nothing.
         return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
     return next(filter(None, (reader(file, request) for reader in READERS)), None)
 
 
 def _read_file(path: Path, request: Request) -> Table:
-    file = open_file(path)
+    file = open_file(path, like_a_table)
     return recognised(file, request) or plain.read(cast(Grid, file), request)
 
 

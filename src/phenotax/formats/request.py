@@ -70,7 +70,8 @@ def checked(
         if len(set(names)) < len(names):
             repeated = [name for name, uses in Counter(names).items() if uses > 1]
             raise InputError(
-                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them."
+                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them. A long table "
+                "needs pivoting, so that each sample and each feature has one row or column."
             )
     data = values if isinstance(values, np.ndarray) else values.data
     if data.size and not (data.min() >= 0 and data.max() < 1e30):

@@ -1,18 +1,18 @@
 """Metadata sheets: TSV, CSV, xlsx, QIIME 2's form, or a DataFrame."""
 
+import math
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from phenotax.errors import InputError
-from phenotax.formats.grid import Grid, clean, filled, usual
-from phenotax.formats.layout import is_header, is_preamble
+from phenotax.formats.grid import Grid, filled, usual
+from phenotax.formats.layout import is_header, is_preamble, names_taxa
 from phenotax.formats.opening import open_file
 from phenotax.identifiers import ID_HEADER
-from phenotax.metadata import Sheet
+from phenotax.metadata import Sheet, distinct
 
 
 def read_metadata(source: Any) -> Sheet:
@@ -25,12 +25,20 @@ def read_metadata(source: Any) -> Sheet:
         raise InputError(
             f"The metadata must be a path, a DataFrame or a Series, not {type(source).__name__}."
         )
-    file = open_file(Path(source))
+    file = open_file(Path(source), _like_metadata)
     if not isinstance(file, Grid):
         raise InputError(
             f"{source} is not a metadata sheet. Give a TSV, CSV or xlsx file with a row for each sample."
         )
     return grid_sheet(file)
+
+
+def _like_metadata(grid: Grid) -> tuple[bool, float]:
+    """Ranks a workbook's sheets: those without taxa, and then any with an ID column, or else the longest."""
+    width = usual(map(len, grid.head))
+    header = grid.head[_header_row(grid, width)]
+    has_ids = width > 1 and any(name and ID_HEADER.fullmatch(name) for name in header)
+    return not names_taxa(grid), math.inf if has_ids else len(grid) * (width > 1)
 
 
 def as_text(value: object) -> str:
@@ -56,7 +64,7 @@ def frame_sheet(source: pd.DataFrame | pd.Series) -> Sheet:
     if isinstance(frame.index, pd.RangeIndex) and any(ID_HEADER.fullmatch(str(name)) for name in frame):
         columns = []
     columns += [(as_text(name), cells) for name, cells in frame.items()]
-    names = _distinct([name for name, _ in columns])
+    names = distinct([name for name, _ in columns])
     cells = {name: list(map(as_text, cells)) for name, (_, cells) in zip(names, columns, strict=True)}
     categorical = frozenset(name for name, cells in columns if isinstance(cells.dtype, pd.CategoricalDtype))
     return Sheet(pd.DataFrame(cells, dtype=object), categorical=categorical)
@@ -75,10 +83,12 @@ def grid_sheet(grid: Grid) -> Sheet:
     if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not is_header(header[0]):
         header = ["", *header]  # R's write.table has no cell above the row names.
     # A cell beyond the header may have pushed its neighbours along, unless the whole sheet is that wide.
-    header = _distinct(header + [""] * (written - len(header)))
-    cells = pd.DataFrame(
-        [list(map(clean, grid.fitted(i, len(header)))) for i in body], columns=header, dtype=object
-    )
+    header = distinct(header + [""] * (written - len(header)))
+    for i in body:
+        if len(rows[i]) > len(header):
+            grid.fitted(i, len(header))  # Refuses the row.
+    padded = [(rows[i] + [""] * len(header))[: len(header)] for i in body]
+    cells = pd.DataFrame(padded, columns=header, dtype=object)
     if cells.empty:
         raise InputError(f"{grid.source} has a header but no rows of data.")
     unnamed = [name for name in header if not name.split(" (")[0] and not cells[name].any()]
@@ -121,12 +131,3 @@ def _header_row(grid: Grid, width: int) -> int:
         if len(set(names)) == len(names) >= width - 1 and (len(names) > 1 or " " not in names[0]):
             return i
     return next((i for i, row in enumerate(head) if len(row) >= width), 0)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    uses: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        uses[name] += 1
-        distinct.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
-    return distinct

@@ -29,13 +29,22 @@ def read_taxonomy(source: Any) -> dict[str, Lineage]:
     if isinstance(source, pd.DataFrame | pd.Series):
         found, name = _from_cells(frame_sheet(source).cells, "The taxonomy"), "The taxonomy"
     else:
-        found, name = taxonomy_in(open_file(Path(source))), str(source)
+        found, name = taxonomy_in(open_file(Path(source), _like_a_taxonomy)), str(source)
     if found is None:
         raise InputError(
             f"{name} is not a taxonomy. It needs feature IDs, and either a column of lineages called Taxon or "
             "one column a rank (Kingdom, Phylum and so on)."
         )
     return found
+
+
+def _like_a_taxonomy(grid: Grid) -> bool:
+    """Whether a sheet of a workbook has lineages or ranks beside its IDs."""
+    return any(
+        name.lower() in RANK_NAMES or LINEAGE_HEADER.fullmatch(name)
+        for row in grid.head[:3]
+        for name in row[1:]
+    )
 
 
 def taxonomy_in(file: Grid | Blob) -> dict[str, Lineage] | None:

@@ -16,17 +16,11 @@ from phenotax.taxonomy import RANK_NAMES, SPECIES, Lineage, clade_name
 
 # All but MetaPhlAn count each read once, at the taxon that it was assigned to.
 PROFILERS = (
-    "kraken2",
-    "krakenuniq",
-    "centrifuge",
-    "kaiju",
-    "diamond",
-    "megan6",
-    "bracken",
-    "motus",
-    "kmcp",
-    "metaphlan",
-)
+    "kraken2", "krakenuniq", "centrifuge", "kaiju", "diamond", "megan6", "bracken", "motus", "kmcp", "metaphlan",
+)  # fmt: skip
+_LEVELS = {
+    rank: level for rank, level in RANK_NAMES.items() if rank != "kingdom"
+}  # NCBI's is below the domain.
 _ABOUT = ("taxonomy_id", "name", "rank", "lineage", "id_lineage", "rank_lineage")
 
 
@@ -105,9 +99,8 @@ def _paths(taxa: pd.DataFrame) -> list[list[str]]:
     paths = []
     for taxid, name, rank, lineage, taxids, ranks in rows:
         names = lineage.split(";") if lineage else [name]
-        known = [listed.get(";".join(names[: n + 1]), ("", "")) for n in range(len(names) - 1)] + [
-            (taxid, rank)
-        ]
+        # Without --add-id-lineage and --add-rank-lineage, an ancestor's own row gives its taxid and rank.
+        known = [listed.get(";".join(names[:n]), ("", "")) for n in range(1, len(names))] + [(taxid, rank)]
         ids, levels = (
             given.split(";") if given and given.count(";") == len(names) - 1 else [step[k] for step in known]
             for k, given in enumerate((taxids, ranks))
@@ -116,20 +109,12 @@ def _paths(taxa: pd.DataFrame) -> list[list[str]]:
         path = []
         below_species = False
         for step, step_id, step_rank in zip(names, ids, levels, strict=True):
-            level = (
-                SPECIES + 1
-                if below_species
-                else None
-                if step_rank == "kingdom"
-                else RANK_NAMES.get(step_rank)
-            )
+            level = SPECIES + 1 if below_species else _LEVELS.get(step_rank)
             below_species = level == SPECIES
             if level is not None and level >= len(above):
                 above += ("",) * (level - len(above)) + (step,)
                 path.append(clade_name(above, step_id))
             elif step_id == taxid:
-                path.append(
-                    clade_name(above, taxid, unranked=step) if above or step else clade_name((), taxid)
-                )
+                path.append(clade_name(above, taxid, unranked=step))
         paths.append(path or [clade_name((), taxid)])
     return paths

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -72,14 +73,8 @@ def _write_biom(table: Table, path: StrPath) -> None:
     import h5py
 
     depth = max(map(len, table.lineages))
-    taxonomy = [
-        {
-            "taxonomy": [
-                f"{letter}__{name}" for letter, name in zip(LETTERS, lineage + ("",) * depth, strict=False)
-            ][:depth]
-        }
-        for lineage in table.lineages
-    ]
+    padded = (zip_longest(LETTERS[:depth], lineage, fillvalue="") for lineage in table.lineages)
+    taxonomy = [{"taxonomy": [f"{letter}__{name}" for letter, name in ranks]} for ranks in padded]
     values = sparse.csr_matrix(table.values.T, dtype=np.float64)  # biom-format takes no sparse array.
     content = biom.Table(values, table.features, table.samples, taxonomy if depth else None, type="OTU table")
     with atomic(path) as draft, h5py.File(draft, "w") as file:
