@@ -230,3 +230,15 @@ def test_one_workbook_can_hold_every_input(tmp_path):
         (("A", "B"), ("A", "C")),
     )
     assert cohort.classes == ("2020-01-01", "2020-06-01")
+
+
+@pytest.mark.parametrize(
+    "text", [",SampleID,Otu1,Otu2\n1,101,1,2\n2,102,3,4\n", "Patient,Otu1,Otu2,kit\n101,1,2,x\n102,3,4,y\n"]
+)
+def test_numeric_sample_ids_are_no_feature(write, text):
+    table = read_table(write(text))
+    assert (table.samples, table.features) == (("101", "102"), ("Otu1", "Otu2"))
+
+
+def test_a_sample_may_be_called_sample(write):
+    assert read_table(write("name,sample\nBlautia,1\nPrevotella,2\n")).features == ("Blautia", "Prevotella")

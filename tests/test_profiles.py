@@ -162,7 +162,7 @@ def test_the_unclassified_row_changes_no_share(write):
         ),
         (
             "# Pathway\ta_Abundance\nUNMAPPED\t9\nPWY-1: x\t5.5\nPWY-1: x|g__A.s__A_b\t2\nPWY-1: x|unclassified\t1\n",
-            "HUMAnN",
+            "HUMAnN pathways",
             ("a_Abundance",),
             [("PWY-1: x", 5.5)],
         ),
@@ -287,3 +287,10 @@ def test_taxpasta_biom_must_count_each_read_once(tmp_path):
     with pytest.raises(InputError, match="--profiler"):
         read_table(saved([0, 1e8, 1e8]))
     assert read_table(saved([0, 1e8, 1e8]), profiler="kraken2").features == ("2", "1239")
+
+
+def test_humanns_kinds_of_table_are_not_merged(write):
+    write("# Pathway\tA_Abundance\nPWY: a\t3\n", "run/A_pathabundance.tsv")
+    path = write("# Pathway\tA_Coverage\nPWY: a\t0.5\n", "run/A_pathcoverage.tsv")
+    with pytest.raises(InputError, match=r"don't compare: HUMAnN pathways .* pathway coverage"):
+        read_table(path.parent)

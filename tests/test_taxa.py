@@ -35,6 +35,7 @@ def matches(model, names, rank=None, **options):
         SPECIES.replace(";", "."),
         SPECIES.replace("k__", "d__").replace("_obeum", " obeum"),
         SPECIES.replace("__", "_"),
+        SPECIES.replace("__", ":").replace(";", ","),
         f'"{GENUS}; s__obeum"',
         ";".join(f"D_{i}__{name}" for i, name in enumerate([*FAMILY, "Blautia", "Blautia obeum"])),
         "".join(f"{name}(100);" for name in [*FAMILY, "Blautia", "obeum"]),
@@ -210,6 +211,7 @@ def test_a_summed_remainder_matches_the_profilers_own_row():
     noname = f"{ABOVE};g__Lachnospiraceae_noname"
     summed = table_of([f"{noname};s__Lachnospiraceae_bacterium_1", SPECIES], rank="genus")
     assert match([noname], [FAMILY], "genus", summed).toarray().tolist() == [[1], [0]]
+    assert matches([noname.replace(";", "|")], ["g__Lachnospiraceae_noname"]) == [0]
 
 
 def test_a_genus_and_its_unclassified_species_stay_apart():

@@ -121,7 +121,9 @@ class _Known:
         self.taxids: dict[str, int] = {}
         self.taxa: dict[str, list[int]] = {}
         for i, (feature, name) in enumerate(zip(features, self.names, strict=True)):
-            for key in {spelling(feature), spelling(name.unit)} - {""}:
+            # People cut MetaPhlAn's names to their last part, and one like g__X_noname then has no lineage.
+            last = feature.rpartition("|")[2] if name.vague else ""
+            for key in set(map(spelling, (feature, name.unit, last))) - {""}:
                 self.ids[key] = None if key in self.ids else i
             if name.taxid:
                 self.taxids[name.taxid] = i

@@ -20,7 +20,7 @@ MISSING = re.compile(
     r"|not[ _](?:applicable|available|collected|determined|known|provided|recorded|reported)",
     re.IGNORECASE,
 )
-_PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b", re.IGNORECASE)
+PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +158,7 @@ def cleaned(cells: list[str], header: str, literal: bool = False) -> list[str | 
     spellings = one_spelling(cell for cell in cells if cell not in missing)
     kinds = len(set(spellings.values()))
     # A few variants among IDs are slips, which would split a subject. Many mean that case tells IDs apart.
-    if (kinds > 20 or _PEOPLE.search(header)) and len(spellings) - kinds > max(1, kinds / 4):
+    if (kinds > 20 or PEOPLE.search(header)) and len(spellings) - kinds > max(1, kinds / 4):
         spellings = {cell: cell for cell in spellings}
     return [spellings.get(cell) for cell in cells]
 

@@ -24,7 +24,8 @@ WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
 
 _ROOTS = ("", "root", "cellular organisms")
 _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
-_SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)")  # R's name repair turns ; and | into dots.
+# R's name repair turns ; and | into dots, and SINTAX writes d:Bacteria,p:Firmicutes.
+_SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)|,(?=[pcofgs]:)")
 _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
 _PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
 _SPELLED_OUT = re.compile(

@@ -10,6 +10,7 @@ from phenotax.formats.request import Request
 from phenotax.table import Table
 
 _STRATUM = re.compile(r"(?![a-z]__)[^|]+\|(?:g__[^|]+\.s__[^|]+|unclassified)")
+_KINDS = {"_Coverage": "pathway coverage", "# Pathway": "pathways", "# Gene Family": "gene families"}
 _NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
 
 
@@ -20,7 +21,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     stratified = any(_STRATUM.fullmatch(name) and ("|g__" in name or ": " in name) for name in names)
     if not titled and not stratified:
         return None
-    table = plain.by_columns(grid, request, "HUMAnN")
+    # One run writes all three kinds to one folder, and they must not be merged as samples.
+    kind = next((kind for mark, kind in _KINDS.items() if any(mark in name for name in names)), "functions")
+    table = plain.by_columns(grid, request, f"HUMAnN {kind}")
     real = np.array([name.split("|")[0] not in _NOT_FUNCTIONS for name in table.features])
     totals = real & np.array(["|" not in name for name in table.features])
     kept = np.flatnonzero(totals if totals.any() else real)

@@ -11,7 +11,7 @@ from phenotax.formats.grid import Grid, filled, usual
 from phenotax.formats.opening import NotATable
 from phenotax.formats.orientation import FEATURE_HEADER, is_feature
 from phenotax.identifiers import ID_HEADER
-from phenotax.metadata import MISSING
+from phenotax.metadata import MISSING, PEOPLE
 from phenotax.numerals import NUMBER
 from phenotax.taxonomy import RANK_NAMES, parse_lineage
 
@@ -191,8 +191,15 @@ def is_header(cell: str) -> bool:
 
 
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
+    """The column that names the rows: one headed as IDs, or else the first of distinct words."""
     distinct = [j for j in text if len(set(cells[j])) == len(cells[j])]
-    named = [j for j in (0, *text, len(header) - 1) if is_header(header[j])]
+    # Further in, numbers under a bare 'sample' are that sample's values, unless nothing else names the rows.
+    ends = [
+        j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()
+    ]
+    named = [j for j in (0, *text, *ends) if is_header(header[j])]
+    if PEOPLE.search(header[0]) and len(set(cells[0])) == len(cells[0]):
+        named.append(0)
     if found := [j for j in named + distinct if not is_annotation(header[j])]:
         return found[0]
     if text == [1] == distinct and not header[0] and cells[0][:1] in (["0"], ["1"]):

@@ -77,7 +77,7 @@ def read_table(
         table = with_taxonomy(table, lineages)
     table = microbes(table, keep_host)
     if table.features and table.samples:
-        if table.unit == "other" and table.format != "HUMAnN":
+        if table.unit == "other" and not table.format.startswith("HUMAnN"):
             table = replace(table, unit=_unit(at_rank(table, None)))
         table = at_rank(table, rank)
     if not table.features or not table.samples or (paths and not table.values.max()):
