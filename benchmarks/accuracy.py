@@ -24,7 +24,9 @@ def scores(cohorts, **options):
     for splits in sorted(cohorts.glob("*/splits.tsv")):
         table, metadata = splits.with_name("table.tsv.gz"), splits.with_name("metadata.tsv")
         metrics = phenotax.train(table, metadata, "label", splits=splits, report=False, **options).metrics
-        rows[splits.parent.name] = pd.DataFrame(metrics["per_split"]).reindex(columns=METRICS).astype(float).mean()
+        rows[splits.parent.name] = (
+            pd.DataFrame(metrics["per_split"]).reindex(columns=METRICS).astype(float).mean()
+        )
     return pd.DataFrame(rows).T
 
 
@@ -67,7 +69,9 @@ def by_member(cohorts):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("cohorts", type=Path)
     parser.add_argument("--members", action="store_true")
     args = parser.parse_args()

@@ -207,3 +207,13 @@ def test_options_may_be_numpy_values(planted, tmp_path):
 def test_options_of_the_wrong_kind_are_named(planted, options, message):
     with pytest.raises(InputError, match=message):
         phenotax.train(planted[0], planted[1].assign(blank=None), "label", **options)
+
+
+def test_an_abundance_threshold_means_the_same_with_every_rank_listed(planted):
+    options = {"model": "naive-bayes", "min_abundance": 0.01, "min_prevalence": 0.3, **QUICK}
+    kept = []
+    for rank in (None, "all"):
+        model = phenotax.train(*planted, rank=rank, **options).model
+        lineages = (model.lineages[j] for j in model.mix.members[0].transform.columns)
+        kept.append({lineage for lineage in lineages if len(lineage) == 7})
+    assert kept[0] == kept[1] != set()

@@ -19,11 +19,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from phenotax import learners
+from phenotax.cohort import Cohort
 from phenotax.errors import InputError
 from phenotax.evaluation.fits import Data, Task, final_split, run_task
+from phenotax.evaluation.subjects import Design
 from phenotax.formats import read_table
 from phenotax.model import calls
 from phenotax.options import Settings
+from phenotax.ranks import rank_to_record
 from phenotax.table import Table
 
 
@@ -48,17 +51,12 @@ class _Estimator(Settings):
         columns = np.argsort(np.array(table.features), kind="stable")
         values = table.values[:, columns]
         rows = np.lexsort((values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
-        features, lineages = (
-            tuple(table.features[j] for j in columns),
-            tuple(table.lineages[j] for j in columns),
-        )
-        table = replace(table, values=values, features=features, lineages=lineages).take(rows)
+        names = tuple(table.features[j] for j in columns)
+        lineages = tuple(table.lineages[j] for j in columns)
+        table = replace(table, values=values, features=names, lineages=lineages, rank=rank_to_record(table))
         codes = None if groups is None else pd.factorize(np.asarray(groups)[rows], use_na_sentinel=False)[0]
-        depths = table.totals() if table.unit == "counts" else None
-        data = Data(
-            table.shares(), features, lineages, table.rank, "label", classes, y[rows],
-            groups=codes, studies=None, depths=depths, covariates=pd.DataFrame(index=rows),
-        )  # fmt: skip
+        cohort = Cohort(table.take(rows), pd.DataFrame(index=rows), "label", y[rows], classes)
+        data = Data.of(cohort, None if codes is None else Design(codes, "option"))
         options = {field.name: getattr(self, field.name) for field in fields(Settings)}
         seed = (
             self.seed

@@ -75,6 +75,13 @@ def written_depths(features: Sequence[str], lineages: Sequence[Lineage]) -> set[
     }
 
 
+def read_totals(table: Table) -> np.ndarray:
+    """Each sample's total with every read counted once, which with all ranks listed only the top one does."""
+    if table.rank != ALL:
+        return table.totals()
+    return at_rank(table, RANKS[min(parse_name(feature).depth for feature in table.features) - 1]).totals()
+
+
 def rank_to_record(table: Table) -> str | None:
     """The table's rank as a model needs it, since the features that a model keeps may hide how deep it went."""
     depths = set() if table.rank else written_depths(table.features, table.lineages)

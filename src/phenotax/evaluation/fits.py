@@ -1,6 +1,7 @@
 """One fit and its test: the task that runs alike in a thread and on a cluster."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from phenotax.model.guard import Guard
 from phenotax.model.mix import Mix
 from phenotax.model.model import Model
 from phenotax.model.network import Network
+from phenotax.ranks import read_totals
 from phenotax.screening import screen
 from phenotax.table import Matrix, dense
 from phenotax.taxonomy import Lineage
@@ -40,6 +42,7 @@ class Data:
         groups: Each sample's subject; None if each fit must find look-alikes among its own training samples,
             which keeps test profiles from shaping even the inner validation.
         studies: Each sample's study, if the model is meant for new studies.
+        listings: How many times each sample's total counts a read.
     """
 
     shares: Matrix
@@ -52,22 +55,31 @@ class Data:
     groups: np.ndarray | None
     studies: np.ndarray | None
     depths: np.ndarray | None
+    listings: np.ndarray
     covariates: pd.DataFrame
 
     @classmethod
-    def of(cls, cohort: Cohort, design: Design, studies: np.ndarray | None, covariates: list[str]) -> "Data":
-        table = cohort.table
-        groups: np.ndarray | None = design.groups
-        if design.source == "profiles":
+    def of(
+        cls,
+        cohort: Cohort,
+        design: Design | None,
+        studies: np.ndarray | None = None,
+        covariates: Sequence[str] = (),
+    ) -> "Data":
+        """With no design, the subjects are unknown."""
+        table, groups = cohort.table, None if design is None else design.groups
+        if design and design.source == "profiles":
             # A few pairs hardly sway inner validation, so they aren't worth a search in every fit.
             alike = (np.bincount(design.groups)[design.groups] > 1).mean()
             groups = None if alike >= SEARCH_AGAIN else np.arange(len(cohort.y))
+        totals, once = table.totals(), read_totals(table)
         return cls(
             table.shares(), table.features, table.lineages, table.rank, cohort.label, cohort.classes, cohort.y,
-            groups,
-            studies,
-            table.totals() if table.unit == "counts" else None,
-            cohort.metadata[covariates].reset_index(drop=True),
+            groups=groups,
+            studies=studies,
+            depths=totals if table.unit == "counts" else None,
+            listings=np.divide(totals, once, out=np.ones(len(once)), where=once > 0),
+            covariates=cohort.metadata[list(covariates)].reset_index(drop=True),
         )  # fmt: skip
 
 
@@ -157,7 +169,8 @@ def _examples(data: Data, y: np.ndarray, rows: np.ndarray, seen: np.ndarray, col
     shares, y = _cells(data.shares, rows, columns), np.searchsorted(seen, y[rows]) if len(seen) else y[rows]
     groups = link_profiles(shares, y if len(seen) else None) if data.groups is None else data.groups[rows]
     studies, depths = (None if values is None else values[rows] for values in (data.studies, data.depths))
-    return Examples(shares, y, len(seen), groups, studies, depths, tuple(data.lineages[j] for j in columns))
+    lineages, listings = tuple(data.lineages[j] for j in columns), float(np.median(data.listings[rows]))
+    return Examples(shares, y, len(seen), groups, studies, depths, lineages, listings=listings)
 
 
 def _cells(shares: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -131,9 +131,9 @@ def _from_evidence(cohort: Cohort, columns: list[str], points: np.ndarray, neigh
     if not share:
         return Design(groups)
     message = (
-        f"{share:.0%} of samples look like repeats of one subject, but no column says whose they are; they"
-        " were kept together, yet any that were missed inflate the scores, so add that column and pass"
-        " --subject."
+        f"{share:.0%} of samples look like repeats, and no column was found that can keep their subjects apart;"
+        " they were kept together, but any that were missed inflate the scores, so if you know whose each"
+        " sample is, pass that column as --subject."
     )
     findings = (Finding("repeated-samples", message),) if share >= WIDESPREAD else ()
     return Design(groups, "profiles", notes=(f"{_extent(groups)} {reason}. {OVERRULE}",), findings=findings)

@@ -20,9 +20,9 @@ from phenotax.formats.sheets import grid_sheet, read_metadata
 from phenotax.formats.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
 from phenotax.metadata import Sheet, cleaned, likely_id_column, numbers
 from phenotax.numerals import NUMBER
-from phenotax.ranks import ALL, at_rank
+from phenotax.ranks import read_totals
 from phenotax.table import Table
-from phenotax.taxonomy import RANKS, Lineage, parse_name
+from phenotax.taxonomy import RANKS, Lineage
 
 SHOWN = 5
 SHOWN_VALUES = 12
@@ -84,11 +84,7 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    totals = table.totals()
-    if table.rank == ALL:  # Only the top rank holds each read once.
-        totals = at_rank(
-            table, RANKS[min(parse_name(feature).depth for feature in table.features) - 1]
-        ).totals()
+    totals = read_totals(table)
     return {
         "kind": "table",
         "source": table.source,

@@ -37,6 +37,7 @@ class Examples:
         lineages: One for each feature. Features are sorted by name.
         synthetic: Which samples augmentation made up, or None if all are real. They come last, each in a
             group of its own. They were drawn from the real samples, so validate on `real()` alone.
+        listings: How many times a read is typically counted: more than once if every rank is listed.
     """
 
     shares: np.ndarray
@@ -47,6 +48,7 @@ class Examples:
     depths: np.ndarray | None
     lineages: tuple[Lineage, ...]
     synthetic: np.ndarray | None = None
+    listings: float = 1.0
 
     def subject_weights(self) -> np.ndarray:
         """Weights under which a subject with twenty samples counts once."""
@@ -106,7 +108,10 @@ class Learner:
 
 def learn_transform(examples: Examples, settings: Mapping[str, Any]) -> Transform:
     """The filter and transform that the settings ask for, learned from the real samples."""
-    return Transform.learn(examples.real().shares, **{k: settings[k] for k in UNTRANSFORMED if k in settings})
+    chosen = {name: settings.get(name, unchanged) for name, unchanged in UNTRANSFORMED.items()}
+    # The threshold is a share of the reads, so it shrinks as much as the shares do when all ranks are listed.
+    chosen["min_abundance"] /= examples.listings
+    return Transform.learn(examples.real().shares, **chosen)
 
 
 def alone(transform: Transform, predictor: Predictor, n_classes: int) -> Mix:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.features import Transform
-from phenotax.learners.base import Examples, Fit, Learner, standardise
+from phenotax.learners.base import Examples, Fit, Learner, learn_transform, standardise
 from phenotax.learners.boosted import boosted_trees
 from phenotax.learners.calibration import Calibration, fit_slopes
 from phenotax.learners.ridge import Problem, ridge_path
@@ -38,7 +37,7 @@ def fit_ensemble(
 ) -> Fit:
     """Fit each member, calibrate it on subjects that it didn't see, and average their log-odds."""
     k, y = examples.n_classes, examples.y
-    kept = Transform.learn(examples.shares, "relative", settings["min_prevalence"], settings["min_abundance"])
+    kept = learn_transform(examples, settings)
     profiles = Profiles.of(
         kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
     )
