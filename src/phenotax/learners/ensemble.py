@@ -49,7 +49,8 @@ def fit_ensemble(
     prior = np.bincount(y, weights) / weights.sum() if k else np.zeros(0)
     calibrate = partial(fit_slopes, y=y[held], weights=weights[held], prior=prior, least=LEAST_SLOPE)
 
-    views = (focused if view is FOCUSED else Inputs.of(profiles, view) for view in VIEWS)
+    # For a numeric label, the focused ridge's view adds nothing when it is also used unweighted.
+    views = (focused if v is FOCUSED else Inputs.of(profiles, v) for v in VIEWS if k or v is not FOCUSED)
     parts = [(1.0, *_views(views, problem, calibrate))]
     if k <= MOST_CLASSES_FOR_ALL:
         share = 1 / max(k - 1, 1)
@@ -81,7 +82,7 @@ def _views(
     blend = calibrate(np.tensordot(weights, held_out, 1)[None])
     members = [
         seen.member(np.tensordot(own, path.coefficients, 1), own @ path.intercepts, float(blend.slope[0]))
-        for seen, path, own in zip(inputs, paths, weights.reshape(len(VIEWS), -1), strict=True)
+        for seen, path, own in zip(inputs, paths, weights.reshape(len(paths), -1), strict=True)
     ]
     return members, blend.offset[0]
 
