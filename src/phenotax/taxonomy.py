@@ -185,6 +185,7 @@ def spell(lineage: Lineage) -> str:
     return ";".join(f"{letter}__{name}" for letter, name in zip(LETTERS, lineage, strict=False) if name)
 
 
+@lru_cache(maxsize=1 << 16)
 def clade_name(names: Lineage, taxid: str, unranked: str = "") -> str:
     """The name of a feature that its profiler keys on a taxid. A clade between ranks is `unranked` below `names`."""
     if taxid == "0":

@@ -15,12 +15,12 @@ from phenotax.numerals import NUMBER
 # What a spreadsheet would run as a formula. An apostrophe before it keeps it as text.
 FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
 HEAD = 60
-_PADDING = " \t\n\0"
+PADDING = " \t\n\0"
 
 
 def clean(cell: str) -> str:
     """A cell without padding, or the apostrophe that guards a formula."""
-    cell = cell.strip(_PADDING)
+    cell = cell.strip(PADDING)
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
@@ -61,7 +61,7 @@ class Grid:
         """One row's cleaned cells."""
         cells = self.split(self.lines[i])
         # Without an apostrophe, cleaning is only stripping, which is far quicker on a wide row.
-        return list(map(clean, cells) if "'" in self.lines[i] else map(str.strip, cells, repeat(_PADDING)))
+        return list(map(clean, cells) if "'" in self.lines[i] else map(str.strip, cells, repeat(PADDING)))
 
     def split(self, line: str, most: int = -1) -> list[str]:
         """A line's cells as written. After `most` of them, the rest may be left unsplit."""
@@ -75,10 +75,12 @@ class Grid:
 
     def find(self, *names: str) -> int | None:
         """The first row of the head that has all these cells, ignoring case, spacing and a leading #."""
-        for i, cells in enumerate(self.head):
-            if set(names) <= set(map(heading, cells[:20] + cells[-20:])):
-                return i
-        return None
+        return next((i for i, headings in self._headings if headings.issuperset(names)), None)
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, set[str]]]:
+        """Every reader looks for its header, so the head is prepared once."""
+        return [(i, set(map(heading, cells[:20] + cells[-20:]))) for i, cells in enumerate(self.head)]
 
     def places(self, row: int, *names: str) -> list[int]:
         """The columns that have these names in a row given by `find`."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,13 @@ def full_name(feature: str, lineage: Lineage) -> str:
     return feature if parse_lineage(feature) == lineage else f"{spell(lineage)}{ID_MARK}{feature}"
 
 
+@lru_cache(maxsize=1 << 16)
+def _taken_apart(name: str) -> tuple[Lineage, str]:
+    """The reverse of `full_name`. A folder of profiles repeats the same names in every file."""
+    lineage, _, feature = name.partition(ID_MARK)
+    return parse_lineage(lineage), feature or name
+
+
 def checked(
     values: Matrix,
     samples: Sequence[str],
@@ -63,8 +71,7 @@ def checked(
     if "" in samples:
         raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
     if lineages is None:
-        lineages = [parse_lineage(name.partition(ID_MARK)[0]) for name in features]
-        features = [name.partition(ID_MARK)[2] or name for name in features]
+        lineages, features = zip(*map(_taken_apart, features), strict=True) if len(features) else ((), ())
     features = [name or UNNAMED for name in features]
     for what, names in (("sample IDs", samples), ("feature names", features)):
         if len(set(names)) < len(names):

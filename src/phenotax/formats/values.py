@@ -7,7 +7,7 @@ import numpy as np
 
 from phenotax.errors import InputError
 from phenotax.formats import limits
-from phenotax.formats.grid import Grid, clean
+from phenotax.formats.grid import PADDING, Grid, clean
 from phenotax.numerals import AmbiguousNumber, to_floats
 
 BLOCK = 1 << 20  # Cells parsed at once
@@ -123,6 +123,9 @@ def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_co
 def read_columns(body: Grid, columns: Sequence[int]) -> list[list[str]]:
     """The cleaned text of these columns, without splitting more of each row than that takes."""
     reach = max(columns) + 1
-    rows = ([*body.split(line, reach), *[""] * reach] for line in body.lines)
-    picked = [[clean(cells[j]) for j in columns] for cells in rows]
-    return [[row[k] for row in picked] for k in range(len(columns))]
+    text = "".join(body.lines)
+    if '"' in text or "'" in text or body.delimiter == " ":
+        rows = [list(map(clean, body.split(line, reach)[:reach])) for line in body.lines]
+    else:  # Nothing needs unquoting, and thousands of profiles read twice as fast without it.
+        rows = [line.split(body.delimiter, reach)[:reach] for line in body.lines]
+    return [[cells[j].strip(PADDING) if j < len(cells) else "" for cells in rows] for j in columns]
