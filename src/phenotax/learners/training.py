@@ -76,7 +76,7 @@ def train_network(
         # The history ends before the last step, which may be the one that went wrong.
         some = slice(None, None, 1 + n // 64)
         loss = np.max([history[-1]["loss"], assess(np, network.scores(x[some]), encode(y[some]))[0].mean()])
-    if not loss < RUNAWAY * np.log(max(n_classes, np.e)):
+    if not loss < RUNAWAY * np.log(max(n_classes, 3)):
         raise InputError(
             f"The network diverged: its loss had reached {loss:.3g} by epoch {len(history)}. "
             f"Lower --learning-rate from {recipe.learning_rate:g}, or use fewer layers or less dropout."
