@@ -68,6 +68,7 @@ def test_naive_bayes(n_classes):
 
 @KINDS
 @pytest.mark.parametrize("model", ["lasso", "ridge"])
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # In the peer, from scikit-learn 1.10.
 def test_lasso_and_ridge(model, n_classes):
     scores, settings, x, y, new = fitted(model, n_classes)
     penalty, x = settings["penalty"], x.astype(float)

@@ -150,7 +150,7 @@ def _compile(
     activation: Activation, device: Any, tree: Any, shapes: tuple[Any, ...], capacity: tuple[int, int]
 ) -> tuple[Callable[..., Any], Any]:
     """The loop for arguments of these shapes, and the shapes of Adam's moments."""
-    array = partial(jax.ShapeDtypeStruct, sharding=jax.sharding.SingleDeviceSharding(device))
+    array = partial(jax.ShapeDtypeStruct, sharding=jax.device_put(np.float32(0), device).sharding)
     parameters, data, rates = tree.unflatten(array(shape, np.float32) for shape in shapes)
     moments = jax.eval_shape(lambda rates, parameters: _adam(rates).init(parameters), rates, parameters)
     counts = array(capacity, np.int32), array((), np.int32), array((), np.uint32)
