@@ -19,7 +19,8 @@ from phenotax.model import archive
 from phenotax.model.loading import PARTS
 from phenotax.model.mix import softmax
 
-pytestmark = pytest.mark.filterwarnings("error")
+# From scikit-learn 1.10 the peer of lasso and ridge has another name for its penalty.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated::sklearn.linear_model")
 KINDS = pytest.mark.parametrize("n_classes", [2, 3, 0])
 SEED = int(np.random.default_rng(0).integers(2**31))
 
@@ -68,7 +69,6 @@ def test_naive_bayes(n_classes):
 
 @KINDS
 @pytest.mark.parametrize("model", ["lasso", "ridge"])
-@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # In the peer, from scikit-learn 1.10.
 def test_lasso_and_ridge(model, n_classes):
     scores, settings, x, y, new = fitted(model, n_classes)
     penalty, x = settings["penalty"], x.astype(float)
