@@ -169,8 +169,8 @@ def test_paired_differences_allow_for_overlapping_folds():
         "high": high,
         "p": 2 * stats.t.sf(gaps.mean() / error, 9),
     }
-    assert paired_difference(a, b, y, classes, plan.splits)["auc"] == pytest.approx(expected)
-    assert paired_difference(a, a, y, classes, plan.splits)["auc"] == {
+    assert paired_difference(a, b, y, plan.splits)["auc"] == pytest.approx(expected)
+    assert paired_difference(a, a, y, plan.splits)["auc"] == {
         "difference": 0,
         "low": 0,
         "high": 0,
@@ -179,8 +179,8 @@ def test_paired_differences_allow_for_overlapping_folds():
 
 
 def test_a_single_split_is_compared_by_resampling():
-    y, classes, plan, a = predicted(300, 2, signal=3, holdout=0.3)
-    auc = paired_difference(a, predicted(300, 2, signal=0, holdout=0.3)[3], y, classes, plan.splits)["auc"]
+    y, _, plan, a = predicted(300, 2, signal=3, holdout=0.3)
+    auc = paired_difference(a, predicted(300, 2, signal=0, holdout=0.3)[3], y, plan.splits)["auc"]
     assert 0.2 < auc["low"] < auc["difference"] < auc["high"] < 0.8
 
 

@@ -49,11 +49,8 @@ class _Estimator(Settings):
             raise InputError("Training needs more than 1 sample.")
         # An order that depends on the content alone, so that rows and columns may come in any order.
         columns = np.argsort(np.array(table.features), kind="stable")
-        values = table.values[:, columns]
-        rows = np.lexsort((values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
-        names = tuple(table.features[j] for j in columns)
-        lineages = tuple(table.lineages[j] for j in columns)
-        table = replace(table, values=values, features=names, lineages=lineages, rank=rank_to_record(table))
+        table = replace(table.select(columns), rank=rank_to_record(table))
+        rows = np.lexsort((table.values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
         codes = None if groups is None else pd.factorize(np.asarray(groups)[rows], use_na_sentinel=False)[0]
         cohort = Cohort(table.take(rows), pd.DataFrame(index=rows), "label", y[rows], classes)
         data = Data.of(cohort, None if codes is None else Design(codes, "option"))

@@ -42,12 +42,13 @@ def predict(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."
         )
     profiles = model.read(table, ignore=[metadata] if metadata is not None else [], **given(reading))
-    frame = model.predict(profiles, metadata, explain=explain)
+    sheet = None if metadata is None else read_metadata(metadata)
+    frame = model.predict(profiles, sheet, explain=explain)
     notes = list(profiles.notes)
-    if label is not None:
+    if sheet is not None and label is not None:
         from phenotax.evaluation.outside import score_outside  # Plain prediction starts faster without it.
 
-        truth, frame.attrs["metrics"] = score_outside(model, profiles, frame, read_metadata(metadata), label)
+        truth, frame.attrs["metrics"] = score_outside(model, profiles, frame, sheet, label)
         frame["true"] = truth.to_numpy()
     frame.attrs["notes"] = notes
     if out is not None:

@@ -57,7 +57,7 @@ def compare_outcomes(experiment: Experiment, outcomes: Sequence[Outcome]) -> dic
     differences = []
     for other in others:
         paired = paired_difference(
-            other.held_out, first.held_out, cohort.y, cohort.classes,
+            other.held_out, first.held_out, cohort.y,
             experiment.plan.splits, experiment.design.groups, experiment.seed,
         )  # fmt: skip
         differences += [

@@ -13,15 +13,14 @@ from phenotax.errors import Finding
 from phenotax.evaluation.association import association, sum_by, targets_of
 from phenotax.evaluation.candidates import DEPTH, Candidate, candidates
 from phenotax.evaluation.intervals import Resampler
-from phenotax.evaluation.metrics import HeldOut
+from phenotax.evaluation.metrics import CHANCE, HeldOut
+from phenotax.evaluation.plan import Plan
 from phenotax.evaluation.ranking import Estimate, average, class_aucs
-from phenotax.evaluation.splits import Plan
 from phenotax.evaluation.subjects import Design
 
 # A rival gets this share of the way from chance to the microbiome's score, and at least this far.
 RIVAL_SHARE = 0.5
 LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
-CHANCE = {"auc": 0.5, "r2": 0.0}
 # The chance of naming any column at all, however many there are, when none is related to the label.
 FALSE_ALARMS = 0.01
 PENALTY = 2.0

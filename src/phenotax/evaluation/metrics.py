@@ -11,6 +11,8 @@ from phenotax.evaluation.intervals import Resampler
 from phenotax.evaluation.ranking import average, average_precision, by_split, class_aucs
 from phenotax.evaluation.subjects import Design
 
+# What guessing scores.
+CHANCE = {"auc": 0.5, "r2": 0.0}
 SMALLEST_PROBABILITY = 1e-15
 # Turns (predictions, columns) into (1 + resamples, columns) of sums.
 Totals = Callable[[np.ndarray], np.ndarray]
@@ -133,7 +135,8 @@ def by_study(
 
 def chance_finding(metrics: dict[str, Any]) -> Finding | None:
     """Say so if the interval of the headline score reaches down to chance."""
-    metric, name, chance = ("auc", "AUC", 0.5) if "auc" in metrics else ("r2", "R²", 0.0)
+    metric, name = ("auc", "AUC") if "auc" in metrics else ("r2", "R²")
+    chance = CHANCE[metric]
     if metrics[metric] is None or metrics["intervals"][metric][0] > chance:
         return None
     low, high = metrics["intervals"][metric]

@@ -7,7 +7,7 @@ from scipy.special import stdtr, stdtrit
 
 from phenotax.evaluation.intervals import Resampler
 from phenotax.evaluation.metrics import HeldOut, measure, scores_by
-from phenotax.evaluation.splits import Split
+from phenotax.evaluation.plan import Split
 from phenotax.evaluation.subjects import Design
 
 # Fewer splits, or smaller ones, give no usable spread of their own.
@@ -18,7 +18,6 @@ def paired_difference(
     a: HeldOut,
     b: HeldOut,
     y: np.ndarray,
-    classes: Sequence[str],
     splits: Sequence[Split],
     groups: np.ndarray | None = None,
     seed: int = 0,

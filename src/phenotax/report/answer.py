@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from phenotax.evaluation.metrics import CHANCE
 from phenotax.report.run import Run
-from phenotax.report.wording import CHANCE, METRICS, listed, number, percent, score, shorten, span
+from phenotax.report.wording import METRICS, listed, number, percent, score, shorten, span
 
 # The least score that earns each word.
 GRADES = {

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from phenotax.evaluation.metrics import CHANCE
 from phenotax.report.canvas import FAINT, HEIGHT, INK, SHADES, columns, reserve, rows
 from phenotax.report.run import Run
-from phenotax.report.wording import CHANCE, METRICS, number, percent
+from phenotax.report.wording import METRICS, number, percent
 
 MOST_CLASSES, MOST_STUDIES, MOST_WRITTEN = 30, 25, 250
 CORNERS = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])

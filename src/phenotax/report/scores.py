@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from phenotax.evaluation.metrics import CHANCE
 from phenotax.report.canvas import BLUE, DASHED, FAINT, GREY, MUTED, RED, beside, legend, reserve, rows
 from phenotax.report.run import Run
-from phenotax.report.wording import CHANCE, METRICS, listed, number, p_value, shorten
+from phenotax.report.wording import METRICS, listed, number, p_value, shorten
 
 MOST_STUDIES, MOST_COLUMNS = 40, 10
 # R² has no lower bound, and one wild score must not squeeze the rest together.

@@ -18,7 +18,6 @@ METRICS = {
     "rmse": "Root mean squared error",
     "spearman": "Spearman correlation",
 }
-CHANCE = {"auc": 0.5, "r2": 0.0}
 # XML forbids most of these, and the rest would break a line or turn the text after them around.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
 

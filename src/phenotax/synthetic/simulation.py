@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.errors import InputError
+from phenotax.options import flag
 from phenotax.synthetic.augmentation import BLOCK, draw_negative_binomial
 from phenotax.table import Table
 from phenotax.taxonomy import RANKS, Lineage
@@ -146,4 +147,4 @@ def _numbered(prefix: str, count: int) -> tuple[str, ...]:
 def _require_at_least(**sizes: tuple[int, int]) -> None:
     for name, (value, least) in sizes.items():
         if value < least:
-            raise InputError(f"--{name.replace('_', '-')} must be {least} or more, not {value}.")
+            raise InputError(f"{flag(name)} must be {least} or more, not {value}.")
