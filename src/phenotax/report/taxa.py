@@ -62,7 +62,7 @@ def importance(ax: Axes, run: Run) -> str:
     canvas.rows(ax, top["name"].tolist())
     legend(ax, key, lift=9)
     ax.set_xlabel("Importance")
-    stability = "its stability: the share of splits in which it was among the 20 most influential"
+    stability = "its stability: the share of splits in which it was among the 20 most important"
     last = "the class that it affects most" if many else stability
     return f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
 
