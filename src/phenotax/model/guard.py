@@ -34,7 +34,8 @@ class Guard:
         few_found: The 5th percentile of the summed prevalence of a sample's features.
         few_rare: The same for their summed rarity, which is one minus prevalence.
         least_coverage: Samples below this are flagged. Below half of it, or if foreign too, they get no call.
-        taxa_seen: How many features 1, 2, 4, 8... samples show between them, in the class with fewest.
+        taxa_seen: How many features 1, 2, 4, 8... samples show between them, in the class with fewest among
+            those that large, since a smaller class has not shown all of its own.
         centre: Each feature's mean fourth root.
         spread: Each feature's deviation, damped.
         far: Samples beyond this distance from the centre are flagged.
@@ -61,7 +62,6 @@ class Guard:
         # A new sample's taxa are known only if two others had them, so those of a pair don't count.
         recurring = (present.sum(axis=0) > 2).astype(np.float32)
         lowest = (shares @ recurring * np.minimum(found / few_found, 1)).min()
-        within = np.array([present[classes == c].mean(axis=0) for c in np.unique(classes)])
         centre, spread = roots.mean(axis=0), roots.std(axis=0)
         spread += np.median(spread) + 1e-3
         return cls(
@@ -69,7 +69,7 @@ class Guard:
             few_found=few_found,
             few_rare=float(np.quantile(present.sum(axis=1) - found, 0.05)),
             least_coverage=float(np.clip(0.8 * lowest, LEAST_COVERAGE, AMPLE_COVERAGE)),
-            taxa_seen=np.array([(1 - (1 - within) ** 2**power).sum(axis=1).min() for power in range(11)]),
+            taxa_seen=_taxa_seen(present, classes),
             centre=centre,
             spread=spread,
             likeness=float(np.quantile(_likeness(roots, centre), 0.05)),
@@ -98,6 +98,14 @@ class Guard:
         if samples < FEWEST_TO_JUDGE or shown >= LEAST_SHOWN * expected:
             return False
         return bool(np.median(_found(shares, 1 - self.prevalence)) <= self.few_rare)
+
+
+def _taxa_seen(present: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    codes, sizes = np.unique(classes, return_counts=True)
+    absent = 1 - np.array([present[classes == code].mean(axis=0) for code in codes])
+    return np.array(
+        [(1 - absent[sizes >= min(n, sizes.max())] ** n).sum(axis=1).min() for n in 2 ** np.arange(11)]
+    )
 
 
 def _found(shares: Matrix, weights: np.ndarray) -> np.ndarray:
