@@ -13,7 +13,7 @@ from unittest.mock import patch
 import pandas as pd
 
 import phenotax
-from phenotax.learners import ensemble
+from phenotax.learners.ensemble import blend
 
 METRICS = ["auc", "f1_macro", "log_loss", "r2"]
 MODELS = ["ensemble", "forest", "lasso"]
@@ -56,12 +56,12 @@ def by_cohort(cohorts):
 def by_member(cohorts):
     changes = {
         "Everything": patch.dict({}),
-        "No focused ridge": patch.dict(ensemble.ENSEMBLE.defaults, focused_weight=0),
-        "No trees": patch.dict(ensemble.ENSEMBLE.defaults, tree_weight=0),
+        "No focused ridge": patch.dict(blend.ENSEMBLE.defaults, focused_weight=0),
+        "No trees": patch.dict(blend.ENSEMBLE.defaults, tree_weight=0),
     }
-    for view in ensemble.VIEWS:
-        others = tuple(other for other in ensemble.VIEWS if other is not view)
-        changes[f"No `{view.transform}` view"] = patch.object(ensemble, "VIEWS", others)
+    for view in blend.VIEWS:
+        others = tuple(other for other in blend.VIEWS if other is not view)
+        changes[f"No `{view.transform}` view"] = patch.object(blend, "VIEWS", others)
     header("Mean", *METRICS)
     for name, change in changes.items():
         with change:

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from phenotax import Table
-from phenotax.formats import write_table, write_tsv
-from phenotax.synthetic import planted_cohort
-from phenotax.taxonomy import LETTERS
+from phenotax.io.write import write_table, write_tsv
+from phenotax.synthetic.simulation import planted_cohort
+from phenotax.taxa.ranks import LETTERS
 
 
 def cohort(root, samples, features):

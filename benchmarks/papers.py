@@ -21,7 +21,6 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 import phenotax
-from phenotax.synthetic import simulate
 
 BASELINES = {
     "SVM": "svm",
@@ -96,7 +95,9 @@ def real_cell(args, folder, column):
 
 
 def simulated_cell(args, errors, column):
-    table, sheet = simulate(**dict(zip(("e1", "e2", "e3"), map(float, errors.split(", ")), strict=True)))
+    table, sheet = phenotax.simulate(
+        **dict(zip(("e1", "e2", "e3"), map(float, errors.split(", ")), strict=True))
+    )
     # Samples are independent and listed class by class, so dealing them in turn stratifies ten folds.
     folds = {f"fold{f}": ["test" if i % 10 == f else "train" for i in sheet.index] for f in range(10)}
     splits = first_splits(args, sheet[["sample_id"]].assign(**folds), column)

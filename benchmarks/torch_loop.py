@@ -20,12 +20,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phenotax.features import Transform
-from phenotax.learners import resolve
-from phenotax.learners.base import UNTRANSFORMED
-from phenotax.learners.layout import Recipe
-from phenotax.synthetic import augment_shares
-from phenotax.table import close
+from phenotax.data.table import close
+from phenotax.data.target import Classes
+from phenotax.learners.contract import UNTRANSFORMED
+from phenotax.learners.method import Method
+from phenotax.learners.networks.recipe import Recipe
+from phenotax.model.transform import Transform
+from phenotax.synthetic.augmentation import augment_shares
 
 RECIPES = {
     "metann-mlp": Recipe(units=(512, 256), dropout=(0, 0.5, 0)),
@@ -36,13 +37,21 @@ RECIPES = {
 }
 
 
+def target_of(y):
+    return Classes("label", tuple(map(str, range(y.max() + 1))))
+
+
 def prepare(folder, model, count):
     """Each split's training inputs and labels, then its test inputs and labels."""
     read = partial(pd.read_csv, sep="\t", index_col=0)
     splits = read(folder / "splits.tsv")
     counts = read(folder / "table.tsv.gz")[splits.index].to_numpy().T
     y = pd.factorize(read(folder / "metadata.tsv").label[splits.index])[0]
-    shares, settings, rng = close(counts), resolve(model, {}, y.max() + 1), np.random.default_rng(0)
+    shares, settings, rng = (
+        close(counts),
+        Method.of(model, {}, target_of(y)).settings,
+        np.random.default_rng(0),
+    )
     for name in splits.columns[:count]:
         train, test = ((splits[name] == role).to_numpy() for role in ("train", "test"))
         x, labels = shares[train], y[train]
@@ -54,10 +63,10 @@ def prepare(folder, model, count):
 
 
 def with_phenotax(recipe, fold):
-    from phenotax.learners.training import train_network
+    from phenotax.learners.networks.training import train_network
 
     x, y, test_x, test_y = fold
-    network, _ = train_network(x, y, y.max() + 1, recipe, np.random.default_rng(0))
+    network, _ = train_network(x, y, target_of(y), recipe, np.random.default_rng(0))
     return np.mean(network.scores(test_x).argmax(axis=1) == test_y)
 
 
@@ -110,7 +119,7 @@ def main():
     timed = partial(measure, time.process_time if args.cpu_time else time.perf_counter)
     import torch  # noqa: F401
 
-    import phenotax.learners.training  # noqa: F401
+    import phenotax.learners.networks.training  # noqa: F401
 
     rows = {}
     for model in args.model or RECIPES:

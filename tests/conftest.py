@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 import phenotax
-from phenotax import cli
-from phenotax.synthetic import planted_cohort
+from phenotax.apps import cli
+from phenotax.synthetic.simulation import planted_cohort
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from phenotax.learners.base import Examples
-from phenotax.table import close
+from phenotax.data.table import close
+from phenotax.data.target import Classes, Number
+from phenotax.learners.contract import Examples
+from phenotax.learners.method import Method
 
 
 def make_examples(n=60, width=20, n_classes=2, seed=0, signal=4.0, groups=None, studies=None):
@@ -18,4 +20,17 @@ def make_examples(n=60, width=20, n_classes=2, seed=0, signal=4.0, groups=None, 
         means[:, 0] *= 1 + (signal - 1) * (y - 1000) / 25
     counts = rng.poisson(means * rng.gamma(8, 1 / 8, means.shape))
     groups = np.arange(n) if groups is None else groups
-    return Examples(close(counts), y, n_classes, groups, studies, counts.sum(axis=1), ((),) * width)
+    features = tuple(f"taxon{j:04}" for j in range(width))
+    target = target_of(n_classes)
+    return Examples(
+        close(counts), target, y, groups, features, ((),) * width, studies=studies, depths=counts.sum(axis=1)
+    )
+
+
+def target_of(n_classes):
+    """Classes c00, c01... or, for 0, a number."""
+    return Classes("label", tuple(f"c{k:02}" for k in range(n_classes))) if n_classes else Number("label")
+
+
+def fit(model, examples, validation=None, **options):
+    return Method.of(model, options, examples.target).fit(examples, np.random.default_rng(0), validation)

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from examples import target_of
 
-from phenotax.cohort import Cohort
-from phenotax.evaluation.metrics import HeldOut
-from phenotax.table import Table
+from phenotax.data.cohort import TAXA, Cohort
+from phenotax.data.table import Table
+from phenotax.scoring.metrics import HeldOut
 
 
 def counts_of(rng, *effects, features=150, noise=0.5, depth=20_000):
@@ -21,12 +22,12 @@ def counts_of(rng, *effects, features=150, noise=0.5, depth=20_000):
 def cohort_of(values, y, samples=None, **columns):
     """A cohort with classes c00, c01... if y holds integers, else with a numeric label."""
     samples = tuple(samples or (f"s{i:05}" for i in range(len(y))))
-    classes = tuple(f"c{k:02}" for k in range(y.max() + 1)) if y.dtype.kind == "i" else ()
-    columns["label"] = [classes[k] for k in y] if classes else y
+    target = target_of(y.max() + 1 if y.dtype.kind == "i" else 0)
+    columns["label"] = target.decode(y)
     text = {name: [None if v is None else str(v) for v in column] for name, column in columns.items()}
     features = tuple(f"taxon{j}" for j in range(values.shape[1]))
     table = Table(values, samples, features, ((),) * len(features), "counts")
-    return Cohort(table, pd.DataFrame(text, index=list(samples), dtype=object), "label", y, classes)
+    return Cohort({TAXA: table}, pd.DataFrame(text, index=list(samples), dtype=object), target, y)
 
 
 def independent(y, seed=0, **columns):
@@ -34,11 +35,12 @@ def independent(y, seed=0, **columns):
     return cohort_of(counts_of(np.random.default_rng(seed), (np.arange(len(y)), 1.5)), y, **columns)
 
 
-def predictions_of(plan, values):
+def predictions_of(plan, y, values):
     """Held-out predictions that give a sample the same values in every split."""
     rows = np.concatenate([split.test for split in plan.splits])
     split = np.repeat(np.arange(len(plan.splits)), [len(split.test) for split in plan.splits])
-    return HeldOut(rows, split, values[rows], values[rows].argmax(axis=1) if values.ndim == 2 else None)
+    target = target_of(values.shape[1] if values.ndim == 2 else 0)
+    return HeldOut(target, rows, split, y[rows], values[rows], target.call(values[rows], np.ones(1)))
 
 
 def probabilities_of(logits):

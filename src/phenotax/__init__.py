@@ -7,40 +7,31 @@ from phenotax.errors import InputError
 from phenotax.version import __version__
 
 if TYPE_CHECKING:
-    from phenotax.datasets import augment, convert, inspect, simulate
-    from phenotax.demonstration import demo
-    from phenotax.estimators import Classifier, Regressor
-    from phenotax.formats import read_table
-    from phenotax.model.loading import load
-    from phenotax.model.model import Model
-    from phenotax.prediction import predict
-    from phenotax.result import Comparison, Result
-    from phenotax.table import Table
-    from phenotax.training import compare, train
+    pass
+    from phenotax.api.demo import demo
+    from phenotax.api.estimators import Classifier, Regressor
+    from phenotax.api.model import Model, load
+    from phenotax.api.predict import predict
+    from phenotax.api.results import Comparison, Result
+    from phenotax.api.train import train
+    from phenotax.data.table import Table
+    from phenotax.io.read import read_table
 
 __all__ = [
     "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "__version__",
     "augment", "compare", "convert", "demo", "inspect", "load", "predict", "read_table", "simulate", "train",
 ]  # fmt: skip
 
-_HOMES = {
-    "datasets": ("augment", "convert", "inspect", "simulate"),
-    "demonstration": ("demo",),
-    "estimators": ("Classifier", "Regressor"),
-    "formats": ("read_table",),
-    "model.loading": ("load",),
-    "model.model": ("Model",),
-    "prediction": ("predict",),
-    "result": ("Comparison", "Result"),
-    "table": ("Table",),
-    "training": ("compare", "train"),
-}
+_VERBS = ("augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train")
+_HOMES = {verb: f"api.{verb}" for verb in _VERBS} | {
+    "Classifier": "api.estimators", "Regressor": "api.estimators", "Model": "api.model", "load": "api.model",
+    "Comparison": "api.results", "Result": "api.results", "Table": "data.table", "read_table": "io.read",
+}  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"phenotax.{module}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"phenotax.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'phenotax' has no attribute {name!r}")
 
 

@@ -1,5 +1,5 @@
 """`python -m phenotax`."""
 
-from phenotax.cli import main
+from phenotax.apps.cli import main
 
 main()

@@ -1,197 +1,257 @@
-"""Every option, with its one name, default and description, for the command line and Python alike.
+"""Every option's name, type, range, default and help, stated once.
 
-This module imports nothing heavy, so that `--help` is quick.
+A group of options is a TypedDict, so an editor completes a verb's keywords. `described` lists a group for the
+command line or a form. This module imports nothing heavy, so that `--help` is quick.
 """
 
-from dataclasses import Field, dataclass, fields
+import math
+import typing
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, cast, get_args, get_origin
 
 from phenotax.errors import InputError, some
 
-# Each model's name, and where its `Learner` is. Modules load on first use.
+# Each model's name, and where its `Learner` is under `phenotax.learners`. Modules load on first use.
 MODELS = {
-    "ensemble": "phenotax.learners.ensemble:ENSEMBLE",
-    "metann-mlp": "phenotax.learners.metann:MLP",
-    "metann-cnn": "phenotax.learners.metann:CNN",
-    "megad": "phenotax.learners.megad:MEGAD",
-    "svm": "phenotax.learners.svm:SVM",
-    "forest": "phenotax.learners.baselines:FOREST",
-    "boosting": "phenotax.learners.baselines:BOOSTING",
-    "naive-bayes": "phenotax.learners.baselines:NAIVE_BAYES",
-    "lasso": "phenotax.learners.penalised:LASSO",
-    "ridge": "phenotax.learners.penalised:RIDGE",
+    "ensemble": "ensemble.blend:ENSEMBLE",
+    "metann-mlp": "networks.metann:MLP",
+    "metann-cnn": "networks.metann:CNN",
+    "megad": "networks.megad:MEGAD",
+    "svm": "baselines.svm:SVM",
+    "forest": "baselines.classic:FOREST",
+    "boosting": "baselines.classic:BOOSTING",
+    "naive-bayes": "baselines.classic:NAIVE_BAYES",
+    "lasso": "baselines.penalised:LASSO",
+    "ridge": "baselines.penalised:RIDGE",
 }
-Rank = Literal["domain", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
+Rank = Literal["domain", "kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
 TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
 ]
 Rescale = Literal["none", "standard", "minmax"]
-DropoutPlace = Literal["input", "first", "all"]
-KINDS: dict[Any, tuple[Any, str]] = {
-    int: (int, "a whole number"),
-    float: (int | float, "a number"),
-    bool: (int, "True or False"),
-}
+Group = TypeVar("Group", bound=Mapping[str, Any])
 
 
-@dataclass(kw_only=True)
-class Reading:
-    """How a table is read.
+@dataclass(frozen=True)
+class Option:
+    """What an option takes.
 
-    Args:
-        rank: Sum features to this rank, or use every rank. A table that lists them all uses species.
-        taxonomy: A file with each feature's lineage.
-        profiler: The tool behind a table that doesn't say what its numbers mean, such as taxpasta's.
-        samples_in: Which way round a plain table is, if that can't be told.
-        keep_host: Count host reads as a feature.
+    Attributes:
+        least, above, most, below: The ends of a number's range.
+        kind: The type of one value, which `described` takes from the annotation. It is given here only for
+            an option that takes objects in Python, such as a DataFrame in place of a file.
+        many: Whether it takes several values.
     """
 
-    rank: Rank | None = None
-    taxonomy: Path | None = None
-    profiler: str | None = None
-    samples_in: Literal["rows", "columns"] | None = None
-    keep_host: bool = False
+    help: str
+    default: Any = None
+    least: float | None = None
+    above: float | None = None
+    most: float | None = None
+    below: float | None = None
+    choices: tuple[str, ...] = ()
+    kind: Any = None
+    many: bool = False
+    takes_objects: bool = False
 
+    @property
+    def rule(self) -> str:
+        """The values that are allowed, in words."""
+        if self.choices:
+            return f"one of {', '.join(self.choices)}"
+        ends = {"at least": self.least, "above": self.above, "at most": self.most, "below": self.below}
+        span = " and ".join(f"{words} {end:g}" for words, end in ends.items() if end is not None)
+        noun = {int: "a whole number", float: "a number", bool: "True or False"}.get(self.kind, "a name")
+        return f"{noun}, {span}" if span else noun
 
-@dataclass(kw_only=True)
-class Labelling:
-    """How the label is understood.
+    def checked(self, name: str, value: Any) -> Any:
+        """The value as a plain Python one, if it is allowed."""
+        if self.takes_objects:
+            return value
+        value = value.tolist() if hasattr(value, "tolist") else value  # From NumPy or pandas
+        values = value if self.many and _is_several(value) else [value]
+        plain = tuple(map(self._plain, values))
+        if None in plain:
+            raise InputError(f"{flag(name)} must be {self.rule}, not {repr(value)[:60]}. {self.help}")
+        return (plain or None) if self.many else plain[0]
 
-    Args:
-        classes: Compare only these classes.
-        positive: Which of two classes is the positive one.
-        task: Whether the label holds classes or numbers.
-    """
-
-    classes: list[str] | None = None
-    positive: str | None = None
-    task: Literal["auto", "classification", "regression"] = "auto"
-
-
-@dataclass(kw_only=True)
-class Validation:
-    """How a model is put to the test.
-
-    Args:
-        subject: The column that says whose each sample is, or none. By default it is looked for.
-        study: Leave out one value of this column at a time, or none.
-        covariate: Also score these columns, alone and together with the microbiome.
-        keep_covariates: Make the covariates part of the model, which then needs them to predict.
-        splits: Use the splits in this file, which has the form of splits.tsv.
-        folds: Folds of cross-validation; 5 by default.
-        repeats: Repeats of it; 2 by default, or 1 above 1,000 samples.
-        holdout: Make one training, validation and test split, with this share to test (MegaD's is 0.15).
-        permutations: Test against chance with this many shuffles of the label.
-    """
-
-    subject: str | None = None
-    study: str | None = None
-    covariate: list[str] | None = None
-    keep_covariates: bool = False
-    splits: Path | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    holdout: float | None = None
-    permutations: int = 0
-
-
-@dataclass(kw_only=True)
-class Running:
-    """How the work is done.
-
-    Args:
-        seed: Decides every random choice.
-        jobs: Fits to run at once; by default one for each core. It never changes a result.
-        scheduler: Run the fits on the Dask scheduler at this address.
-    """
-
-    seed: int = 0
-    jobs: int | None = None
-    scheduler: str | None = None
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Settings:
-    """How a model is fitted. None means the model's own default.
-
-    Args:
-        min_prevalence: Drop features found in less than this share of the training samples (0 to 1).
-        min_abundance: Treat relative abundances below this share as zero (0.0003 is 0.03%).
-        normalise: What is done to relative abundances before the model sees them.
-        rescale: Then standardise each feature, or rescale it to [0, 1].
-        augment: Synthetic negative binomial samples to add for each training sample; 0 for none.
-        layers: Hidden layers of a network.
-        units: Units in each hidden layer: one number for all, or one for each layer.
-        dropout: Share of units dropped in training; 0 for none.
-        dropout_at: Drop inputs, the first hidden layer's units, or those of every hidden layer.
-        learning_rate: Step size of the optimiser.
-        weight_decay: Penalty on the size of a network's weights.
-        batch_size: Samples in each training step.
-        epochs: Passes over the training samples.
-        calibrate: Calibrate probabilities by validation inside the training samples.
-        search: Try up to this many random settings, chosen among inside the training samples.
-        patience: End a search after this many trials without a gain.
-    """
-
-    min_prevalence: float | None = None
-    min_abundance: float | None = None
-    normalise: TransformName | None = None
-    rescale: Rescale | None = None
-    augment: float | None = None
-    layers: int | None = None
-    units: tuple[int, ...] | None = None
-    dropout: float | None = None
-    dropout_at: DropoutPlace | None = None
-    learning_rate: float | None = None
-    weight_decay: float | None = None
-    batch_size: int | None = None
-    epochs: int | None = None
-    calibrate: bool | None = None
-    search: int | None = None
-    patience: int | None = None
-
-
-@dataclass(kw_only=True)
-class Simulation:
-    """What MetaNN's generator makes.
-
-    Args:
-        classes: Classes, each with its own profile.
-        samples_per_class: Samples drawn from each profile.
-        features: Features in the table.
-        e1: The chance that a zero is read as 1 to 5.
-        e2: The chance that a count is read as zero.
-        e3: The chance that a count moves up or down by 1 to count + 1.
-        seed: Decides every random choice.
-    """
-
-    classes: int = 8
-    samples_per_class: int = 100
-    features: int = 100
-    e1: float = 0.0
-    e2: float = 0.0
-    e3: float = 0.0
-    seed: int = 0
-
-
-def given(options: Any) -> dict[str, Any]:
-    """The options of a group that have a value."""
-    values = {field.name: getattr(options, field.name) for field in fields(options)}
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def sort_into(options: dict[str, Any], *groups: type) -> list[Any]:
-    """Deal keyword options into their groups."""
-    known = [field.name for group in groups for field in fields(group)]
-    if unknown := options.keys() - known:
-        raise InputError(f"There is no option {some(sorted(unknown))}. The options are {', '.join(known)}.")
-    return [
-        group(
-            **{f.name: _plain(f, options[f.name]) for f in fields(group) if options.get(f.name) is not None}
+    def _plain(self, value: Any) -> Any:
+        if _is_several(value):
+            return None
+        if self.choices:
+            return str(value).lower() if str(value).lower() in self.choices else None
+        if self.kind is str:
+            return str(value)
+        if not isinstance(value, Real) or not math.isfinite(value) or self.kind(value) != value:
+            return None
+        number = self.kind(value)
+        too_low = (self.least is not None and number < self.least) or (
+            self.above is not None and number <= self.above
         )
-        for group in groups
+        too_high = (self.most is not None and number > self.most) or (
+            self.below is not None and number >= self.below
+        )
+        return None if too_low or too_high else number
+
+
+# One line an option reads as a table.
+# fmt: off
+class Reading(TypedDict, total=False):
+    """How a table is read."""
+
+    rank: Annotated[Rank | None, Option("Sum features to this rank. A table that lists every rank uses species.")]
+    taxonomy: Annotated[Any, Option("A file with each feature's lineage.", kind=Path)]
+    profiler: Annotated[str | None, Option("The tool behind a table that doesn't name it, such as taxpasta's.")]
+    samples_in: Annotated[Literal["rows", "columns"] | None, Option("Which way round a plain table is.")]
+    keep_host: Annotated[bool, Option("Count host reads as a feature.", False)]
+
+
+class Labelling(TypedDict, total=False):
+    """How the label is understood."""
+
+    classes: Annotated[Sequence[str] | None, Option("Compare only these classes.")]
+    positive: Annotated[str | None, Option("Which of two classes is the positive one.")]
+    task: Annotated[Literal["auto", "classification", "regression"], Option("Classes, or a number.", "auto")]
+
+
+class Validation(TypedDict, total=False):
+    """How a model is put to the test."""
+
+    subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
+    study: Annotated[str | None, Option("Leave out one value of this column at a time, or none.")]
+    covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
+    keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
+    splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
+    folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", least=2)]
+    repeats: Annotated[int | None, Option("Repeats of it; 2 by default, or 1 above 1,000 samples.", least=1)]
+    holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, most=0.4)]
+    permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, least=0)]
+
+
+class Settings(TypedDict, total=False):
+    """How a model is fitted. None means the model's own default."""
+
+    min_prevalence: Annotated[float | None, Option("Drop features found in a smaller share.", least=0, most=1)]
+    min_abundance: Annotated[float | None, Option("Zero smaller shares (0.0003 is 0.03%).", least=0, below=1)]
+    normalise: Annotated[TransformName | None, Option("What is done to relative abundances first.")]
+    rescale: Annotated[Rescale | None, Option("Then standardise each feature, or rescale it to [0, 1].")]
+    augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", least=0, most=100)]
+    layers: Annotated[int | None, Option("Hidden layers of a network.", least=1)]
+    units: Annotated[int | Sequence[int] | None, Option("Units: one number for all layers, or one each.", least=1)]
+    dropout: Annotated[float | None, Option("Share of units dropped in training.", least=0, below=1)]
+    dropout_at: Annotated[Literal["input", "first", "all"] | None, Option("The layers that dropout acts on.")]
+    learning_rate: Annotated[float | None, Option("Step size of the optimiser.", above=0)]
+    weight_decay: Annotated[float | None, Option("Penalty on the size of a network's weights.", least=0)]
+    batch_size: Annotated[int | None, Option("Samples in each training step.", least=1)]
+    epochs: Annotated[int | None, Option("Passes over the training samples.", least=1)]
+    calibrate: Annotated[bool | None, Option("Calibrate probabilities inside the training samples.")]
+    search: Annotated[int | None, Option("Try this many random settings inside the training samples.", least=0)]
+    patience: Annotated[int | None, Option("End a search after this many trials without a gain.", least=1)]
+
+
+class Seeding(TypedDict, total=False):
+    seed: Annotated[int, Option("Decides every random choice.", 0, least=0)]
+
+
+class Running(Seeding, total=False):
+    """How the work is done."""
+
+    report: Annotated[bool, Option("Explain the model and write the report.", True)]
+    jobs: Annotated[int | None, Option("Fits to run at once; -1, the default, is one for each core.", least=-1)]
+    scheduler: Annotated[Any, Option("Run the fits on the Dask scheduler at this address.", kind=str)]
+
+
+class Training(TypedDict, total=False):
+    model: Annotated[str, Option("The model to fit.", "ensemble", choices=tuple(MODELS))]
+    keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
+
+
+class Comparing(TypedDict, total=False):
+    model: Annotated[
+        Sequence[str],
+        Option(
+            "The models; differences are from the first. +D or +A after a name turns on just dropout or augmentation.",
+            ("ensemble", "forest", "lasso"),
+        ),
     ]
+    ablate: Annotated[bool, Option("Test each model with and without dropout and augmentation.", False)]
+
+
+class Predicting(TypedDict, total=False):
+    explain: Annotated[bool, Option("Name the taxa that pushed each call.", False)]
+    metadata: Annotated[Any, Option("A sheet with true labels, or the covariates that the model needs.", kind=Path)]
+    label: Annotated[str | None, Option("Score the predictions against this column of the metadata.")]
+
+
+class Augmenting(Seeding, total=False):
+    augment: Annotated[float, Option("Synthetic samples for each real one.", 1.0, above=0, most=100)]
+
+
+class Simulation(Seeding, total=False):
+    """What MetaNN's generator makes."""
+
+    classes: Annotated[int, Option("Classes, each with its own profile.", 8, least=2)]
+    samples_per_class: Annotated[int, Option("Samples drawn from each profile.", 100, least=1)]
+    features: Annotated[int, Option("Features in the table.", 100, least=1)]
+    e1: Annotated[float, Option("The chance that a zero is read as 1 to 5.", 0.0, least=0, most=1)]
+    e2: Annotated[float, Option("The chance that a count is read as zero.", 0.0, least=0, most=1)]
+    e3: Annotated[float, Option("The chance that a count moves by 1 to count + 1.", 0.0, least=0, most=1)]
+
+
+# fmt: on
+class Evaluating(Reading, Labelling, Validation, Settings, Running): ...
+
+
+class TrainOptions(Training, Evaluating): ...
+
+
+class CompareOptions(Comparing, Evaluating): ...
+
+
+class PredictOptions(Predicting, Reading): ...
+
+
+class AugmentOptions(Augmenting, Reading, Labelling): ...
+
+
+@cache
+def described(group: type) -> dict[str, Option]:
+    """A group's options by name, completed from their annotations."""
+    options = {}
+    for name, hint in typing.get_type_hints(group, include_extras=True).items():
+        annotation, option = get_args(hint)
+        forms = get_args(annotation) if get_origin(annotation) in (typing.Union, UnionType) else (annotation,)
+        form = [form for form in forms if form is not NoneType][-1]
+        if form is Any:
+            options[name] = replace(option, takes_objects=True)
+        elif get_origin(form) is Literal:
+            options[name] = replace(option, kind=str, choices=get_args(form))
+        elif get_origin(form) is Sequence:
+            options[name] = replace(option, kind=get_args(form)[0], many=True)
+        else:
+            options[name] = replace(option, kind=form)
+    return options
+
+
+def check_options(given: Mapping[str, Any], group: type[Group]) -> Group:
+    """Every option of a group, with a checked value or its default. None stands for the default."""
+    options = described(group)
+    if unknown := given.keys() - options.keys():
+        raise InputError(f"There is no option {some(sorted(unknown))}. The options are {', '.join(options)}.")
+    values = {name: options[name].checked(name, value) for name, value in given.items() if value is not None}
+    return cast(
+        Group, {n: option.default if values.get(n) is None else values[n] for n, option in options.items()}
+    )
+
+
+def pick(options: Mapping[str, Any], group: type[Group]) -> Group:
+    """The options that belong to a group and have a value."""
+    return cast(Group, {name: options[name] for name in described(group) if options.get(name) is not None})
 
 
 def flag(name: str) -> str:
@@ -199,17 +259,5 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _plain(field: Field, value: Any) -> Any:
-    """NumPy's numbers and arrays as Python's own. Text for a number would fail later, and less clearly."""
-    kind = (get_args(field.type) or [field.type])[0]
-    if hasattr(value, "tolist") and kind is not Path:
-        value = value.tolist()
-    allowed, words = KINDS.get(kind, (object, ""))
-    if not isinstance(value, allowed):
-        raise InputError(f"{flag(field.name)} must be {words}, not {value!r}.")
-    return value
-
-
-def listed(value: Any) -> list[Any]:
-    """An option that takes several values, given as none, one or many."""
-    return [] if value is None else [value] if isinstance(value, str) else list(value)
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str)

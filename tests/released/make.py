@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import phenotax
-from phenotax.formats import write_table, write_tsv
-from phenotax.model.model import FORMAT
+from phenotax.io.write import write_table, write_tsv
+from phenotax.model.file.schema import FORMAT
 from phenotax.options import MODELS
-from phenotax.synthetic import planted_cohort
+from phenotax.synthetic.simulation import planted_cohort
 
 SMALL = {"metann-mlp": {"units": (8, 4), "epochs": 20}, "metann-cnn": {"epochs": 20}, "megad": {"layers": 2}}
 

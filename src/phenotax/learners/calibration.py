@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.model.mix import Mix, softmax, widen
+from phenotax.data.target import softmax
+from phenotax.learners.newton import fit_softmax
+from phenotax.model.mix import Mix, widen
 
-NEWTON_STEPS = 30
 # Holds the offsets near the classes' log shares, about as firmly as one more sample would.
 OFFSET_PENALTY = 0.3
 
@@ -50,29 +51,12 @@ def fit_slopes(
         slope = np.maximum(values @ (weights * y) / (values**2 @ weights + 1e-12), least)
         errors = (y - slope[:, None] * values) ** 2 @ weights
         return Calibration(slope, np.zeros((sets, 1)), -total / 2 * np.log(errors + 1e-12))
-    # Classes go before samples, so that sums over them are over long rows.
     scores, usual = np.ascontiguousarray(widen(scores, k).transpose(0, 2, 1)), np.log(prior)
     # As in Platt's scaling, slightly soft targets keep the slope finite when classes separate perfectly.
     targets = (np.eye(k)[:, y] * total + prior[:, None]) / (total + 1)
-    slope, offset = np.zeros(sets), np.tile(usual, (sets, 1))
-    spread = np.sqrt((scores**2).sum(axis=(1, 2)) / max(scores[0].size, 1))
-    hessian, diagonal = np.zeros((sets, k + 1, k + 1)), np.arange(1, k + 1)
-    for _ in range(NEWTON_STEPS):
-        p = softmax(slope[:, None, None] * scores + offset[:, :, None], axis=1)
-        error, weighted = (p - targets) * weights, p * weights
-        centred = scores - (p * scores).sum(axis=1, keepdims=True)
-        hessian[:, 0, 0] = (weighted * centred**2).sum(axis=(1, 2)) + 1e-9
-        hessian[:, 0, 1:] = hessian[:, 1:, 0] = (weighted * centred).sum(axis=2)
-        hessian[:, 1:, 1:] = -weighted @ p.transpose(0, 2, 1)
-        hessian[:, diagonal, diagonal] += weighted.sum(axis=2) + OFFSET_PENALTY
-        pulls = [(error * scores).sum(axis=(1, 2)), error.sum(axis=2) + OFFSET_PENALTY * (offset - usual)]
-        step = np.linalg.solve(hessian, np.column_stack(pulls)[:, :, None])[:, :, 0]
-        # A full Newton step can overshoot, so the log-odds move by a bounded amount.
-        size = np.hypot(step[:, 0] * spread, step[:, 1:].std(axis=1))
-        step /= np.maximum(size, 1)[:, None]
-        slope, offset = slope - step[:, 0], offset - step[:, 1:]
-        if size.max() < 0.01:
-            break
+    ones, penalty = np.ones((1, len(y))), np.array([OFFSET_PENALTY])
+    slope, coefficients = fit_softmax(scores, ones, targets, weights, usual[:, None], penalty, 0.01)
+    offset = coefficients[:, :, 0]
     offset[slope < least], slope = usual, np.maximum(slope, least)
     p = softmax(slope[:, None, None] * scores + offset[:, :, None], axis=1)
     return Calibration(slope, offset, np.log(p[:, y, np.arange(len(y))] + 1e-12) @ weights)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.data.target import Number
 from phenotax.errors import InputError
-from phenotax.learners.base import Examples, Fit
-from phenotax.learners.validation import out_of_fold
+from phenotax.learners.contract import Examples, Fit
+from phenotax.learners.inner import out_of_fold
 
 
-def search(
+def random_search(
     train: Callable[[dict[str, Any], Examples], Fit],
     draw: Callable[[np.random.Generator], dict[str, Any]],
     settings: dict[str, Any],
@@ -57,7 +58,7 @@ def merit(scores: np.ndarray, examples: Examples) -> float:
     y = examples.y
     if not np.isfinite(scores).all():
         return -np.inf
-    if not examples.n_classes:
+    if isinstance(examples.target, Number):
         return float(1 - np.mean((scores[:, 0] - y) ** 2) / (y.var() or 1))
     sizes = np.bincount(y)
     return float(np.average(scores.argmax(axis=1) == y, weights=1 / sizes[y]))
@@ -65,3 +66,16 @@ def merit(scores: np.ndarray, examples: Examples) -> float:
 
 def _cell(value: Any) -> Any:
     return " ".join(map(str, value)) if isinstance(value, tuple) else value
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Draw a setting that matters by its order of magnitude, to three digits."""
+    return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.3g}")
+
+
+def draw_features(rng: np.random.Generator) -> dict[str, Any]:
+    """A search trial for a model that tunes itself: only its inputs are left to choose."""
+    return {
+        "normalise": str(rng.choice(["log", "clr", "sqrt", "root4", "presence"])),
+        "min_prevalence": round(rng.uniform(0, 0.2), 2),
+    }

@@ -1,1 +1,1 @@
-"""A fitted model: align features, transform, predict, explain, save and load. NumPy only."""
+"""A fitted model, which scores Tables. It imports no reader and no training library."""

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.table import Matrix, dense
 from phenotax.model.mix import Mix, widen
-from phenotax.model.network import Network, activate
-from phenotax.model.predictors import Curves, Linear, Predictor
-from phenotax.model.trees import Trees
-from phenotax.table import Matrix, dense
+from phenotax.model.predictors.additive import Curves, Linear, Predictor
+from phenotax.model.predictors.network import Network, activate
+from phenotax.model.predictors.trees import Trees
 
 # Numbers held at once, which bounds memory whatever the size of the table.
 CELLS = 2_000_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.table import Matrix
+from phenotax.data.table import Matrix
 
 # The bounds of a model's least coverage.
 AMPLE_COVERAGE, LEAST_COVERAGE = 0.4, 0.05
@@ -53,8 +53,8 @@ class Guard:
     likeness: float
 
     @classmethod
-    def learn(cls, shares: np.ndarray, classes: np.ndarray) -> "Guard":
-        """Learn from (samples, features) shares and class positions, which are all zero for a numeric label."""
+    def learn(cls, shares: np.ndarray, classes: np.ndarray | None) -> "Guard":
+        """Learn from (samples, features) shares and, where there are classes, each sample's."""
         present, roots = shares > 0, np.sqrt(np.sqrt(shares))
         prevalence = present.mean(axis=0, dtype=np.float32)
         found = _found(shares, prevalence)
@@ -69,7 +69,7 @@ class Guard:
             few_found=few_found,
             few_rare=float(np.quantile(present.sum(axis=1) - found, 0.05)),
             least_coverage=float(np.clip(0.8 * lowest, LEAST_COVERAGE, AMPLE_COVERAGE)),
-            taxa_seen=_taxa_seen(present, classes),
+            taxa_seen=_taxa_seen(present, np.zeros(len(shares)) if classes is None else classes),
             centre=centre,
             spread=spread,
             likeness=float(np.quantile(_likeness(roots, centre), 0.05)),

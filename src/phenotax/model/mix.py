@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phenotax.features import Transform
-from phenotax.model.predictors import Predictor
+from phenotax.model.predictors.additive import Predictor
+from phenotax.model.transform import Transform
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,3 @@ class Mix:
 def widen(scores: np.ndarray, outputs: int) -> np.ndarray:
     """Give one column of log-odds a column for each of its two classes."""
     return scores * np.array([-0.5, 0.5], scores.dtype) if scores.shape[-1] < outputs else scores
-
-
-def softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
-    """Log-odds to probabilities."""
-    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
-    return odds / odds.sum(axis=axis, keepdims=True)

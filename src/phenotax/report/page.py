@@ -1,19 +1,18 @@
 """The HTML page, and the summary that a notebook shows."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phenotax.errors import counted
-from phenotax.evaluation.outcome import Outcome
-from phenotax.report import answer
-from phenotax.report.catalogue import FIGURE_FILES, FIGURES, applicable
-from phenotax.report.methods import methods
-from phenotax.report.run import Run
-from phenotax.report.tables import tables
+from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
+from phenotax.report.focus import Focus
+from phenotax.report.text import answer
+from phenotax.report.text.methods import methods
+from phenotax.report.text.tables import tables
 from phenotax.report.wording import printable, shorten
+from phenotax.run.outcome import Evaluation
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -43,42 +42,41 @@ class Plate(NamedTuple):
     width: float
 
 
-def write_report(outcomes: Sequence[Outcome], folder: Path, comparison: dict[str, Any] | None = None) -> None:
+def write_report(evaluation: Evaluation, folder: Path) -> None:
     """Write report.html and figures/<name>.svg into a folder."""
-    run, plates = Run.of(outcomes, comparison), []
+    focus, plates = Focus.of(evaluation), []
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for name, focused in applicable(run).items():
+    for name, focused in applicable(evaluation).items():
         entry = FIGURES[name]
         ax, caption = entry.paint(focused)
         svg = ax._repr_svg_()  # type: ignore[attr-defined]
         (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
         title = (
-            f"{entry.title}: {focused.metrics['name']}"
-            if run.comparison and name not in SHARED
-            else entry.title
+            f"{entry.title}: {focused.lead.name}" if focus.compares and name not in SHARED else entry.title
         )
         plates.append(Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width))
-    paragraphs, references = methods(run, {plate.name for plate in plates})
+    paragraphs, references = methods(focus, {plate.name for plate in plates})
     used = {plate.section for plate in plates}
     page = _render(
         "report.html",
-        run,
+        focus,
         sections={name: titles for name, titles in SECTIONS.items() if name in used},
         plates=plates,
         wide=WIDE,
-        tables=list(tables(run)),
+        tables=list(tables(focus)),
         paragraphs=paragraphs,
-        source=Path(run.metrics["source"]).name,  # Reports get shared, and folders name people.
+        source=Path(focus.cohort.table.source).name,  # Reports get shared, and folders name people.
         references=references,
-        notes=dict.fromkeys(note for outcome in run.outcomes for note in outcome.metrics["notes"]),
     )
     (folder / "report.html").write_text(page, "utf-8", "replace")
 
 
-def summary_html(outcomes: Sequence[Outcome], comparison: dict[str, Any] | None = None) -> str:
+def summary_html(evaluation: Evaluation) -> str:
     """The verdict, scores and findings as a fragment of HTML that takes its colours from the notebook."""
-    run = Run.of(outcomes, comparison)
-    return _render("summary.html", run, models=[table for table in tables(run) if table.section == "models"])
+    focus = Focus.of(evaluation)
+    return _render(
+        "summary.html", focus, models=[table for table in tables(focus) if table.section == "models"]
+    )
 
 
 def _inline(svg: str, name: str) -> str:
@@ -90,23 +88,12 @@ def _inline(svg: str, name: str) -> str:
     return re.sub(r"\n *", "\n", re.sub(r"<[^>]*>", rename, svg[svg.index("<svg") :]))
 
 
-def _render(template: str, run: Run, **parts: Any) -> str:
-    top = run.lead.importance if answer.has_signal(run) else None
-    return (
-        _environment()
-        .get_template(template)
-        .render(
-            run=run,
-            facts=run.metrics,
-            verdict=answer.verdict(run),
-            tiles=answer.tiles(run),
-            gauge=answer.gauge(run),
-            ranking=answer.ranking(run),
-            findings=answer.findings(run),
-            taxa=[] if top is None else top[top["importance"] > 0].head(5).to_dict("records"),
-            **parts,
-        )
-    )
+def _render(template: str, focus: Focus, **parts: Any) -> str:
+    top = focus.lead.importance if answer.has_signal(focus) else None
+    taxa = [] if top is None else top[top["importance"] > 0].head(5).to_dict("records")
+    said = (answer.verdict, answer.tiles, answer.gauge, answer.ranking, answer.findings)
+    parts |= {part.__name__: part(focus) for part in said}
+    return _environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)
 
 
 @cache

@@ -5,19 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-METRICS = {
-    "auc": "AUC",
-    "pr_auc": "Precision-recall area",
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "f1_macro": "F1-macro",
-    "mcc": "Matthews correlation",
-    "brier": "Brier score",
-    "r2": "R²",
-    "mae": "Mean absolute error",
-    "rmse": "Root mean squared error",
-    "spearman": "Spearman correlation",
-}
+from phenotax.scoring.scores import Score
+
 # XML forbids most of these, and the rest would break a line or turn the text after them around.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
 
@@ -76,14 +65,14 @@ def amount(value: float | None) -> str:
     return number(value) if value is None or abs(value) >= 100 else f"{value:z.3g}".replace("-", "−")
 
 
-def score(metric: str, value: float | None) -> str:
-    """A metric's value."""
-    return amount(value) if metric in ("mae", "rmse") else number(value)
+def shown(score: Score) -> str:
+    """A score's value, to a precision that suits its metric."""
+    return amount(score.value) if score.metric in ("mae", "rmse") else number(score.value)
 
 
-def span(metric: str, interval: Sequence[float] | None) -> str:
-    """An interval, or nothing if there is none."""
-    return " to ".join(score(metric, bound) for bound in interval or ())
+def span(score: Score) -> str:
+    """A score's interval, or nothing if it has none."""
+    return " to ".join(shown(Score(score.metric, bound)) for bound in score.interval or ())
 
 
 def percent(share: float | None) -> str:

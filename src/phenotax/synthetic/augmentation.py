@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from phenotax.errors import InputError
-from phenotax.table import Matrix, Table, close, dense
+from phenotax.data.table import Matrix, Table, close, dense
 
 # Values drawn at once, which bounds the memory that a wide table takes.
 BLOCK = 2_000_000
@@ -93,8 +92,6 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     Synthetic samples are named `synthetic-0001` and so on. They are in the table's unit, with its
     median total: exactly, or for counts on average.
     """
-    if not 0 < amount <= 100:
-        raise InputError(f"--augment must be above 0 and at most 100, not {amount:g}. 1 doubles the samples.")
     shares, totals, counted = table.shares(), table.totals(), table.unit == "counts"
     depth = nominal_depth(shares, totals if counted else None)
     new, like = draw_like(shares, y, depth, amount, np.random.default_rng(seed))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.cohort import Cohort
+from phenotax.data.cohort import Cohort
+from phenotax.data.table import Table
 from phenotax.errors import counted
 from phenotax.synthetic.simulation import DOMAIN
-from phenotax.table import Table
 
 # The metadata column in which `phenotax augment` says which samples it drew.
 MARK = "synthetic"
@@ -25,15 +25,8 @@ def without_synthetic(cohort: Cohort) -> Cohort:
     drawn = (cohort.metadata[MARK] == "yes") & cohort.metadata.index.str.startswith(f"{MARK}-")
     if not drawn.any() or drawn.all():
         return cohort
-    rows = np.flatnonzero(~drawn)
     note = (
         f"Left out {counted(int(drawn.sum()), 'synthetic sample')}, which would leak test samples into "
         "training. --augment draws them inside each fold."
     )
-    return replace(
-        cohort,
-        table=cohort.table.take(rows),
-        metadata=cohort.metadata.iloc[rows],
-        y=cohort.y[rows],
-        notes=(*cohort.notes, note),
-    )
+    return replace(cohort.take(np.flatnonzero(~drawn)), notes=(*cohort.notes, note))

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from phenotax.data.table import Table
 from phenotax.errors import InputError
-from phenotax.options import flag
+from phenotax.options import Simulation
 from phenotax.synthetic.augmentation import BLOCK, draw_negative_binomial
-from phenotax.table import Table
-from phenotax.taxonomy import RANKS, Lineage
+from phenotax.taxa.ranks import RANKS, Lineage
 
 # MetaNN's three kinds of feature: where each block ends, its shape, and the range of its means.
 BLOCK_ENDS = (0.3, 0.7)
@@ -15,45 +15,19 @@ SHAPES = np.array([0.1, 1.0, 10.0])
 MEANS = np.array([(5.0, 10.0), (1.0, 5.0), (0.0, 1.0)])
 # Each rank's invented names, and how many species one of its taxa holds.
 DOMAIN = "Fictibiota"
-INVENTED = (
-    ("Fabulota", 240),
-    ("Mythia", 120),
-    ("Fabulales", 48),
-    ("Fabulaceae", 16),
-    ("Fabula", 4),
-)
+INVENTED = (("Fabulota", 240), ("Mythia", 120), ("Fabulales", 48), ("Fabulaceae", 16), ("Fabula", 4))
 # The planted taxa's combined shift, in standard deviations, which gives an AUC of about 0.9.
 SEPARATION = 3.2
 
 
-def simulate(
-    classes: int = 8,
-    samples_per_class: int = 100,
-    features: int = 100,
-    e1: float = 0,
-    e2: float = 0,
-    e3: float = 0,
-    seed: int = 0,
-) -> tuple[Table, pd.DataFrame]:
-    """Counts from MetaNN's generator, and a sheet of `sample_id` and `label`.
-
-    Args:
-        classes: Each has its own profile of negative binomials.
-        samples_per_class: Samples drawn from each profile.
-        features: Features in the table.
-        e1: The chance that a zero is read as 1 to 5.
-        e2: The chance that a count is read as zero.
-        e3: The chance that a count moves up or down by 1 to count + 1.
-        seed: One seed gives the same true counts at any error rates.
-    """
-    _require_at_least(classes=(classes, 2), samples_per_class=(samples_per_class, 1), features=(features, 1))
-    _require_at_least(seed=(seed, 0))
-    if not (0 <= e1 <= 1 and e2 >= 0 and e3 >= 0 and e2 + e3 <= 1 + 1e-9):
-        raise InputError(
-            "--e1, --e2 and --e3 are chances from 0 to 1, and a count has one error at most, "
-            f"so --e2 and --e3 add up to at most 1. They are {e1:g}, {e2:g} and {e3:g}."
-        )
-    truth, noise = np.random.default_rng(seed).spawn(2)
+def metann_cohort(options: Simulation) -> tuple[Table, pd.DataFrame]:
+    """Counts from MetaNN's generator, and their sheet. One seed gives the same true counts at any error rates."""
+    classes, features = options["classes"], options["features"]
+    samples_per_class = options["samples_per_class"]
+    e1, e2, e3 = options["e1"], options["e2"], options["e3"]
+    if e2 + e3 > 1 + 1e-9:
+        raise InputError(f"A count has one error at most, so --e2 and --e3 can't add up to {e2 + e3:g}.")
+    truth, noise = np.random.default_rng(options["seed"]).spawn(2)
     kinds = np.searchsorted(BLOCK_ENDS, (np.arange(features) + 0.5) / features)
     counts = np.empty((classes, samples_per_class, features), np.int32)
     for members in counts:
@@ -89,7 +63,6 @@ def planted_cohort(
         The table; a sheet of `sample_id`, `label`, `age` and `sex`, the last two unrelated to the label;
         and each planted feature's name, with 1 if it is raised in cases or -1 if it is lowered.
     """
-    _require_at_least(samples=(samples, 2), features=(features, max(planted, 1)), planted=(planted, 0))
     rng = np.random.default_rng(seed)
     # A species is present where its latent normal passes a threshold, and more abundant the further past.
     rarity = (rng.permutation(features) + 0.5) / features
@@ -118,14 +91,8 @@ def planted_cohort(
     names = tuple("|".join(f"{r[0]}__{n}" for r, n in zip(RANKS, line, strict=False)) for line in lineages)
     ids = _numbered("sample", samples)
     table = Table(counts, ids, names, lineages, "counts", source="the simulated table")
-    metadata = pd.DataFrame(
-        {
-            "sample_id": ids,
-            "label": np.where(case, "case", "control"),
-            "age": rng.integers(20, 80, samples),
-            "sex": rng.choice(["female", "male"], samples),
-        }
-    )
+    metadata = pd.DataFrame({"sample_id": ids, "label": np.where(case, "case", "control")})
+    metadata["age"], metadata["sex"] = rng.integers(20, 80, samples), rng.choice(["female", "male"], samples)
     return table, metadata, {names[i]: int(sign) for i, sign in zip(chosen, signs, strict=True)}
 
 
@@ -142,9 +109,3 @@ def _row_blocks(values: np.ndarray, width: int | None = None) -> list[np.ndarray
 
 def _numbered(prefix: str, count: int) -> tuple[str, ...]:
     return tuple(f"{prefix}{i + 1:0{len(str(count))}}" for i in range(count))
-
-
-def _require_at_least(**sizes: tuple[int, int]) -> None:
-    for name, (value, least) in sizes.items():
-        if value < least:
-            raise InputError(f"{flag(name)} must be {least} or more, not {value}.")

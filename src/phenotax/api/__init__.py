@@ -1,0 +1,1 @@
+"""The Python API: one verb a file, with the results and the estimators."""

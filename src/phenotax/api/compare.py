@@ -1,0 +1,31 @@
+"""The verb that sets models side by side."""
+
+from typing import Any, Unpack
+
+from phenotax.api.inputs import read_cohort
+from phenotax.api.results import Comparison
+from phenotax.files import StrPath
+from phenotax.options import CompareOptions, Settings, check_options, pick
+from phenotax.run.comparison import methods_to_compare
+from phenotax.run.evaluate import evaluate
+from phenotax.run.provenance import command
+from phenotax.run.runner import Progress
+from phenotax.synthetic.marks import without_synthetic
+
+
+def compare(
+    table: Any,
+    metadata: Any,
+    label: str,
+    *,
+    out: StrPath | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[CompareOptions],
+) -> Comparison:
+    """Test several models on the same splits. The arguments are those of `train`."""
+    options = check_options(options, CompareOptions)
+    folder = None if out is None else Comparison.folder(out).path
+    cohort = without_synthetic(read_cohort(table, metadata, label, options))
+    methods = methods_to_compare(options["model"], options["ablate"], pick(options, Settings), cohort.target)
+    repeat = command("compare", table, metadata, label, options, CompareOptions)
+    return Comparison(evaluate(cohort, methods, options, repeat, folder, progress)).finished(folder)

@@ -1,0 +1,141 @@
+"""The models as scikit-learn estimators."""
+
+from dataclasses import dataclass, make_dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from phenotax.api.model import Model, read_for
+from phenotax.data.summing import rank_to_record
+from phenotax.data.table import Table
+from phenotax.data.target import Classes, Number, Target
+from phenotax.errors import InputError
+from phenotax.io.read import read_table
+from phenotax.learners.contract import Examples
+from phenotax.learners.method import Method
+from phenotax.options import Settings, described
+from phenotax.run.tasks import Task, run_task
+
+# scikit-learn reads an estimator's parameters from its constructor, so each setting must be a keyword there.
+_Settings: Any = make_dataclass(
+    "_Settings", [(name, Any, None) for name in described(Settings)], kw_only=True, eq=False, repr=False
+)
+
+
+@dataclass(eq=False, repr=False)
+class _Estimator(_Settings):
+    model: str = "ensemble"
+    seed: int = 0
+    random_state: Any = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, model: str = ..., seed: int = ..., random_state: Any = ..., **settings: Unpack[Settings]
+        ) -> None: ...
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = tags.input_tags.sparse = True
+        # scikit-learn's toy problems are not compositions: scaling each sample to one loses their signal.
+        (tags.classifier_tags or tags.regressor_tags).poor_score = True
+        return tags
+
+    def _fit(self, table: Table, target: Target, y: np.ndarray, groups: Any) -> Self:
+        check_consistent_length(table.values, y, groups)
+        if len(y) < 2:
+            raise InputError("Training needs more than 1 sample.")
+        # An order that depends on the content alone, so that rows and columns may come in any order.
+        columns = np.argsort(np.array(table.features), kind="stable")
+        table = replace(table.select(columns), rank=rank_to_record(table))
+        rows = np.lexsort((table.values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
+        subjects = rows if groups is None else np.asarray(groups)[rows]
+        examples = Examples.of(
+            table.take(rows), target, y[rows], pd.factorize(subjects, use_na_sentinel=False)[0]
+        )
+        method = Method.of(self.model, {name: getattr(self, name) for name in described(Settings)}, target)
+        seed = (
+            self.seed if self.random_state is None else check_random_state(self.random_state).randint(2**31)
+        )
+        with threadpool_limits(1):
+            fold = run_task(examples, Task(method, int(seed), regroup=groups is None))
+        assert fold.model is not None
+        self.model_ = Model(replace(fold.model, about={"model": self.model, "settings": fold.settings}))
+        return self
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        if isinstance(X, Table) or (named and not reset and hasattr(self, "feature_names_in_")):
+            # Named features are matched by name, so their order and number are free.
+            source = X if isinstance(X, Table) else X.reset_index(drop=True)
+            return (
+                read_table(source) if reset else read_for(self.model_.fitted, source, {"samples_in": "rows"})
+            )
+        values = validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_non_negative=True
+        )
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
+        values = sparse.csr_array(values) if sparse.issparse(values) else values
+        return read_table(values, samples=list(map(str, range(values.shape[0]))), features=list(names))
+
+    def _answers(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        by_name = isinstance(X, Table) or hasattr(self, "feature_names_in_")
+        return self.model_.fitted.target.answers(self.model_.fitted.score(table, guarded=by_name).scores)
+
+
+class Classifier(_Estimator, ClassifierMixin, BaseEstimator):
+    """Predicts classes from abundances: a DataFrame, array or sparse matrix with samples in rows, or a Table.
+
+    Args:
+        model: The model's name.
+        seed: Decides every random choice.
+        random_state: scikit-learn's name for it, which takes over if it is set.
+        **settings: Those of `phenotax.options.Settings`.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
+        model_: The fitted `phenotax.Model`, which can be saved.
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to every sample. `groups` gives their subjects, which inner validation keeps whole."""
+        table, y = self._table(X, reset=True), _checked(y, None)
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"y has only one class, {self.classes_[0]!r}. Training needs two.")
+        return self._fit(table, Classes("label", tuple(map(str, self.classes_))), positions, groups)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(samples, classes) probabilities."""
+        return self._answers(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the largest probability / (its share in training)^(2/3), as `phenotax predict` calls it."""
+        answers, fitted = self._answers(X), self.model_.fitted
+        return self.classes_[fitted.target.call(answers, fitted.call_weights)]
+
+
+class Regressor(_Estimator, RegressorMixin, BaseEstimator):
+    """Predicts a number from abundances. Its arguments are those of `Classifier`."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to every sample. `groups` gives their subjects, which inner validation keeps whole."""
+        return self._fit(self._table(X, reset=True), Number("label"), _checked(y, np.float64), groups)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """One number for each sample."""
+        return self._answers(X)
+
+
+def _checked(y: Any, dtype: Any) -> np.ndarray:
+    return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")

@@ -1,0 +1,26 @@
+"""The verb that says what a file holds."""
+
+from typing import Any, Unpack
+
+from phenotax.api.model import load
+from phenotax.files import StrPath
+from phenotax.io.describe import describe
+from phenotax.model.file.storage import is_model_file
+from phenotax.options import Reading, check_options
+
+
+def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
+    """What a table, a metadata sheet, a taxonomy or a model holds."""
+    if not is_model_file(path):
+        return describe(path, **check_options(options, Reading) | {"keep_host": True})
+    model = load(path)
+    return {
+        "kind": "model",
+        "label": model.fitted.target.label,
+        "classes": list(model.classes),
+        "threshold": model.threshold,
+        "features": len(model.features),
+        "rank": model.fitted.rank,
+        "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],
+        **model.about,
+    }

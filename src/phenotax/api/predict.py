@@ -1,0 +1,59 @@
+"""The verb that uses a model."""
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pandas as pd
+
+from phenotax.api.model import Model, load, read_for
+from phenotax.errors import InputError
+from phenotax.files import StrPath, refuse_overwrite
+from phenotax.io.sheets import read_metadata
+from phenotax.io.write import write_tsv
+from phenotax.options import PredictOptions, Reading, check_options, pick
+
+if TYPE_CHECKING:
+    from phenotax.run.outside import OutsideCheck
+
+
+def predict(
+    model: Model | StrPath, table: Any, *, out: StrPath | None = None, **options: Unpack[PredictOptions]
+) -> pd.DataFrame:
+    """Score new samples, as `Model.predict` does, and write the frame to any `out`.
+
+    With a `label`, the frame gains a `true` column, and the scores against it as `attrs["metrics"]`.
+    """
+    frame, outside = predict_and_check(model, table, out, check_options(options, PredictOptions))
+    if outside:
+        from phenotax.api.summary import of_performance
+
+        frame.attrs["metrics"] = of_performance(outside.performance, outside.findings) | {
+            "notes": list(outside.notes)
+        }
+    return frame
+
+
+def predict_and_check(
+    model: Model | StrPath, table: Any, out: StrPath | None, options: PredictOptions
+) -> tuple[pd.DataFrame, "OutsideCheck | None"]:
+    """The predictions, and how they compare with any labels."""
+    metadata, label = options["metadata"], options["label"]
+    refuse_overwrite(out, model, table, metadata, options["taxonomy"])
+    fitted = (model if isinstance(model, Model) else load(model)).fitted
+    if label is not None and metadata is None:
+        raise InputError("--label names a column of the metadata, so it needs --metadata FILE.")
+    if metadata is not None and label is None and not fitted.adjustment:
+        raise InputError(
+            "The model has no covariates, so --metadata needs --label COLUMN to score it against."
+        )
+    profiles = read_for(fitted, table, pick(options, Reading), metadata)
+    sheet = None if metadata is None else read_metadata(metadata)
+    frame, outside = fitted.predict(profiles, sheet, options["explain"]), None
+    if sheet is not None and label is not None:
+        from phenotax.run.outside import score_outside  # Plain prediction starts faster without it.
+
+        outside = score_outside(fitted.target, profiles, frame, sheet, label)
+        frame["true"] = outside.truth.to_numpy()
+    frame.attrs["notes"] = list(profiles.notes)
+    if out is not None:
+        write_tsv(frame, out)
+    return frame, outside

@@ -1,0 +1,192 @@
+"""What `train` and `compare` return, and the files that each is saved as."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+
+from phenotax.api import summary
+from phenotax.api.model import Model
+from phenotax.files import StrPath
+from phenotax.io.outputs import OutputFolder
+from phenotax.io.write import write_tsv
+from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
+from phenotax.report.page import summary_html, write_report
+from phenotax.report.wording import number
+from phenotax.run.checkpoints import forget
+from phenotax.run.outcome import Evaluation, Outcome
+from phenotax.run.tasks import FINAL
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluated:
+    """What results share. Everything is derived from `evaluation`, so changing a frame or a key changes no other."""
+
+    COMMAND: ClassVar[str]
+    FILES: ClassVar[tuple[str, ...]] = (
+        "metrics.json", "predictions.tsv", "splits.tsv", "importance.tsv", "trials.tsv", "report.html",
+    )  # fmt: skip
+
+    evaluation: Evaluation
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """What metrics.json holds."""
+        return (summary.of_comparison if self.evaluation.outcomes[1:] else summary.of_training)(
+            self.evaluation
+        )
+
+    @property
+    def splits(self) -> pd.DataFrame:
+        """Each sample's role in each split."""
+        return self.evaluation.plan.to_frame(self.evaluation.cohort.table.samples)
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes."""
+        return list(applicable(self.evaluation))
+
+    def plot(self, name: str, ax: "Axes | None" = None) -> "Axes":
+        """Draw one of the report's figures, on new axes or on `ax`."""
+        return draw_figure(name, self.evaluation, ax)
+
+    def save(self, out: StrPath) -> None:
+        """Write the files that the command line writes. The report comes last."""
+        explained = self.evaluation.outcomes[0].importance is not None
+        self.folder(out).replace(
+            self._write_tables, *([partial(write_report, self.evaluation)] if explained else [])
+        )
+
+    def finished(self, out: Path | None) -> Self:
+        """Save to any `out`, where the fits that were kept for resuming are then needless."""
+        if out:
+            self.save(out)
+            forget(out)
+        return self
+
+    @classmethod
+    def folder(cls, out: StrPath) -> OutputFolder:
+        """The output folder, checked."""
+        return OutputFolder(out, cls.COMMAND, [*cls.FILES, *FIGURE_FILES.values()])
+
+    def __repr__(self) -> str:
+        target = self.evaluation.cohort.target
+        scores = (
+            f"{o.name} {target.headline} {number(o[target.headline].value, 3)}"
+            for o in self.evaluation.outcomes
+        )
+        return f"<phenotax {type(self).__name__} for {target.label!r}: {', '.join(scores)}>"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.evaluation)
+
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        raise NotImplementedError
+
+    def _write_tables(self, folder: Path) -> None:
+        text = json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n"
+        (folder / "metrics.json").write_text(text, "utf-8", "replace")  # A file's name may not be Unicode.
+        for name, frame in self._tables().items():
+            if frame is not None and len(frame):
+                write_tsv(frame, folder / f"{name}.tsv")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Evaluated):
+    """A model fitted on every sample, with its cross-validated performance."""
+
+    COMMAND = "train"
+    FILES = (*Evaluated.FILES, "model.phenotax", "history.tsv")
+
+    keep_support_vectors: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        """The scores and findings, typed."""
+        return self.evaluation.outcomes[0]
+
+    @cached_property
+    def model(self) -> Model:
+        """The final model."""
+        assert self.outcome.final and self.outcome.final.model
+        return Model(replace(self.outcome.final.model, about=summary.model_card(self.evaluation)))
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out predictions."""
+        return self.evaluation.predictions(self.outcome)
+
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        """Each feature's importance, direction and stability; None with `report=False`."""
+        return None if self.outcome.importance is None else self.outcome.importance.copy()
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A network's loss and accuracy after each epoch of each split."""
+        return self.outcome.history.copy()
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """Each trial of a search, in each split and in the final fit (`all`)."""
+        assert self.outcome.final
+        last = ({"split": FINAL} | trial for trial in self.outcome.final.trials)
+        return pd.DataFrame([*self.outcome.trials.to_dict("records"), *last])
+
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        return {
+            name: getattr(self, name) for name in ("predictions", "splits", "importance", "trials", "history")
+        }
+
+    def _write_tables(self, folder: Path) -> None:
+        if self.keep_support_vectors or not self.model.fitted.holds_profiles:
+            self.model.save(folder / "model.phenotax", keep_support_vectors=True)
+        super()._write_tables(folder)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Evaluated):
+    """Several models' performance on the same splits."""
+
+    COMMAND = "compare"
+    FILES = (*Evaluated.FILES, "comparison.tsv", "differences.tsv")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out predictions, with a `model` column."""
+        return self._stacked(self.evaluation.predictions)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each model, with each score and the ends of its 95% interval."""
+        rows: list[dict[str, Any]] = [{"model": outcome.name} for outcome in self.evaluation.outcomes]
+        for row, outcome in zip(rows, self.evaluation.outcomes, strict=True):
+            for score in outcome.performance.overall.each:
+                if score.interval:
+                    row[score.metric] = score.value
+                    row[f"{score.metric}_low"], row[f"{score.metric}_high"] = score.interval
+        return pd.DataFrame(rows)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each model's score minus the first model's, with a 95% interval and a p-value."""
+        outcomes = self.evaluation.outcomes
+        rows = [{"model": outcome.name} | asdict(gap) for outcome in outcomes for gap in outcome.differences]
+        return pd.DataFrame(rows).assign(reference=outcomes[0].name)
+
+    def _stacked(self, frame_of: Callable[[Outcome], pd.DataFrame | None]) -> pd.DataFrame:
+        frames = ((outcome.name, frame_of(outcome)) for outcome in self.evaluation.outcomes)
+        named = [frame.assign(model=name) for name, frame in frames if frame is not None]
+        return pd.concat(named or [pd.DataFrame()], ignore_index=True)
+
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        tables = {"predictions": self.predictions, "splits": self.splits, "comparison": self.scores}
+        tables |= {"differences": self.differences, "trials": self._stacked(lambda outcome: outcome.trials)}
+        return tables | {"importance": self._stacked(lambda outcome: outcome.importance)}

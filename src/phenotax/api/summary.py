@@ -1,0 +1,136 @@
+"""Results as plain JSON values: metrics.json and a model's card. Scripts rely on every key here."""
+
+import datetime
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from typing import Any
+
+from phenotax.data.target import class_names
+from phenotax.errors import Finding
+from phenotax.run.comparison import relative_gain
+from phenotax.run.outcome import Evaluation
+from phenotax.scoring.confounders import Confounder
+from phenotax.scoring.scores import Performance, Score, Scores
+
+
+def of_training(evaluation: Evaluation) -> dict[str, Any]:
+    """The metrics of one method, with its scores first for whoever opens the file."""
+    (outcome,), design = evaluation.outcomes, evaluation.design
+    plain = of_performance(outcome.performance, outcome.findings)
+    for row, split in zip(plain["per_split"], evaluation.plan.splits, strict=True):
+        row["name"] = split.name
+    plain["confounders"] = list(map(_confounder, outcome.confounders))
+    if outcome.studies:
+        plain["studies"] = [
+            {"study": study.name} | _scores(study) | _sizes(study) for study in outcome.studies
+        ]
+        plain["transfer"] = {
+            t.trained_on: dict(zip(design.study_names, t.scores, strict=True)) for t in outcome.transfer
+        }
+    if covariates := outcome.covariates:
+        scores = {name: _score(score) for name, score in covariates.by_source().items()}
+        plain["covariates"] = {"columns": [*covariates.columns], "saved": covariates.saved, "scores": scores}
+    if test := outcome.permutation:
+        shuffled = list(test.scores)
+        plain["permutation"] = {"permutations": len(shuffled), "p_value": test.p_value, "scores": shuffled}
+    method = {"model": outcome.method.model, "name": outcome.name, "settings": dict(outcome.settings)}
+    return plain | _description(evaluation) | deepcopy(method)
+
+
+def of_comparison(evaluation: Evaluation) -> dict[str, Any]:
+    """Each method's scores, and its paired differences from the first."""
+    outcomes, gain = evaluation.outcomes, relative_gain(evaluation.outcomes)
+    return {
+        "models": [{"name": outcome.name} | _defined(outcome.performance.overall) for outcome in outcomes],
+        "reference": outcomes[0].name,
+        "differences": [
+            {"model": outcome.name} | asdict(gap) for outcome in outcomes for gap in outcome.differences
+        ],
+        "gain": gain and asdict(gain),
+        "findings": list(map(asdict, outcomes[0].findings)),
+    } | _description(evaluation)
+
+
+def of_performance(performance: Performance, findings: Sequence[Finding]) -> dict[str, Any]:
+    """The scores of one set of predictions."""
+    plain = _values(performance.overall) | {"findings": list(map(asdict, findings))}
+    plain |= _scores(performance.overall) | _sizes(performance.overall)
+    plain["baseline"] = {"class" if performance.per_class else "mean": performance.guess} | _values(
+        performance.baseline
+    )
+    if performance.per_class:
+        plain["auc_basis"] = "pooled" if performance.pooled else "mean over splits"
+        plain["per_class"] = {
+            one.name: {"samples": one.samples} | _scores(one) for one in performance.per_class
+        }
+        plain["confusion"] = list(map(list, performance.confusion))
+    splits = enumerate(performance.per_split)
+    return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
+
+
+def model_card(evaluation: Evaluation) -> dict[str, Any]:
+    """What a model file says of itself. Findings give only their codes, as their text can name samples."""
+    (outcome,), description = evaluation.outcomes, _description(evaluation)
+    kept = ("samples", "subjects", "unit", "validation", "seed", "simulated", "versions")
+    scores = _defined(outcome.performance.overall)
+    return {
+        "model": outcome.method.model,
+        "settings": deepcopy(dict(outcome.settings)),
+        **{name: description[name] for name in kept},
+        "trained": datetime.date.today().isoformat(),
+        "intervals": scores.pop("intervals"),
+        "scores": scores,
+        "findings": [finding.code for finding in outcome.findings],
+    }
+
+
+def _description(evaluation: Evaluation) -> dict[str, Any]:
+    target, table = evaluation.cohort.target, evaluation.cohort.table
+    return {
+        "notes": evaluation.notes,
+        "label": target.label,
+        "classes": list(class_names(target)),
+        "positive": target.positive,
+        "threshold": evaluation.threshold,
+        **{name: getattr(table, name) for name in ("source", "format", "unit", "rank")},
+        "samples": len(table.samples),
+        "subjects": evaluation.design.subjects,
+        "subject_column": evaluation.design.subject_column,
+        "features": len(table.features),
+        "validation": evaluation.plan.description,
+        "seed": evaluation.seed,
+        "simulated": evaluation.simulated,
+        "command": evaluation.command,
+        "versions": dict(evaluation.versions),
+    }
+
+
+def _values(scores: Scores) -> dict[str, Any]:
+    return {score.metric: score.value for score in scores.each}
+
+
+def _scores(scores: Scores) -> dict[str, Any]:
+    return _values(scores) | {"intervals": {s.metric: list(s.interval) for s in scores.each if s.interval}}
+
+
+def _defined(scores: Scores) -> dict[str, Any]:
+    return {name: value for name, value in _scores(scores).items() if value is not None}
+
+
+def _sizes(scores: Scores) -> dict[str, Any]:
+    return {"samples": scores.samples, "subjects": scores.subjects}
+
+
+def _score(score: Score) -> dict[str, Any]:
+    return {"score": score.value, "interval": score.interval and list(score.interval)}
+
+
+def _confounder(column: Confounder) -> dict[str, Any]:
+    plain = {"name": column.name, **_score(column.score), "rivals": column.within is not None}
+    if column.within:
+        levels = [
+            {"level": level.name, "samples": level.samples, **_score(*level.each)} for level in column.levels
+        ]
+        plain["within"] = _score(column.within) | {"levels": levels}
+    return plain

@@ -1,0 +1,47 @@
+"""The verb that fits a model."""
+
+from typing import Any, Unpack
+
+from phenotax.api.inputs import read_cohort
+from phenotax.api.results import Result
+from phenotax.errors import InputError
+from phenotax.files import StrPath
+from phenotax.learners.method import Method
+from phenotax.options import Settings, TrainOptions, check_options, pick
+from phenotax.run.evaluate import evaluate
+from phenotax.run.provenance import command
+from phenotax.run.runner import Progress
+from phenotax.synthetic.marks import without_synthetic
+
+
+def train(
+    table: Any,
+    metadata: Any,
+    label: str,
+    *,
+    out: StrPath | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[TrainOptions],
+) -> Result:
+    """Cross-validate a model, then fit it on every sample.
+
+    Args:
+        table: Anything that `read_table` takes.
+        metadata: A file or DataFrame with a row for each sample.
+        label: The metadata column to predict.
+        out: A folder for the results. With one, a stopped run resumes from its finished fits.
+        progress: Called with the numbers of finished fits and of all fits.
+        **options: Those of the command line, with underscores.
+    """
+    options = check_options(options, TrainOptions)
+    if options["keep_support_vectors"] and options["model"] != "svm":
+        raise InputError(
+            f"--keep-support-vectors is for the model svm, not {options['model']}. Leave it out."
+        )
+    folder = None if out is None else Result.folder(out).path
+    cohort = without_synthetic(read_cohort(table, metadata, label, options))
+    method = Method.of(options["model"], pick(options, Settings), cohort.target)
+    repeat = command("train", table, metadata, label, options, TrainOptions)
+    return Result(
+        evaluate(cohort, [method], options, repeat, folder, progress), options["keep_support_vectors"]
+    ).finished(folder)

@@ -1,0 +1,217 @@
+"""The command line. It only parses, calls and prints."""
+
+import errno
+import os
+import sys
+import warnings
+from contextlib import suppress
+from dataclasses import make_dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+import phenotax
+from phenotax import options
+from phenotax.apps import terminal
+from phenotax.errors import InputError
+
+app = App(
+    name="phenotax",
+    help="Predict a host's phenotype from microbiome profiles. To see it work, run: phenotax demo",
+    help_format="plaintext",
+    version=phenotax.__version__,
+    default_parameter=Parameter(negative_iterable=(), negative_bool=()),
+)
+
+HEADINGS = {
+    options.Reading: Group("Reading", sort_key=1),
+    options.Labelling: Group("Label", sort_key=2),
+    options.Validation: Group("Validation", sort_key=3),
+    options.Settings: Group("Model settings (each model has its own defaults)", sort_key=4),
+    options.Running: Group("Running", sort_key=5),
+}
+
+
+def _flags(verb: type) -> Any:
+    """The annotation that gives a command one flag for each of its verb's options."""
+    fields = []
+    for name, option in options.described(verb).items():
+        kind: Any = Literal[option.choices] if option.choices else option.kind
+        negative = "no-" if option.kind is bool and option.default is not False else ()
+        # Simulation's `classes` has the name of a labelling option, so the whole option is compared.
+        heading = next(
+            (h for group, h in HEADINGS.items() if options.described(group).get(name) == option), "Parameters"
+        )
+        flag = Parameter(
+            help=option.help, group=heading, negative_bool=negative, consume_multiple=option.many
+        )
+        fields.append(
+            (name, Annotated[(tuple[kind, ...] if option.many else kind) | None, flag], option.default)
+        )
+    flags = make_dataclass(verb.__name__, fields, namespace={"__module__": __name__}, kw_only=True)
+    return Annotated[flags | None, Parameter(name="*")]
+
+
+Tables = Annotated[list[Path], Parameter(help="One table, several, or a folder of per-sample profiles.")]
+Metadata = Annotated[Path, Parameter(help="A sheet with a row for each sample: TSV, CSV or xlsx.")]
+Label = Annotated[str, Parameter(help="The column of the metadata to predict.")]
+Folder = Annotated[Path, Parameter(help="The folder to write to.")]
+ReadingFlags: Any = _flags(options.Reading)
+TrainFlags: Any = _flags(options.TrainOptions)
+CompareFlags: Any = _flags(options.CompareOptions)
+PredictFlags: Any = _flags(options.PredictOptions)
+AugmentFlags: Any = _flags(options.AugmentOptions)
+SimulateFlags: Any = _flags(options.Simulation)
+RunFlags: Any = _flags(options.Running)
+
+
+def _options(flags: Any) -> Any:
+    return vars(flags) if flags else {}
+
+
+def _load_lightgbm_alone() -> None:
+    """LightGBM imports scikit-learn for wrappers that the ensemble never uses, which is a third of a small run.
+
+    Only the command line may prevent that, as another program could want those wrappers.
+    """
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        with suppress(OSError):  # The ensemble reports a missing library.
+            import lightgbm  # noqa: F401
+        del sys.modules["sklearn"]
+
+
+@app.command(sort_key=0)
+def demo(*, out: Folder = Path("phenotax-demo"), flags: RunFlags = None) -> None:
+    """Simulate a cohort, train on it, write a report and score new samples."""
+    _load_lightgbm_alone()
+    with terminal.progress_bar() as progress:
+        result = phenotax.demo(out, progress=progress, **_options(flags))
+    terminal.show_result(result, out)
+    terminal.say(f"Predictions for ten new samples: {out / 'new-predictions.tsv'}")
+
+
+@app.command(sort_key=1)
+def train(
+    table: Tables,
+    /,
+    *,
+    metadata: Metadata,
+    label: Label,
+    out: Folder = Path("phenotax-out"),
+    flags: TrainFlags = None,
+) -> None:
+    """Cross-validate a model, then fit it on every sample."""
+    if _options(flags).get("model", "ensemble") == "ensemble":
+        _load_lightgbm_alone()
+    with terminal.progress_bar() as progress:
+        result = phenotax.train(table, metadata, label, out=out, progress=progress, **_options(flags))
+    terminal.show_result(result, out)
+
+
+@app.command(sort_key=2)
+def compare(
+    table: Tables,
+    /,
+    *,
+    metadata: Metadata,
+    label: Label,
+    out: Folder = Path("phenotax-compare"),
+    flags: CompareFlags = None,
+) -> None:
+    """Test several models on the same splits."""
+    with terminal.progress_bar() as progress:
+        result = phenotax.compare(table, metadata, label, out=out, progress=progress, **_options(flags))
+    terminal.show_comparison(result.evaluation, out)
+
+
+@app.command(sort_key=3)
+def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: PredictFlags = None) -> None:
+    """Score new samples with a saved model.
+
+    Args:
+        model: A model.phenotax file.
+        out: The file to write; standard output by default.
+    """
+    from phenotax.api.predict import predict_and_check
+    from phenotax.io.write import write_tsv
+
+    frame, outside = predict_and_check(
+        model, table, out, options.check_options(_options(flags), options.PredictOptions)
+    )
+    if out is None:
+        write_tsv(frame, sys.stdout)
+    terminal.show_predictions(frame, outside)
+
+
+@app.command(sort_key=4)
+def inspect(file: list[Path], /, *, json: bool = False, flags: ReadingFlags = None) -> None:
+    """Say what a table, a metadata sheet or a model holds.
+
+    Args:
+        file: Files, or folders of profiles.
+        json: Write one line of JSON for each.
+    """
+    for path in file:
+        terminal.show_description(path, phenotax.inspect(path, **_options(flags)), json)
+
+
+@app.command(sort_key=5)
+def convert(table: Tables, /, *, out: Path, flags: ReadingFlags = None) -> None:
+    """Merge profiles into one table, in the source's units.
+
+    Args:
+        out: The file to write: .tsv or .biom.
+    """
+    terminal.show_table(phenotax.convert(table, out, **_options(flags)), out)
+
+
+@app.command(sort_key=6)
+def simulate(*, out: Folder, flags: SimulateFlags = None) -> None:
+    """Write table.tsv and metadata.tsv, by MetaNN's generator."""
+    terminal.show_table(phenotax.simulate(out, **_options(flags))[0], out)
+
+
+@app.command(sort_key=7)
+def augment(
+    table: Tables, /, *, metadata: Metadata, label: Label, out: Folder, flags: AugmentFlags = None
+) -> None:
+    """Add negative binomial samples to a table. To validate a model with them, use train --augment."""
+    terminal.show_table(phenotax.augment(table, metadata, label, out=out, **_options(flags))[0], out)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and give its exit status: 2 for bad input, 1 for a lack of disk or memory, 130 if interrupted."""
+    try:
+        command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        command(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
+    except (InputError, CycloptsError) as error:
+        terminal.say(f"Error: {error}", "red")
+        return 2
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        terminal.say(
+            f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red"
+        )
+        return 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else 2
+    except MemoryError:
+        terminal.say("Error: Out of memory. Try fewer --jobs, or a higher --rank.", "red")
+        return 1
+    except KeyboardInterrupt:
+        terminal.say("Stopped. If any fits had finished, the same command resumes from them.")
+        return 130
+    return 0
+
+
+def main() -> None:
+    """The `phenotax` program."""
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    # scikit-learn's baselines say this of many small classes, once for each tree.
+    warnings.filterwarnings("ignore", "The number of unique classes")
+    status = run(sys.argv[1:])
+    sys.stderr.flush()
+    # Python's own exit would wait for fits that are still running, and unloads the libraries slowly.
+    os._exit(status)

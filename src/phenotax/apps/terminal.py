@@ -1,0 +1,204 @@
+"""What the command line prints. Messages go to standard error, and users' text is never markup."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from phenotax.errors import Finding, counted, some
+from phenotax.scoring.scores import TITLES, Performance, Score
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from phenotax.api.results import Result
+    from phenotax.data.table import Table
+    from phenotax.run.outcome import Evaluation
+    from phenotax.run.outside import OutsideCheck
+
+SHOWN = (
+    "auc", "pr_auc", "accuracy", "balanced_accuracy", "precision", "recall", "f1", "f1_macro", "r2", "mae", "spearman",
+)  # fmt: skip
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """Print a line, with a style if a person is watching."""
+    if style and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(stderr=True, soft_wrap=True).print(Text(visible(text), style))
+    else:
+        print(visible(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """Give a callback that moves a bar of fits, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        fits = bar.add_task("Reading", total=None)
+        yield lambda done, total: bar.update(
+            fits, completed=done, total=total, description="Fitting" if done < total else "Writing"
+        )
+
+
+def show_result(result: "Result", out: Path) -> None:
+    """What was read, what it scored, and where the files are."""
+    evaluation, outcome, target = result.evaluation, result.outcome, result.evaluation.cohort.target
+    _show_input(evaluation)
+    say(f"\n{outcome.name}, by {evaluation.plan.description} (95% intervals):", "bold")
+    _show_scores(outcome.performance)
+    if evaluation.threshold is not None:
+        say(f"Calls {target.positive!r} at a probability above {evaluation.threshold:.2f}.")
+    if outcome.studies:
+        say(f"{TITLES[target.headline]} by study:")
+        _show_rows([[study.name, _ranged(study[target.headline])] for study in outcome.studies])
+    if covariates := outcome.covariates:
+        say(f"{TITLES[target.headline]} with the covariates {some(covariates.columns)}:")
+        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()])
+    if test := outcome.permutation:
+        say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
+    if outcome.importance is not None:
+        say("Leading taxa:")
+        _show_rows(outcome.importance[["name", "direction"]].head(5).to_numpy().tolist())
+    _show_findings(outcome.findings)
+    if result.model.fitted.holds_profiles and not result.keep_support_vectors:
+        say(
+            "\nThe svm was not saved, as its support vectors are training profiles. --keep-support-vectors saves it."
+        )
+    _show_folder(out, outcome.importance is not None)
+
+
+def show_comparison(evaluation: "Evaluation", out: Path) -> None:
+    """Each model's scores and its differences from the first."""
+    from phenotax.run.comparison import relative_gain
+
+    (first, *others), metrics = evaluation.outcomes, evaluation.cohort.target.key_metrics
+    _show_input(evaluation)
+    say(f"\nBy {evaluation.plan.description} (95% intervals):", "bold")
+    rows = (
+        [outcome.name, *(_ranged(outcome[metric]) for metric in metrics)] for outcome in evaluation.outcomes
+    )
+    _show_rows([["", *(TITLES[metric] for metric in metrics)], *rows])
+    say(f"Minus {first.name}:", "bold")
+    gaps = {(o.name, d.metric): _ranged(d.score) for o in others for d in o.differences}
+    _show_rows(
+        [[other.name, *(gaps.get((other.name, metric), "") for metric in metrics)] for other in others]
+    )
+    if gain := relative_gain(evaluation.outcomes):
+        say(f"Relative gain of {gain.network} over {gain.baseline}: {gain.f1_macro:+.1%} F1-macro.")
+    _show_findings(first.findings)
+    _show_folder(out, first.importance is not None)
+
+
+def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> None:
+    """How many samples were scored, which were flagged, and the scores if labels were given."""
+    for note in [*frame.attrs["notes"], *(outside.notes if outside else ())]:
+        say(note, "dim")
+    scored = f"Scored {frame['predicted'].count():,} of {counted(len(frame), 'sample')}"
+    say(f"{scored}, with a median coverage of {frame['coverage'].median():.0%}.")
+    for flag in sorted(set(frame["flag"]) - {""}):
+        say(f"{flag.capitalize()}: {some(frame['sample_id'][frame['flag'] == flag])}.", "yellow")
+    if outside:
+        say(
+            f"Against the labels of {counted(outside.performance.overall.samples, 'sample')} (95% intervals):",
+            "bold",
+        )
+        _show_scores(outside.performance)
+        _show_findings(outside.findings)
+
+
+def show_table(table: "Table", out: Path) -> None:
+    """What was written."""
+    for note in table.notes:
+        say(note, "dim")
+    say(
+        f"Wrote {counted(len(table.samples), 'sample')} and {counted(len(table.features), 'feature')} to {out}."
+    )
+
+
+def show_description(path: Path, description: dict[str, Any], as_json: bool) -> None:
+    """Print what a file holds to standard output."""
+    if as_json:
+        print(json.dumps(description))
+        return
+    print(visible(str(path)))
+    for key, value in description.items():
+        if key == "source" or value is None or value == []:
+            continue
+        if isinstance(value, dict) and any(isinstance(part, dict) for part in value.values()):
+            lines = [f"{key}:", *(f"  {name}: {_inline(part)}" for name, part in value.items())]
+        elif key == "notes":
+            lines = value
+        else:
+            lines = [f"{key.replace('_', ' ')}: {_inline(value)}"]
+        print(*(visible(f"  {line}") for line in lines), sep="\n")
+
+
+def _inline(value: Any, nested: bool = False) -> str:
+    if isinstance(value, dict):
+        text = ", ".join(f"{key}: {_inline(part, True)}" for key, part in value.items())
+    elif isinstance(value, list | tuple):
+        text = ", ".join(_inline(part, True) for part in value)
+    else:
+        return f"{value:.{3 if abs(value) < 100 else 10}g}" if isinstance(value, float) else str(value)
+    return f"({text})" if nested else text
+
+
+def _show_input(evaluation: "Evaluation") -> None:
+    table = evaluation.cohort.table
+    if evaluation.simulated:
+        say("This cohort is simulated: its taxa and its phenotype are invented.", "bold")
+    kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
+    size = f"{counted(len(table.samples), 'sample')} and {counted(len(table.features), 'feature')}"
+    say(f"Read {size} from {table.source} ({kind}).")
+    for note in evaluation.notes:
+        say(note, "dim")
+
+
+def _show_scores(performance: Performance) -> None:
+    scores = performance.overall.each
+    rows = [
+        [TITLES[score.metric], _ranged(score)] for score in scores if score.metric in SHOWN and score.interval
+    ]
+    if performance.per_class:
+        rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
+        rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])
+    _show_rows(rows)
+
+
+def _show_findings(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        say(f"\nFinding ({finding.code}): {finding.message}", "yellow")
+
+
+def _ranged(score: Score) -> str:
+    if score.interval is None:
+        return "undefined"
+    return f"{score.value:.3f} ({score.interval[0]:.3f} to {score.interval[1]:.3f})"
+
+
+def _show_folder(out: Path, with_report: bool) -> None:
+    say(f"\nResults are in {out}" + (f". Open {out / 'report.html'}" if with_report else ""), "bold")
+
+
+def _show_rows(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  " + "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

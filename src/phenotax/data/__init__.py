@@ -1,0 +1,1 @@
+"""The types that a run starts from: table, sheet, target and cohort."""

@@ -1,0 +1,101 @@
+"""Profiles joined to their labels: what training and evaluation start from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.labels import interpret
+from phenotax.data.sheet import Sheet, align, column, folded
+from phenotax.data.summing import rank_to_record
+from phenotax.data.table import Matrix, Table
+from phenotax.data.target import Target
+from phenotax.errors import InputError, counted, some
+from phenotax.options import Labelling
+from phenotax.taxa.names import is_opaque
+
+TAXA = "taxa"
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Labelled samples that have reads, with samples and features sorted by name.
+
+    Attributes:
+        tables: Each kind of data on these samples, by name.
+        metadata: Every column but the ID, as text with None for missing; its index is the samples.
+        y: Each sample's label, as `target` encodes it.
+        notes: What joining assumed or left out, in sentences for the user.
+    """
+
+    tables: Mapping[str, Table]
+    metadata: pd.DataFrame
+    target: Target
+    y: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> Table:
+        """The profiles."""
+        return self.tables[TAXA]
+
+    def take(self, rows: np.ndarray) -> "Cohort":
+        """The samples at these positions."""
+        tables = {name: table.take(rows) for name, table in self.tables.items()}
+        return replace(self, tables=tables, metadata=self.metadata.iloc[rows], y=self.y[rows])
+
+
+def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
+    """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
+    frame, notes = align(sheet, sorted(table.samples))
+    label = column(frame, label, "--label", sheet.source)
+    table, frame = _apart(table, frame, label)
+    place = {sample: i for i, sample in enumerate(table.samples)}
+    empty = table.totals()[[place[sample] for sample in frame.index]] == 0
+    if empty.all():
+        raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
+    if empty.any():
+        notes += (f"Left out {counted(empty.sum(), 'sample')} with no reads: {some(frame.index[empty])}.",)
+    if options.get("task", "auto") == "auto" and label in sheet.categorical:
+        options = options | {"task": "classification"}
+    frame = frame[~empty]
+    target, assumed = interpret(frame[label], f"Column {label!r} of {sheet.source}", options)
+    y, known = target.encode(frame[label])
+    frame = frame[known]
+    order = sorted(range(len(table.features)), key=table.features.__getitem__)
+    table = replace(
+        table,
+        values=_arranged(table.values, np.array([place[sample] for sample in frame.index]), np.array(order)),
+        samples=tuple(frame.index),
+        features=tuple(table.features[i] for i in order),
+        lineages=tuple(table.lineages[i] for i in order),
+        rank=rank_to_record(table),
+    )
+    return Cohort({TAXA: table}, frame, target, y[known], notes + assumed)
+
+
+def _apart(table: Table, frame: pd.DataFrame, label: str) -> tuple[Table, pd.DataFrame]:
+    """Give each name that is both a feature and a column to one side, since a label among features leaks."""
+    headers = {folded(header) for header in frame}
+    others = [name for name, lineage in zip(table.features, table.lineages, strict=True) if not lineage]
+    shared = [name for name in others if name.casefold() in headers and not is_opaque(name)]
+    if 2 * len(shared) > len(table.features):  # One file is both, and its names don't show which are taxa.
+        shared = [name for name in shared if folded(name) == folded(label)]
+    if shared:
+        table = table.select(np.flatnonzero([name not in shared for name in table.features]))
+        table = table.noting(f"Set aside as metadata, not abundances: {some(shared)}.")
+    taxa = set(frame.columns).intersection(table.features) - {label}
+    return table, frame.drop(columns=list(taxa)) if 2 * len(taxa) > len(table.features) else frame
+
+
+def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:
+    if not isinstance(values, np.ndarray):
+        arranged = values[rows][:, columns]
+        arranged.sort_indices()
+        return arranged
+    # In blocks, so that a large table is copied only once.
+    arranged = np.empty((len(rows), len(columns)), values.dtype)
+    for start in range(0, len(columns), 256):
+        arranged[:, start : start + 256] = values[:, columns[start : start + 256]][rows]
+    return arranged

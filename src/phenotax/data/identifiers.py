@@ -1,0 +1,119 @@
+"""Pairing sample IDs that a spreadsheet, R or a profiler has changed."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+ID_HEADER = re.compile(
+    r"#?\s*(?:|id|index|run|(?:sample|specimen|library|run)s?[ _.-]?(?:ids?|names?|accession)?)",
+    re.IGNORECASE,
+)
+_SUFFIXES = re.compile(
+    r"(?<=.)(?:[._-](?:gz|bz2|xz|txt|tsv|csv|tab|out|biom|xlsx|fastq|fq|(?:taxonomic_)?profiled?|bugs_list|mpa\d?"
+    r"|metaphlan\d?|kraken2?|k2?report2?|report|bracken(?:_species|_genuses)?|motus|sylphmpa"
+    r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",
+    re.IGNORECASE,
+)
+_ADDED_BY_ILLUMINA = re.compile(r"(?<=.)_S\d+(?:_L00\d(?:_R[12](?:_001)?)?|_R[12]_001)$")
+_NOT_IN_R = re.compile(r"\W")
+_ADDED_BY_R = re.compile(r"^X(?=[\d._])")
+
+
+def without_suffixes(name: str) -> str:
+    """A file or column name without the endings that profilers add."""
+    return _SUFFIXES.sub("", name)
+
+
+def _as_sample(name: str) -> str:
+    """The sample behind a file of reads or results, such as reads/A1_S7_L001_R1_001.fastq.gz."""
+    stem = without_suffixes(name)
+    return _as_r_name(_ADDED_BY_ILLUMINA.sub("", stem if stem == name else stem.rpartition("/")[2]))
+
+
+def _as_number(name: str) -> str:
+    digits = name.removesuffix(".0")
+    return (digits.lstrip("0") or "0") if digits.isdigit() else name
+
+
+def _as_r_name(name: str) -> str:
+    return _as_number(_NOT_IN_R.sub(".", _ADDED_BY_R.sub("", name)))
+
+
+def loosely(name: str) -> str:
+    """An ID with every repair applied."""
+    return _as_sample(name).replace("_", ".").casefold()
+
+
+# Mildest first, so that each pair is explained by the least change.
+_REPAIRS: dict[str, Callable[[str], str]] = {
+    "leading zeros": _as_number,
+    "R's changes to names": _as_r_name,
+    "file endings": _as_sample,
+    "case and punctuation": loosely,
+}
+
+
+@dataclass
+class Pairing:
+    """Each paired sample's ID on the other side, with notes on repairs made and refused."""
+
+    pairs: dict[str, str]
+    notes: list[str]
+
+
+def pair(samples: Sequence[str], ids: Sequence[str]) -> Pairing:
+    """Pair samples with IDs: exactly where possible, and by a repair only where it is one-to-one."""
+    distinct = set(ids) - {""}
+    pairing = Pairing({sample: sample for sample in samples if sample in distinct}, [])
+    clash = None
+    for cause, repair in _REPAIRS.items():
+        if len(pairing.pairs) < min(len(samples), len(distinct)):
+            found = _repair(pairing, samples, distinct, cause, repair)
+            clash = clash or found
+    if not pairing.pairs and len(samples) > 1 and (ending := _common_ending(samples)):
+        _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
+    if clash and clash[0] not in pairing.pairs:
+        pairing.notes.append(clash[1])
+    return pairing
+
+
+def _common_ending(samples: Sequence[str]) -> str:
+    """What a pipeline added to every sample, such as its database's name."""
+    endings = (samples[0][mark.start() :] for mark in re.finditer(r"[._-]", samples[0]))
+    return next((ending for ending in endings if all(name.endswith(ending) for name in samples)), "")
+
+
+def _repair(
+    pairing: Pairing, samples: Sequence[str], ids: set[str], cause: str, repair: Callable[[str], str]
+) -> tuple[str, str] | None:
+    """Add the pairs that one repair makes. Returns a sample that it would pair in two ways, and why."""
+    taken = set(pairing.pairs.values())
+    if set(map(repair, ids - taken)).isdisjoint(
+        repair(name) for name in samples if name not in pairing.pairs
+    ):
+        return None
+    keys = {sample: repair(sample) for sample in sorted(samples)}
+    uses = Counter(keys.values())
+    owners: dict[str, list[str]] = {}
+    for name in ids:
+        owners.setdefault(repair(name), []).append(name)
+    made, clash = {}, None
+    for sample, key in keys.items():
+        free = sorted(name for name in owners.get(key, ()) if name not in taken)
+        if sample in pairing.pairs or not free:
+            continue
+        if uses[key] == len(owners[key]) == 1:
+            made[sample] = free[0]
+        elif not clash:
+            clash = (
+                sample,
+                f"{sample!r} is {free[0]!r} but for {cause}, and so is another ID, so they were not matched.",
+            )
+    if made:
+        sample, name = next(iter(made.items()))
+        pairing.pairs |= made
+        pairing.notes.append(
+            f"{len(made):,} of the IDs matched only by ignoring {cause}, as {sample!r} and {name!r}."
+        )
+    return clash

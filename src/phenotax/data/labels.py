@@ -1,0 +1,127 @@
+"""Turning a metadata column into classes or numbers to predict."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.numerals import NUMBER, to_floats
+from phenotax.data.sheet import class_key, encode, folded, numbers, one_spelling
+from phenotax.data.target import Classes, Number, Target
+from phenotax.errors import InputError, counted, some
+from phenotax.options import Labelling
+
+MOST_CODES = 10
+# Surest first: of 'healthy' and 'non-responder', healthy is the reference.
+_NEGATIVE = (
+    r"(?:healthy[ _-]?)?(?:controls?|ctrl?|ctl|con)|healthy|hc|normal|negative|neg|no|false|none|absent|-|0",
+    r".*(?:control|healthy).*|(?:non|not[ _-]|no[ _-]|un(?:affected|treated|exposed|infected)).*|.*[ _-]neg(?:ative)?",
+    r"n|h|nc|hv|td|nr|well|lean|placebo|sham|vehicle|baseline|before|pre|wt|wild[ _-]?type|benign|low|never|remission",
+)
+# A heading that ends in an amount, with or without its unit. 'age_group' doesn't.
+_AMOUNT = re.compile(
+    r"(?:.*[\W_])?(?:age|ph|bmi|score|count|weight|years|months|weeks|days)(?: ?\(.*\))?", re.IGNORECASE
+)
+
+
+def interpret(series: pd.Series, where: str, options: Labelling) -> tuple[Target, tuple[str, ...]]:
+    """What a label column holds, and notes on what was assumed. `where` names the column in messages."""
+    classes, positive, task = options.get("classes"), options.get("positive"), options.get("task", "auto")
+    if classes or positive is not None:
+        if task == "regression":
+            raise InputError(
+                "--classes and --positive choose classes, so they can't go with --task regression."
+            )
+        task = "classification"
+    known = series.notna().to_numpy()
+    if not known.any():
+        raise InputError(f"{where} is empty for every sample. Choose another --label.")
+    notes = []
+    if not known.all():
+        notes.append(
+            f"Left out {counted((~known).sum(), 'sample')} with no label: {some(series.index[~known])}."
+        )
+    values = numbers(series)
+    if values is None and task != "classification":
+        _refuse_stray_text(series[known], where, task)
+    if values is not None and task == "auto":
+        task = "classification" if _are_codes(values[known], str(series.name)) else "regression"
+        notes.append(
+            f"The label's numbers were taken as {'class codes' if task == 'classification' else 'amounts'}; "
+            f"--task {'regression' if task == 'classification' else 'classification'} overrules that."
+        )
+    if values is not None and task == "regression":
+        if np.ptp(values[known]) == 0:
+            raise InputError(
+                f"{where} is {values[known][0]:g} for every sample, so there is nothing to predict."
+            )
+        return Number(str(series.name)), tuple(notes)
+    names = _classes(series[known], values is not None, where, classes, positive)
+    if (other := known & (encode(series, names) < 0)).any():
+        notes.append(
+            f"Left out {counted(other.sum(), 'sample')} of other classes: {some(sorted(set(series[other])))}."
+        )
+    if len(names) == 2 and positive is None:
+        notes.append(f"{names[1]!r} is the positive class; --positive chooses the other.")
+    return Classes(str(series.name), names), tuple(notes)
+
+
+def _are_codes(values: np.ndarray, heading: str) -> bool:
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return True
+    whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
+    small = len(distinct) <= MOST_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
+    return whole and (small or len(distinct) == 3) and not _AMOUNT.fullmatch(heading)
+
+
+def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:
+    """A few words among amounts would otherwise make every amount a class."""
+    stray = ~np.isfinite(to_floats(labels.tolist()))
+    if task == "regression" or (stray.mean() < 0.5 and labels[~stray].nunique() > MOST_CODES):
+        raise InputError(
+            f"{where} should hold numbers, but sample {labels.index[stray][0]!r} has {labels[stray].iloc[0]!r}. "
+            "Correct or empty such cells, or use --task classification."
+        )
+
+
+def _classes(
+    labels: pd.Series, numeric: bool, where: str, chosen: Sequence[str] | None, positive: str | None
+) -> tuple[str, ...]:
+    spellings = one_spelling(map(class_key, labels) if numeric else labels)
+    found = {class_key(name): name for name in sorted(set(spellings.values()), reverse=True)}
+    names = sorted(found.values(), key=lambda name: to_floats([name])[0] if numeric else folded(name))
+
+    def named(name: str, option: str) -> str:
+        if found.get(class_key(name)) not in names:
+            raise InputError(f"{where} has no class {name!r} for {option}. It has {some(names, 12)}.")
+        return found[class_key(name)]
+
+    if chosen:
+        if len(chosen) == 1 and class_key(chosen[0]) not in found:
+            chosen = str(chosen[0]).split(",")
+        names = list(dict.fromkeys(named(name, "--classes") for name in chosen))
+    if len(names) < 2:
+        raise InputError(f"{where} has only one class to compare, {names[0]!r}. At least two are needed.")
+    if not chosen and len(names) > max(2, len(labels) / 2):
+        commonest = some(name for name, _ in Counter(labels).most_common())
+        raise InputError(
+            f"{where} has {len(names):,} classes among {counted(len(labels), 'sample')} ({commonest}), too many "
+            "to learn. Choose another --label, or pick some with --classes."
+        )
+    if positive is not None:
+        last = named(positive, "--positive")
+        if len(names) > 2:
+            raise InputError(
+                f"--positive needs two classes, but {where} has {some(names, 12)}. Pick two with --classes."
+            )
+        return (*(name for name in names if name != last), last)
+    if len(names) == 2 and not all(map(NUMBER.fullmatch, names)):
+        names.sort(key=_unlike_a_control)
+    return tuple(names)
+
+
+def _unlike_a_control(name: str) -> int:
+    return next((i for i, words in enumerate(_NEGATIVE) if re.fullmatch(words, folded(name))), len(_NEGATIVE))

@@ -1,0 +1,100 @@
+"""Choosing one rank, so that no read counts twice."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phenotax.data.table import Table, membership
+from phenotax.errors import InputError, counted, some
+from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, written_depths
+from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
+
+
+def read_totals(table: Table) -> np.ndarray:
+    """Each sample's total with every read counted once, which with all ranks listed only the top one does."""
+    if table.rank != ALL:
+        return table.totals()
+    return at_rank(table, RANKS[min(parse_name(feature).depth for feature in table.features) - 1]).totals()
+
+
+def rank_to_record(table: Table) -> str | None:
+    """The table's rank as a model needs it, since the features that a model keeps may hide how deep it went."""
+    depths = set() if table.rank else written_depths(table.features, table.lineages)
+    return RANKS[max(depths) - 1] + OR_HIGHER if len(depths) > 1 else table.rank
+
+
+def at_rank(table: Table, rank: str | None) -> Table:
+    """The table at one rank, or with every rank's clades for 'all'.
+
+    With no rank, a table that lists every rank gives its species, or the finest rank that it has, and
+    any other table is left as it is.
+    """
+    if table.rank == ALL:
+        return _pick(table, rank)
+    if rank is None or rank == table.rank:
+        return table
+    return _sum(table, rank)
+
+
+def _pick(table: Table, rank: str | None) -> Table:
+    depths = np.array([parse_name(feature).depth for feature in table.features], dtype=int)
+    if not depths.any():
+        raise no_taxa(table, "holds no taxa at any rank, so it has no classified reads to use")
+    if rank == ALL:
+        return table.select(np.flatnonzero(depths))
+    finest = RANKS[(depths[depths <= SPECIES + 1].max(initial=0) or depths.max()) - 1]
+    rank = rank or finest
+    chosen = np.flatnonzero(depths == RANKS.index(rank) + 1)
+    if not chosen.size:
+        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {finest}")
+    note = f"The table lists every rank; its {rank} rows are used, so that no read counts twice."
+    return replace(table.select(chosen), rank=rank).noting(note)
+
+
+def _sum(table: Table, rank: str) -> Table:
+    depth = len(RANKS) if rank == ALL else RANKS.index(rank) + 1
+    groups: dict[Lineage | str, list[int]] = {}
+    unplaced = []
+    for i, (feature, lineage) in enumerate(zip(table.features, table.lineages, strict=True)):
+        if rank == ALL and lineage:
+            for clade in (lineage[: n + 1] for n, name in enumerate(lineage) if name):
+                groups.setdefault(clade, []).append(i)
+        elif clade := cut(lineage, depth):  # Unknown at this rank, it joins its nearest named ancestor.
+            groups.setdefault(clade, []).append(i)
+        elif not lineage and rank != ALL and depth > GENUS and is_bare_name(feature):
+            groups[feature] = [i]
+        else:
+            unplaced.append(feature)
+    if not groups:
+        raise InputError(
+            f"{table.source} has no lineages that reach the rank of {rank}: its features are "
+            f"{some(table.features, 2)}. Give their taxonomy with --taxonomy."
+        )
+    finest = max(map(len, table.lineages))
+    if rank != ALL and 0 < finest < depth and not any(isinstance(group, str) for group in groups):
+        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {RANKS[finest - 1]}")
+    names = tuple(_group_name(table, group, members) for group, members in groups.items())
+    rows = np.concatenate(list(groups.values()))
+    columns = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
+    values = table.values @ membership(rows, columns, (len(table.features), len(groups)))
+    lineages = tuple(() if isinstance(group, str) else group for group in groups)
+    summed = replace(table, values=values, features=names, lineages=lineages, rank=rank)
+    if names != table.features:
+        level = "every rank" if rank == ALL else f"the rank of {rank}"
+        summed = summed.noting(f"{counted(len(table.features), 'feature')} became {len(names):,} at {level}.")
+    if unplaced:
+        summed = summed.noting(f"Set aside as having no taxon at this rank: {some(unplaced)}.")
+    return summed
+
+
+def _group_name(table: Table, group: Lineage | str, members: list[int]) -> str:
+    if isinstance(group, str):
+        return group
+    first = table.features[members[0]]
+    alone = len(members) == 1 and is_taxon(first, group) and parse_name(first).depth == len(group)
+    return first if alone else spell(group)
+
+
+def no_taxa(table: Table, problem: str) -> InputError:
+    """The error for a table with nothing to use. The notes on its reading often give the cause."""
+    return InputError(" ".join([f"{table.source} {problem}.", *table.notes]))

@@ -1,0 +1,95 @@
+"""The one table type that every reader gives and every model takes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from phenotax.errors import counted
+from phenotax.taxa.ranks import Lineage
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Unit = Literal["counts", "percent", "fraction", "other"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Abundances of features in samples, with each read counted once.
+
+    Attributes:
+        values: (samples, features), finite and not negative, in the source's unit.
+        samples: Unique sample IDs.
+        features: Unique feature names.
+        lineages: One for each feature.
+        unit: What the values measure.
+        rank: The rank that the features were chosen at or summed to; None if they are as in the source.
+        host: Whether host reads were kept on request, or found and set aside. Otherwise they are as in the source.
+        source: The file or object, as messages name it.
+        format: The format that was recognised.
+        notes: What reading assumed or set aside, in sentences for the user.
+    """
+
+    values: Matrix
+    samples: tuple[str, ...]
+    features: tuple[str, ...]
+    lineages: tuple[Lineage, ...]
+    unit: Unit = "other"
+    rank: str | None = None
+    source: str = "the table"
+    format: str = "table"
+    notes: tuple[str, ...] = ()
+    host: Literal["as found", "kept", "set aside"] = "as found"
+
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
+        return f"<Table of {size}, unit={self.unit!r}, rank={self.rank!r}, from {self.source}>"
+
+    def to_frame(self) -> pd.DataFrame:
+        """A dense DataFrame with samples in rows."""
+        samples = pd.Index(self.samples, name="sample_id")
+        return pd.DataFrame(dense(self.values), index=samples, columns=list(self.features))
+
+    def noting(self, *notes: str) -> "Table":
+        """The same table with more notes."""
+        return replace(self, notes=(*self.notes, *notes))
+
+    def select(self, columns: np.ndarray) -> "Table":
+        """The features at these positions."""
+        features = tuple(self.features[i] for i in columns)
+        lineages = tuple(self.lineages[i] for i in columns)
+        return replace(self, values=self.values[:, columns], features=features, lineages=lineages)
+
+    def totals(self) -> np.ndarray:
+        """Each sample's sum: its sequencing depth when the unit is counts."""
+        return np.asarray(self.values.sum(axis=1, dtype=np.float64))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """The samples at these positions."""
+        return replace(self, values=self.values[rows], samples=tuple(self.samples[i] for i in rows))
+
+    def shares(self) -> Matrix:
+        """Relative abundance as float32, sparse if the table is. A sample with no reads stays zero."""
+        return close(self.values)
+
+
+def close(values: Matrix) -> Matrix:
+    """Scale each row to sum to one, as float32. A row of zeros stays zero."""
+    totals = np.asarray(values.sum(axis=1, dtype=np.float64))
+    totals[totals == 0] = 1
+    if isinstance(values, np.ndarray):
+        return np.divide(values, totals[:, None], out=np.empty(values.shape, np.float32))
+    data = (values.data / np.repeat(totals, np.diff(values.indptr))).astype(np.float32)
+    return sparse.csr_array((data, values.indices, values.indptr), shape=values.shape)
+
+
+def dense(values: Matrix) -> np.ndarray:
+    """The values as an array. Select columns or rows of a large sparse matrix first."""
+    return values if isinstance(values, np.ndarray) else values.toarray()
+
+
+def membership(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """A 0/1 matrix with ones at these places. Multiplying values by it sums features into groups."""
+    places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
+    return sparse.csr_array((np.ones(len(rows)), places), shape=shape)

@@ -1,0 +1,1 @@
+"""Which samples belong together, and the splits that keep them so."""

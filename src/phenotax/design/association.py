@@ -1,0 +1,45 @@
+"""A quick test of whether a metadata column goes with the label."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc
+
+MOST_LEVELS = 40
+
+
+def indicators(codes: np.ndarray, fewest: int = 2) -> np.ndarray:
+    """One column for each of the commonest levels that has enough samples. Code -1 is missing."""
+    sizes = np.bincount(codes[codes >= 0])
+    common = np.argsort(-sizes, kind="stable")[:MOST_LEVELS]
+    return (codes[:, None] == common[sizes[common] >= fewest]).astype(np.float64)
+
+
+def sum_by(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Add up the rows of each group."""
+    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ values
+
+
+def association(inputs: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """The share of the targets' variance that the inputs explain beyond chance, and its p-value.
+
+    The statistic is n times Pillai's trace, which is Pearson's chi-squared for two sets of indicators.
+    It is divided by the design effect of the groups (Rao and Scott), so repeats are no extra evidence.
+    """
+    left, right = _orthonormal(inputs), _orthonormal(targets)
+    n, freedom = len(left), left.shape[1] * right.shape[1]
+    if not freedom:
+        return 0.0, 1.0
+    trace = ((left.T @ right) ** 2).sum()
+    effect = 1.0
+    if len(np.unique(groups)) < n:
+        grouped = sum((sum_by(groups, left * column[:, None]) ** 2).sum() for column in right.T)
+        effect = max(1.0, grouped / max((left**2).sum(axis=1) @ (right**2).sum(axis=1), 1e-12))
+    explained = (trace - effect * freedom / n) / right.shape[1]
+    return float(explained), float(chdtrc(freedom, n * trace / effect))
+
+
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    centred = columns - columns.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    kept = variances > 1e-9 * variances.max(initial=1e-12)
+    return centred @ (axes[:, kept] / np.sqrt(variances[kept]))

@@ -1,0 +1,83 @@
+"""Splits that the user supplies, in the form of splits.tsv."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.sheet import align
+from phenotax.design.plan import ROLES, Plan, Split, check_training
+from phenotax.design.subjects import Design
+from phenotax.errors import Finding, InputError, counted, some
+from phenotax.files import StrPath
+from phenotax.io.sheets import read_metadata
+
+# Look-alikes are weaker evidence than a column, so a stray pair of them is not called a leak.
+LEAK_BY_PROFILES = 0.1
+
+
+def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> Plan:
+    """Check the splits and report any leak, but change nothing."""
+    roles, name, notes = _read_roles(source, cohort.table.samples)
+    made = []
+    for column, values in roles.items():
+        train, test, validation = (np.flatnonzero(values == role) for role in ROLES)
+        if not len(test):
+            raise InputError(
+                f"Split {column!r} of {name} tests no labelled sample. Mark some as 'test', or remove it."
+            )
+        made.append(Split(str(column), train, test, validation if len(validation) else None))
+    findings = list(
+        check_training(cohort, made, f"Correct {name}, or name the classes to keep with --classes.")
+    )
+    if (leak := _shared(made, design.groups)) > (LEAK_BY_PROFILES if design.source == "profiles" else 0):
+        whose = f"the same {design.subject_column!r}" if design.subject_column else "a look-alike profile"
+        message = (
+            f"In the given splits {max(leak, 0.01):.0%} of test samples have a training sample with {whose},"
+            " so the scores may not hold for new subjects; leave out --splits to keep subjects whole."
+        )
+        findings.append(Finding("splits-leak", message))
+    if design.studies is not None and _shared(made, design.studies):
+        message = (
+            f"The given splits train and test on the same values of {design.study_column!r}, so the scores"
+            " may not hold for a new study; leave out --splits to hold out each study in turn."
+        )
+        findings.append(Finding("splits-mix-studies", message))
+    return Plan(tuple(made), f"{counted(len(made), 'given split')}", notes, tuple(findings))
+
+
+def _shared(splits: list[Split], groups: np.ndarray) -> float:
+    """The share of test samples whose group also has a sample that is not tested in that split."""
+    seen = [
+        split.train if split.validation is None else np.append(split.train, split.validation)
+        for split in splits
+    ]
+    shared = [np.isin(groups[split.test], groups[rows]) for split, rows in zip(splits, seen, strict=True)]
+    return float(np.concatenate(shared).mean())
+
+
+def _read_roles(
+    source: StrPath | pd.DataFrame, samples: Sequence[str]
+) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
+    """The roles of these samples in order, blank where unused; the source's name; and notes."""
+    if isinstance(source, pd.DataFrame):
+        indexed = source.set_index("sample_id") if "sample_id" in source.columns else source
+        sheet = replace(read_metadata(indexed), source="the splits")
+    else:
+        sheet = read_metadata(source)
+    frame, notes = align(sheet, samples)
+    if frame.columns.empty:
+        raise InputError(
+            f"{sheet.source} has no splits. After the IDs, give one column a split, of train or test."
+        )
+    roles = frame.fillna("").map(str.lower)
+    if len(unknown := np.argwhere(~roles.isin([*ROLES, ""]).to_numpy())):
+        row, column = unknown[0]
+        raise InputError(
+            f"Sample {frame.index[row]!r} is marked {some([frame.iat[row, column]])} in split"
+            f" {frame.columns[column]!r} of {sheet.source}. Write train, test or validation, or leave it"
+            " blank."
+        )
+    return roles.reindex(list(samples), fill_value=""), sheet.source, notes

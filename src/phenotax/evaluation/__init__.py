@@ -1,1 +1,0 @@
-"""Splits, scores, checks for leaks and confounders, and running the fits."""

@@ -1,0 +1,1 @@
+"""Reading researchers' files as they are, and writing tables."""

@@ -1,0 +1,124 @@
+"""What a file holds, for `phenotax inspect`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.numerals import NUMBER
+from phenotax.data.sheet import Sheet, cleaned, likely_id_column, numbers
+from phenotax.data.summing import read_totals
+from phenotax.data.table import Table
+from phenotax.errors import InputError
+from phenotax.files import StrPath
+from phenotax.io.layout import is_header, like_a_table
+from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.read import read_table
+from phenotax.io.registry import recognised
+from phenotax.io.request import Request
+from phenotax.io.sheets import grid_sheet, read_metadata
+from phenotax.io.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
+from phenotax.io.text.grid import HEAD, Grid
+from phenotax.io.text.opening import Blob, open_file
+from phenotax.options import Reading
+from phenotax.taxa.ranks import RANKS, Lineage
+
+SHOWN = 5
+SHOWN_VALUES = 12
+
+
+def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
+    """Summarise a table, a folder of profiles, a metadata sheet or a taxonomy, as plain JSON-like values.
+
+    `options` are those of `read_table`. The key "kind" says which of "table", "metadata" and "taxonomy" it is.
+    """
+    file = open_file(Path(path), like_a_table) if Path(path).is_file() else None
+    kind = _kind(file) if file else "table"
+    if kind == "metadata":
+        return _metadata(read_metadata(path))
+    if kind == "taxonomy":
+        lineages = list(read_taxonomy(path).values())
+        return {"kind": kind, "source": str(path), "features": len(lineages), "ranks": _ranks(lineages)}
+    del file
+    return _table(read_table(path, **options))
+
+
+def _kind(file: Grid | Blob) -> str:
+    """What a file is, by its first rows. A sheet of ages and codes also has names beside numbers."""
+    if isinstance(file, Blob):
+        return "taxonomy" if file.artifact == ARTIFACT else "table"
+    start = file.only(range(min(len(file), HEAD)))
+    try:
+        if len(file.lines[-1]) > 5000 or recognised(start, Request()):
+            return "table"
+        sheet = grid_sheet(start)
+        is_taxonomy = bool(taxonomy_in(start))
+    except InputError:
+        return "table"
+    key = likely_id_column(sheet)
+    cells = sheet.cells.drop(columns=key)
+    numeric = [name for name in cells if cells[name].map(NUMBER.fullmatch).notna().mean() >= 0.5]
+    if is_taxonomy:
+        has_samples = {name.lower() for name in numeric} - {"confidence", "consensus", "size"}
+        return "table" if has_samples else "taxonomy"
+    if FEATURE_HEADER.fullmatch(key) or any(
+        np.mean(list(map(is_feature, names))) > 0.5 for names in (sheet.cells[key], sheet.cells.columns)
+    ):
+        return "table"
+    is_narrow = cells.shape[1] <= (3 if is_header(key) else 1)
+    return "metadata" if is_narrow or len(numeric) < cells.shape[1] else "table"
+
+
+def _ranks(lineages: list[Lineage] | tuple[Lineage, ...]) -> dict[str, int]:
+    """How many taxa are named at each rank."""
+    distinct = set(lineages)
+    counts = {rank: len({x[: i + 1] for x in distinct if any(x[i : i + 1])}) for i, rank in enumerate(RANKS)}
+    return {rank: count for rank, count in counts.items() if count}
+
+
+def _spread(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(("min", "median", "max"), np.nanquantile(values, [0, 0.5, 1]).tolist(), strict=True))
+
+
+def _table(table: Table) -> dict[str, Any]:
+    totals = read_totals(table)
+    return {
+        "kind": "table",
+        "source": table.source,
+        "format": table.format,
+        "samples": len(table.samples),
+        "features": len(table.features),
+        "first_samples": list(table.samples[:SHOWN]),
+        "first_features": list(table.features[:SHOWN]),
+        "rank": table.rank,
+        "ranks": _ranks(table.lineages),
+        "unit": table.unit,
+        "depth": _spread(totals),
+        "empty_samples": [table.samples[i] for i in np.flatnonzero(totals == 0)],
+        "notes": list(table.notes),
+    }
+
+
+def _metadata(sheet: Sheet) -> dict[str, Any]:
+    key = likely_id_column(sheet)
+    columns: dict[str, dict[str, Any]] = {}
+    for name in sheet.cells.columns.drop(key):
+        cells = cleaned(sheet.cells[name].tolist(), name, name in sheet.literal)
+        counts = Counter(cell for cell in cells if cell is not None)
+        values = None if name in sheet.categorical else numbers(pd.Series(cells, dtype=object))
+        columns[name] = {
+            "type": "categorical" if values is None else "numeric",
+            "missing": cells.count(None),
+            "distinct": len(counts),
+            "values": dict(counts.most_common(SHOWN_VALUES)),
+        } | ({} if values is None else _spread(values))
+    return {
+        "kind": "metadata",
+        "source": sheet.source,
+        "samples": len(sheet.cells),
+        "id_column": key,
+        "first_samples": sheet.cells[key].head(SHOWN).tolist(),
+        "columns": columns,
+    }

@@ -1,0 +1,206 @@
+"""Finding the header, the names and the numbers in a table that a person laid out."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import takewhile
+
+from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.numerals import NUMBER
+from phenotax.data.sheet import MISSING, PEOPLE
+from phenotax.errors import InputError
+from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.text.grid import Grid, filled, usual
+from phenotax.io.text.opening import NotATable
+from phenotax.taxa.names import parse_lineage
+from phenotax.taxa.ranks import RANK_NAMES
+
+LINEAGE_HEADER = re.compile(
+    r"#?(?:taxon|(?:consensus[ _.]?)?(?:taxonomy|lineage)|classification)", re.IGNORECASE
+)
+_ANNOTATION = re.compile(
+    r"(?:ncbi|clade)?[ _.]?tax(?:onomy)?[ _.]?id|confidence|length|identity", re.IGNORECASE
+)
+_NAMES_IDS = re.compile(r"id|otu|sv|name|feature|cluster|num|row|^#|^(?:x|no\.?|unnamed: 0)$", re.IGNORECASE)
+_NOTE = re.compile(r"\*|(?:notes?|source)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things are in a grid.
+
+    Attributes:
+        header: A name for each column; all empty if the file has no header.
+        body: The rows of data.
+        names: The column that names the rows.
+        numeric: The columns of values.
+        text: The other columns that hold anything.
+        skipped: The names of rows of text that stand between the header and the data.
+    """
+
+    header: list[str]
+    body: Grid
+    names: int
+    numeric: list[int]
+    text: list[int]
+    skipped: list[str]
+
+
+def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
+    """Look past titles, comments and rows of units, and sort the columns into names, numbers and text."""
+    spread = sorted({*range(len(grid) - 1, 0, -max(1, len(grid) // 12)), len(grid) - 1})
+    rows = [row for row in (filled(grid.row(i)) for i in spread) if len(row) > 1]
+    counts = [len(list(filter(NUMBER.fullmatch, row))) for row in rows]
+    if not any(counts):
+        raise NotATable(
+            f"{grid.source} has no rows of numbers, so it isn't a table of abundances. A metadata sheet goes "
+            "after --metadata, and a taxonomy after --taxonomy."
+        )
+    width = usual(len(row) for row, count in zip(rows, counts, strict=True) if count)
+    row, headed = _header_row(grid, width, usual(filter(None, counts)), sample_hint)
+    header = _header(grid, row, width) if headed else []
+    between = list(takewhile(_is_about_columns, grid.head[row + 1 :]))
+    skipped = [cells[0] for cells in between if cells[0][:1] not in ("", "#")]
+    body = grid.below(row + len(between))
+    # In the body, # starts a comment only on a line that isn't a row of the table.
+    comments = {i for i, line in enumerate(body.lines) if line.lstrip(' "').startswith("#")}
+    body = body.only(i for i in range(len(body)) if i not in comments or len(filled(body.row(i))) >= width)
+    body = _without_footnotes(body)
+    if not body:
+        raise NotATable(f"{grid.source} has a header but no rows of data.")
+    rows = [body.row(i) for i in range(0, len(body), max(1, len(body) // (8 if width > 500 else 40)))]
+    width = max(len(header), width)
+    header += [""] * (width - len(header))
+    cells = [[row[j] for row in rows if j < len(row) and row[j]] for j in range(width)]
+    used = [j for j in range(width) if header[j] or cells[j]]
+    text = [j for j in used if is_annotation(header[j]) or _is_text(cells[j])]
+    names = _name_column(header, cells, text)
+    row_numbers = [0] if header[0].lower() in ("", "#", "x", "no", "no.", "unnamed: 0") else []
+    numeric = sorted(set(used) - {names, *text, *row_numbers})
+    if not numeric:
+        raise NotATable(f"{grid.source} has no columns of numbers, so it isn't a table of abundances.")
+    return Layout(header, body, names, numeric, [j for j in text if j != names], skipped)
+
+
+def like_a_table(grid: Grid) -> float:
+    """Ranks a workbook's sheets: any that has taxa and several numbers a row, then by how many numbers."""
+    numbers = sum(_is_number(cell) for row in grid.head for cell in row[1:]) / len(grid.head)
+    return math.inf if numbers > 1 and names_taxa(grid) else numbers * len(grid)
+
+
+def names_taxa(grid: Grid) -> bool:
+    """Whether taxa or OTUs stand along the side or the top."""
+    sides = [[cell for row in grid.head for cell in row[j : j + 1]] for j in (0, 1)]
+    return any(4 * sum(map(is_feature, names)) > len(names) for names in sides + grid.head[:3])
+
+
+def _without_footnotes(body: Grid) -> Grid:
+    """Drop remarks below the table. A last row that merely lacks its numbers is damaged data, and stays."""
+    end = len(body)
+    for i in range(len(body) - 1, 0, -1):
+        if len(cells := [cell for cell in body.row(i) if cell]) > 2 or any(map(_is_number, cells)):
+            break
+        if body.numbers[i] > body.numbers[i - 1] + 1 or any(map(_NOTE.match, cells)):
+            end = i
+    return body.only(range(end))
+
+
+def _is_number(cell: str) -> bool:
+    return cell.isdigit() or bool(NUMBER.fullmatch(cell))
+
+
+def _is_text(cells: list[str]) -> bool:
+    """Whether a column holds words. One with some numbers is a damaged column of values."""
+    if not cells or (_is_number(cells[0]) and _is_number(cells[-1])):
+        return False
+    words = sum(not _is_number(cell) and not MISSING.fullmatch(cell) for cell in cells)
+    return words > 3 * sum(map(_is_number, cells))
+
+
+def is_annotation(name: str) -> bool:
+    """Whether a heading names a column that describes features, even if it holds numbers."""
+    return name.lower() in RANK_NAMES or bool(LINEAGE_HEADER.fullmatch(name) or _ANNOTATION.fullmatch(name))
+
+
+def is_preamble(row: list[str]) -> bool:
+    """Whether a row reads as a detail of the export, such as 'Date:' and its value."""
+    return not row or row[0].endswith(":")
+
+
+def _header_row(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tuple[int, bool]:
+    """The header's row, or the row before the data and False where there is no header."""
+    head = grid.head
+    full = [i for i, row in enumerate(head) if sum(map(bool, row)) >= numbers - 1 and not is_preamble(row)]
+    wide = [i for i in full if len(head[i]) >= min(width, max(2, numbers))]
+    first = next((i for i in wide if any(map(_is_number, head[i]))), None)
+    if first is None:
+        raise NotATable(f"{grid.source} has no header with rows of numbers below it.")
+    above = [i for i in wide if i < first and (width > 2 or not _lacks_values(head[i]))]
+    if FEATURE_HEADER.fullmatch(head[first][0]):  # The sample IDs are numbers.
+        return first, True
+    if not above and width == 2 and first and re.fullmatch(r"[^#\s]+", "\t".join(head[first - 1])):
+        return (first, True) if is_header(head[first][0]) else (first - 1, True)  # R's header of one name
+    if not above:
+        is_data = parse_lineage(head[first][0]) or (width == 2 and not is_header(head[first][0]))
+        return (wide[0] - 1, False) if is_data else (first, True)
+
+    def merit(i: int) -> tuple[bool, int, bool, bool]:
+        names = set(head[i][1:])
+        # In a narrow table, a title can be as wide as the header, but stands apart from the data.
+        adjoins = grid.numbers[i + 1] == grid.numbers[i] + 1 and not head[i][0].startswith("# ")
+        return len(names) == len(head[i]) - 1, len(names.intersection(hint)), is_header(head[i][0]), adjoins
+
+    return max(above, key=merit), True
+
+
+def _lacks_values(row: list[str]) -> bool:
+    return all(map(MISSING.fullmatch, row[1:]))
+
+
+def _header(grid: Grid, row: int, width: int) -> list[str]:
+    header = list(grid.head[row])
+    if len(header) != width - 1 or is_header(header[0]):
+        return header
+    if len(grid.split(grid.lines[row])) < len(grid.split(grid.lines[-1])):
+        return ["", *header]  # R's write.table has no cell above the row names.
+    if header[0]:
+        raise InputError(
+            f"{grid.source}: the header has {len(header):,} names for {width:,} columns. Name every column."
+        )
+    return header
+
+
+def _is_about_columns(row: list[str]) -> bool:
+    """Whether a row below the header gives units or groups. One of missing values is damaged data."""
+    if any(map(_is_number, row[1:])) or not row:
+        return False
+    return row[0][:1] in ("", "#") or (len(row) > 2 and not _lacks_values(row) and not parse_lineage(row[0]))
+
+
+def is_header(cell: str) -> bool:
+    """Whether a cell is a usual heading for a column of sample or feature IDs."""
+    return bool(cell.strip("# ")) and bool(FEATURE_HEADER.fullmatch(cell) or ID_HEADER.fullmatch(cell))
+
+
+def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
+    """The column that names the rows: one headed as IDs, or else the first of distinct words."""
+    distinct = [j for j in text if len(set(cells[j])) == len(cells[j])]
+    # Further in, numbers under a bare 'sample' are that sample's values, unless nothing else names the rows.
+    ends = [
+        j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()
+    ]
+    named = [j for j in (0, *text, *ends) if is_header(header[j])]
+    if PEOPLE.search(header[0]) and len(set(cells[0])) == len(cells[0]):
+        named.append(0)
+    if found := [j for j in named + distinct if not is_annotation(header[j])]:
+        return found[0]
+    if text == [1] == distinct and not header[0] and cells[0][:1] in (["0"], ["1"]):
+        return 1  # After R's or pandas' row numbers
+    if not text or 0 in text or not header[0]:
+        return 0
+    # Lineages stand last, and the numbers in the first column are either IDs or a sample's.
+    are_ids = len(set(cells[0])) == len(cells[0]) and (
+        _NAMES_IDS.search(header[0]) or text[-1] not in distinct
+    )
+    return 0 if are_ids else text[-1]

@@ -1,0 +1,72 @@
+"""Telling which side of a plain table holds the samples."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from phenotax.data.identifiers import ID_HEADER, loosely
+from phenotax.data.table import Matrix
+from phenotax.io.request import Request
+from phenotax.taxa.matching import spelling
+from phenotax.taxa.names import is_opaque, parse_lineage
+
+FEATURE_HEADER = re.compile(
+    r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"
+    r"|gene[ _]family|classification)(?:[ _.-]?(?:ids?|names?))?",
+    re.IGNORECASE,
+)
+_LATIN = re.compile(
+    r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
+)
+
+
+def samples_are_rows(
+    rows: Sequence[str], columns: Sequence[str], corner: str, values: Matrix, request: Request
+) -> bool | None:
+    """Whether the rows are samples, by the surest evidence there is; None if there is none."""
+    if request.samples_in:
+        return request.samples_in == "rows"
+
+    def hinted(hint: Collection[str], key: Callable[[str], str]) -> list[float]:
+        if (memo := (id(hint), key)) not in request.memo:
+            request.memo[memo] = set(map(key, hint))
+        return [_share(names, lambda name: key(name) in request.memo[memo]) for names in (rows, columns)]
+
+    for hint, repair, is_samples in (
+        (request.sample_hint, loosely, True),
+        (request.feature_hint, spelling, False),
+    ):
+        for key in (str, repair):
+            in_rows, in_columns = hinted(hint, key)
+            if abs(in_rows - in_columns) > 0.5 and max(in_rows, in_columns) > 5 * min(in_rows, in_columns):
+                return (in_rows > in_columns) == is_samples
+    if abs(lead := _share(columns, is_feature) - _share(rows, is_feature)) > 0.2:
+        return lead > 0
+    if FEATURE_HEADER.fullmatch(corner):
+        return False
+    in_rows, in_columns = hinted(request.sample_hint, loosely)
+    if (in_rows > 0) != (in_columns > 0):
+        return in_rows > 0
+    closed = [_is_closed(np.asarray(values.sum(axis=axis))) for axis in (1, 0)]
+    if closed[0] != closed[1]:
+        return closed[0]
+    if abs(in_rows - in_columns) > 0.3:
+        return in_rows > in_columns
+    return True if ID_HEADER.fullmatch(corner) and "sample" in corner.lower() else None
+
+
+def is_feature(name: str) -> bool:
+    """Whether a name is surely a taxon's or an OTU's."""
+    lineage = parse_lineage(name)
+    written = "__" in name or (len(lineage) > 1 and all(lineage[:2]))  # 'Control mouse' reads as a species.
+    return bool(is_opaque(name) or (lineage and written) or _LATIN.match(lineage[-1] if lineage else name))
+
+
+def _share(names: Sequence[str], test: Callable[[str], bool]) -> float:
+    spread = names[:: max(1, len(names) // 200)]
+    return sum(map(test, spread)) / max(1, len(spread))
+
+
+def _is_closed(totals: np.ndarray) -> bool:
+    return len(totals) > 1 and any(np.allclose(totals, whole, rtol=0.01) for whole in (1, 100))

@@ -1,0 +1,97 @@
+"""What every reader is told, and the checks that every table passes."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phenotax.data.identifiers import without_suffixes
+from phenotax.data.table import Matrix, Table
+from phenotax.errors import InputError, some
+from phenotax.io import limits
+from phenotax.taxa.names import parse_lineage, spell
+from phenotax.taxa.ranks import Lineage
+
+UNNAMED = "(unnamed)"
+# Joins a lineage to a feature's ID, so that a table of one name column keeps both.
+ID_MARK = ";id__"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that readers need. `memo` lets a reader reuse work across the files of one call."""
+
+    profiler: str | None = None
+    samples_in: str | None = None
+    sample_hint: Collection[str] = ()
+    feature_hint: Collection[str] = ()
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+def sample_name(source: str) -> str:
+    """The sample that a one-sample file stands for."""
+    return without_suffixes(Path(source).name)
+
+
+def full_name(feature: str, lineage: Lineage) -> str:
+    """A feature's name, with its lineage in front where the name doesn't already give it."""
+    return feature if parse_lineage(feature) == lineage else f"{spell(lineage)}{ID_MARK}{feature}"
+
+
+@lru_cache(maxsize=1 << 16)
+def _taken_apart(name: str) -> tuple[Lineage, str]:
+    """The reverse of `full_name`. A folder of profiles repeats the same names in every file."""
+    lineage, _, feature = name.partition(ID_MARK)
+    return parse_lineage(lineage), feature or name
+
+
+def checked(
+    values: Matrix,
+    samples: Sequence[str],
+    features: Sequence[str],
+    lineages: Sequence[Lineage] | None = None,
+    *,
+    source: str,
+    **details: Any,
+) -> Table:
+    """A table from (samples, features) values, refusing duplicate names and values that aren't abundances.
+
+    Lineages default to what the features' names say. `details` are the other fields of Table.
+    """
+    limits.check(source, "samples", len(samples))
+    limits.check(source, "features", len(features))
+    if values.shape != (len(samples), len(features)):
+        raise InputError(
+            f"{source} names {len(samples):,} samples and {len(features):,} features, but its values have the "
+            f"shape {values.shape}."
+        )
+    if "" in samples:
+        raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
+    if lineages is None:
+        lineages, features = zip(*map(_taken_apart, features), strict=True) if len(features) else ((), ())
+    features = [name or UNNAMED for name in features]
+    for what, names in (("sample IDs", samples), ("feature names", features)):
+        if len(set(names)) < len(names):
+            repeated = [name for name, uses in Counter(names).items() if uses > 1]
+            raise InputError(
+                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them. A long table "
+                "needs pivoting, so that each sample and each feature has one row or column."
+            )
+    data = values if isinstance(values, np.ndarray) else values.data
+    if data.size and not (data.min() >= 0 and data.max() < 1e30):
+        first = np.argmax(~((data >= 0) & (data < 1e30)))
+        if isinstance(values, np.ndarray):
+            row, column = divmod(int(first), len(features))
+        else:
+            row, column = int(np.searchsorted(values.indptr, first, side="right")) - 1, values.indices[first]
+        value = values[row, column]
+        problem = "missing" if np.isnan(value) else f"negative ({value:g})" if value < 0 else f"{value:g}"
+        raise InputError(
+            f"{source}: the value of {some([features[column]])} in sample {samples[row]!r} is {problem}. "
+            "Give counts or relative abundances, not transformed values, with 0 for an absent taxon."
+        )
+    return Table(values, tuple(samples), tuple(features), tuple(lineages), source=source, **details)

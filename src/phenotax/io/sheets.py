@@ -1,0 +1,123 @@
+"""Metadata sheets: TSV, CSV, xlsx, QIIME 2's form, or a DataFrame."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.sheet import Sheet, distinct
+from phenotax.errors import InputError
+from phenotax.io.layout import is_header, is_preamble, names_taxa
+from phenotax.io.text.grid import Grid, filled, usual
+from phenotax.io.text.opening import open_file
+
+
+def read_metadata(source: Any) -> Sheet:
+    """Read a sheet from a path, a DataFrame or a Series. Every cell is kept as text."""
+    if isinstance(source, Sheet):
+        return source
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return frame_sheet(source)
+    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
+        raise InputError(
+            f"The metadata must be a path, a DataFrame or a Series, not {type(source).__name__}."
+        )
+    file = open_file(Path(source), _like_metadata)
+    if not isinstance(file, Grid):
+        raise InputError(
+            f"{source} is not a metadata sheet. Give a TSV, CSV or xlsx file with a row for each sample."
+        )
+    return grid_sheet(file)
+
+
+def _like_metadata(grid: Grid) -> tuple[bool, float]:
+    """Ranks a workbook's sheets: those without taxa, and then any with an ID column, or else the longest."""
+    width = usual(map(len, grid.head))
+    header = grid.head[_header_row(grid, width)]
+    has_ids = width > 1 and any(name and ID_HEADER.fullmatch(name) for name in header)
+    return not names_taxa(grid), math.inf if has_ids else len(grid) * (width > 1)
+
+
+def as_text(value: object) -> str:
+    """A cell or name from Python as it would be typed: 7 for 7.0, which pandas makes of integers with gaps."""
+    if isinstance(value, str):
+        return value.strip()
+    if pd.isna(value) is True:
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def frame_sheet(source: pd.DataFrame | pd.Series) -> Sheet:
+    """A sheet whose first columns are the index, since that may hold the IDs."""
+    is_series = isinstance(source, pd.Series)
+    frame = source.to_frame("label" if source.name is None else source.name) if is_series else source
+    if frame.empty:
+        raise InputError("The metadata is empty.")
+    columns = [(as_text(name), frame.index.get_level_values(i)) for i, name in enumerate(frame.index.names)]
+    columns = [(name, cells) for name, cells in columns if name not in frame.columns]
+    if isinstance(frame.index, pd.RangeIndex) and any(ID_HEADER.fullmatch(str(name)) for name in frame):
+        columns = []
+    columns += [(as_text(name), cells) for name, cells in frame.items()]
+    names = distinct([name for name, _ in columns])
+    cells = {name: list(map(as_text, cells)) for name, (_, cells) in zip(names, columns, strict=True)}
+    categorical = frozenset(name for name, cells in columns if isinstance(cells.dtype, pd.CategoricalDtype))
+    return Sheet(pd.DataFrame(cells, dtype=object), categorical=categorical)
+
+
+def grid_sheet(grid: Grid) -> Sheet:
+    """The sheet in a file, without its titles and comments."""
+    rows = [filled(grid.row(i)) for i in range(len(grid))]
+    width = usual(len(row) for row in rows if len(row) > 1 and not row[0].startswith("#"))
+    start = _header_row(grid, width) if rows else 0
+    if start >= len(rows) - 1:
+        raise InputError(f"{grid.source} has no rows of data. It needs a header, then a row for each sample.")
+    header = rows[start]
+    body = [i for i in range(start + 1, len(rows)) if rows[i] and not _is_comment(rows[i], len(header))]
+    written = usual(len(grid.split(grid.lines[i])) for i in body[:50])
+    if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not is_header(header[0]):
+        header = ["", *header]  # R's write.table has no cell above the row names.
+    # A cell beyond the header may have pushed its neighbours along, unless the whole sheet is that wide.
+    header = distinct(header + [""] * (written - len(header)))
+    for i in body:
+        if len(rows[i]) > len(header):
+            grid.fitted(i, len(header))  # Refuses the row.
+    padded = [(rows[i] + [""] * len(header))[: len(header)] for i in body]
+    cells = pd.DataFrame(padded, columns=header, dtype=object)
+    if cells.empty:
+        raise InputError(f"{grid.source} has a header but no rows of data.")
+    unnamed = [name for name in header if not name.split(" (")[0] and not cells[name].any()]
+    declared = {row[0].lower(): row for row in rows[start:] if row and row[0].lower().startswith("#q2:")}
+
+    def marked(directive: str, value: str) -> frozenset[str]:
+        marks = zip(header, declared.get(directive, ()), strict=False)
+        return frozenset(name for name, cell in marks if cell.lower() == value)
+
+    categorical, literal = marked("#q2:types", "categorical"), marked("#q2:missing", "no-missing")
+    return Sheet(cells.drop(columns=unnamed), grid.source, categorical, literal)
+
+
+def _is_comment(row: list[str], width: int) -> bool:
+    """An ID may start with #, as in #12, if its row is complete."""
+    return row[0].startswith("#") and (len(row) < width or bool(re.match(r"#(?:$|[ #]|q2:)", row[0].lower())))
+
+
+def _header_row(grid: Grid, width: int) -> int:
+    """The first row that names every column, where titles and rows of group names don't."""
+    head = grid.head
+    for i, row in enumerate(head[:-1]):
+        names = [cell for cell in row if cell]
+        if not names or is_preamble(row):
+            continue
+        if any(map(is_header, names)) and len(row) >= width and len(names) > 1:
+            return i
+        if _is_comment(row, width):
+            continue
+        apart = grid.numbers[i + 1] > grid.numbers[i] + 1 or len(names) < width
+        if apart and any(is_header(cell) for later in head[i + 1 : i + 6] for cell in later[:1]):
+            continue
+        if len(set(names)) == len(names) >= width - 1 and (len(names) > 1 or " " not in names[0]):
+            return i
+    return next((i for i, row in enumerate(head) if len(row) >= width), 0)

@@ -1,0 +1,192 @@
+"""The one place that splits text into rows and cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+
+from phenotax.data.numerals import NUMBER
+from phenotax.errors import InputError
+
+# What a spreadsheet would run as a formula. An apostrophe before it keeps it as text.
+FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
+HEAD = 60
+PADDING = " \t\n\0"
+
+
+def clean(cell: str) -> str:
+    """A cell without padding, or the apostrophe that guards a formula."""
+    cell = cell.strip(PADDING)
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def cleaned_cells(cells: list[str]) -> list[str]:
+    """`clean` for many cells. Without an apostrophe it is only stripping, which is far quicker."""
+    return list(map(clean, cells) if "'" in "".join(cells) else map(str.strip, cells, repeat(PADDING)))
+
+
+def filled(cells: list[str]) -> list[str]:
+    """A row without the empty cells at its end."""
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
+
+
+def usual(numbers: Iterable[int]) -> int:
+    """The commonest number, and the largest of those that tie."""
+    counts = Counter(numbers)
+    return max(counts, key=lambda number: (counts[number], number), default=0)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows of a text file or spreadsheet, left as lines until a reader asks for cells.
+
+    Attributes:
+        source: The file, as messages name it.
+        lines: The rows that aren't empty.
+        numbers: The line number of each.
+        delimiter: What separates cells.
+    """
+
+    source: str
+    lines: list[str]
+    numbers: list[int] | range
+    delimiter: str
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def row(self, i: int) -> list[str]:
+        """One row's cleaned cells."""
+        return cleaned_cells(self.split(self.lines[i]))
+
+    def split(self, line: str, most: int = -1) -> list[str]:
+        """A line's cells as written. After `most` of them, the rest may be left unsplit."""
+        return _split(line, self.delimiter, most)
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The first rows, without empty cells at their ends: enough to recognise a format."""
+        most = HEAD if len(self.lines[-1]) < 20_000 else 12
+        return [filled(self.row(i)) for i in range(min(len(self), most))]
+
+    def find(self, *names: str) -> int | None:
+        """The first row of the head that has all these cells, ignoring case, spacing and a leading #."""
+        return next((i for i, headings in self._headings if headings.issuperset(names)), None)
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, set[str]]]:
+        """Every reader looks for its header, so the head is prepared once."""
+        return [(i, set(map(heading, cells[:20] + cells[-20:]))) for i, cells in enumerate(self.head)]
+
+    def places(self, row: int, *names: str) -> list[int]:
+        """The columns that have these names in a row given by `find`."""
+        header = list(map(heading, self.head[row]))
+        return [header.index(name) for name in names]
+
+    def only(self, rows: Iterable[int]) -> "Grid":
+        """These rows."""
+        rows = list(rows)
+        return replace(self, lines=[self.lines[i] for i in rows], numbers=[self.numbers[i] for i in rows])
+
+    def below(self, row: int) -> "Grid":
+        """The rows after this one."""
+        return replace(self, lines=self.lines[row + 1 :], numbers=self.numbers[row + 1 :])
+
+    def fitted(self, i: int, width: int, least: int = 0) -> list[str]:
+        """A row's cells as written, padded to the width. It must have `least` cells, and none beyond."""
+        cells = self.split(self.lines[i])
+        if len(cells) == width:
+            return cells
+        if len(cells) < least or any(cell.strip() for cell in cells[width:]):
+            raise InputError(
+                f"{self.source}, line {self.numbers[i]}: the row {clean(cells[0])[:60]!r} has {len(cells):,} cells "
+                f"where {width:,} are expected. The file may be cut short, or a name may hold the separator."
+            )
+        return cells[:width] + [""] * (width - len(cells))
+
+
+def heading(cell: str) -> str:
+    """A header cell as profilers spell theirs."""
+    return cell.lstrip("# ").lower().replace(" ", "_")
+
+
+def to_grid(text: str, source: str) -> Grid:
+    """Split text into rows, and find what separates their cells."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.rstrip("\n").split("\n")
+    delimiter = _delimiter(lines)
+    numbers: list[int] | range = range(1, len(lines) + 1)
+    if '"' in text and any(line.count('"') % 2 for line in lines):
+        lines, numbers = _join_quoted(lines, delimiter)
+    padding = f' \t\0"`{delimiter}'
+    grid = Grid(source, lines, numbers, delimiter)
+    if "`" not in text and all(map(str.rstrip, lines, repeat(padding))):
+        return grid
+    return grid.only(i for i, line in enumerate(lines) if line.rstrip(padding) and line[:3] != "```")
+
+
+def _split(line: str, delimiter: str, most: int = -1) -> list[str]:
+    separator = None if delimiter == " " else delimiter
+    if '"' in line:
+        # R quotes only the name that starts a row, and the numbers after it split far faster without csv.
+        end = line.find(delimiter, line.rfind('"'))
+        quoted, rest = (line, []) if end < 0 else (line[:end], line[end + 1 :].split(separator, most))
+        with suppress(csv.Error):  # A quote mark that encloses no cell is part of a name.
+            reader = csv.reader(
+                [quoted], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True
+            )
+            return next(reader) + rest
+    return line.split(separator, most) or [""]
+
+
+def _join_quoted(lines: list[str], delimiter: str) -> tuple[list[str], list[int]]:
+    """Rejoin rows that have a line break inside a quoted cell."""
+    opens = re.compile(rf'(?:^|{delimiter})"(?:[^"]|"")*+$')
+    closes = re.compile(rf'(?:[^"]|"")*+"(?:{delimiter}|$)')
+    rows, numbers = [], []
+    start = 0
+    while start < len(lines):
+        end = start
+        while opens.search("\n".join(lines[start : end + 1])):
+            ahead = range(end + 1, min(end + 20, len(lines)))
+            last = next((i for i in ahead if '"' in lines[i].replace('""', "")), None)
+            if last is None or not closes.match(lines[last]):
+                break
+            end = last
+        rows.append("\n".join(lines[start : end + 1]))
+        numbers.append(start + 1)
+        start = end + 1
+    return rows, numbers
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The separator that gives the most rows one width. Lineages hold semicolons, and numbers commas."""
+    sample = [line for line in lines[:HEAD] if line.strip(" \t,;")]
+    sample = [line for line in sample if not line.startswith("#") or line is sample[-1]][:25]
+    tabbed = sum("\t" in line for line in sample)
+    if 2 * tabbed > len(sample):
+        return "\t"
+
+    def merit(delimiter: str) -> tuple[int, float]:
+        rows = [_split(line, delimiter) for line in sample]
+        width = usual(len(row) for row in rows if len(row) > 1)
+        even = [
+            row for i, row in enumerate(rows) if len(row) == width or (i == 0 and len(row) == width - 1 > 1)
+        ]
+        cells = [cell.strip() for row in even for cell in row[-20:]]
+        return len(even), sum(bool(NUMBER.fullmatch(cell)) for cell in cells) / max(1, len(cells))
+
+    merits = {delimiter: merit(delimiter) for delimiter in "\t;,"}
+    best = max(merits, key=merits.__getitem__)
+    # R's write.table separates with spaces. Names hold spaces too, so they win only if nothing else gives numbers.
+    (even, numeric), (even_by_spaces, numeric_by_spaces) = merits[best], merit(" ")
+    only_spaces_work = even == 0 or (numeric == 0 and numeric_by_spaces > 0)
+    return " " if even_by_spaces > even and only_spaces_work else best

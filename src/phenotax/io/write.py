@@ -1,0 +1,81 @@
+"""Writing tables that spreadsheets open safely and phenotax reads back unchanged."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from phenotax.data.table import Table, dense
+from phenotax.errors import InputError
+from phenotax.files import StrPath, atomic
+from phenotax.io.request import full_name
+from phenotax.io.text.grid import FORMULA
+from phenotax.taxa.ranks import LETTERS
+from phenotax.version import __version__
+
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def write_tsv(frame: pd.DataFrame, target: StrPath | IO[str]) -> None:
+    """Write a frame without its index, to a path (whole or not at all) or to a text stream."""
+    safe = frame.copy(deep=False)
+    for j, kind in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(j, frame.iloc[:, j].astype(object).map(_as_text))
+    with _stream(target) as stream:
+        safe.to_csv(
+            stream, sep="\t", index=False, header=[str(_as_text(name)) for name in frame], lineterminator="\n"
+        )
+
+
+def write_table(table: Table, target: StrPath) -> None:
+    """Write a table in its own unit: as BIOM 2.1 or as TSV, by the name's ending."""
+    if (ending := Path(target).suffix.lower()) == ".biom":
+        return _write_biom(table, target)
+    if ending not in (".tsv", ".txt", ""):
+        raise InputError(f"Can't write {target}: its name must end in .tsv or .biom.")
+    by_feature = table.values.T if isinstance(table.values, np.ndarray) else table.values.T.tocsr()
+    step = 1 + 1_000_000 // len(table.samples)
+    names = map(full_name, table.features, table.lineages)
+    with _stream(target) as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerow(["feature", *map(_as_text, table.samples)])
+        for start in range(0, len(table.features), step):
+            block = dense(by_feature[start : start + step])
+            if block.max() < 2**53 and (block == block.round()).all():
+                block = block.astype(np.int64)
+            writer.writerows([_as_text(next(names)), *row] for row in block.tolist())
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+@contextmanager
+def _stream(target: StrPath | IO[str]) -> Iterator[IO[str]]:
+    if hasattr(target, "write"):
+        yield target  # type: ignore[misc]
+        return
+    with atomic(target) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def _write_biom(table: Table, path: StrPath) -> None:
+    import biom
+    import h5py
+
+    depth = max(map(len, table.lineages))
+    padded = (zip_longest(LETTERS[:depth], lineage, fillvalue="") for lineage in table.lineages)
+    taxonomy = [{"taxonomy": [f"{letter}__{name}" for letter, name in ranks]} for ranks in padded]
+    values = sparse.csr_matrix(table.values.T, dtype=np.float64)  # biom-format takes no sparse array.
+    content = biom.Table(values, table.features, table.samples, taxonomy if depth else None, type="OTU table")
+    with atomic(path) as draft, h5py.File(draft, "w") as file:
+        content.to_hdf5(file, f"phenotax {__version__}")

@@ -1,0 +1,34 @@
+"""Learning what covariates add to a model's scores."""
+
+import numpy as np
+
+from phenotax.data.target import Number, Target
+from phenotax.learners.contract import Examples
+from phenotax.learners.newton import fit_softmax
+from phenotax.model.covariates import Adjustment, Encoding
+from phenotax.model.predictors.additive import Linear
+
+# Keeps the intercept finite when a class has no samples, and too small to matter otherwise.
+INTERCEPT_PENALTY = 1e-4
+
+
+def learn_adjustment(scores: np.ndarray, examples: Examples) -> Adjustment:
+    """Fit to scores that were held out from their own fit. With no score columns, the covariates stand alone."""
+    encoding, (_, spread) = Encoding.learn(examples.covariates), examples.target.scale(examples.y)
+    linear = fit_glm(
+        np.hstack([scores / spread, encoding.apply(examples.covariates)]), examples.target, examples.y
+    )
+    linear.weights[: scores.shape[1]] /= spread
+    return Adjustment(encoding, linear)
+
+
+def fit_glm(x: np.ndarray, target: Target, y: np.ndarray) -> Linear:
+    """Minimise the summed log loss or half the squared error, plus half the squared coefficients."""
+    inputs, targets, ridge = np.vstack([x.T, np.ones(len(y))]), target.matrix(y), np.ones(x.shape[1])
+    if isinstance(target, Number):
+        fitted = np.linalg.solve(inputs @ inputs.T + np.diag([*ridge, 0]), inputs @ targets)
+    else:
+        no_scores, start = np.zeros((1, *targets.T.shape)), np.zeros((target.outputs, len(inputs)))
+        penalties = np.append(ridge, INTERCEPT_PENALTY)
+        fitted = fit_softmax(no_scores, inputs, targets.T, np.ones(len(y)), start, penalties, 1e-6)[1][0].T
+    return Linear(fitted[:-1], fitted[-1])

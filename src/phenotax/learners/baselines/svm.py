@@ -1,0 +1,114 @@
+"""MetaNN's support vector machine: one class against the rest, with its kernel chosen by inner validation."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.svm import SVC, SVR
+
+from phenotax.data.target import Classes, Number, Target
+from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_transform
+from phenotax.learners.inner import inner_splits
+from phenotax.learners.search import draw_features
+from phenotax.model.predictors.additive import Linear, Predictor
+from phenotax.model.predictors.support_vectors import SupportVectors, squared_distances
+
+COSTS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+# Zero stands for the linear kernel.
+GAMMAS = (0.0, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)
+# The grid is tried on at most this many samples, and a whole kernel is held for at most that many.
+MOST_TRIED, MOST_HELD = 1500, 6000
+
+
+def fit(
+    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+) -> Fit:
+    """A linear machine ends in plain weights; a Gaussian one must keep its support vectors."""
+    transform, target = learn_transform(examples, settings), examples.target
+    centre, spread = target.scale(examples.y)
+    cost, gamma = settings["cost"], settings["gamma"]
+    if cost is None:
+        real = examples.real()
+        real = real.take(rng.permutation(len(real.y))[:MOST_TRIED])
+        targets = _targets(real.y, target, centre, spread)
+        cost, gamma = _choose(transform.apply(real.shares), targets, target, inner_splits(real, rng))
+    x, targets = transform.apply(examples.shares), _targets(examples.y, target, centre, spread)
+    if len(x) <= MOST_HELD:
+        weights, intercept = _solve(_kernel(x, gamma), targets, target, C=cost, kernel="precomputed")
+    else:
+        weights, intercept = _solve(
+            x, targets, target, C=cost, kernel="rbf" if gamma else "linear", gamma=gamma
+        )
+    used, weights, intercept = weights.any(axis=1), weights * spread, intercept * spread + centre
+    predictor: Predictor = (
+        SupportVectors(x[used], weights[used], intercept, gamma)
+        if gamma
+        else Linear(x.T @ weights, intercept)
+    )
+    chosen = {"cost": cost, "gamma": gamma, "kernel": "rbf" if gamma else "linear"}
+    return Fit(alone(transform, predictor, target), chosen)
+
+
+def _targets(y: np.ndarray, target: Target, centre: float, spread: float) -> np.ndarray:
+    """A column for each machine: ±1 for its class (the second of two), or the standardised label."""
+    return (
+        2 * target.contrasts(y) - 1 if isinstance(target, Classes) else (target.matrix(y) - centre) / spread
+    )
+
+
+def _kernel(x: np.ndarray, gamma: float) -> np.ndarray:
+    x = x.astype(np.float64)
+    return np.exp(-gamma * squared_distances(x, x)) if gamma else x @ x.T
+
+
+def _solve(
+    x: np.ndarray, targets: np.ndarray, target: Target, **options: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's weight in each machine, and the machines' intercepts."""
+    weights, intercept = np.zeros(targets.shape), targets[0].copy()
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        # An inner fold may lack a class, whose machine then gives one answer.
+        for column in np.flatnonzero(np.ptp(targets, axis=0)):
+            machine = SVC(random_state=0, **options) if isinstance(target, Classes) else SVR(**options)
+            machine.fit(x, targets[:, column])
+            weights[machine.support_, column], intercept[column] = (
+                machine.dual_coef_[0],
+                machine.intercept_[0],
+            )
+    return weights, intercept
+
+
+def _choose(
+    x: np.ndarray, targets: np.ndarray, target: Target, splits: list[tuple[np.ndarray, np.ndarray]]
+) -> tuple[float, float]:
+    """The cost and gamma with the fewest held-out errors, and then the least hinge or squared loss."""
+    if not splits:
+        return 1.0, 0.0
+    tried = []
+    for gamma in GAMMAS:
+        kernel, scores = _kernel(x, gamma), np.zeros((len(COSTS), *targets.shape))
+        for kept, held in splits:
+            among, across = kernel[np.ix_(kept, kept)], kernel[np.ix_(held, kept)]
+            bounded = np.ones(targets.shape[1], bool)
+            weights, intercept = np.zeros(targets[kept].shape), np.zeros(len(bounded))
+            for row, cost in zip(scores, COSTS, strict=True):
+                weights[:, bounded], intercept[bounded] = _solve(
+                    among, targets[kept][:, bounded], target, C=cost, kernel="precomputed"
+                )
+                row[held] = across @ weights + intercept
+                # Once no weight reaches the cost, a higher one gives the same machine.
+                bounded = np.abs(weights).max(axis=0) >= cost
+        tried += [(_losses(s, targets, target), c, gamma) for s, c in zip(scores, COSTS, strict=True)]
+    return min(tried)[1:]
+
+
+def _losses(scores: np.ndarray, targets: np.ndarray, target: Target) -> tuple[int, float]:
+    if isinstance(target, Number):
+        return 0, ((scores - targets) ** 2).sum()
+    wrong = scores * targets <= 0 if target.outputs == 2 else scores.argmax(axis=1) != targets.argmax(axis=1)
+    return wrong.sum(), (1 - scores * targets).clip(min=0).sum()
+
+
+DEFAULTS = FILTERED | {"calibrate": True, "cost": None, "gamma": None}
+SVM = Learner("a support vector machine", fit, DEFAULTS, draw_features)

@@ -1,0 +1,135 @@
+"""Views of relative abundance for additive models. Each keeps zero at zero, so it is built on non-zero cells alone."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from phenotax.model.mix import Member
+from phenotax.model.predictors.additive import Curves, Linear
+from phenotax.model.transform import UNIT_LENGTH, Transform, adder, curve, flatten
+from phenotax.options import TransformName
+from phenotax.taxa.ranks import Lineage
+
+
+@dataclass(frozen=True)
+class View:
+    """How a feature becomes inputs.
+
+    Attributes:
+        transform: The curve applied first.
+        pieces: Above 1, the feature's range is cut into this many ramps, so that its effect can bend.
+        clades: Whether the sum of each clade is one more feature.
+        damping: If set, each input is divided by its deviation plus this share of the median deviation.
+    """
+
+    transform: TransformName
+    pieces: int = 1
+    clades: bool = False
+    damping: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """The training samples' shares, by column, so that the work on one feature is on one run of cells.
+
+    Attributes:
+        shares: (samples, sums).
+        sums: The features behind each column: each by itself, then each clade's.
+        features: How many columns are single features.
+        floor: The pseudocount of the logarithms.
+    """
+
+    shares: sparse.csc_array
+    sums: list[list[int]]
+    features: int
+    floor: float
+
+    @classmethod
+    def of(cls, shares: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
+        (n, width), present, groups = shares.shape, shares > 0, clades(lineages)
+        # Several times quicker than SciPy's own conversion.
+        cells, starts = np.flatnonzero(present), np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
+        values = shares.take(cells)
+        cells -= np.repeat(width * np.arange(n), np.diff(starts))
+        x = sparse.csr_array((values, cells.astype(np.int32), starts), (n, width))
+        parts = [x.tocsc(), (x @ adder(*flatten(groups), width)).tocsc()]
+        return cls(sparse.hstack(parts, "csc"), [[j] for j in range(width)] + groups, width, floor)
+
+
+def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
+    """The distinct sets of two or more features that share a taxon, unless that is nearly all of them."""
+    below = defaultdict(list)
+    for position, lineage in enumerate(lineages):
+        for depth, name in enumerate(lineage, 1):
+            if name:
+                below[lineage[:depth]].append(position)
+    return [list(c) for c in sorted(set(map(tuple, below.values()))) if 1 < len(c) < 0.9 * len(lineages)]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A view of the training samples.
+
+    Attributes:
+        x: (samples, pieces × features), already multiplied by `scale`.
+        step: The width of each feature's ramps, if it has any.
+    """
+
+    x: sparse.csc_array
+    transform: Transform
+    scale: np.ndarray
+    step: np.ndarray | None
+
+    @classmethod
+    def of(cls, profiles: Profiles, view: View) -> "Inputs":
+        n, width = profiles.shares.shape[0], len(profiles.sums) if view.clades else profiles.features
+        starts = profiles.shares.indptr[: width + 1]
+        shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
+        values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
+        if view.transform in UNIT_LENGTH:
+            squares = sparse.csc_array((values**2, rows, starts), (n, width))
+            values /= np.sqrt(squares @ np.ones(width, np.float32))[rows]
+        x = sparse.csc_array((values, rows, starts), (n, width))
+        step, scale = None, np.ones(width, np.float32)
+        if view.pieces > 1:
+            step = by_column(np.maximum, values, starts).clip(1e-6) / view.pieces
+            x = _ramps(x, step, view.pieces)
+            # With this scale a feature's influence grows with its range, but less than in proportion.
+            scale = np.tile(np.sqrt(step), view.pieces)
+        if view.damping is not None:
+            means, squares = (by_column(np.add, part, x.indptr) / n for part in (x.data, x.data**2))
+            deviations = scale * np.sqrt(np.maximum(squares - means**2, 0))
+            scale /= deviations + view.damping * np.median(deviations) + 1e-6
+        x.data *= np.repeat(scale, np.diff(x.indptr))
+        return cls(x, Transform.summing(profiles.sums[:width], view.transform, profiles.floor), scale, step)
+
+    def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
+        """The member that scores as `x @ coefficients + intercept` does."""
+        weights = (coefficients * self.scale[:, None]).astype(np.float32)
+        if self.step is None:
+            return Member(self.transform, Linear(weights, intercept), weight)
+        by_piece = weights.reshape(-1, len(self.step), weights.shape[1])
+        return Member(self.transform, Curves(self.step, by_piece, intercept), weight)
+
+
+def by_column(operation: np.ufunc, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Reduce each column of a sparse matrix's values. An empty column gives zero."""
+    result, filled = np.zeros(len(starts) - 1, np.float32), np.diff(starts) > 0
+    result[filled] = operation.reduceat(values, starts[:-1][filled])
+    return result
+
+
+def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_array:
+    """`predictors.ramps` for a sparse matrix, with the pieces side by side. It overwrites `x`."""
+    x.data /= np.repeat(step, np.diff(x.indptr))
+    parts = [x]
+    for _ in range(1, pieces):
+        higher = np.flatnonzero(x.data > 1)
+        starts = np.searchsorted(higher, x.indptr).astype(x.indptr.dtype)
+        parts.append(x := sparse.csc_array((x.data[higher] - 1, x.indices[higher], starts), x.shape))
+    stacked = sparse.hstack(parts, "csc")
+    np.minimum(stacked.data, 1, out=stacked.data)
+    return stacked

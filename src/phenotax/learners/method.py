@@ -1,0 +1,123 @@
+"""A model with its settings, checked before any long work, and fitting it."""
+
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from phenotax.data.target import Number, Target
+from phenotax.errors import InputError
+from phenotax.learners.calibration import calibrate
+from phenotax.learners.contract import Examples, Fit, Learner
+from phenotax.learners.inner import out_of_fold
+from phenotax.learners.search import random_search
+from phenotax.options import MODELS, Settings, check_options, described, flag, pick
+from phenotax.synthetic.augmentation import augment_shares
+
+# What every model takes, unless its own defaults say otherwise.
+COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
+
+
+def find_learner(model: str) -> Learner:
+    """Import a model's learner."""
+    if model not in MODELS:
+        raise InputError(f"There is no model {model!r}. Choose a --model from {', '.join(MODELS)}.")
+    return pkgutil.resolve_name(f"phenotax.learners.{MODELS[model]}")
+
+
+def open_settings(model: str) -> list[str]:
+    """The settings of a model that users may give."""
+    return [name for name in described(Settings) if name in COMMON or name in find_learner(model).defaults]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to fit.
+
+    Attributes:
+        name: What the user calls it, such as 'svm+A'.
+        model: A name in `MODELS`.
+        settings: The model's defaults under the user's options.
+        fixed: The names of those options, which a search leaves alone.
+    """
+
+    name: str
+    model: str
+    settings: Mapping[str, Any]
+    fixed: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: str, options: Mapping[str, Any], target: Target) -> "Method":
+        """Check that the options suit the model and the label."""
+        learner, allowed = find_learner(model), open_settings(model)
+        given: dict[str, Any] = dict(pick(check_options(options, Settings), Settings))
+        if unused := [name for name in given if name not in allowed]:
+            raise InputError(
+                f"The model {model} doesn't use {', '.join(map(flag, unused))}. "
+                f"It takes {', '.join(map(flag, allowed))}."
+            )
+        if (layers := len(given.get("units", ()))) > 1 and given.setdefault("layers", layers) != layers:
+            raise InputError(
+                f"--units has {layers} numbers but --layers is {given['layers']}. "
+                "Give one number for all layers, or one for each."
+            )
+        settings = {**COMMON, **learner.defaults, **given}
+        if not settings["search"]:
+            if "patience" in given:
+                raise InputError("--patience ends a search early. Add --search N, or leave it out.")
+            if "dropout_at" in given and "dropout" not in given and not settings["dropout"]:
+                raise InputError(f"{model} has no dropout by default, so --dropout-at needs --dropout.")
+        if isinstance(target, Number):
+            if not learner.numeric:
+                raise InputError(f"{model} predicts classes, but the label is numeric. Choose another model.")
+            for name in ("augment", "calibrate"):
+                if given.get(name):
+                    raise InputError(f"{flag(name)} needs classes, but the label is numeric. Leave it out.")
+                settings[name] = COMMON[name]
+        return cls(model, model, settings, tuple(sorted(given)))
+
+    @property
+    def learner(self) -> Learner:
+        return find_learner(self.model)
+
+    def fit(self, examples: Examples, rng: np.random.Generator, validation: Examples | None = None) -> Fit:
+        """Fit to real training samples, with the search, augmentation and calibration that the settings ask for.
+
+        A search chooses on any `validation` samples, in place of inner folds, and a network's history follows
+        them. They are never trained on.
+        """
+        # With one seed for all fits, trials differ only in settings, and the winner is refitted as it won.
+        train = partial(self._fit_augmented, int(rng.integers(2**63)))
+        settings, trials = dict(self.settings), list[dict[str, Any]]()
+        if settings["search"]:
+            settings, trials = random_search(
+                train, self.learner.draw, settings, self.fixed, examples, validation, rng
+            )
+        fitted = train(settings, examples, validation)
+        mix, settings = fitted.mix, settings | fitted.settings
+        if settings["calibrate"]:
+            mix = calibrate(mix, out_of_fold(partial(train, settings), examples, rng), examples.y)
+        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
+        return Fit(mix, plain, fitted.history, trials)
+
+    def inner_scores(self, examples: Examples, rng: np.random.Generator) -> np.ndarray:
+        """Each sample's (samples, outputs) scores from a fit that saw neither it, its subject nor its study."""
+        return out_of_fold(partial(self.fit, rng=rng), examples, rng)
+
+    def _fit_augmented(
+        self, seed: int, settings: Mapping[str, Any], examples: Examples, validation: Examples | None = None
+    ) -> Fit:
+        rng = np.random.default_rng(seed)
+        if settings["augment"]:
+            shares, like = augment_shares(
+                examples.shares, examples.y, examples.depths, settings["augment"], rng
+            )
+            n = len(examples.y)
+            examples = examples.take(np.concatenate([np.arange(n), like]))
+            examples.shares[n:] = shares
+            examples.groups[n:] = examples.groups.max() + 1 + np.arange(len(like))
+            examples = replace(examples, synthetic=np.arange(len(examples.y)) >= n)
+        return self.learner.fit(examples, settings, rng, validation)

@@ -1,0 +1,1 @@
+"""The papers' three networks, which share one training loop."""

@@ -1,0 +1,51 @@
+"""MegaD's deep, narrow network and the ranges of its random search (Mreyoud et al. 2022)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from phenotax.learners.contract import UNTRANSFORMED, Examples, Fit, Learner, learn_transform
+from phenotax.learners.networks.shared import fit_network, widths
+
+LEAST, MOST = 5, 75
+DEFAULTS = UNTRANSFORMED | {
+    "normalise": "css",
+    "min_abundance": 0.0003,
+    "layers": 10,
+    "units": (25,),
+    "dropout": 0.0,
+    "dropout_at": "all",
+    # The paper's 0.00003 is too slow for its 20 epochs.
+    "learning_rate": 0.001,
+    "weight_decay": 0.0,
+    "batch_size": 50,
+    "epochs": 20,
+}
+
+
+def fit(
+    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+) -> Fit:
+    """A search's random trials are all padded to one size, and the default network is not."""
+    units = widths(settings)
+    room = (MOST, MOST) if settings["search"] and units != widths(DEFAULTS) else (0, 0)
+    transform = learn_transform(examples, settings)
+    return fit_network(
+        examples, transform, settings, rng, validation, units=units, activation="elu", room=room
+    )
+
+
+def draw(rng: np.random.Generator) -> dict[str, Any]:
+    """The paper's ranges. Half of the trials have no dropout."""
+    layers, units = rng.integers(LEAST, MOST + 1, 2).tolist()
+    return {
+        "layers": layers,
+        "units": (units,),
+        "dropout": round(rng.uniform(0.1, 0.9), 2) * int(rng.integers(2)),
+        "learning_rate": round(rng.uniform(5e-6, 5e-4), 6),
+        "weight_decay": round(rng.uniform(0, 0.1), 4),
+    }
+
+
+MEGAD = Learner("MegaD's deep network (Mreyoud et al. 2022)", fit, DEFAULTS, draw)

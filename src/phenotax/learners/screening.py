@@ -1,0 +1,38 @@
+"""The features that a model may use at all, chosen from its training samples."""
+
+import numpy as np
+
+from phenotax.data.table import Matrix
+
+# Learners work on dense arrays, so a table is narrowed to this many cells, though never below FEWEST columns.
+MOST_CELLS, FEWEST = 40_000_000, 1_000
+BLOCK_CELLS = 1_000_000
+
+
+def screen(shares: Matrix, targets: np.ndarray, most_present: float = np.inf) -> np.ndarray:
+    """Positions of the features found in two samples or more: the most abundant, if they are too many.
+
+    A feature seen once teaches nothing, and its name in a model file could point to one donor.
+    `targets` is the labels' matrix.
+    """
+    found = np.asarray((shares > 0).sum(axis=0))
+    columns = np.flatnonzero(found >= min(2, found.max()))
+    room = MOST_CELLS // len(targets)
+    if len(columns) <= FEWEST or (len(columns) <= room and found[columns].sum() <= most_present):
+        return columns
+    targets = ((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)).astype(np.float32)
+    sums = np.zeros((shares.shape[1], 2 + targets.shape[1]))
+    step = 1 + BLOCK_CELLS * len(targets) // shares.size
+    for start in range(0, len(targets), step):
+        halves = shares[start : start + step] ** 0.5
+        roots = halves**0.5
+        sums += np.column_stack(
+            [roots.sum(axis=0), halves.sum(axis=0), roots.T @ targets[start : start + step]]
+        )
+    total, squares, products = sums[columns, 0], sums[columns, 1], sums[columns, 2:]
+    # A minor feature goes first only if no feature would follow the label so closely by chance. Any milder
+    # choice by the label would make the learners' inner validation too hopeful.
+    z_squared = (products**2).max(axis=1) / (squares - total**2 / len(targets) + 1e-4 * squares)
+    order = columns[np.lexsort((-total, z_squared < 2 * np.log(products.size) + 4))]
+    room = min(room, int(np.searchsorted(found[order].cumsum(), most_present)))
+    return np.sort(order[: max(FEWEST, room)])

@@ -1,0 +1,175 @@
+"""A trained model, and how it scores a new table."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from phenotax.data.sheet import Sheet, align, column
+from phenotax.data.table import Matrix, Table, dense, membership
+from phenotax.data.target import Classes, Target
+from phenotax.errors import InputError, some
+from phenotax.model.covariates import Adjustment, Encoding
+from phenotax.model.explain import pushes
+from phenotax.model.guard import Guard, Verdict
+from phenotax.model.mix import Mix
+from phenotax.model.predictors.support_vectors import SupportVectors
+from phenotax.taxa.matching import match
+from phenotax.taxa.names import short_name
+from phenotax.taxa.ranks import Lineage
+
+# Cells scored at once, so that a large sparse table is never dense.
+BLOCK_CELLS = 600_000
+TAXA_NAMED = 5
+
+
+class Scored(NamedTuple):
+    """A table's shares of a model's features, with each sample's scores and the guard's verdict."""
+
+    shares: Matrix
+    scores: np.ndarray
+    verdict: Verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    """Predicts a label from profiles.
+
+    Attributes:
+        target: What it predicts.
+        features: The features it knows.
+        lineages: One for each feature.
+        rank: The rank its table was read at, if any.
+        keep_host: Whether host reads were a feature.
+        mix: The predictors.
+        call_weights: It calls the class with the largest probability times this weight.
+        typical: Each predictor's median input, which explanations start from.
+        guard: What tells a poor match from a good one.
+        adjustment: The covariates' part, if it has one.
+        about: Its name, settings, cross-validated scores and provenance.
+    """
+
+    target: Target
+    features: tuple[str, ...]
+    lineages: tuple[Lineage, ...]
+    rank: str | None
+    keep_host: bool
+    mix: Mix
+    call_weights: np.ndarray
+    typical: tuple[np.ndarray, ...]
+    guard: Guard
+    adjustment: Adjustment | None = None
+    about: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def holds_profiles(self) -> bool:
+        """Whether training profiles could be recovered from the model."""
+        return any(isinstance(member.predictor, SupportVectors) for member in self.mix.members)
+
+    def predict(self, table: Table, sheet: Sheet | None = None, explain: bool = False) -> pd.DataFrame:
+        """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
+        shares, scores, (coverage, poor, unusual) = self.score(table)
+        if self.adjustment:
+            scores = self.adjustment.apply(scores, _covariates(table, sheet, self.adjustment.encoding))
+        answers = self.target.answers(scores)
+        calls = self.target.call(answers, self.call_weights)
+        frame = pd.DataFrame(self.target.columns(answers, calls))
+        frame.loc[poor] = np.nan
+        flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
+        frame["coverage"], frame["flag"] = (
+            coverage.round(3),
+            np.select([table.totals() == 0, poor, unusual], flags, ""),
+        )
+        if explain:
+            frame[["taxa_for", "taxa_against"]] = self._name_pushes(shares, scores, calls)
+            frame.loc[poor, ["taxa_for", "taxa_against"]] = np.nan
+        frame.insert(0, "sample_id", table.samples)
+        return frame
+
+    def score(self, table: Table, guarded: bool = True) -> Scored:
+        """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
+        found = match(
+            self.features, self.lineages, self.rank, zip(table.features, table.lineages, strict=True)
+        )
+        known = np.flatnonzero(found >= 0)
+        shares = table.shares() @ membership(known, found[known], (len(found), len(self.features))).astype(
+            np.float32
+        )
+        step = 1 + BLOCK_CELLS // len(self.features)
+
+        def score_block(start: int) -> tuple[np.ndarray, ...]:
+            block = dense(shares[start : start + step])
+            return self.mix.scores(block), *self.guard.judge(block)
+
+        parts = [score_block(0)]
+        if shares.shape[0] > step:
+            with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+                parts += pool.map(score_block, range(step, shares.shape[0], step))
+        scores, *judged = (np.concatenate(part) for part in zip(*parts, strict=True))
+        scored = Scored(shares, scores, Verdict(*judged))
+        if guarded:
+            self._refuse_poor_match(table, scored, named=len(known))
+        return scored
+
+    def _refuse_poor_match(self, table: Table, scored: Scored, named: int) -> None:
+        """`named` counts the table's features whose names the model knows."""
+        rows = np.flatnonzero(table.totals())
+        if not len(rows):
+            raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
+        shares = scored.shares if len(rows) == len(table.samples) else scored.shares[rows]
+        shown = int(np.count_nonzero(shares.sum(axis=0)))
+        if scored.verdict.poor[rows].mean() <= 0.5 and not self.guard.lacks_taxa(shares, shown):
+            return
+        if named < min(len(table.features), len(self.features)) / 2:
+            cause = (
+                f"Its names, such as {some(table.features, 2)}, seem to come from another profiler, database or "
+                f"rank than the model's, such as {some(self.features, 2)}. Profile the samples as the training "
+                "samples were, or add lineages with --taxonomy."
+            )
+        else:
+            cause = (
+                "It seems to have been filtered, sequenced too shallowly or taken from another body site. "
+                "Give the whole, unfiltered table of samples like those in training."
+            )
+        raise InputError(
+            f"{table.source} matches the model too poorly to be scored: it shows {shown:,} of the model's "
+            f"{len(self.features):,} features, and its median coverage is "
+            f"{np.median(scored.verdict.coverage[rows]):.0%}. {cause}"
+        )
+
+    def _name_pushes(self, shares: Matrix, scores: np.ndarray, calls: np.ndarray) -> list[list[str]]:
+        """For each sample, the taxa that most favour its call over the runner-up, and the reverse."""
+        named = []
+        for rows, block in pushes(self.mix, self.typical, shares):
+            for row, push in enumerate(block, rows.start):
+                toward = push[:, 0]
+                if isinstance(self.target, Classes):
+                    rival = next(c for c in np.argsort(-scores[row]) if c != calls[row])
+                    toward = push[:, calls[row]] - push[:, rival]
+                order = np.argsort(-toward, kind="stable")
+                helping = [j for j in order[:TAXA_NAMED] if toward[j] > 0]
+                opposing = [j for j in order[::-1][:TAXA_NAMED] if toward[j] < 0]
+                named.append([self._listed(helping, toward), self._listed(opposing, toward)])
+        return named
+
+    def _listed(self, features: list[int], push: np.ndarray) -> str:
+        return "; ".join(
+            f"{short_name(self.features[j], self.lineages[j])} ({push[j]:+.2g})" for j in features
+        )
+
+
+def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> pd.DataFrame:
+    if sheet is None:
+        raise InputError(
+            f"The model uses the covariates {some(encoding.columns)}. Give them with --metadata."
+        )
+    frame, _ = align(sheet, table.samples)
+    if absent := [sample for sample in table.samples if sample not in frame.index]:
+        raise InputError(f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them.")
+    frame = pd.DataFrame({name: frame[column(frame, name, "--metadata")] for name in encoding.columns})
+    encoding.check(frame, sheet.source)
+    return frame

@@ -1,0 +1,1 @@
+"""The plain-array predictors that every learner ends in."""

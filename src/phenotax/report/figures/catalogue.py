@@ -1,0 +1,114 @@
+"""Every figure: its name, its place on the page, when it applies and what draws it."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from phenotax.data.target import Classes, Number
+from phenotax.errors import InputError
+from phenotax.report.focus import Focus
+from phenotax.run.outcome import Evaluation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FEWEST_EMBEDDED = 5
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A figure. `painter` names a function that takes axes and a focus, draws, and returns the caption."""
+
+    section: str
+    title: str
+    painter: str
+    applies: Callable[[Focus], Any]
+
+    def refocused(self, focus: Focus) -> Focus | None:
+        """The focus, led by the best model that has this figure."""
+        return next(filter(self.applies, (replace(focus, lead=outcome) for outcome in focus.outcomes)), None)
+
+    def paint(self, focus: Focus, ax: "Axes | None" = None) -> tuple["Axes", str]:
+        """Draw on the given axes or on new ones, and return them with the caption."""
+        from phenotax.report.figures import canvas
+
+        with canvas.styled():
+            panel = ax or canvas.blank()
+            caption = pkgutil.resolve_name(f"phenotax.report.figures.{self.painter}")(panel, focus)
+            if ax is None:
+                canvas.fit(panel)
+        return panel, caption
+
+
+def _ranked(focus: Focus) -> bool:
+    return focus.lead["auc"].value is not None
+
+
+def _has_classes(focus: Focus) -> bool:
+    return isinstance(focus.cohort.target, Classes)
+
+
+def _is_number(focus: Focus) -> bool:
+    return isinstance(focus.cohort.target, Number)
+
+
+def _explained(focus: Focus) -> bool:
+    return focus.lead.importance is not None and len(focus.lead.importance) > 0
+
+
+def _profiled(focus: Focus) -> bool:
+    return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
+
+
+def _embedded(focus: Focus) -> bool:
+    hidden = focus.lead.hidden
+    return hidden is not None and len(hidden) >= FEWEST_EMBEDDED and np.ptp(hidden, axis=0).any()
+
+
+def _has(check: str) -> Callable[[Focus], Any]:
+    return lambda focus: getattr(focus.lead, check) and focus.metric == focus.cohort.target.headline
+
+
+FIGURES = {
+    "models": Entry("models", "Models side by side", "checks:models", lambda focus: focus.compares),
+    "differences": Entry("models", "Paired differences", "checks:differences", lambda focus: focus.compares),
+    "roc": Entry("performance", "ROC curve", "curves:roc", _ranked),
+    "precision-recall": Entry("performance", "Precision and recall", "curves:precision_recall", _ranked),
+    "confusion": Entry("performance", "Confusion matrix", "matrices:confusion", _has_classes),
+    "calibration": Entry("performance", "Calibration", "curves:calibration", _has_classes),
+    "predicted": Entry("performance", "Predicted against true", "curves:predicted", _is_number),
+    "errors": Entry("performance", "Errors", "curves:errors", _is_number),
+    "importance": Entry("taxa", "The most important taxa", "taxa:importance", _explained),
+    "abundance": Entry("taxa", "Their abundance", "taxa:abundance", _explained),
+    "studies": Entry("checks", "Scores by study", "checks:studies", _has("studies")),
+    "transfer": Entry("checks", "From one study to another", "matrices:transfer", _has("transfer")),
+    "confounders": Entry("checks", "What else predicts the label", "checks:confounders", _has("confounders")),
+    "covariates": Entry("checks", "What the microbiome adds", "checks:covariates", _has("covariates")),
+    "permutation": Entry("checks", "Shuffled labels", "checks:permutation", _has("permutation")),
+    "search": Entry("training", "Search trials", "progress:search", lambda focus: len(focus.lead.trials)),
+    "loss": Entry("training", "Loss by epoch", "progress:loss", lambda focus: len(focus.lead.history)),
+    "accuracy": Entry(
+        "training", "Accuracy by epoch", "progress:accuracy", lambda focus: "accuracy" in focus.lead.history
+    ),
+    "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
+    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _profiled),
+    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _profiled),
+}
+FIGURE_FILES = {name: f"figures/{name}.svg" for name in FIGURES}
+
+
+def applicable(evaluation: Evaluation) -> dict[str, Focus]:
+    """The name of each figure that applies, in the order of the page, with the focus to draw it from."""
+    focus = Focus.of(evaluation)
+    return {name: own for name, entry in FIGURES.items() if (own := entry.refocused(focus))}
+
+
+def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
+    """Draw one figure on `ax`, or on a new figure that pyplot doesn't know of."""
+    figures = applicable(evaluation)
+    if name not in figures:
+        raise InputError(f"This result has no figure {name!r}. Choose from {', '.join(figures)}.")
+    return FIGURES[name].paint(figures[name], ax)[0]

@@ -1,0 +1,205 @@
+"""Figures of held-out predictions: ROC, precision-recall, calibration, and numbers against their truth."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from phenotax.data.target import Metric
+from phenotax.report.figures.canvas import BLUE, COLOURS, DASHED, GREY, RED, cloud, diagonal, legend, literal
+from phenotax.report.focus import Focus, thin
+from phenotax.report.wording import amount, number, percent, shorten
+from phenotax.run.outcome import Outcome
+from phenotax.scoring.ranking import by_split
+
+GRID = np.linspace(0, 1, 201)
+STYLES = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
+MOST_NAMED, MOST_LINES, MOST_POINTS = 6, 30, 1500
+FEWEST_FOR_BAND, RESAMPLES = 3, 100
+
+
+def counts_above(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The true and false positives at each distinct threshold, from the highest down."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    return np.bincount(level, positive).cumsum(), np.bincount(level, ~positive).cumsum()
+
+
+def sensitivities(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The ROC curve at each false positive rate of the grid, at the top of any step."""
+    true, false = (np.append(0, count) / count[-1] for count in counts_above(scores, positive))
+    return np.interp(GRID + 1e-9, false, true)
+
+
+def precisions(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """The precision at the first threshold that reaches each recall of the grid."""
+    true, false = counts_above(scores, positive)
+    return (true / (true + false))[np.searchsorted(true, np.maximum(GRID * true[-1] - 1e-9, 0.5))]
+
+
+def _targets(values: np.ndarray, truth: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each class that can be set against the rest, with its scores and members. Of two, only the positive."""
+    present = np.unique(truth).tolist()
+    if len(present) > 1:
+        yield from ((k, values[:, k], truth == k) for k in ([1] if values.shape[1] == 2 else present))
+
+
+def roc_curves(outcome: Outcome) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Each split's curve and each class's, averaged as the AUC is, so that their areas agree with it."""
+    held_out = outcome.held_out
+    truth = held_out.truth
+    split = held_out.split * by_split(truth, held_out.split)
+    parts = [_targets(held_out.answers[split == s], truth[split == s]) for s in np.unique(split)]
+    curves = [{k: sensitivities(*target) for k, *target in part} for part in parts]
+    of_splits = np.array([np.mean(list(each.values()), axis=0) for each in curves if each])
+    present = sorted({k for each in curves for k in each})
+    return of_splits, {k: np.mean([each[k] for each in curves if k in each], axis=0) for k in present}
+
+
+def _precision_curves(outcome: Outcome) -> dict[int, np.ndarray]:
+    targets = _targets(outcome.held_out.answers, outcome.held_out.truth)
+    return {k: precisions(*target) for k, *target in targets}
+
+
+def _lines(
+    ax: Axes, focus: Focus, means: list[np.ndarray], each: dict[int, np.ndarray], metric: Metric
+) -> dict:
+    """Draw each model's curve, or one model's and its classes'. Returns the lines by their names."""
+    start = 0 if metric == "auc" else None
+    word = "AUC" if metric == "auc" else "area"
+
+    def line(curve: np.ndarray, **style: Any) -> object:
+        return ax.plot(np.append(0, GRID), np.append(curve[0] if start is None else start, curve), **style)[0]
+
+    if len(means) > 1:
+        names = literal([outcome.name for outcome in focus.outcomes], 22)
+        lines = {}
+        for i, (name, outcome, mean) in enumerate(zip(names, focus.outcomes, means, strict=True)):
+            look = {"color": COLOURS[i % len(COLOURS)], "ls": STYLES[i // len(COLOURS) % 3]}
+            lines[f"{name} ({number(outcome[metric].value)})"] = line(
+                mean, lw=1.3, zorder=3 - i / 100, **look
+            )
+        return lines
+    value = f"{word} {number(focus.lead[metric].value)}"
+    if len(focus.classes) == 2:
+        return {value[0].upper() + value[1:]: line(means[0], color=BLUE, lw=2, zorder=3)}
+    lines = {f"Mean {value}": line(means[0], color=BLUE, lw=2, zorder=3)}
+    names = literal(focus.classes, 22)
+    for i, k in enumerate(thin(np.array(list(each)), MOST_LINES)):
+        if len(each) <= MOST_NAMED:
+            lines[names[k]] = line(each[k], color=COLOURS[i + 1], lw=1)
+        else:
+            lines["Single classes"] = line(each[k], color=GREY, lw=0.6)
+    return lines
+
+
+def _operating_point(ax: Axes, focus: Focus, x: float | None, y: float | None) -> dict:
+    if focus.compares or len(focus.classes) != 2 or x is None or y is None:
+        return {}
+    dot = ax.plot(x, y, "o", color=RED, mec="white", ms=7, zorder=4, clip_on=False)[0]
+    return {f"Threshold {number(focus.evaluation.threshold)}": dot}
+
+
+def roc(ax: Axes, focus: Focus) -> str:
+    """The mean ROC curve with a band, or one curve for each model."""
+    curves = [roc_curves(outcome) for outcome in focus.outcomes]
+    of_splits, each = curves[0]
+    diagonal(ax)
+    key = _lines(ax, focus, [splits.mean(axis=0) for splits, _ in curves], each, "auc")
+    caption = "The closer to the top left, the better; the dashed line is chance."
+    if focus.compares:
+        caption += " Each curve is one model's mean, with its AUC in brackets."
+    else:
+        spread, source = of_splits, f"the {len(of_splits)} splits' curves, and the line is their mean"
+        if len(of_splits) < FEWEST_FOR_BAND:
+            spread, source = np.array(_resampled(focus)), "the curves of resampled predictions"
+        ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=BLUE, alpha=0.15, lw=0)
+        caption += f" The band holds the middle 80% of {source}."
+    positive = focus.lead.performance.per_class[1]
+    key |= _operating_point(
+        ax, focus, 1 - (positive["specificity"].value or 0), positive["sensitivity"].value
+    )
+    ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (sensitivity)")
+    legend(ax, key)
+    if len(focus.classes) > 2:
+        return f"{caption} Each class is set against the rest."
+    return caption if focus.compares else f"{caption} The dot marks the calls that were made."
+
+
+def _resampled(focus: Focus) -> list[np.ndarray]:
+    """Curves of bootstrap samples, drawn within classes so that none is lost."""
+    rng, truth, values = np.random.default_rng(0), focus.lead.held_out.truth, focus.lead.held_out.answers
+    members = [np.flatnonzero(truth == k) for k in np.unique(truth)]
+    draws = (np.concatenate([rng.choice(rows, len(rows)) for rows in members]) for _ in range(RESAMPLES))
+    return [np.mean([sensitivities(*t) for _, *t in _targets(values[d], truth[d])], axis=0) for d in draws]
+
+
+def precision_recall(ax: Axes, focus: Focus) -> str:
+    """Precision against recall, over all predictions together."""
+    curves = [_precision_curves(outcome) for outcome in focus.outcomes]
+    chance = float(np.mean([np.mean(focus.lead.held_out.truth == k) for k in curves[0]]))
+    ax.axhline(chance, **DASHED)
+    key = _lines(ax, focus, [np.mean(list(each.values()), axis=0) for each in curves], curves[0], "pr_auc")
+    positive = focus.lead.performance.per_class[1]
+    key |= _operating_point(ax, focus, positive["sensitivity"].value, positive["precision"].value)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="Recall (sensitivity)", ylabel="Precision")
+    legend(ax, key)
+    called = f"“{shorten(focus.classes[1], 40)}”" if len(focus.classes) == 2 else "as a class"
+    return (
+        f"Of the samples called {called}, the share that truly are, as the threshold is lowered to find more."
+        f" The dashed line is chance ({percent(chance)}). Precision would be lower where a class is rarer than here."
+    )
+
+
+def calibration(ax: Axes, focus: Focus) -> str:
+    """Observed frequency against predicted probability, in bins of equal size."""
+    values, binary = focus.lead.held_out.answers, len(focus.classes) == 2
+    stated = values[:, 1] if binary else values.max(axis=1)
+    happened = focus.lead.held_out.truth == (1 if binary else values.argmax(axis=1))
+    bins = int(np.clip(focus.lead.held_out.samples // 25, 2, 10))
+    edges = np.quantile(stated, np.arange(1, bins) / bins)
+    codes = np.unique(np.searchsorted(edges, stated), return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    diagonal(ax)
+    points = np.bincount(codes, stated) / sizes, np.bincount(codes, happened) / sizes
+    line = ax.plot(*points, "o-", color=BLUE, mec="white", ms=6.5, clip_on=False)[0]
+    legend(ax, {f"Brier score {number(focus.lead['brier'].value)}": line})
+    subject = literal(focus.classes, 26)[1] if binary else "the likeliest class"
+    ax.set(xlabel=f"Predicted probability of {subject}", ylabel="Share that truly are")
+    return (
+        "Predictions are grouped by probability. On the dashed line, a probability can be taken at its word:"
+        " of the samples given 80%, 80% belong to the class."
+    )
+
+
+def _numbers(focus: Focus) -> tuple[np.ndarray, np.ndarray, str]:
+    """The truth and mean prediction of each sample shown, and a sentence on what they are."""
+    held_out = focus.lead.held_out
+    samples, codes = np.unique(held_out.rows, return_inverse=True)
+    means, truth = np.bincount(codes, held_out.answers) / np.bincount(codes), focus.cohort.y[samples]
+    shown = thin(np.argsort(truth, kind="stable"), MOST_POINTS)
+    caption = "Each point is a held-out sample"
+    caption += ", at the mean of its predictions." if len(samples) < len(codes) else "."
+    caption += f" {len(shown):,} of {len(samples):,} are shown." if len(shown) < len(samples) else ""
+    return truth[shown], means[shown], caption
+
+
+def predicted(ax: Axes, focus: Focus) -> str:
+    """Predicted against true values."""
+    truth, means, caption = _numbers(focus)
+    diagonal(ax, min(truth.min(), means.min()), max(truth.max(), means.max()))
+    name = f"R² {number(focus.lead['r2'].value)}, mean absolute error {amount(focus.lead['mae'].value)}"
+    legend(ax, {name: cloud(ax, truth, means, color=BLUE)})
+    (label,) = literal([focus.cohort.target.label])
+    ax.set(xlabel=f"True {label}", ylabel=f"Predicted {label}")
+    return f"{caption} A perfect prediction lies on the dashed line."
+
+
+def errors(ax: Axes, focus: Focus) -> str:
+    """Errors against predicted values."""
+    truth, means, caption = _numbers(focus)
+    ax.axhline(0, **DASHED)
+    points = cloud(ax, means, truth - means, color=BLUE)
+    legend(ax, {f"Root mean squared error {amount(focus.lead['rmse'].value)}": points})
+    ax.set(xlabel=f"Predicted {literal([focus.cohort.target.label])[0]}", ylabel="True minus predicted")
+    return f"{caption} The spread above and below a predicted value shows how far it may be trusted."

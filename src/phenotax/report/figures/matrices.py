@@ -1,0 +1,78 @@
+"""Figures that are grids of shaded numbers: the confusion matrix, and transfer between studies."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from phenotax.data.target import CHANCE
+from phenotax.report.figures.canvas import FAINT, HEIGHT, INK, SHADES, columns, reserve, rows
+from phenotax.report.focus import Focus
+from phenotax.report.wording import number, percent
+from phenotax.scoring.scores import TITLES
+
+MOST_CLASSES, MOST_STUDIES, MOST_WRITTEN = 30, 25, 250
+CORNERS = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[int, int], str]) -> None:
+    """Draw the cells whose shade, from 0 to 1, is not NaN. Of very many, only the darkest get their number."""
+    cells = np.argwhere(~np.isnan(shades))
+    cells = cells[np.argsort(-shades[tuple(cells.T)], kind="stable")]
+    colours = SHADES(shades[tuple(cells.T)])
+    ax.add_collection(PolyCollection(list(cells[:, None, ::-1] + CORNERS), facecolors=colours, linewidths=0))
+    if len(names) > 4:
+        borders = np.arange(len(names) + 1) - 0.5
+        for rule in (ax.hlines, ax.vlines):
+            rule(borders, borders[0], borders[-1], FAINT, lw=0.5)
+    size, widest = (10 if len(names) <= 4 else 8 if len(names) <= 8 else 7), 0
+    for row, column in cells[:MOST_WRITTEN]:
+        colour, text = "white" if shades[row, column] > 0.62 else INK, write(row, column)
+        ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
+        widest = max(widest, *map(len, text.split("\n")))
+    rows(ax, names, 13, most=22)
+    columns(ax, names)
+    reserve(ax, max(HEIGHT - 15, 13 * len(names)), len(names) * max(13, 0.56 * size * widest + 3))
+
+
+def confusion(ax: Axes, focus: Focus) -> str:
+    """True against called classes, shaded by the share of each true class."""
+    counts = np.array(focus.lead.performance.confusion)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
+    counts, shares, few = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)], len(kept) <= 4
+
+    def write(row: int, column: int) -> str:
+        return f"{counts[row, column]:,}" + (f"\n{percent(shares[row, column])}" if few else "")
+
+    _grid(ax, [focus.classes[k] for k in kept], np.where(few | (counts > 0), shares, np.nan), write)
+    ax.set(xlabel="Called class", ylabel="True class")
+    caption = (
+        "Held-out predictions, shaded by their share of the true class. Right calls lie on the diagonal."
+    )
+    if len(focus.lead.held_out.truth) > focus.lead.held_out.samples:
+        caption += " A sample counts once for each time it was held out."
+    return caption + (
+        f" The {len(kept)} largest classes are shown." if len(kept) < len(focus.classes) else ""
+    )
+
+
+def transfer(ax: Axes, focus: Focus) -> str:
+    """The score of a model trained on one study and tested on another."""
+    every, table = (
+        focus.evaluation.design.study_names,
+        {row.trained_on: row.scores for row in focus.lead.transfer},
+    )
+    names = every[:MOST_STUDIES]
+    scores = np.array([table.get(name, [None] * len(every))[: len(names)] for name in names], float)
+    chance = CHANCE[focus.metric]
+    _grid(ax, names, ((scores - chance) / (1 - chance)).clip(0, 1), lambda *cell: number(scores[cell]))
+    ax.set(xlabel="Tested on", ylabel="Trained on")
+    caption = (
+        f"{TITLES[focus.metric]} of a model trained on one study alone and tested on another. The darker, the"
+        " further above chance; a blank has no score."
+    )
+    return caption + (
+        f" The first {len(names)} of {len(every)} studies are shown." if len(names) < len(every) else ""
+    )

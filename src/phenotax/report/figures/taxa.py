@@ -1,0 +1,118 @@
+"""Figures of the taxa that a model leans on."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from phenotax.data.table import dense
+from phenotax.report.figures import canvas
+from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
+from phenotax.report.focus import Focus, thin
+from phenotax.report.wording import percent
+
+TOP = 15
+MOST_BARS, MOST_CLASSES = 3, 30
+
+
+def _top(focus: Focus) -> pd.DataFrame:
+    assert focus.lead.importance is not None
+    top = focus.lead.importance.head(TOP)
+    used = top["importance"] != 0
+    return top[used] if used.any() else top
+
+
+def importance(ax: Axes, focus: Focus) -> str:
+    """A bar for each taxon, coloured by its direction, with its stability."""
+    top, many = _top(focus), len(focus.classes) > 2
+    looks = {1: (RED, "▲"), -1: (BLUE, "▼"), 0: (GREY, "")}
+    bars = [[(0, y - 0.3), (x, y - 0.3), (x, y + 0.3), (0, y + 0.3)] for y, x in enumerate(top["importance"])]
+    ax.add_collection(PolyCollection(bars, facecolors=[looks[sign][0] for sign in top["sign"]], linewidths=0))
+    ax.axvline(0, color=GREY, lw=0.8)
+    ax.set_xlim(min(0, 1.1 * top["importance"].min()), 1.1 * max(top["importance"].max(), 0) or 1)
+    ax.locator_params(axis="x", nbins=4)
+    key = {}
+    for sign, marker in ((1, "^"), (-1, "v"), (0, "s")):
+        if (chosen := np.flatnonzero(top["sign"] == sign)).size:
+            direction = top["direction"].iloc[chosen[0]]
+            name = (
+                "no direction" if not sign else f"{direction.split()[0]} in its class" if many else direction
+            )
+            ends = top["importance"].iloc[chosen].clip(lower=0) + 0.04 * np.ptp(ax.get_xlim())
+            key[literal([name])[0]] = ax.plot(
+                ends, chosen, marker, color=looks[sign][0], ms=4, clip_on=False
+            )[0]
+    for y, (share, affected) in enumerate(zip(top["stability"], top["class"], strict=True)):
+        beside(ax, y, literal([affected], 16)[0] if many else percent(share))
+    beside(ax, -0.85, "Class" if many else "Stability", size=7)
+    canvas.rows(ax, top["name"].tolist())
+    legend(ax, key, lift=9)
+    ax.set_xlabel("Importance")
+    stability = "its stability: the share of splits in which it was among the 20 most important"
+    last = "the class that it affects most" if many else stability
+    return f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
+
+
+def abundance(ax: Axes, focus: Focus) -> str:
+    """The top taxa's relative abundance in each class, or in each third of a numeric label."""
+    table, top = focus.cohort.table, _top(focus)
+    shares = (
+        dense(table.values[:, [table.features.index(name) for name in top["feature"]]])
+        / table.totals()[:, None]
+    )
+    codes, names = focus.groups()
+    canvas.rows(ax, top["name"].tolist())
+    groups = [shares[codes == code] for code in range(len(names))]
+    return _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
+
+
+def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:
+    """Quantiles of the samples that hold each taxon. Most taxa are absent from most, so that is told apart."""
+    key, count = {}, groups[0].shape[1]
+    ax.hlines(np.arange(count - 1) + 0.5, 0, 1, FAINT, lw=0.6, transform=ax.get_yaxis_transform())
+    for code, (name, shares) in enumerate(zip(literal(names, 22), groups, strict=True)):
+        found = np.flatnonzero(shares.any(axis=0))
+        logs = [np.log10(shares[shares[:, taxon] > 0, taxon]) for taxon in found]
+        low, first, median, third, high = np.reshape(
+            [np.quantile(x, [0.05, 0.25, 0.5, 0.75, 0.95]) for x in logs], (-1, 5)
+        ).T
+        y, look = found + 0.72 * ((code + 0.5) / len(groups) - 0.5), canvas.series(code)
+        ax.hlines(y, low, high, COLOURS[code], lw=0.7)
+        ax.hlines(y, first, third, COLOURS[code], lw=3.6, alpha=0.45)
+        key[name] = ax.plot(median, y, ls="", ms=3.8, **look)[0]
+        for taxon, share in enumerate((shares > 0).mean(axis=0)):
+            beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=25 * code)
+    beside(ax, -0.85, "Found in", size=7)
+    canvas.powers(ax.xaxis, *ax.get_xlim(), most=3)
+    ax.set_xlabel("Relative abundance")
+    legend(ax, key, lift=9)
+    split = "class" if focus.classes else f"third of “{focus.cohort.target.label}”"
+    return (
+        f"For each {split}: the median, middle half and middle 90% of the samples in which the taxon was found."
+        " On the right is the share of samples in which it was found, in the order of the key."
+    )
+
+
+def _dots(ax: Axes, groups: list[np.ndarray], names: list[str]) -> str:
+    kept = thin(np.arange(len(names)), MOST_CLASSES)
+    means = np.array([groups[code].mean(axis=0) for code in kept])
+    found = np.array([(groups[code] > 0).mean(axis=0) for code in kept])
+    x, y = np.nonzero(found)
+    shades = canvas.SHADES(means[x, y] / means.max(axis=0)[y])
+    ax.scatter(x, y, 100 * found[x, y], shades, edgecolors=MUTED, linewidths=0.3)
+    canvas.columns(ax, [names[code] for code in kept])
+    canvas.reserve(ax, max(canvas.ROW * means.shape[1], 44), 13 * len(kept))
+    key: dict = {
+        f"Found in {percent(share)}": Line2D(
+            [], [], ls="", marker="o", ms=10 * share**0.5, mfc="white", mec=MUTED, mew=0.5
+        )
+        for share in (0.25, 1)
+    }
+    legend(ax, key | {"Most abundant": Patch(color=canvas.SHADES(1.0))})
+    caption = (
+        "A dot's area is the share of the class's samples in which the taxon was found. Its shade is the mean"
+        " relative abundance, against that in the taxon's richest class."
+    )
+    return caption + (f" {len(kept)} of {len(names)} classes are shown." if len(kept) < len(names) else "")

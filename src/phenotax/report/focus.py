@@ -1,0 +1,79 @@
+"""What a report is about: an evaluation, with one of its outcomes in the lead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.target import Classes, Metric, class_names
+from phenotax.errors import counted
+from phenotax.report.wording import amount, shorten
+from phenotax.run.outcome import Evaluation, Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """An evaluation's outcomes, best first, with the one that is being described as `lead`.
+
+    Attributes:
+        metric: The headline metric, or the spare one if all tested samples have one label.
+    """
+
+    evaluation: Evaluation
+    outcomes: Sequence[Outcome]
+    lead: Outcome
+    metric: Metric
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Focus":
+        target = evaluation.cohort.target
+        metric = target.spare if evaluation.outcomes[0][target.headline].value is None else target.headline
+        ranked = sorted(
+            evaluation.outcomes, key=lambda outcome: outcome[metric].value or 0, reverse=metric != "mae"
+        )
+        return cls(evaluation, ranked, ranked[0], metric)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.evaluation.cohort
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names to write on a page; none for a number."""
+        return class_names(self.cohort.target)
+
+    @property
+    def compares(self) -> bool:
+        return len(self.outcomes) > 1
+
+    @property
+    def with_covariates(self) -> bool:
+        """Whether the scores are those of a model that also uses covariates."""
+        return bool(self.lead.covariates and self.lead.covariates.saved)
+
+    @property
+    def size(self) -> str:
+        """The samples and their subjects. Without a column of subjects, groups may be mere look-alikes."""
+        design = self.evaluation.design
+        samples = counted(len(self.cohort.y), "simulated sample" if self.evaluation.simulated else "sample")
+        if not design.repeated:
+            return samples
+        subjects = counted(design.subjects, "subject")
+        return f"{samples} from {subjects}" if design.subject_column else f"{samples} (treated as {subjects})"
+
+    def groups(self) -> tuple[np.ndarray, list[str]]:
+        """Each sample's class, or its third of a numeric label, and the names of those."""
+        target, y = self.cohort.target, self.cohort.y
+        codes = target.strata(y, bins=3)
+        if isinstance(target, Classes):
+            return codes, list(target.classes)
+        ends = [(y[codes == code].min(), y[codes == code].max()) for code in range(codes.max() + 1)]
+        return codes, [
+            f"{shorten(target.label, 10)} {' to '.join(dict.fromkeys(map(amount, pair)))}" for pair in ends
+        ]
+
+
+def thin(positions: np.ndarray, most: int) -> np.ndarray:
+    """At most this many of the positions, evenly spread, with the first and the last."""
+    return positions[np.linspace(0, len(positions) - 1, min(most, len(positions))).round().astype(int)]

@@ -1,0 +1,131 @@
+"""What the page says first: the verdict, the headline scores and the findings."""
+
+from typing import Any, NamedTuple
+
+from phenotax.data.target import CHANCE
+from phenotax.report.focus import Focus
+from phenotax.report.wording import listed, percent, shorten, shown, span
+from phenotax.run.comparison import relative_gain
+from phenotax.scoring.scores import TITLES, Score
+
+# The least score that earns each word.
+GRADES = {
+    "auc": {0.9: "very well", 0.8: "well", 0.7: "moderately well"},
+    "r2": {0.75: "very well", 0.5: "well", 0.25: "moderately well"},
+}
+NO_SIGNAL = {"chance", "permutation"}
+DOUBTS = {
+    "splits-leak": "the given splits may inflate the score",
+    "splits-mix-studies": "the given splits mix studies",
+    "repeated-samples": "repeated samples may inflate the score",
+    "depth-confounder": "sequencing depth may explain some or all of this",
+    "confounder": "a confounder may explain some or all of this",
+}
+
+
+class Tile(NamedTuple):
+    """A score as it is shown."""
+
+    name: str
+    value: str
+    interval: str
+    meaning: str
+
+
+def has_signal(focus: Focus) -> bool:
+    """Whether the score's interval clears chance, and so does any permutation test."""
+    return focus.metric in CHANCE and not _codes(focus) & NO_SIGNAL
+
+
+def verdict(focus: Focus) -> str:
+    """The answer in one sentence, with the gravest doubt about it."""
+    metric, value = focus.metric, focus.lead[focus.metric].value or 0
+    label, names = (
+        f"“{shorten(focus.cohort.target.label, 60)}”",
+        [f"“{shorten(name, 60)}”" for name in focus.classes],
+    )
+    if metric not in CHANCE:
+        return f"Every tested sample has the same {label}, so these splits can't show whether it can be predicted."
+    if not has_signal(focus):
+        return f"The prediction of {label} can't be told from chance."
+    grade = next((word for least, word in GRADES[metric].items() if value >= least), "only weakly")
+    if len(names) > 2:
+        # With many classes a high AUC can go with many wrong calls, so it earns no grade.
+        claim = f"tells {len(names)} classes of {label} apart with {percent(focus.lead['accuracy'].value)} accuracy"
+    else:
+        claim = f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
+    subject = "With its covariates, the microbiome" if focus.with_covariates else "The microbiome"
+    doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")
+    return f"{subject} {claim}{doubt}."
+
+
+def _codes(focus: Focus) -> set[str]:
+    return {finding.code for finding in focus.lead.findings}
+
+
+def tiles(focus: Focus) -> list[Tile]:
+    """The headline score, then three that say what it comes to in practice."""
+    performance = focus.lead.performance
+    meanings = {
+        "auc": "How often it ranks two samples of different classes rightly.",
+        "r2": "The share of the label's variance that the predictions explain.",
+        "balanced_accuracy": "Right calls, with each class counted equally",
+        "spearman": "Agreement in rank order",
+    }
+
+    def tile(name: str, score: Score, meaning: str | None) -> Tile:
+        meaning = meaning or f"Guessing gives {shown(performance.baseline[score.metric])}"
+        return Tile(name, shown(score), span(score), meaning)
+
+    metrics = dict.fromkeys([focus.metric, *focus.cohort.target.key_metrics[1:]])
+    made = [tile(TITLES[metric], focus.lead[metric], meanings.get(metric)) for metric in metrics]
+    if len(performance.per_class) == 2 and focus.metric == "auc":
+        made[1:3] = [
+            tile(title, one["sensitivity"], f"Share of “{shorten(one.name, 30)}” samples called right")
+            for title, one in zip(("Sensitivity", "Specificity"), performance.per_class[::-1], strict=True)
+        ]
+    return made
+
+
+def gauge(focus: Focus) -> dict[str, Any] | None:
+    """Where chance, the score and its interval lie on a scale from 0 to 1, in percent."""
+    if focus.metric not in CHANCE:
+        return None
+    score = focus.lead[focus.metric]
+    values = (CHANCE[focus.metric], score.value or 0, *(score.interval or ()))
+    places = (round(100 * min(max(value, 0), 1), 1) for value in values)
+    return dict(zip(("chance", "value", "low", "high"), places, strict=True))
+
+
+def ranking(focus: Focus) -> list[str]:
+    """Sentences on which model won, whether that is more than chance, and MetaNN's gain."""
+    if not focus.compares:
+        return []
+    reference, metric = focus.evaluation.outcomes[0].name, TITLES[focus.metric]
+    gaps = {
+        o.name: gap for o in focus.evaluation.outcomes for gap in o.differences if gap.metric == focus.metric
+    }
+    clear = {name: gap for name, gap in gaps.items() if not gap.low <= 0 <= gap.high}
+    sentences = [
+        f"Of {len(focus.outcomes)} models, {focus.lead.name} has the best {metric}, and its scores are shown here."
+        " The best of several is a little optimistic."
+    ]
+    for side, sign in (("above", 1), ("below", -1)):
+        if names := [name for name, gap in clear.items() if sign * gap.difference > 0]:
+            sentences.append(f"Clearly {side} {reference}: {listed(names)}.")
+    if not clear:
+        sentences.append(f"No other model's {metric} can be told from that of {reference}.")
+    if gain := relative_gain(focus.evaluation.outcomes):
+        macro, micro = (f"{one:+.1%}".replace("-", "−") for one in (gain.f1_macro, gain.f1_micro))
+        sentences.append(
+            f"The relative gain of the best network ({gain.network}) over the best baseline ({gain.baseline})"
+            f" is {macro} in F1-macro and {micro} in F1-micro."
+        )
+    return sentences
+
+
+def findings(focus: Focus) -> list[str]:
+    """The lead's findings, then any other kind that another model has, except that it is at chance."""
+    said = _codes(focus) | NO_SIGNAL
+    others = [f"{o.name}: {f.message}" for o in focus.outcomes for f in o.findings if f.code not in said]
+    return [finding.message for finding in focus.lead.findings] + others

@@ -1,0 +1,182 @@
+"""The methods paragraph and its references, written from what ran."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from phenotax.errors import counted
+from phenotax.learners.ensemble.blend import MOST_CLASSES_FOR_ALL
+from phenotax.report.focus import Focus
+from phenotax.report.wording import listed, number, p_value
+from phenotax.scoring.scores import TITLES
+from phenotax.version import __version__
+
+# A work is listed when the methods cite it by this key.
+REFERENCES = {
+    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
+    "Geurts et al. 2006": "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning 63:3–42.",
+    "Ke et al. 2017": "Ke G et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. Advances in"
+    " Neural Information Processing Systems 30.",
+    "Lo and Marculescu 2019": "Lo C, Marculescu R (2019). MetaNN: accurate classification of host phenotypes from"
+    " metagenomic data using neural networks. BMC Bioinformatics 20(Suppl 12):314.",
+    "Mreyoud et al. 2022": "Mreyoud Y, Song M, Lim J, Ahn T-H (2022). MegaD: deep learning for rapid and accurate"
+    " disease status prediction of metagenomic samples. Life 12(5):669.",
+    "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning"
+    " 52:239–281.",
+    "Paulson et al. 2013": "Paulson JN, Stine OC, Bravo HC, Pop M (2013). Differential abundance analysis for"
+    " microbial marker-gene surveys. Nature Methods 10:1200–1202.",
+    "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9:130–134.",
+    "van der Maaten and Hinton 2008": "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of"
+    " Machine Learning Research 9:2579–2605.",
+}
+TREES = " and of gradient-boosted extremely randomised trees (Geurts et al. 2006; LightGBM, Ke et al. 2017)"
+TRANSFORMS = {
+    "css": "cumulative sum scaling (Paulson et al. 2013) and a logarithm",
+    "log2": "a base-2 logarithm",
+    "clr": "the centred log-ratio",
+    "log": "a logarithm",
+    "sqrt": "the square root",
+    "root4": "the fourth root",
+    "unit-log": "a logarithm, scaled to unit length",
+    "unit-root4": "the fourth root, scaled to unit length",
+    "presence": "presence or absence",
+}
+RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to [0, 1]"}
+UNITS = {"counts": "read counts", "percent": "percentages", "fraction": "proportions", "other": "abundances"}
+
+
+def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
+    """The paragraphs, and the works that they cite."""
+    paragraphs = [
+        " ".join(part)
+        for part in (_data(focus) + _models(focus), _validation(focus) + _checks(focus, figures))
+    ]
+    return paragraphs, [work for key, work in REFERENCES.items() if any(key in text for text in paragraphs)]
+
+
+def _data(focus: Focus) -> list[str]:
+    table = focus.cohort.table
+    kind = f"{len(focus.classes)} classes" if focus.classes else "a number"
+    rank = f" at {table.rank} rank" if table.rank and table.rank != "all" else ""
+    return [
+        f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
+        f"{counted(len(table.features), 'feature')}{rank} in {focus.size}."
+        f" Each sample's {UNITS[table.unit]} were scaled to sum to one."
+    ]
+
+
+def _models(focus: Focus) -> list[str]:
+    sentences = []
+    for outcome in focus.outcomes:
+        subject = f"Model “{outcome.name}”" if focus.compares else "The model"
+        details = _trees(outcome.settings, focus) + _network(outcome.settings, focus)
+        sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
+        if steps := "; ".join(_steps(outcome.settings)):
+            sentences += [f"{steps[0].upper()}{steps[1:]}."]
+    if len(focus.classes) == 2:
+        sentences += [
+            f"A sample was called “{focus.classes[1]}” when its probability passed a threshold that allows for the"
+            f" classes' sizes ({number(focus.evaluation.threshold)} over all samples)."
+        ]
+    elif focus.classes:
+        sentences += [
+            "A sample was given the class with the largest probability over its prior to the power 2/3."
+        ]
+    return sentences
+
+
+def _trees(settings: Mapping[str, Any], focus: Focus) -> str:
+    return TREES if settings.get("tree_weight") and len(focus.classes) <= MOST_CLASSES_FOR_ALL else ""
+
+
+def _network(settings: Mapping[str, Any], focus: Focus) -> str:
+    if not settings.get("epochs"):
+        return ""
+    units = settings.get("units") or []
+    widths = listed([str(width) for width in (units if len(set(units)) > 1 else units[:1])])
+    dropout = f"dropout {settings['dropout']:g}" if settings["dropout"] else "no dropout"
+    which = "first split's" if focus.compares else "final"
+    final = f". The {which} network had" if settings.get("search") else ", with"
+    return (
+        f"{final} {counted(len(units), 'hidden layer')} of width {widths} and {dropout}, trained by Adam for"
+        f" {counted(settings['epochs'], 'epoch')} (learning rate {settings['learning_rate']:g}, weight decay"
+        f" {settings['weight_decay']:g}, batches of {settings['batch_size']})"
+    )
+
+
+def _steps(settings: Mapping[str, Any]) -> list[str]:
+    """A clause for each step that was switched on."""
+    steps = []
+    if least := settings.get("min_abundance"):
+        steps.append(f"abundances under {100 * least:g}% were set to zero")
+    if least := settings.get("min_prevalence"):
+        steps.append(f"features in under {100 * least:g}% of training samples were dropped")
+    if transform := TRANSFORMS.get(settings.get("normalise", "")):
+        steps.append(f"abundances were transformed by {transform}")
+    if rescale := RESCALES.get(settings.get("rescale", "")):
+        steps.append(rescale)
+    if amount := settings.get("augment"):
+        steps.append(
+            f"training samples were augmented 1:{amount:g} with draws from negative binomial distributions fitted"
+            " to them (Lo and Marculescu 2019)"
+        )
+    if trials := settings.get("search"):
+        steps.append(
+            f"settings were chosen by a random search of up to {counted(trials, 'trial')} (Mreyoud et al. 2022),"
+            " nested within each split"
+        )
+    if settings.get("calibrate"):
+        steps.append("probabilities were calibrated by inner validation")
+    return steps
+
+
+def _validation(focus: Focus) -> list[str]:
+    sentences = [
+        f"Performance was estimated by {focus.evaluation.plan.description}.",
+        "Nothing was learned from a split's test samples.",
+    ]
+    if focus.metric == "auc":
+        within = "averaged over splits" if not focus.lead.performance.pooled else "taken over all predictions"
+        classes = ", for each class against the rest" if len(focus.classes) > 2 else ""
+        sentences += [
+            f"The area under the ROC curve (AUC) was {within}{classes}; other scores pool all predictions."
+        ]
+    widened = (
+        ", widened to allow for overlapping training sets" if len(focus.evaluation.plan.splits) > 1 else ""
+    )
+    sentences += [f"The 95% intervals come from a Bayesian bootstrap of subjects (Rubin 1981){widened}."]
+    if focus.compares:
+        sentences += [
+            "All models shared the same splits, and were compared by paired differences, corrected for overlap"
+            " between splits (Nadeau and Bengio 2003) but not for the number of comparisons."
+        ]
+    return sentences
+
+
+def _checks(focus: Focus, figures: set[str]) -> list[str]:
+    sentences = []
+    if checked := focus.lead.confounders:
+        sentences += [
+            f"On the same splits we scored {counted(len(checked), 'possible confounder')}, each alone."
+        ]
+    if covariates := focus.lead.covariates:
+        saved = (
+            "which are part of the saved model" if covariates.saved else "which the saved model doesn't use"
+        )
+        sentences += [
+            f"The microbiome was also scored with covariates ({listed(covariates.columns)}), {saved}."
+        ]
+    if test := focus.lead.permutation:
+        sentences += [
+            f"The {TITLES[focus.cohort.target.headline]} was tested against"
+            f" {counted(len(test.scores), 'permutation')}"
+            f" of the labels that respected subjects and studies ({p_value(test.p_value)})."
+        ]
+    if "importance" in figures:
+        sentences += [
+            "To find a taxon's importance, its input was set to its typical training value in each held-out sample,"
+            f" and we measured how far the change in {'log-odds' if focus.classes else 'the predicted value'} that it"
+            " accounts for moved samples toward their true label."
+        ]
+    if "tsne" in figures:
+        sentences += ["The last hidden layer was projected by t-SNE (van der Maaten and Hinton 2008)."]
+    return sentences

@@ -1,0 +1,110 @@
+"""The page's tables, as plain text."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from phenotax.report.focus import Focus
+from phenotax.report.wording import amount, percent, shorten, shown, span
+from phenotax.scoring.scores import TITLES, Score
+
+MOST_ROWS, MOST_TAXA, MOST_CLASSES, LONGEST = 200, 30, 3, 80
+
+
+class Listing(NamedTuple):
+    """A table for a section of the page. A cell is text, or a value and the interval to set after it."""
+
+    section: str
+    title: str
+    head: list[str]
+    rows: list[list[Any]]
+    open: bool = False
+
+
+def tables(focus: Focus) -> Iterator[Listing]:
+    """Those that apply, each cut to a length that a page can hold."""
+    for table in (
+        _models(focus),
+        _scores(focus),
+        _classes(focus),
+        _taxa(focus),
+        _levels(focus),
+        _trials(focus),
+    ):
+        if len(table.rows) > MOST_ROWS:
+            yield table._replace(title=f"{table.title} (the first {MOST_ROWS})", rows=table.rows[:MOST_ROWS])
+        elif table.rows:
+            yield table
+
+
+def _cell(score: Score) -> tuple[str, str]:
+    return shown(score), span(score)
+
+
+def _models(focus: Focus) -> Listing:
+    metrics = focus.cohort.target.key_metrics
+    outcomes = focus.outcomes if focus.compares else ()
+    rows = [[outcome.name, *(_cell(outcome[metric]) for metric in metrics)] for outcome in outcomes]
+    return Listing(
+        "models", "Scores with 95% intervals", ["Model", *(TITLES[m] for m in metrics)], rows, True
+    )
+
+
+def _scores(focus: Focus) -> Listing:
+    performance = focus.lead.performance
+    guess = f"“{shorten(performance.guess, 30)}”" if performance.per_class else "the mean"
+    scores = (score for score in performance.overall.each if score.metric in TITLES)
+    rows = [
+        [TITLES[score.metric], _cell(score), shown(performance.baseline[score.metric])] for score in scores
+    ]
+    head = ["Score", f"{focus.lead.name} (95% interval)", f"Always guessing {guess}"]
+    return Listing("performance", "All scores", head, rows)
+
+
+def _classes(focus: Focus) -> Listing:
+    per_class = focus.lead.performance.per_class
+    rows = [[shorten(one.name, LONGEST), f"{one.samples:,}", *map(_cell, one.each)] for one in per_class]
+    head = [TITLES[score.metric] for one in per_class[:1] for score in one.each]
+    return Listing("performance", "Scores by class", ["Class", "Samples", *head], rows)
+
+
+def _taxa(focus: Focus) -> Listing:
+    frame = next((each.importance for each in focus.outcomes if each.importance is not None), None)
+    names = {f"_{name}": f" in {shorten(name, 24)}" for name in focus.classes} or {"": ""}
+    names = names if len(names) <= MOST_CLASSES else {}
+    rows = [
+        [
+            shorten(taxon["name"], LONGEST),
+            shorten(taxon["direction"], LONGEST),
+            amount(taxon["importance"]),
+            percent(taxon["stability"]),
+            *(percent(taxon[f"prevalence{suffix}"]) for suffix in names),
+            *(amount(100 * taxon[f"abundance{suffix}"]) + "%" for suffix in names),
+        ]
+        for taxon in ([] if frame is None else frame.head(MOST_TAXA).to_dict("records"))
+    ]
+    by_class = [
+        f"{measure}{where}" for measure in ("Prevalence", "Mean abundance") for where in names.values()
+    ]
+    head = ["Taxon", "Direction", "Importance", "Stability", *by_class]
+    return Listing("taxa", "The top taxa in numbers (importance.tsv has them all)", head, rows)
+
+
+def _levels(focus: Focus) -> Listing:
+    rows = []
+    for column in focus.lead.confounders:
+        for level in column.levels:
+            names = shorten(column.name, LONGEST), shorten(level.name, LONGEST)
+            rows.append([*names, f"{level.samples:,}", _cell(*level.each)])
+    head = ["Column", "Level", "Samples", TITLES[focus.cohort.target.headline]]
+    return Listing("checks", "The microbiome's score within each level of its rivals", head, rows)
+
+
+def _trials(focus: Focus) -> Listing:
+    frame = next((each.trials for each in focus.outcomes if len(each.trials)), focus.lead.trials)
+    chosen = frame[frame["chosen"]].drop(columns="chosen") if len(frame) else frame
+    rows = [
+        [amount(value) if isinstance(value, float) else str(value) for value in row]
+        for row in chosen.itertuples(index=False)
+    ]
+    head = [name.replace("_", " ").capitalize() for name in chosen]
+    return Listing("training", "The trial that each search chose", head, rows)

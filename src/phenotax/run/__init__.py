@@ -1,0 +1,1 @@
+"""The fits of a run, where they are done, and what comes of them."""

@@ -1,0 +1,195 @@
+"""A cohort with its splits: the fits that test a method on it, and the outcome that comes of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.sheet import column
+from phenotax.data.target import Number
+from phenotax.design.plan import Plan, Split
+from phenotax.design.splits import make_splits
+from phenotax.design.subjects import Design, find_design
+from phenotax.errors import InputError, some
+from phenotax.learners.contract import Examples
+from phenotax.learners.method import Method
+from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
+from phenotax.options import Evaluating, Validation
+from phenotax.run.outcome import CovariateScores, Outcome, Transfer
+from phenotax.run.tasks import Fold, Task
+from phenotax.scoring.confounders import check_confounders
+from phenotax.scoring.importance import importance_table
+from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.performance import assess, by_study, chance_findings, point_scores
+from phenotax.scoring.significance import PermutationTest, permuted_labels
+
+# A study trains a model of its own only with this many samples, and two of each of two classes.
+FEWEST_TO_TRAIN = 10
+# The share of samples with look-alikes from which each fit looks for them among its own.
+SEARCH_AGAIN = 0.1
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """One method's tasks, by their purpose. Each shuffle of the labels has a task for every split."""
+
+    splits: Sequence[Task]
+    shuffles: Sequence[Sequence[Task]]
+    studies: Sequence[Task]
+    final: Task | None
+
+    def __iter__(self) -> Iterator[Task]:
+        return chain(self.splits, *self.shuffles, self.studies, [self.final] if self.final else [])
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Everything about a run that is the same for each method."""
+
+    cohort: Cohort
+    design: Design
+    plan: Plan
+    examples: Examples
+    regroup: bool
+    options: Evaluating
+
+    @classmethod
+    def set_up(cls, cohort: Cohort, options: Evaluating) -> "Experiment":
+        """Find the subjects and make the splits, checking the options against the cohort."""
+        covariates = _covariates(cohort, options)
+        design = find_design(cohort, options["subject"], options["study"])
+        plan = make_splits(cohort, design, options, options["seed"])
+        studies = _studies_held_out(cohort, design, plan)
+        if options["splits"] is not None and studies is not None:
+            design = replace(design, study_findings=())  # The given splits already do what those advise.
+        # A few pairs of look-alikes hardly sway inner validation, so they aren't worth a search in every fit.
+        by_profiles = design.source == "profiles"
+        regroup = by_profiles and (np.bincount(design.groups)[design.groups] > 1).mean() >= SEARCH_AGAIN
+        groups = np.arange(len(cohort.y)) if by_profiles else design.groups
+        examples = Examples.of(cohort.table, cohort.target, cohort.y, groups)
+        examples = replace(examples, studies=studies, covariates=covariates)
+        return cls(cohort, design, plan, examples, bool(regroup), options)
+
+    def schedule(self, method: Method, final: bool) -> Schedule:
+        """The fits that test a method and, if `final`, the one on every sample."""
+        options, splits = self.options, self.plan.splits
+        task = Task(method, options["seed"], regroup=self.regroup, covariates=options["keep_covariates"])
+        scored = replace(task, explain=options["report"], covariates=bool(options["covariate"]))
+        shuffles = (np.random.default_rng([task.seed, n]) for n in range(options["permutations"]))
+        labels = (permuted_labels(self.cohort.y, self.design, rng) for rng in shuffles)
+        return Schedule(
+            splits=[replace(scored, split=split) for split in splits],
+            shuffles=[[replace(task, split=split, labels=y) for split in splits] for y in labels],
+            studies=[replace(task, split=split) for split in self._single_studies()],
+            final=task if final else None,
+        )
+
+    def outcome(self, schedule: Schedule, folds: Mapping[Task, Fold]) -> Outcome:
+        """Score a schedule's finished fits."""
+        cohort, design, metric = self.cohort, self.design, self.cohort.target.headline
+        held_out, own = self._held_out(schedule.splits, folds), [folds[task] for task in schedule.splits]
+        performance = assess(held_out, design.groups, self.options["seed"])
+        columns = () if self.examples.covariates is None else tuple(self.examples.covariates)
+        confounders, confounded = check_confounders(cohort, design, self.plan, held_out, columns)
+        findings = chance_findings(performance.overall[metric]) + self.plan.findings
+        findings += design.findings + design.study_findings + confounded
+        covariates = permutation = None
+        if columns:
+            sources = (
+                self._held_out(schedule.splits, folds, name) for name in ("microbiome", "covariates", "both")
+            )
+            scores = (
+                assess(source, design.groups, self.options["seed"]).overall[metric] for source in sources
+            )
+            covariates = CovariateScores(columns, self.options["keep_covariates"], *scores)
+        if schedule.shuffles:
+            shuffled = [
+                point_scores(self._held_out(tasks, folds))[metric].value for tasks in schedule.shuffles
+            ]
+            permutation = PermutationTest.of(performance.overall[metric].value, shuffled)
+            findings += permutation.findings
+        effects = [fold.effects for fold in own if fold.effects]
+        final = folds[schedule.final] if schedule.final else None
+        return Outcome(
+            method=schedule.splits[0].method,
+            settings=(final or own[0]).settings,
+            held_out=held_out,
+            performance=performance,
+            findings=findings,
+            confounders=confounders,
+            studies=by_study(held_out, design),
+            transfer=tuple(self._transfer(task, folds) for task in schedule.studies),
+            covariates=covariates,
+            permutation=permutation,
+            importance=importance_table(cohort, self.examples.shares, effects) if effects else None,
+            history=self._stacked([fold.history for fold in own]),
+            trials=self._stacked([fold.trials for fold in own]),
+            hidden=own[0].hidden,
+            final=final,
+        )
+
+    def _held_out(self, tasks: Sequence[Task], folds: Mapping[Task, Fold], source: str = "") -> HeldOut:
+        source = source or ("both" if self.options["keep_covariates"] else "microbiome")
+        tested = [task.split.test for task in tasks if task.split]
+        rows, split = np.concatenate(tested), np.repeat(np.arange(len(tasks)), list(map(len, tested)))
+        answers = np.concatenate([getattr(folds[task], source) for task in tasks])
+        calls = self.cohort.target.call(
+            answers, np.array([folds[task].call_weights for task in tasks])[split]
+        )
+        y = self.cohort.y if tasks[0].labels is None else tasks[0].labels
+        return HeldOut(self.cohort.target, rows, split, y[rows], answers, calls)
+
+    def _single_studies(self) -> Iterator[Split]:
+        """Train on one study and test on the others' subjects, when the user named the column."""
+        design, target = self.design, self.cohort.target
+        for number, name in enumerate(design.study_names if self.options["study"] else ()):
+            train = np.flatnonzero(design.studies == number)
+            test = np.flatnonzero(~np.isin(design.groups, design.groups[train]))
+            varied = isinstance(target, Number) or (np.bincount(self.cohort.y[train]) >= 2).sum() >= 2
+            if len(train) >= FEWEST_TO_TRAIN and varied and len(test):
+                yield Split(name, train, test)
+
+    def _transfer(self, task: Task, folds: Mapping[Task, Fold]) -> Transfer:
+        assert task.split and self.design.studies is not None
+        held_out, metric = self._held_out([task], folds), self.cohort.target.headline
+        parts = (
+            held_out.take(self.design.studies[held_out.rows] == n)
+            for n in range(len(self.design.study_names))
+        )
+        return Transfer(
+            task.split.name, tuple(point_scores(p)[metric].value if p.samples else None for p in parts)
+        )
+
+    def _stacked(self, records: Sequence[Sequence[dict[str, Any]]]) -> pd.DataFrame:
+        named = zip(self.plan.splits, records, strict=True)
+        return pd.DataFrame([{"split": split.name, **row} for split, rows in named for row in rows])
+
+
+def _covariates(cohort: Cohort, options: Validation) -> pd.DataFrame | None:
+    names = list(
+        dict.fromkeys(column(cohort.metadata, name, "--covariate") for name in options["covariate"] or ())
+    )
+    if cohort.target.label in names:
+        raise InputError(f"--covariate {cohort.target.label!r} is the label itself. Leave it out.")
+    if unusable := [name for name, levels in Encoding.learn(cohort.metadata[names]).text if not levels]:
+        raise InputError(
+            f"--covariate {some(unusable)} holds neither numbers nor a value that {FEWEST_IN_LEVEL} samples "
+            "share, so nothing can be learned from it. Leave it out."
+        )
+    if options["keep_covariates"] and not names:
+        raise InputError("--keep-covariates needs at least one --covariate COLUMN.")
+    return cohort.metadata[names].reset_index(drop=True) if names else None
+
+
+def _studies_held_out(cohort: Cohort, design: Design, plan: Plan) -> np.ndarray | None:
+    """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
+    columns = (pd.factorize(values, use_na_sentinel=False)[0] for _, values in cohort.metadata.items())
+    for codes in [design.studies] if design.studies is not None else columns:
+        few = 2 <= codes.max() < min(len(cohort.y) / FEWEST_TO_TRAIN, len(np.unique(design.groups)) / 2)
+        if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
+            return codes
+    return None

@@ -1,0 +1,129 @@
+"""One fit and its test: the task that runs alike in a thread and on a cluster."""
+
+import zlib
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from phenotax.design.lookalikes import link_profiles
+from phenotax.design.plan import Split
+from phenotax.errors import InputError
+from phenotax.learners.adjusting import learn_adjustment
+from phenotax.learners.contract import Examples
+from phenotax.learners.method import Method
+from phenotax.learners.screening import screen
+from phenotax.model.covariates import Adjustment
+from phenotax.model.explain import typical_inputs
+from phenotax.model.fitted import FittedModel
+from phenotax.model.guard import Guard
+from phenotax.model.mix import Mix
+from phenotax.model.predictors.network import Network
+from phenotax.scoring.importance import Effects, measure_effects
+
+# The log-odds, below the least likely known class, of a class that training never saw.
+UNSEEN = 10.0
+FINAL = "all"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A method to fit on a split's training samples. With no split it fits them all, and gives the model.
+
+    Attributes:
+        regroup: Look for repeated subjects among the training samples alone. Groups that were found in the whole
+            cohort's profiles would let test samples shape the inner validation.
+        covariates: Also fit the covariates, alone and beside the microbiome.
+        explain: Also measure each feature's effect on the test samples.
+        labels: Shuffled labels to use in place of the true ones.
+    """
+
+    method: Method
+    seed: int
+    split: Split | None = None
+    regroup: bool = False
+    covariates: bool = False
+    explain: bool = False
+    labels: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """What a task gives.
+
+    Attributes:
+        microbiome: The answers for the test samples. `covariates` and `both` are those of the other two sources.
+        hidden: For a network, the test samples' values in its last hidden layer.
+    """
+
+    call_weights: np.ndarray
+    microbiome: np.ndarray | None = None
+    covariates: np.ndarray | None = None
+    both: np.ndarray | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    history: list[dict[str, float]] = field(default_factory=list)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    effects: Effects | None = None
+    hidden: np.ndarray | None = None
+    model: FittedModel | None = None
+
+
+def run_task(cohort: Examples, task: Task) -> Fold:
+    """Fit and test. Everything is learned from the training samples, and the seed decides the rest."""
+    cohort = cohort if task.labels is None else replace(cohort, y=task.labels)
+    split, method, target = task.split, task.method, cohort.target
+    rng = np.random.default_rng([task.seed, zlib.crc32((split.name if split else FINAL).encode())])
+    training = cohort.take(split.train) if split else cohort
+    weights, seen = target.call_weights(training.y), target.seen(training.y)
+    columns = screen(training.shares, target.matrix(training.y), method.learner.most_present)
+    training = training.select(columns).with_classes(seen)
+
+    def answers(scores: np.ndarray) -> np.ndarray:
+        full = np.repeat(scores.min(axis=1, keepdims=True) - UNSEEN, target.outputs, axis=1)
+        full[:, seen] = scores
+        return target.answers(full)
+
+    if split and training.has_one_class:  # Shuffled labels can leave one class to train on.
+        flat = answers(np.zeros((len(split.test), 1)))
+        return Fold(weights, flat, flat, flat)
+    if task.regroup:
+        training = replace(training, groups=link_profiles(training.shares, target.class_codes(training.y)))
+    watched = None
+    if split and split.validation is not None:
+        watched = cohort.take(split.validation).select(columns).with_classes(seen)
+    fit = method.fit(training, rng, watched if watched and len(watched.y) else None)
+    fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
+    both = learn_adjustment(method.inner_scores(training, rng), training) if task.covariates else None
+    if split is None:
+        return replace(fold, model=_model(training, fit.mix, weights, both))
+
+    tested = cohort.take(split.test).select(columns)
+    scores = fit.mix.scores(tested.shares)
+    if not np.isfinite(scores).all():
+        raise InputError(f"{method.name} diverged in split {split.name!r}. Lower --learning-rate.")
+    fold = replace(fold, microbiome=answers(scores))
+    if both:
+        alone = learn_adjustment(np.empty((len(training.y), 0)), training).apply(
+            scores[:, :0], tested.covariates
+        )
+        fold = replace(fold, covariates=answers(alone), both=answers(both.apply(scores, tested.covariates)))
+    if task.explain:
+        effects = measure_effects(fit.mix, training, tested, columns, seen)
+        fold = replace(fold, effects=effects, hidden=_hidden(fit.mix, tested.shares))
+    return fold
+
+
+def _hidden(mix: Mix, shares: np.ndarray) -> np.ndarray | None:
+    only, *others = mix.members
+    if others or not isinstance(only.predictor, Network):
+        return None
+    return only.predictor.hidden(only.transform.apply(shares))
+
+
+def _model(
+    examples: Examples, mix: Mix, call_weights: np.ndarray, adjustment: Adjustment | None
+) -> FittedModel:
+    guard = Guard.learn(examples.shares, examples.target.class_codes(examples.y))
+    about_features = examples.features, examples.lineages, examples.rank, examples.keep_host
+    typical = typical_inputs(mix, examples.shares)
+    return FittedModel(examples.target, *about_features, mix, call_weights, typical, guard, adjustment)

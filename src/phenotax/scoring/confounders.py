@@ -1,0 +1,184 @@
+"""What else predicts the label: sequencing depth or a metadata column, scored on the same splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.target import CHANCE, Classes, Metric, Number
+from phenotax.design.association import association, sum_by
+from phenotax.design.plan import Plan
+from phenotax.design.subjects import Design
+from phenotax.errors import Finding
+from phenotax.model.covariates import FEWEST_IN_LEVEL
+from phenotax.scoring.candidates import DEPTH, Candidate, candidates
+from phenotax.scoring.intervals import Resampler
+from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.ranking import Estimate, average, class_aucs
+from phenotax.scoring.scores import TITLES, Score, Scores
+
+# A rival gets this share of the way from chance to the microbiome's score, and at least this far.
+RIVAL_SHARE = 0.5
+LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
+# The chance of naming any column at all, however many there are, when none is related to the label.
+FALSE_ALARMS = 0.01
+PENALTY = 2.0
+MOST_FINDINGS = 5
+
+
+@dataclass(frozen=True)
+class Confounder:
+    """What a column predicts alone.
+
+    Attributes:
+        within: Only for a column that rivals the microbiome: the microbiome's score among samples that share a
+            level of it. `levels` has its score in each.
+    """
+
+    name: str
+    score: Score
+    within: Score | None = None
+    levels: tuple[Scores, ...] = ()
+
+
+def check_confounders(
+    cohort: Cohort, design: Design, plan: Plan, held_out: HeldOut, covariates: Sequence[str] = ()
+) -> tuple[tuple[Confounder, ...], tuple[Finding, ...]]:
+    """Score each column alone, best first, and name those that rival the microbiome and aren't `covariates`."""
+    metric, targets = cohort.target.headline, cohort.target.matrix(cohort.y)
+    resampler = Resampler(design.groups[held_out.rows], held_out.split)
+    if (microbiome := _estimate(held_out)) is None:
+        return (), ()
+    columns = candidates(cohort, design)
+    bar = CHANCE[metric] + max(LEAST_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
+    trained = np.zeros((len(plan.splits), len(cohort.y)))
+    for number, split in enumerate(plan.splits):
+        trained[number, split.train] = 1
+    leaning = _leaning(held_out, targets)
+    checked = []
+    for column in columns:
+        inputs = column.inputs()
+        if inputs.shape[1] < 2 or inputs.sum() < column.known.sum() / 2:
+            continue  # It is constant, or mostly names single samples.
+        alone = _estimate(replace(held_out, answers=_predict(column, inputs, targets, trained, held_out)))
+        assert alone is not None  # The truth and splits are the microbiome's.
+        rivals = alone.value >= bar and _is_real(column, inputs, targets, leaning, design, len(columns))
+        within = _within(column, held_out, resampler) if rivals else (None, ())
+        checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
+    checked.sort(key=lambda entry: -(entry.score.value or 0))
+    named = [entry for entry in checked if entry.within and entry.name not in covariates][:MOST_FINDINGS]
+    return tuple(checked), tuple(_finding(entry, cohort.target.label, microbiome.value) for entry in named)
+
+
+def _predict(
+    column: Candidate, inputs: np.ndarray, targets: np.ndarray, trained: np.ndarray, held_out: HeldOut
+) -> np.ndarray:
+    """Held-out predictions by ridge regression on the column, for all splits at once."""
+    n, d = inputs.shape
+    weights = trained * column.known
+    means = weights @ targets / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    sizes = weights @ inputs
+    moments = (weights @ (inputs[:, :, None] * targets[:, None, :]).reshape(n, -1)).reshape(
+        len(weights), d, -1
+    )
+    moments -= sizes[:, :, None] * means[:, None, :]
+    if column.numbers is None:
+        effects = moments / (sizes[:, :, None] + PENALTY)
+    else:
+        grams = (weights @ (inputs[:, :, None] * inputs[:, None, :]).reshape(n, -1)).reshape(-1, d, d)
+        effects = np.linalg.solve(grams + PENALTY * np.eye(d), moments)
+    predicted = np.empty((len(held_out.rows), targets.shape[1]))
+    for number, chosen in pd.Series(held_out.split).groupby(held_out.split).indices.items():
+        predicted[chosen] = means[number] + inputs[held_out.rows[chosen]] @ effects[number]
+    return predicted.reshape(held_out.answers.shape)
+
+
+def _estimate(held_out: HeldOut) -> Estimate | None:
+    """The AUC of class scores or the R² of numbers; None if the truth doesn't vary."""
+    values, truth = held_out.answers, held_out.truth
+    if not len(truth) or not np.ptp(truth):
+        return None
+    if isinstance(held_out.target, Classes):
+        return aucs[0] if (aucs := class_aucs(values, truth, held_out.split)) else None
+    errors, spread = (values - truth) ** 2, (truth - truth.mean()) ** 2
+    unexplained = errors.sum() / spread.sum()
+    return Estimate(float(1 - unexplained), (unexplained * spread - errors) / spread.sum())
+
+
+def _leaning(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
+    """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
+    values = held_out.answers.reshape(len(held_out.rows), -1)
+    labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
+    left = values - labels @ np.linalg.lstsq(labels, values)[0]
+    leaning = np.zeros_like(targets)
+    leaning[: held_out.rows.max() + 1] = sum_by(held_out.rows, left)
+    return leaning
+
+
+def _is_real(
+    column: Candidate,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    leaning: np.ndarray,
+    design: Design,
+    tried: int,
+) -> bool:
+    """Whether the column's link to the label is beyond chance, given how many columns were tried.
+
+    A confounder also sways the microbiome's predictions among samples with the same label. That is
+    independent evidence, which a column linked by luck lacks, so it is added by Fisher's method.
+    """
+    known = column.known
+    with_label, with_model = (
+        association(inputs[known], other[known], design.groups[known])[1] for other in (targets, leaning)
+    )
+    combined = chdtrc(4, -2 * np.log(max(with_label * with_model, 1e-300))) if with_label < 0.02 else 1.0
+    return bool(min(with_label, combined) < FALSE_ALARMS / 2 / tried)
+
+
+def _within(column: Candidate, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
+    target, levels, estimates, weights = held_out.target, [], [], []
+    for level, members in column.parts():
+        chosen = members[held_out.rows]
+        if (part := held_out.take(chosen)).samples < FEWEST_IN_LEVEL:
+            continue
+        if isinstance(target, Number):  # The level's own mean is the column's doing.
+            part = replace(part, answers=part.answers - part.answers.mean() + part.truth.mean())
+        if estimate := _estimate(part):
+            influence = np.zeros(len(chosen))
+            influence[chosen] = estimate.influence
+            estimates.append(estimate := Estimate(estimate.value, influence))
+            # A level counts by how much its labels vary.
+            weights.append(len(part.truth) * target.matrix(part.truth).var(axis=0).sum())
+        levels.append(
+            Scores((_scored(estimate, target.headline, resampler, part.samples),), part.samples, name=level)
+        )
+    overall = average(estimates, np.array(weights)) if estimates else None
+    return _scored(overall, target.headline, resampler), tuple(levels)
+
+
+def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, support: int = 0) -> Score:
+    if estimate is None:
+        return Score(metric)
+    return resampler.score(
+        metric, estimate.value, resampler.error(estimate.influence), support or resampler.freedom + 1
+    )
+
+
+def _finding(entry: Confounder, label: str, microbiome: float) -> Finding:
+    name, within, is_depth = entry.name, entry.within and entry.within.value, entry.name == DEPTH
+    opening = (
+        f"{'Sequencing depth' if is_depth else f'Column {name!r}'} alone predicts {label!r} with"
+        f" {TITLES[entry.score.metric]} {entry.score.value:.2f}, against the microbiome's"
+        f" {microbiome:.2f}"
+    )
+    if within is None:
+        rest = "and samples that are alike in it share a label, so this cohort can't tell the two apart"
+    else:
+        advice = f"pass --covariate {name} to see what the microbiome adds"
+        advice = "check how the classes were sequenced" if is_depth else advice
+        rest = f"which is {within:.2f} among samples that are alike in it; report both, and {advice}"
+    return Finding("depth-confounder" if is_depth else "confounder", f"{opening}, {rest}.")

@@ -1,0 +1,104 @@
+"""Each feature's importance, direction and stability, from its pushes on held-out samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.table import Matrix
+from phenotax.data.target import class_names
+from phenotax.learners.contract import Examples
+from phenotax.model.explain import pushes, typical_inputs
+from phenotax.model.mix import Mix
+from phenotax.taxa.names import short_name
+
+# A split explains at most this many of its test samples, which is plenty for a mean.
+MOST_EXPLAINED = 500
+# A feature counts toward stability in a split if it is among this many most important there.
+LEADING = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """Sums over one split's test samples. The matrices are (the fit's features, its outputs).
+
+    Attributes:
+        columns: The fit's features, as positions in the cohort's table.
+        outputs: The fit's classes, as positions in the cohort's; or [0].
+        y: The labels of the samples that were summed.
+        total: Pushes.
+        with_label: Pushes times the label: its number, or 1 for the output's own class.
+        with_abundance: Pushes times the abundance's distance from its mean, as a fourth root.
+        leading: The positions in the table of this split's most important features.
+    """
+
+    columns: np.ndarray
+    outputs: np.ndarray
+    y: np.ndarray
+    total: np.ndarray
+    with_label: np.ndarray
+    with_abundance: np.ndarray
+    leading: np.ndarray
+
+
+def measure_effects(
+    mix: Mix, examples: Examples, tested: Examples, columns: np.ndarray, seen: np.ndarray
+) -> Effects:
+    """Sum a fit's pushes on its test samples. `columns` and `seen` place its features and outputs in the cohort's."""
+    step = 1 + (len(tested.y) - 1) // MOST_EXPLAINED
+    training, test, y = examples.shares, tested.shares[::step], tested.y[::step]
+    targets, usual = tested.target.matrix(y)[:, seen], examples.target.matrix(examples.y).mean(axis=0)
+    raised = test**0.25 - (training[:: 1 + len(training) // 200] ** 0.25).mean(axis=0)
+    total, with_label, with_abundance = np.zeros((3, len(columns), targets.shape[1]))
+    for rows, block in pushes(mix, typical_inputs(mix, training), test):
+        total += block.sum(axis=0)
+        with_label += np.einsum("ijk,ik->jk", block, targets[rows])
+        with_abundance += np.einsum("ijk,ij->jk", block, raised[rows])
+    # Against the training labels' mean, so that a test set of one sample or one class has a ranking too.
+    gain = (with_label - total * usual).sum(axis=1)
+    order = np.argsort(-gain, kind="stable")[:LEADING]
+    leading = columns[order[gain[order] > 0]]
+    return Effects(columns, seen, y, total, with_label, with_abundance, leading)
+
+
+def importance_table(cohort: Cohort, shares: Matrix, effects: Sequence[Effects]) -> pd.DataFrame:
+    """What importance.tsv holds.
+
+    Importance is the slope of a feature's push on the label. For classes that is how much harder it pushes
+    toward a class in that class's samples than in the others', in log-odds, averaged over classes.
+    """
+    table, target, k = cohort.table, cohort.target, cohort.target.outputs
+    classes = class_names(target)
+    total, with_label, with_abundance = np.zeros((3, len(table.features), k))
+    stability = np.zeros(len(table.features))
+    for split in effects:
+        cells = np.ix_(split.columns, split.outputs)
+        total[cells] += split.total
+        with_label[cells] += split.with_label
+        with_abundance[cells] += split.with_abundance
+        stability[split.leading] += 1
+    y = np.concatenate([split.y for split in effects])
+    targets = target.matrix(y)
+    slopes = (with_label - total * targets.mean(axis=0)) / (len(y) * targets.var(axis=0)).clip(1e-12)
+    # Centred scores hold only (k - 1) / k of the log-odds of one class against the rest.
+    importance = slopes.mean(axis=1) * (k / max(k - 1, 1))
+    affected = np.ones(len(slopes), int) if k == 2 else slopes.argmax(axis=1)
+    sign = np.sign(with_abundance[np.arange(len(slopes)), affected]).astype(int)
+    names = np.array(classes or [target.label], object)[affected]
+    words = np.where(sign > 0, *(("higher in ", "lower in ") if classes else ("rises with ", "falls with ")))
+    columns = {
+        "feature": table.features,
+        "name": list(map(short_name, table.features, table.lineages)),
+        "importance": importance,
+        "direction": np.where(sign != 0, words.astype(object) + names, "none"),
+        "class": np.where((sign != 0) & bool(classes), names, ""),
+        "sign": sign,
+        "stability": stability / len(effects),
+    }
+    parts = {f"_{name}": np.flatnonzero(cohort.y == c) for c, name in enumerate(classes)}
+    for suffix, rows in (parts or {"": np.arange(len(cohort.y))}).items():
+        columns[f"prevalence{suffix}"] = (shares[rows] > 0).sum(axis=0) / len(rows)
+        columns[f"abundance{suffix}"] = shares[rows].sum(axis=0, dtype=np.float64) / len(rows)
+    return pd.DataFrame(columns).sort_values("importance", ascending=False, kind="stable", ignore_index=True)

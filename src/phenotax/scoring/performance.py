@@ -1,0 +1,84 @@
+"""Scores of held-out predictions, with their intervals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phenotax.data.target import CHANCE, Classes, Number
+from phenotax.design.subjects import Design
+from phenotax.errors import Finding
+from phenotax.learners.folds import cross_count
+from phenotax.scoring.intervals import Resampler
+from phenotax.scoring.metrics import HeldOut, Series, measure
+from phenotax.scoring.ranking import by_split
+from phenotax.scoring.scores import TITLES, Performance, Score, Scores
+
+
+def assess(held_out: HeldOut, groups: np.ndarray, seed: int = 0) -> Performance:
+    """Every score, given each sample's subject. AUC is the mean over splits, and the others pool them."""
+    target, truth = held_out.target, held_out.truth
+    resampler = Resampler(groups[held_out.rows], held_out.split, seed)
+    series, of_classes = measure(held_out, resampler.totals)
+    strata = target.strata(truth, bins=1)
+    subjects, support = (
+        int(resampler.subjects.max()) + 1,
+        [resampler.count(strata == k) for k in range(target.outputs)],
+    )
+    # An average over classes is about as sure as the harmonic mean of their sizes allows.
+    balanced = round(np.count_nonzero(support) ** 2 / sum(1 / n for n in support if n))
+
+    def bounded(series: Series, usual: int, **supports: int) -> tuple[Score, ...]:
+        return tuple(
+            resampler.score(metric, float(values[0]), float(values[1:].std()), supports.get(metric, usual))
+            for metric, values in series.items()
+        )
+
+    overall = Scores(
+        bounded(series, balanced, accuracy=subjects, f1_micro=subjects), held_out.samples, subjects
+    )
+    usual = target.matrix(truth).mean(axis=0)
+    answers = np.tile(usual, (len(truth), 1)) if isinstance(target, Classes) else np.repeat(usual, len(truth))
+    guessing = replace(held_out, answers=answers, calls=target.call(answers, np.ones(1)))
+    per_split = tuple(point_scores(held_out.take(held_out.split == n)) for n in np.unique(held_out.split))
+    performance = Performance(
+        overall, target.decode(guessing.calls[:1]).item(), point_scores(guessing), per_split
+    )
+    if isinstance(target, Number):
+        return performance
+    per_class = []
+    for k, name in enumerate(target.classes):
+        each = bounded(of_classes[k], support[k], specificity=resampler.count(truth != k))
+        per_class.append(Scores(each, held_out.take(truth == k).samples, name=name))
+    confusion = tuple(map(tuple, cross_count(truth, held_out.calls, target.outputs, target.outputs).tolist()))
+    pooled = not by_split(truth, held_out.split)
+    return replace(performance, per_class=tuple(per_class), confusion=confusion, pooled=pooled)
+
+
+def point_scores(held_out: HeldOut) -> Scores:
+    """The overall scores alone, without intervals: quick enough for each permutation."""
+    series, _ = measure(held_out, lambda terms: terms.sum(axis=0, keepdims=True))
+    each = (Score(metric, None if np.isnan(value) else float(value)) for metric, (value,) in series.items())
+    return Scores(tuple(each), held_out.samples)
+
+
+def by_study(held_out: HeldOut, design: Design) -> tuple[Scores, ...]:
+    """Each tested study's scores. A study of one class has no AUC."""
+    if design.studies is None:
+        return ()
+    studies = design.studies[held_out.rows]
+    tested = {design.study_names[study]: held_out.take(studies == study) for study in np.unique(studies)}
+    return tuple(replace(assess(part, design.groups).overall, name=name) for name, part in tested.items())
+
+
+def chance_findings(headline: Score) -> tuple[Finding, ...]:
+    """Say so if the interval of the headline score reaches down to chance."""
+    chance = CHANCE[headline.metric]
+    if headline.interval is None or headline.interval[0] > chance:
+        return ()
+    low, high = headline.interval
+    message = (
+        f"This result can't be told from chance: {TITLES[headline.metric]} is {headline.value:.2f} (95% interval"
+        f" {low:.2f} to {high:.2f}) where guessing gives {chance:g}, so don't rely on the model or its taxa without"
+        " more subjects."
+    )
+    return (Finding("chance", message),)

@@ -1,0 +1,73 @@
+"""Scores as a result holds them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The terminal imports this module, and `--help` must not wait for NumPy.
+    from phenotax.data.target import Metric
+
+Interval = tuple[float, float]
+TITLES: dict[Metric, str] = {
+    "auc": "AUC", "pr_auc": "Precision-recall area", "balanced_accuracy": "Balanced accuracy", "accuracy": "Accuracy",
+    "f1_macro": "F1-macro", "mcc": "Matthews correlation", "brier": "Brier score", "precision": "Precision",
+    "recall": "Recall", "f1": "F1", "sensitivity": "Sensitivity", "specificity": "Specificity", "r2": "R²",
+    "mae": "Mean absolute error", "rmse": "Root mean squared error", "spearman": "Spearman correlation",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Score:
+    """A metric's value and its 95% interval. The value is None where the data leaves it undefined."""
+
+    metric: Metric
+    value: float | None = None
+    interval: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Every metric of some predictions, which may be those of one named class, split or study."""
+
+    each: tuple[Score, ...]
+    samples: int
+    subjects: int | None = None
+    name: str = ""
+
+    def __getitem__(self, metric: Metric) -> Score:
+        return next((score for score in self.each if score.metric == metric), Score(metric))
+
+
+@dataclass(frozen=True)
+class Performance:
+    """How well held-out samples were predicted.
+
+    Attributes:
+        guess: The commonest class, or the mean. `baseline` scores always answering that.
+        confusion: Counts of predictions, with a row for each true class. Like `per_class`, empty for a number.
+        pooled: Whether the AUC is over all predictions together, and not the mean over splits.
+    """
+
+    overall: Scores
+    guess: str | float
+    baseline: Scores
+    per_split: tuple[Scores, ...]
+    per_class: tuple[Scores, ...] = ()
+    confusion: tuple[tuple[int, ...], ...] = ()
+    pooled: bool = False
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One set of predictions' score minus another's, with its 95% interval and p-value."""
+
+    metric: Metric
+    difference: float
+    low: float
+    high: float
+    p: float
+
+    @property
+    def score(self) -> Score:
+        return Score(self.metric, self.difference, (self.low, self.high))

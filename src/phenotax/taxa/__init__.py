@@ -1,0 +1,1 @@
+"""What a name says about its taxon, and when two names are one taxon."""

@@ -1,0 +1,132 @@
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from phenotax.io.sheets import read_metadata
+
+
+def imported_by(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "phenotax", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_train_then_predict(command, files, trained, tmp_path):
+    status, output, messages = command("train", *files, "--out", tmp_path / "out")
+    assert (status, output) == (0, "")
+    assert "80 samples and 120 features" in messages
+    assert f"{trained.metrics['auc']:.3f}" in messages
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == {
+        "model.phenotax", "predictions.tsv", "splits.tsv", "metrics.json", "importance.tsv", "report.html", "figures"
+    }  # fmt: skip
+    metrics = json.loads((tmp_path / "out" / "metrics.json").read_text())
+    assert metrics["auc"] == trained.metrics["auc"]
+    assert (
+        metrics["command"] == "phenotax train counts.tsv --metadata sheet.tsv --label label --model ensemble"
+    )
+    status, output, messages = command("predict", tmp_path / "out" / "model.phenotax", *files)
+    frame = pd.read_csv(io.StringIO(output), sep="\t")
+    assert list(frame)[:5] == ["sample_id", "predicted", "p_control", "p_case", "coverage"]
+    assert "Scored 80 of 80" in messages
+    assert "AUC" in messages
+    assert "classes: control, case" in command("inspect", tmp_path / "out" / "model.phenotax")[1]
+
+
+def test_predict_and_help_load_no_heavy_library(trained, files, tmp_path):
+    trained.model.save(tmp_path / "model.phenotax")
+    loaded = imported_by("predict", tmp_path / "model.phenotax", files[0], "--explain", *files[1:])
+    assert "numpy" in loaded
+    assert not loaded & {"jax", "lightgbm", "sklearn", "matplotlib"}
+    assert not imported_by("train", "--help") & {"numpy", "pandas"}
+
+
+def test_the_demo_says_that_it_is_simulated(command, tmp_path):
+    status, _, messages = command("demo", "--out", tmp_path)
+    assert status == 0
+    assert "simulated" in messages
+    assert "simulated" in (tmp_path / "report.html").read_text()
+    assert len(pd.read_csv(tmp_path / "new-predictions.tsv", sep="\t").dropna(subset="predicted")) == 10
+
+
+def test_simulate_augment_convert_and_compare(command, tmp_path):
+    assert (
+        command("simulate", "--out", tmp_path, "--classes", 3, "--samples-per-class", 10, "--e1", 0.1)[0] == 0
+    )
+    cohort = [tmp_path / "table.tsv", "--metadata", tmp_path / "metadata.tsv", "--label", "label"]
+    assert "60 samples" in command("augment", *cohort, "--out", tmp_path / "more")[2]
+    assert command("convert", cohort[0], "--out", tmp_path / "table.biom")[0] == 0
+    assert json.loads(command("inspect", tmp_path / "table.biom", "--json")[1])["samples"] == 30
+    models = ("--model", "ensemble", "--model", "naive-bayes+A")
+    assert "Minus ensemble" in command("compare", *cohort, *models, "--no-report", "--out", tmp_path)[2]
+    assert pd.read_csv(tmp_path / "comparison.tsv", sep="\t").model.tolist() == ["ensemble", "naive-bayes+A"]
+
+
+TABLE = "feature\ta\tb\tc\td\nx\t1\t2\t3\t4\ny\t4\t3\t2\t1\n"
+SHEET = "id\tlabel\na\tp\nb\tp\nc\tq\nd\tq\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "sheet", "named"),
+    [
+        (TABLE, "id\tlabel\nk\tp\nl\tq\n", ["sheet.tsv", "'k'"]),
+        (TABLE, SHEET.replace("q", "p"), ["sheet.tsv", "'p'"]),
+        (TABLE, SHEET.replace("label", "disease"), ["sheet.tsv", "'disease'"]),
+        (TABLE, SHEET + "a\tq\n", ["sheet.tsv", "'a'"]),
+        (TABLE.replace("\t3\t2", "\t-3\t2"), SHEET, ["table.tsv", "'b'", "'y'"]),
+        (TABLE.replace("\t3\t2", "\t\t2"), SHEET, ["table.tsv", "'b'", "'y'"]),
+        (TABLE.replace("\td", "\tc"), SHEET, ["table.tsv", "'c'"]),
+    ],
+)
+def test_bad_input_gets_status_2_and_its_place(command, write, tmp_path, table, sheet, named):
+    inputs = (write(table), "--metadata", write(sheet, "sheet.tsv"), "--label", "label")
+    status, output, messages = command("train", *inputs, "--out", tmp_path / "out")
+    assert (status, output) == (2, "")
+    assert not [name for name in named if name not in messages]
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "extra", [["--model", "oracle"], ["--folds", "many"], ["--epochs", "3"], ["--nothing"]]
+)
+def test_a_bad_option_gets_status_2(command, files, tmp_path, extra):
+    status, _, messages = command("train", *files, *extra, "--out", tmp_path / "out")
+    assert status == 2
+    assert extra[0] in messages
+
+
+def test_an_input_is_never_the_output(command, trained, files, tmp_path):
+    trained.model.save(model := tmp_path / "model.phenotax")
+    before = files[0].read_bytes()
+    assert command("predict", model, files[0], "--out", files[0])[0] == 2
+    assert command("convert", files[0], "--out", files[0])[0] == 2
+    assert files[0].read_bytes() == before
+
+
+def test_names_stay_text_in_the_terminal_and_in_tables(command, files, planted, tmp_path):
+    names = {"case": "=1+1 [bold]\x1b[2J", "control": "対照 <b>"}
+    planted[1].replace({"label": names}).to_csv(files[2], sep="\t", index=False)
+    _, _, messages = command("train", *files, "--no-report", "--out", tmp_path / "out")
+    assert "[bold]\\x1b[2J" in messages
+    assert "\x1b" not in messages
+    assert "\t=" not in (tmp_path / "out" / "predictions.tsv").read_text()
+    assert set(read_metadata(tmp_path / "out" / "predictions.tsv").cells["true"]) == set(names.values())
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
+def test_a_terminal_shows_progress(files, tmp_path):
+    screen, terminal = os.openpty()
+    arguments = [sys.executable, "-m", "phenotax", "train", *files, "--no-report", "--out", tmp_path / "out"]
+    with subprocess.Popen(arguments, stderr=terminal, env=os.environ | {"TERM": "xterm"}):
+        shown = b""
+        while b"Results are in" not in shown and b"Error" not in shown:
+            shown += os.read(screen, 4096)
+    assert b"11/11" in shown

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from examples import fit, make_examples
+from scipy import sparse
+from sklearn.linear_model import Ridge
+
+from phenotax.data.target import softmax
+from phenotax.learners.calibration import fit_slopes
+from phenotax.learners.ensemble.blend import VIEWS
+from phenotax.learners.ensemble.boosted import lightgbm, read_trees
+from phenotax.learners.ensemble.ridge import Problem, ridge_path
+from phenotax.learners.ensemble.views import Inputs, Profiles, clades
+
+
+def test_every_fold_and_penalty_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))
+    x, targets = rng.random((50, 10)).astype(np.float32), np.eye(3)[examples.y]
+    problem = Problem.of(examples, targets, rng)
+    path = ridge_path(sparse.csc_array(x), problem, [0.3, 10])
+    for position, penalty in enumerate([0.3, 10]):
+        for number, weights in enumerate(problem.weights.T):
+            variance = np.cov(x.T, aweights=weights, bias=True).trace()
+            ridge = Ridge(penalty * problem.repeats * variance).fit(x, targets, weights)
+            held = problem.held_by == number
+            expected = ridge.predict(x)[problem.held[held]] - np.average(targets, 0, weights)
+            np.testing.assert_allclose(path.held_out[position, held], expected, atol=1e-3)
+        np.testing.assert_allclose(path.coefficients[position], ridge.coef_.T, atol=1e-3)
+
+
+def test_weights_from_the_label_do_not_reach_held_out_samples():
+    rng = np.random.default_rng(0)
+    examples, noise = make_examples(n=200), sparse.csc_array(rng.random((200, 2000), np.float32))
+    problem = Problem.of(examples, examples.y[:, None], rng)
+    held_out = ridge_path(noise, problem, [3], weighted=True).held_out[0, :, 0]
+    assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_view_scores_as_its_sparse_inputs_do(view):
+    rng = np.random.default_rng(0)
+    shares = make_examples().shares * (rng.random((60, 20)) < 0.4)
+    inputs = Inputs.of(Profiles.of(shares, [(f"genus{j // 3}",) for j in range(20)], 0.01), view)
+    coefficients = rng.normal(size=(inputs.x.shape[1], 2))
+    member = inputs.member(coefficients, np.ones(2), 1)
+    scores = member.predictor.scores(member.transform.apply(shares))
+    np.testing.assert_allclose(scores, inputs.x @ coefficients + 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_trees_match_lightgbm(outputs):
+    examples = make_examples(n_classes=max(outputs, 2))
+    task = {"objective": "multiclass" if outputs > 1 else "binary", "num_class": outputs}
+    data = lightgbm().Dataset(examples.shares, examples.y)
+    booster = lightgbm().train(task | {"min_data_in_leaf": 3, "verbose": -1, "num_threads": 1}, data, 20)
+    expected = booster.predict(examples.shares, raw_score=True).reshape(-1, outputs)
+    np.testing.assert_allclose(
+        read_trees(booster.model_to_string(), outputs).scores(examples.shares), expected
+    )
+
+
+def test_clades_are_distinct_and_neither_one_feature_nor_all():
+    lineages = [("B", "F", "a"), ("B", "F", "b"), ("B", "P", "", "x"), ("B", "P", "", "y"), ("B", "Z")]
+    assert clades(lineages) == [[0, 1], [2, 3]]
+
+
+def test_calibration_recovers_a_known_slope_and_offset():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(1, 20_000, 1))
+    y = (rng.random(20_000) < 1 / (1 + np.exp(-(2.5 * scores[0, :, 0] - 1)))).astype(int)
+    fitted = fit_slopes(np.vstack([scores, -scores]), y, np.ones(len(y)), np.bincount(y) / len(y), least=0.2)
+    np.testing.assert_allclose(fitted.slope, [2.5, 0.2], atol=0.1)
+    assert np.diff(fitted.offset[0]) == pytest.approx(-1, abs=0.1)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 8])
+def test_probabilities_are_calibrated_on_new_samples(n_classes):
+    old, new = (make_examples(n, n_classes=n_classes, signal=1.6, seed=n) for n in (240, 2400))
+    p = softmax(fit("ensemble", old).mix.scores(new.shares))
+    accuracy = (p.argmax(axis=1) == new.y).mean()
+    assert accuracy > 1 / n_classes + 0.15
+    assert p.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
+
+
+def test_repeated_subjects_with_random_labels_give_no_confidence():
+    rng = np.random.default_rng(0)
+    people = rng.dirichlet(np.full(80, 0.3), 60)
+    shares = np.float32([rng.multinomial(5000, person) / 5000 for person in people.repeat(10, axis=0)])
+    subjects = np.arange(400) // 10
+    examples = replace(make_examples(400, 80), shares=shares[:400], y=subjects % 2, groups=subjects)
+    p = softmax(fit("ensemble", examples).mix.scores(shares[400:]))
+    assert p.max(axis=1).mean() < 0.68

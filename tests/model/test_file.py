@@ -1,0 +1,176 @@
+import copy
+import io
+import json
+import zipfile
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import phenotax
+from phenotax import InputError
+from phenotax.model.file import schema
+from phenotax.model.file.archive import Part
+from phenotax.model.predictors.additive import Linear
+from phenotax.options import MODELS
+
+RELEASED = Path(__file__).parents[1] / "released"
+
+
+@pytest.fixture(scope="module")
+def saved(trained, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "model.phenotax"
+    trained.model.save(path)
+    return path
+
+
+def rewritten(path, target, change):
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return target
+
+
+def test_a_loaded_model_equals_the_fitted_one(trained, planted, saved):
+    loaded = phenotax.load(saved)
+    expected = trained.model.predict(planted[0], explain=True)
+    pd.testing.assert_frame_equal(loaded.predict(planted[0], explain=True), expected, check_exact=True)
+    assert loaded.about["scores"]["auc"] == trained.metrics["auc"]
+
+
+def test_the_file_holds_no_sample_path_or_profile(command, files, planted, tmp_path):
+    assert command("train", *files, "--out", tmp_path / "out", "--no-report")[0] == 0
+    with zipfile.ZipFile(tmp_path / "out" / "model.phenotax") as archive:
+        manifest = archive.read("manifest.json").decode()
+        arrays = [np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()[:-1]]
+    assert not [
+        text for text in (*planted[0].index, tmp_path.name, "counts.tsv", "sheet.tsv") if text in manifest
+    ]
+    assert not [array.shape for array in arrays if len(planted[0]) in array.shape]
+
+
+def test_an_svm_is_saved_only_on_request(command, files, tmp_path):
+    arguments = ("train", *files, "--model", "svm", "--repeats", 1, "--no-report", "--out", tmp_path / "out")
+    assert "--keep-support-vectors" in command(*arguments)[2]
+    assert not (tmp_path / "out" / "model.phenotax").exists()
+    command(*arguments, "--keep-support-vectors")
+    with pytest.raises(InputError, match="support vectors"):
+        phenotax.load(tmp_path / "out" / "model.phenotax").save(tmp_path / "copy.phenotax")
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
+    newer = rewritten(saved, tmp_path / "new", lambda _, data: data.replace(b'{"format": 1', b'{"format": 2'))
+    with pytest.raises(InputError, match=r"newer release.*Upgrade"):
+        phenotax.load(newer)
+
+
+@pytest.mark.parametrize("array", [np.array([{}]), np.zeros(3), np.array([np.nan])])
+@pytest.mark.parametrize("number", [0, 3])
+def test_a_swapped_array_is_refused(saved, tmp_path, array, number):
+    np.save(swapped := io.BytesIO(), array)
+    broken = rewritten(
+        saved, tmp_path / "m", lambda name, data: swapped.getvalue() if f"/{number}." in name else data
+    )
+    with pytest.raises(InputError, match="damaged"):
+        phenotax.load(broken)
+
+
+def test_an_edit_that_would_swap_the_classes_is_refused(saved, tmp_path):
+    swap = (b'["control", "case"]', b'["case", "control"]')
+    assert phenotax.load(rewritten(saved, tmp_path / "same", lambda _, data: data)).classes[1] == "case"
+    with pytest.raises(InputError, match="changed since it was written"):
+        phenotax.load(rewritten(saved, tmp_path / "edited", lambda _, data: data.replace(*swap)))
+
+
+def test_a_tree_that_tests_an_input_it_lacks_is_refused(trained, tmp_path):
+    model = copy.deepcopy(trained.model)
+    feature = model.fitted.mix.members[-1].predictor.feature
+    feature[np.flatnonzero(feature >= 0)[-1]] = 10**6
+    model.save(tmp_path / "model.phenotax")
+    with pytest.raises(InputError, match="damaged"):
+        phenotax.load(tmp_path / "model.phenotax")
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_refused_or_harmless(saved, trained, planted, where, cut):
+    data = bytearray(saved.read_bytes())
+    position = int(where * len(data))
+    data[position] ^= 0x55
+    (broken := saved.with_name("broken")).write_bytes(data[:position] if cut else data)
+    try:
+        model = phenotax.load(broken)
+    except InputError as error:
+        assert str(broken) in str(error)
+    else:
+        pd.testing.assert_frame_equal(model.predict(planted[0][:3]), trained.model.predict(planted[0][:3]))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(RELEASED.glob("*/*.phenotax")), ids=lambda p: f"{p.parent.name}/{p.stem}"
+)
+def test_released_models_keep_their_predictions(path):
+    model = phenotax.load(path)
+    frame = model.predict(path.parent / "table.tsv", path.parent / "metadata.tsv", explain=True)
+    expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
+    pd.testing.assert_frame_equal(frame[expected.columns], expected, check_dtype=False, atol=1e-4)
+    with zipfile.ZipFile(path) as archive:
+        assert model.about == json.loads(archive.read("manifest.json"))["content"]["about"]["plain"]
+
+
+def test_every_kind_of_model_has_a_released_file():
+    assert set(MODELS) <= {path.stem for path in RELEASED.glob("*/*.phenotax")}
+
+
+RESPELLINGS = {
+    "semicolons": lambda name: name.replace("|", "; "),
+    "spaces": lambda name: name.replace("_ficta", " ficta"),
+    "dots from R": lambda name: name.replace("|", "."),
+    "kingdom": lambda name: name.replace("d__", "k__"),
+    "another family": lambda name: name.replace("Fabulaceae", "Mythaceae"),
+}
+
+
+@pytest.mark.parametrize("respell", RESPELLINGS.values(), ids=RESPELLINGS)
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/ensemble*.phenotax")), ids=lambda p: p.stem)
+def test_released_models_know_respelled_taxa(path, respell):
+    table = pd.read_csv(path.parent / "table.tsv", sep="\t", index_col=0)
+    table = table.rename(index=lambda name: respell(name.partition(";id__")[2])).T
+    frame = phenotax.load(path).predict(table, path.parent / "metadata.tsv")
+    expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False, atol=1e-4)
+
+
+def test_the_schema_stores_every_field_of_every_part():
+    for part in schema.PARTS:
+        held = {field.name for field in fields(part.type)} - {"target"}
+        assert held == set(part.stored.split()) - set(part.taken)
+
+
+def test_a_field_cannot_take_the_name_of_the_tag():
+    with pytest.raises(ValueError, match="kind"):
+        Part("Linear", Linear, "weights kind")
+
+
+def test_an_older_format_is_upgraded_before_it_is_built(monkeypatch, tmp_path):
+    """A later format stores `about` as `card`. Its upgrade step is all that an old file needs."""
+    old, (model, *others) = RELEASED / "format-1" / "ridge.phenotax", schema.PARTS
+    about = phenotax.load(old).about
+    renamed = replace(
+        model,
+        stored=model.stored.replace("about", "card"),
+        taken={**model.taken, "card": lambda fitted: fitted.about},
+        build=lambda card, **rest: model.build(about=card, **rest),
+    )
+    monkeypatch.setitem(
+        schema.UPGRADES, schema.FORMAT, lambda content: {"card": content.pop("about")} | content
+    )
+    monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
+    monkeypatch.setattr(schema, "PARTS", (renamed, *others))
+    phenotax.load(old).save(tmp_path / "new.phenotax")
+    with zipfile.ZipFile(tmp_path / "new.phenotax") as file:
+        assert json.loads(file.read("manifest.json"))["content"]["card"]["plain"] == about
+    assert phenotax.load(tmp_path / "new.phenotax").about == about

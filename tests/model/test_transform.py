@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from phenotax import InputError
+from phenotax.learners.screening import screen
+from phenotax.model.transform import Transform, css_factors, curve
+
+FIRST = np.repeat([1, 2, 3, 4, 5, 6, 7, 10, 13, 14, 15, 17, 18, 22, 41], [29, 7, 4, 3, 3, 3, 3, *[1] * 8])
+SECOND = np.repeat(
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 11, 16, 17, 29, 73],
+    [79, 20, 12, 14, 10, 9, 2, 3, 3, 5, 3, 2, *[1] * 5],
+)
+
+
+@pytest.mark.parametrize(("quantile", "factors"), [(0.25, [29, 79]), (1659 / 3299, [43, 119])])
+def test_css_gives_the_factors_of_metagenomeseq(quantile, factors):
+    counts = np.zeros((2, 200))
+    counts[0, : len(FIRST)], counts[1, : len(SECOND)] = FIRST, SECOND
+    assert css_factors(counts, quantile).tolist() == factors
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("relative", [0, 0.25, 0.75]),
+        ("presence", [0, 1, 1]),
+        ("sqrt", [0, 0.5, 0.75**0.5]),
+        ("root4", [0, 0.5**0.5, 0.75**0.25]),
+        ("log", np.log([1, 2, 4])),
+        ("unit-log", np.array([0, 1, 2]) / 5**0.5),
+        ("clr", np.log([0.5, 1, 2])),
+        ("log2", np.log2([1, 26, 76])),
+        ("css", np.log2([1, 1001, 3001])),
+    ],
+)
+def test_each_curve_by_hand(name, expected):
+    shares = np.array([[0, 0.25, 0.75], [0, 0, 0]], np.float32)
+    np.testing.assert_allclose(curve(shares, name, floor=0.25), [expected, [0, 0, 0]], atol=1e-6)
+
+
+def test_clr_agrees_with_scikit_bio():
+    composition = pytest.importorskip("skbio.stats.composition")
+    shares = np.random.default_rng(0).dirichlet(np.ones(8), 5)
+    np.testing.assert_allclose(curve(shares, "clr", 0.01), composition.clr(shares + 0.01), atol=1e-6)
+
+
+def test_filters_and_scales_come_from_training_alone():
+    shares = np.array([[0.5, 0.49, 0.01], [0.9, 0.1, 0], [0.7, 0.29, 0.01]], np.float32)
+    transform = Transform.learn(shares, min_prevalence=0.5, min_abundance=0.2, rescale="minmax")
+    assert transform.columns.tolist() == [0, 1]
+    np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.15, 0.55]])), [[-0.5, 0]], atol=1e-6)
+    with pytest.raises(InputError, match="--min-abundance"):
+        Transform.learn(shares, min_abundance=0.95)
+
+
+def test_a_clade_is_summed_and_credited_by_abundance():
+    shares = np.array([[0.1, 0.3, 0.6]], np.float32)
+    transform = Transform.summing([[2], [0, 1]], "relative")
+    np.testing.assert_allclose(transform.apply(shares), [[0.6, 0.4]])
+    total = np.zeros((1, 3, 1))
+    transform.credit(total, np.array([[[5.0], [8.0]]]), shares)
+    np.testing.assert_allclose(total[0, :, 0], [2, 6, 5], rtol=1e-6)
+
+
+def test_a_wide_table_keeps_its_common_and_its_telling_features(monkeypatch):
+    monkeypatch.setattr("phenotax.learners.screening.MOST_CELLS", 1)
+    monkeypatch.setattr("phenotax.learners.screening.FEWEST", 3)
+    y, present = np.arange(200) % 2, np.zeros((200, 6))
+    present[:, 0], present[:150, 1], present[:100, 2], present[:60, 3], present[0, 5] = 1, 1, 1, 1, 1
+    present[:80:2, 4] = 1
+    assert screen(sparse.csr_array(present), np.eye(2)[y]).tolist() == [0, 1, 4]
