@@ -11,7 +11,7 @@ from phenotax.data.sheet import Sheet, align, column, folded
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
-from phenotax.errors import InputError, counted, some
+from phenotax.errors import Finding, InputError, counted, some
 from phenotax.options import Labelling
 from phenotax.taxa.names import is_opaque
 
@@ -27,6 +27,7 @@ class Cohort:
         metadata: Every column but the ID, as text with None for missing; its index is the samples.
         y: Each sample's label, as `target` encodes it.
         notes: What joining assumed or left out, in sentences for the user.
+        findings: What joining saw that could explain a score.
     """
 
     tables: Mapping[str, Table]
@@ -34,6 +35,7 @@ class Cohort:
     target: Target
     y: np.ndarray
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @property
     def table(self) -> Table:
@@ -68,6 +70,7 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         table,
         values=_arranged(table.values, np.array([place[sample] for sample in frame.index]), np.array(order)),
         samples=tuple(frame.index),
+        files=tuple(table.files[place[sample]] for sample in frame.index) if table.files else (),
         features=tuple(table.features[i] for i in order),
         lineages=tuple(table.lineages[i] for i in order),
         rank=rank_to_record(table),

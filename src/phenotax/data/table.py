@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from phenotax.data.sheet import Sheet
 from phenotax.errors import counted
 from phenotax.taxa.ranks import Lineage
 
@@ -29,6 +30,8 @@ class Table:
         source: The file or object, as messages name it.
         format: The format that was recognised.
         notes: What reading assumed or set aside, in sentences for the user.
+        sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
+        files: Each sample's file, by name alone, if tables of several samples each were merged.
     """
 
     values: Matrix
@@ -41,6 +44,8 @@ class Table:
     format: str = "table"
     notes: tuple[str, ...] = ()
     host: Literal["as found", "kept", "set aside"] = "as found"
+    sheet: Sheet | None = None
+    files: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
@@ -67,7 +72,10 @@ class Table:
 
     def take(self, rows: np.ndarray) -> "Table":
         """The samples at these positions."""
-        return replace(self, values=self.values[rows], samples=tuple(self.samples[i] for i in rows))
+        files = tuple(self.files[i] for i in rows) if self.files else ()
+        return replace(
+            self, values=self.values[rows], samples=tuple(self.samples[i] for i in rows), files=files
+        )
 
     def shares(self) -> Matrix:
         """Relative abundance as float32, sparse if the table is. A sample with no reads stays zero."""

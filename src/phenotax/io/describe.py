@@ -15,8 +15,8 @@ from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.io.layout import is_header, like_a_table
 from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.profilers.registry import recognised
 from phenotax.io.read import read_table
-from phenotax.io.registry import recognised
 from phenotax.io.request import Request
 from phenotax.io.sheets import grid_sheet, read_metadata
 from phenotax.io.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in

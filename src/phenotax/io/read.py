@@ -13,7 +13,7 @@ from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError
 from phenotax.io import objects
 from phenotax.io.audit import lists_every_rank, microbes
-from phenotax.io.registry import read_paths
+from phenotax.io.paths import read_paths
 from phenotax.io.request import Request
 from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
 from phenotax.options import Reading, check_options

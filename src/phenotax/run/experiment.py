@@ -95,7 +95,7 @@ class Experiment:
         performance = assess(held_out, design.groups, self.options["seed"])
         columns = () if self.examples.covariates is None else tuple(self.examples.covariates)
         confounders, confounded = check_confounders(cohort, design, self.plan, held_out, columns)
-        findings = chance_findings(performance.overall[metric]) + self.plan.findings
+        findings = chance_findings(performance.overall[metric]) + cohort.findings + self.plan.findings
         findings += design.findings + design.study_findings + confounded
         covariates = permutation = None
         if columns:

@@ -102,4 +102,6 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     names = tuple(f"{prefix}{i + 1:0{max(4, len(str(len(like))))}}" for i in range(len(like)))
     parts = [table.values, new]
     values = np.vstack(parts) if isinstance(new, np.ndarray) else sparse.vstack(parts, format="csr")
-    return replace(table, values=values, samples=table.samples + names), np.concatenate([y, y[like]])
+    return replace(table, values=values, samples=table.samples + names, files=()), np.concatenate(
+        [y, y[like]]
+    )

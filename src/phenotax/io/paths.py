@@ -1,32 +1,19 @@
-"""The formats, and reading one file, many files or a folder."""
+"""Reading one file, many files or a folder."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
-
-import numpy as np
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.io import limits, plain
 from phenotax.io.layout import like_a_table
 from phenotax.io.merge import merge
-from phenotax.io.profilers import biom, bracken, humann, kraken, metaphlan, mothur, motus, taxpasta
-from phenotax.io.request import Request, sample_name
+from phenotax.io.profilers.registry import recognised
+from phenotax.io.request import Request
 from phenotax.io.text.grid import Grid
-from phenotax.io.text.opening import Blob, NotATable, open_file
-
-# Each gives None for a grid that isn't in its format. What none of them knows is read as a plain table.
-READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
-    kraken.read,
-    bracken.read,
-    taxpasta.read,
-    mothur.read,
-    motus.read,
-    humann.read,
-    metaphlan.read,
-)
+from phenotax.io.text.opening import NotATable, open_file
 
 _STRAY = re.compile(
     r"(?:readme|licen[cs]e|notes|manifest|md5sums?|checksums?|splits|sample[_-]?sheet|mapping|labels|thumbs|desktop)"
@@ -35,15 +22,6 @@ _STRAY = re.compile(
     re.IGNORECASE,
 )
 _GENERAL = ("table", "OTU", "BIOM", "QIIME")
-
-
-def recognised(file: Grid | Blob, request: Request) -> Table | None:
-    """A file's table if it is in a known format, with every rank and row that it lists."""
-    if isinstance(file, Blob):
-        return biom.read(file, request)
-    if not file:  # A profiler that finds nothing may write nothing.
-        return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
-    return next(filter(None, (reader(file, request) for reader in READERS)), None)
 
 
 def _read_file(path: Path, request: Request) -> Table:

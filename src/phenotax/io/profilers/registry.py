@@ -1,0 +1,31 @@
+"""The formats that tools write."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from phenotax.data.table import Table
+from phenotax.io.profilers import biom, bracken, humann, kraken, metaphlan, mothur, motus, taxpasta
+from phenotax.io.request import Request, sample_name
+from phenotax.io.text.grid import Grid
+from phenotax.io.text.opening import Blob
+
+# Each gives None for a grid that isn't in its format. What none of them knows is read as a plain table.
+READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
+    kraken.read,
+    bracken.read,
+    taxpasta.read,
+    mothur.read,
+    motus.read,
+    humann.read,
+    metaphlan.read,
+)
+
+
+def recognised(file: Grid | Blob, request: Request) -> Table | None:
+    """A file's table if it is in a known format, with every rank and row that it lists."""
+    if isinstance(file, Blob):
+        return biom.read(file, request)
+    if not file:  # A profiler that finds nothing may write nothing.
+        return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
+    return next(filter(None, (reader(file, request) for reader in READERS)), None)
