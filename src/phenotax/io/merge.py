@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress, count, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from phenotax.data.sheet import Sheet
 from phenotax.data.table import Table, dense, membership
 from phenotax.errors import InputError, some
 from phenotax.io import limits
@@ -57,7 +59,10 @@ def merge(tables: Iterable[Table], source: str) -> Table:
     unit = units.pop() if len(units) == 1 else "other"
     rank = next((part.rank for part in parts if part.rank), None)
     merged = Table(values, samples, tuple(places), tuple(lineages), unit, rank, source, ", ".join(formats))
-    merged = merged.noting(*notes)
+    host = next((part.host for part in parts if part.host != "as found"), parts[0].host)
+    merged = replace(
+        merged, notes=notes, host=host, sheet=_sheet(parts, samples, source), files=_files(parts)
+    )
     merged = _one_feature_a_taxid(merged)
     cells = shape[0] * shape[1]
     if not stays_sparse and (cells <= DENSE_CELLS or values.nnz > cells / 3):
@@ -87,6 +92,38 @@ def _sample_names(parts: list[Table]) -> tuple[str, ...]:
             f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. Give each sample once."
         )
     return tuple(names)
+
+
+def _files(parts: list[Table]) -> tuple[str, ...]:
+    """Each sample's file. A file for each sample says nothing about batches, so that gives none."""
+    if len(parts) == 1:
+        return parts[0].files
+    if 2 * sum(len(part.samples) > 1 for part in parts) < len(parts):
+        return ()
+    paths = [Path(part.source).absolute().parts for part in parts]
+    # Files of one name are told apart by as few of their folders as it takes.
+    kept = next(n for n in count(1) if len({path[-n:] for path in paths}) == len(set(paths)))
+    names = ["/".join(path[-kept:]) for path in paths]
+    return tuple(name for name, part in zip(names, parts, strict=True) for _ in part.samples)
+
+
+def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Sheet | None:
+    """What the files say of their own samples, stacked."""
+    sheets = []
+    names = iter(samples)
+    for part in parts:
+        renamed = dict(zip(part.samples, islice(names, len(part.samples)), strict=True))
+        if part.sheet:
+            cells = part.sheet.cells[part.sheet.cells["sample_id"].isin(renamed)]
+            sheets.append(replace(part.sheet, cells=cells.assign(sample_id=cells["sample_id"].map(renamed))))
+    if not sheets:
+        return None
+    return Sheet(
+        pd.concat([sheet.cells for sheet in sheets], ignore_index=True).fillna(""),
+        source,
+        frozenset().union(*(sheet.categorical for sheet in sheets)),
+        frozenset().union(*(sheet.literal for sheet in sheets)),
+    )
 
 
 def _one_feature_a_taxid(table: Table) -> Table:
