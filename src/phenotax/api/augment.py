@@ -18,7 +18,12 @@ from phenotax.synthetic.marks import MARK
 
 
 def augment(
-    table: Any, metadata: Any, label: str, *, out: StrPath | None = None, **options: Unpack[AugmentOptions]
+    table: Any,
+    metadata: Any = None,
+    label: str | None = None,
+    *,
+    out: StrPath | None = None,
+    **options: Unpack[AugmentOptions],
 ) -> tuple[Table, pd.DataFrame]:
     """The real samples with synthetic ones, drawn from each class's negative binomials, and their metadata."""
     options = check_options(options, AugmentOptions)

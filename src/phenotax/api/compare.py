@@ -15,8 +15,8 @@ from phenotax.synthetic.marks import without_synthetic
 
 def compare(
     table: Any,
-    metadata: Any,
-    label: str,
+    metadata: Any = None,
+    label: str | None = None,
     *,
     out: StrPath | None = None,
     progress: Progress | None = None,

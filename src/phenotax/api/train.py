@@ -16,8 +16,8 @@ from phenotax.synthetic.marks import without_synthetic
 
 def train(
     table: Any,
-    metadata: Any,
-    label: str,
+    metadata: Any = None,
+    label: str | None = None,
     *,
     out: StrPath | None = None,
     progress: Progress | None = None,
@@ -27,7 +27,7 @@ def train(
 
     Args:
         table: Anything that `read_table` takes.
-        metadata: A file or DataFrame with a row for each sample.
+        metadata: A file or DataFrame with a row for each sample. It may be left out if the table holds the label.
         label: The metadata column to predict.
         out: A folder for the results. With one, a stopped run resumes from its finished fits.
         progress: Called with the numbers of finished fits and of all fits.

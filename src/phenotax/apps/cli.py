@@ -54,7 +54,9 @@ def _flags(verb: type) -> Any:
 
 
 Tables = Annotated[list[Path], Parameter(help="One table, several, or a folder of per-sample profiles.")]
-Metadata = Annotated[Path, Parameter(help="A sheet with a row for each sample: TSV, CSV or xlsx.")]
+Metadata = Annotated[
+    Path | None, Parameter(help="A sheet with a row for each sample, unless the table holds the label.")
+]
 Label = Annotated[str, Parameter(help="The column of the metadata to predict.")]
 Folder = Annotated[Path, Parameter(help="The folder to write to.")]
 ReadingFlags: Any = _flags(options.Reading)
@@ -97,7 +99,7 @@ def train(
     table: Tables,
     /,
     *,
-    metadata: Metadata,
+    metadata: Metadata = None,
     label: Label,
     out: Folder = Path("phenotax-out"),
     flags: TrainFlags = None,
@@ -115,7 +117,7 @@ def compare(
     table: Tables,
     /,
     *,
-    metadata: Metadata,
+    metadata: Metadata = None,
     label: Label,
     out: Folder = Path("phenotax-compare"),
     flags: CompareFlags = None,
@@ -175,7 +177,7 @@ def simulate(*, out: Folder, flags: SimulateFlags = None) -> None:
 
 @app.command(sort_key=7)
 def augment(
-    table: Tables, /, *, metadata: Metadata, label: Label, out: Folder, flags: AugmentFlags = None
+    table: Tables, /, *, metadata: Metadata = None, label: Label, out: Folder, flags: AugmentFlags = None
 ) -> None:
     """Add negative binomial samples to a table. To validate a model with them, use train --augment."""
     terminal.show_table(phenotax.augment(table, metadata, label, out=out, **_options(flags))[0], out)

@@ -1,5 +1,6 @@
 """Profiles joined to their labels: what training and evaluation start from."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -51,6 +52,11 @@ class Cohort:
 def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
     frame, notes = align(sheet, sorted(table.samples))
+    if table.sheet and table.sheet is not sheet:
+        own, _ = align(table.sheet, list(frame.index))
+        own = own.reindex(frame.index)[[name for name in own if not has_column(sheet, name)]]
+        frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
+        sheet = table.sheet if has_column(table.sheet, label) and not has_column(sheet, label) else sheet
     label = column(frame, label, "--label", sheet.source)
     table, frame = _apart(table, frame, label)
     place = {sample: i for i, sample in enumerate(table.samples)}
@@ -76,6 +82,16 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         rank=rank_to_record(table),
     )
     return Cohort({TAXA: table}, frame, target, y[known], notes + assumed)
+
+
+def has_column(sheet: Sheet, name: str) -> bool:
+    """Whether a sheet has this column, however its words are joined."""
+    return heading_key(name) in map(heading_key, sheet.cells.columns)
+
+
+def heading_key(name: str) -> str:
+    """One key for 'Disease status', 'disease_status' and R's 'disease.status'."""
+    return re.sub("[ _.-]", " ", folded(name))
 
 
 def _apart(table: Table, frame: pd.DataFrame, label: str) -> tuple[Table, pd.DataFrame]:

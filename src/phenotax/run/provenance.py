@@ -20,11 +20,12 @@ def versions() -> tuple[tuple[str, str], ...]:
     return (("phenotax", __version__), *((name, metadata.version(name)) for name in LIBRARIES))
 
 
-def command(verb: str, table: Any, sheet: Any, label: str, options: Mapping[str, Any], group: type) -> str:
+def command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type) -> str:
     """The command line that gives the same result, with files by name alone."""
     tables = table if isinstance(table, list | tuple) else [table]
     words = ["phenotax", verb, *([_file(t, "table") for t in tables] if len(tables) <= 5 else ["TABLE..."])]
-    words += ["--metadata", _file(sheet, "metadata"), "--label", str(label)]
+    words += [] if sheet is None else ["--metadata", _file(sheet, "metadata")]
+    words += ["--label", str(label)]
     for name, option in described(group).items():
         value = options[name]
         if value is None or name in INCIDENTAL:
