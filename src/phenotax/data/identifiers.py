@@ -12,6 +12,7 @@ ID_HEADER = re.compile(
 _SUFFIXES = re.compile(
     r"(?<=.)(?:[._-](?:gz|bz2|xz|txt|tsv|csv|tab|out|biom|xlsx|fastq|fq|(?:taxonomic_)?profiled?|bugs_list|mpa\d?"
     r"|metaphlan\d?|kraken2?|k2?report2?|report|bracken(?:_species|_genuses)?|motus|sylphmpa"
+    r"|kaiju(?:_summary)?|krakenuniq|cami|relab|rel-abundance|gather|with-lineages|summarized|krona|singlem"
     r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",
     re.IGNORECASE,
 )

@@ -1,45 +1,45 @@
 """Bracken's estimates at one rank, for one sample or combined."""
 
-import re
+from dataclasses import replace
 
 from phenotax.data.table import Table
-from phenotax.errors import InputError
-from phenotax.io.request import Request, checked, sample_name
-from phenotax.io.text.grid import Grid, heading
-from phenotax.io.text.values import read_columns, read_values
+from phenotax.errors import InputError, some
+from phenotax.io.profilers import described
+from phenotax.io.profilers.described import Format
+from phenotax.io.request import Request
+from phenotax.io.text.grid import Grid
+from phenotax.io.text.values import read_columns
 from phenotax.taxa.names import clade_name
 from phenotax.taxa.ranks import LETTERS, RANKS
 
 _LEVELS = {letter.upper(): level for level, letter in enumerate(LETTERS)} | {"S1": len(RANKS) - 1, "K": 0}
 
 
+def _taxon(name: str, taxid: str, code: str) -> str:
+    return clade_name(("",) * _LEVELS[code] + (name,), taxid.removesuffix(".0"))
+
+
+# The fractions are rounded, so they are used only if they stand alone.
+BRACKEN = Format(
+    "Bracken",
+    about=("name", "taxonomy_id", "taxonomy_lvl"),
+    values={"new_est_reads|(?P<sample>.+)_num": "other", "(?P<sample>.+)_frac": "other"},
+    taxon=_taxon,
+)
+
+
 def read(grid: Grid, request: Request) -> Table | None:
-    """Re-estimated reads. The fractions beside them are rounded, and would double the samples."""
-    keys = ("name", "taxonomy_id", "taxonomy_lvl")
-    if (row := grid.find(*keys)) is None:
+    """Re-estimated reads."""
+    if (row := grid.find(*BRACKEN.about)) is None:
         return None
-    header, body = grid.head[row], grid.below(row)
-    lowered = list(map(heading, header))
-    counts = [j for j, name in enumerate(lowered) if name == "new_est_reads" or name.endswith("_num")]
-    counts = counts or [j for j, name in enumerate(lowered) if name.endswith("_frac")]
-    if not counts:
-        raise InputError(f"{grid.source} is from Bracken, but has no new_est_reads or _num columns.")
-    samples = [re.sub(r"(?i)[ _](?:num|frac)$", "", header[j]) for j in counts]
-    samples = [sample_name(grid.source) if heading(name) == "new_est_reads" else name for name in samples]
-    names, taxids, codes = read_columns(body, grid.places(row, *keys))
-    values = read_values(body, header, counts, grid.places(row, "name")[0]).T
-    if len(set(codes)) > 1 or not _LEVELS.keys() >= set(codes):
+    codes = set(read_columns(grid.below(row), grid.places(row, "taxonomy_lvl"))[0])
+    if len(codes) > 1 or not _LEVELS.keys() >= codes:
         raise InputError(
-            f"{grid.source} has the levels {', '.join(sorted(set(codes))[:8])!r} in taxonomy_lvl. Give Bracken's "
-            "output for one of D, P, C, O, F, G, S or S1."
+            f"{grid.source} has the levels {some(sorted(codes), 8)} in taxonomy_lvl. Give Bracken's output for "
+            "one of D, P, C, O, F, G, S or S1."
         )
+    table = described.read(grid, row, BRACKEN, request)
     if not codes:
-        return checked(values, samples, [], source=grid.source, format="")
-    level = _LEVELS[codes[0]]
-    features = [
-        clade_name(("",) * level + (name,), taxid.removesuffix(".0"))
-        for name, taxid in zip(names, taxids, strict=True)
-    ]
-    return checked(
-        values, samples, features, source=grid.source, format=f"Bracken {RANKS[level]}", rank=RANKS[level]
-    )
+        return table
+    rank = RANKS[_LEVELS[codes.pop()]]
+    return replace(table, format=f"Bracken {rank}", rank=rank)

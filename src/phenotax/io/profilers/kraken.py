@@ -115,7 +115,10 @@ def read(grid: Grid, request: Request) -> Table | None:
     if _ROW.fullmatch("\t".join(first)):
         return _table(grid, request, len(filled(first)), [1], [sample_name(grid.source)])
     if (row := grid.find("taxreads", "taxid", "taxname")) is not None:
-        return _table(grid.below(row), request, 9, [1], [sample_name(grid.source)], keys=(7, 6))
+        # KrakenUniq has 6, 9 or 12 columns, by what it was asked about k-mers.
+        return _table(
+            grid.below(row), request, len(grid.head[row]), [1], [sample_name(grid.source)], (-2, -3)
+        )
     if (row := grid.find("perc", "tot_all", "lvl_type")) is not None:
         return _combined(grid, row, request)
     if grid.lines[0].startswith("#Number of Samples"):  # A line for each sample can push the header far down.

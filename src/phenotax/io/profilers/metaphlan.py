@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from phenotax.data.table import Table
 from phenotax.io import plain
-from phenotax.io.request import Request, checked, sample_name
+from phenotax.io.profilers import described
+from phenotax.io.profilers.described import Format
+from phenotax.io.request import Request, sample_name
 from phenotax.io.text.grid import Grid
-from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import parse_name
-from phenotax.taxa.ranks import ALL
 
 _PLACEHOLDER = re.compile(r"metaphlan\d?[ _]analysis", re.IGNORECASE)
 
@@ -20,7 +20,8 @@ def read(grid: Grid, request: Request) -> Table | None:
     database = re.match(r"#(mpa_\w+)", first[0]) if first else None
     name = f"MetaPhlAn ({database[1]})" if database else "MetaPhlAn"
     if (row := grid.find("clade_name", "relative_abundance")) is not None:
-        return _profile(grid, row, "sylph-tax" if grid.find("sequence_abundance") == row else name)
+        is_sylph = grid.find("sequence_abundance") == row
+        return _profile(grid, row, "sylph-tax" if is_sylph else name, request)
     clades = [
         cells for cells in grid.head if len(cells) > 1 and "|" in cells[0] and parse_name(cells[0]).depth
     ]
@@ -34,7 +35,7 @@ def read(grid: Grid, request: Request) -> Table | None:
     return None
 
 
-def _profile(grid: Grid, row: int, name: str) -> Table:
+def _profile(grid: Grid, row: int, name: str, request: Request) -> Table:
     """One sample, whose other numeric columns are not more samples."""
     sample = sample_name(grid.source)
     for key, value in (cells[:2] for cells in grid.head[:row] if len(cells) > 1):
@@ -42,12 +43,9 @@ def _profile(grid: Grid, row: int, name: str) -> Table:
             sample = sample_name(value) if name == "sylph-tax" else value
         elif key != "#SampleID" and _PLACEHOLDER.fullmatch(value):  # --sample_id_key was used for the name.
             sample = key.lstrip("#")
-    # Version 2 ends its read statistics with a comment.
-    body = grid.only(i for i in range(row + 1, len(grid)) if not grid.lines[i].startswith("#"))
-    names, abundance = grid.places(row, "clade_name", "relative_abundance")
-    values = read_values(body, grid.head[row], [abundance], names).T
-    table = checked(
-        values, [sample], read_columns(body, [names])[0], source=grid.source, format=name, unit="percent"
-    )
-    depths = {parse_name(feature).depth for feature in table.features} - {0}
-    return replace(table, rank=ALL) if len(depths) > 1 and 1 in depths else table
+    if (
+        grid.lines[-1].startswith("#") and len(grid) > row + 1
+    ):  # Version 2's read statistics end in a comment.
+        grid = grid.only(i for i, line in enumerate(grid.lines) if i <= row or not line.startswith("#"))
+    form = Format(name, ("clade_name",), {"relative_abundance": "percent"}, ranks="stacked")
+    return described.read(grid, row, form, request, [sample])

@@ -5,7 +5,22 @@ from collections.abc import Callable
 import numpy as np
 
 from phenotax.data.table import Table
-from phenotax.io.profilers import biom, bracken, humann, kraken, metaphlan, mothur, motus, taxpasta
+from phenotax.io.profilers import (
+    biom,
+    bracken,
+    cami,
+    coverm,
+    emu,
+    humann,
+    kaiju,
+    kraken,
+    metaphlan,
+    mothur,
+    motus,
+    singlem,
+    sourmash,
+    taxpasta,
+)
 from phenotax.io.request import Request, sample_name
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.opening import Blob
@@ -17,6 +32,12 @@ READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
     taxpasta.read,
     mothur.read,
     motus.read,
+    cami.read,
+    kaiju.read,
+    emu.read,
+    sourmash.read,
+    singlem.read,
+    coverm.read,
     humann.read,
     metaphlan.read,
 )
