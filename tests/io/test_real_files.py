@@ -16,7 +16,7 @@ from phenotax.errors import InputError
 from phenotax.io.describe import describe
 from phenotax.io.read import read_table
 from phenotax.io.write import write_table
-from phenotax.taxa.matching import spelling
+from phenotax.taxa.ncbi import spelling
 
 EMPTY = ("MOCK_001", "empty.report", "empty.biom")
 # Their totals include unclassified rows, which are set aside.

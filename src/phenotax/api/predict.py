@@ -53,7 +53,6 @@ def predict_and_check(
 
         outside = score_outside(fitted.target, profiles, frame, sheet, label)
         frame["true"] = outside.truth.to_numpy()
-    frame.attrs["notes"] = list(profiles.notes)
     if out is not None:
         write_tsv(frame, out)
     return frame, outside

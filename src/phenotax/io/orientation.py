@@ -8,8 +8,8 @@ import numpy as np
 from phenotax.data.identifiers import ID_HEADER, loosely
 from phenotax.data.table import Matrix
 from phenotax.io.request import Request
-from phenotax.taxa.matching import spelling
 from phenotax.taxa.names import is_opaque, parse_lineage
+from phenotax.taxa.ncbi import spelling
 
 FEATURE_HEADER = re.compile(
     r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"

@@ -14,8 +14,8 @@ from phenotax.io.sheets import as_text, frame_sheet, grid_sheet
 from phenotax.io.text.grid import Grid, to_grid
 from phenotax.io.text.opening import Blob, decode, open_file
 from phenotax.io.text.values import read_columns
-from phenotax.taxa.matching import spelling
 from phenotax.taxa.names import parse_lineage
+from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import LETTERS, RANK_NAMES, Lineage
 
 ARTIFACT = "FeatureData[Taxonomy]"

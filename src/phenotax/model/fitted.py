@@ -18,7 +18,7 @@ from phenotax.model.explain import pushes
 from phenotax.model.guard import Guard, Verdict
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
-from phenotax.taxa.matching import match
+from phenotax.taxa.matching import match, note_other_names
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
 
@@ -33,6 +33,7 @@ class Scored(NamedTuple):
     shares: Matrix
     scores: np.ndarray
     verdict: Verdict
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +73,7 @@ class FittedModel:
 
     def predict(self, table: Table, sheet: Sheet | None = None, explain: bool = False) -> pd.DataFrame:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
-        shares, scores, (coverage, poor, unusual) = self.score(table)
+        shares, scores, (coverage, poor, unusual), notes = self.score(table)
         if self.adjustment:
             scores = self.adjustment.apply(scores, _covariates(table, sheet, self.adjustment.encoding))
         answers = self.target.answers(scores)
@@ -88,6 +89,7 @@ class FittedModel:
             frame[["taxa_for", "taxa_against"]] = self._name_pushes(shares, scores, calls)
             frame.loc[poor, ["taxa_for", "taxa_against"]] = np.nan
         frame.insert(0, "sample_id", table.samples)
+        frame.attrs["notes"] = [*table.notes, *notes]
         return frame
 
     def score(self, table: Table, guarded: bool = True) -> Scored:
@@ -110,7 +112,11 @@ class FittedModel:
             with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
                 parts += pool.map(score_block, range(step, shares.shape[0], step))
         scores, *judged = (np.concatenate(part) for part in zip(*parts, strict=True))
-        scored = Scored(shares, scores, Verdict(*judged))
+        notes = note_other_names(
+            ((table.features[j], table.lineages[j]), (self.features[found[j]], self.lineages[found[j]]))
+            for j in known
+        )
+        scored = Scored(shares, scores, Verdict(*judged), notes)
         if guarded:
             self._refuse_poor_match(table, scored, named=len(known))
         return scored

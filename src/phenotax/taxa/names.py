@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from phenotax.taxa.ranks import GENUS, LETTERS, RANKS, SPECIES, Lineage, cut
-
-PROKARYOTES = frozenset({"Bacteria", "Archaea"})
-DOMAINS = PROKARYOTES | {"Eukaryota", "Eukarya", "Fungi", "Metazoa", "Viridiplantae", "Viruses"}
+from phenotax.taxa.resolver import BINOMIAL, DOMAINS, is_binomial, levels_of, place
 
 # Numbered within one study, so the same ID elsewhere is another organism.
 LOCAL_ID = re.compile(r"(?:z?otu|asv|e?sv|denovo|seq|phylo|feature)[ _.-]?\d+", re.IGNORECASE)
@@ -29,11 +27,8 @@ _VAGUE = re.compile(
     r"(?:unknown|unclassified|uncultured|unidentified)\b.*|.*metagenome|ambiguous taxa|incertae sedis|.* noname",
     re.IGNORECASE,
 )
-_BINOMIAL = re.compile(
-    r"((?:Candidatus )?\[?[A-Z][a-z]+\]?(?:_[A-Z])?|GGB\d+) (?:sp\b|sp\d|SGB\d|[a-z]{3,}(?![^ _/]))"
-)
 _REST_OF_GENUS = re.compile(r"([A-Z][a-z]+)(?<!aceae)(?<!ales) unclassified")  # A species in MetaPhlAn 2
-_NOT_A_SPECIES = re.compile(r"\b(?:sensu|group|incertae|clade|cluster|unclassified)\b|:(?!\w)")
+_REST = re.compile(r" (?:unclassified|noname)$")
 _NOT_A_GENUS = re.compile(r"^\[|^\w+(?:aceae|ales) |phage|virus|^\w+ bacterium")
 
 
@@ -80,8 +75,7 @@ def parse_name(text: str) -> Name:
             unit, parts = pieces[0] if is_opaque(pieces[0]) else text, parts[1:]
         names, depth = _by_prefix(parts)
     else:
-        names = _by_position([name for _, name in parts])
-        depth = len(names)
+        names, depth = _by_name([name for _, name in parts])
     lineage = tidy(names)
     vague = " ".join(name for name in names[len(lineage) :] if not _BLANK.fullmatch(name))
     return Name(lineage, depth, vague, unit, taxid)
@@ -96,9 +90,9 @@ def _part(piece: str) -> tuple[int | None, str]:
     if prefix := _PREFIX.match(piece):
         letter = prefix[2] or prefix[3]
         level = int(prefix[1]) if prefix[1] else 0 if letter in ("k", "sk") else LETTERS.find(letter)
-        piece = piece[prefix.end() :]
+        piece = piece[prefix.end() :].removeprefix(prefix[0])  # Kraken doubles the prefixes of GTDB's names.
     # GTDB's suffix in Bacillota_A is part of the name.
-    return level, " ".join(re.sub(r"_(?![A-Z](?:[ _]|$))", " ", piece).split())
+    return level, " ".join(re.sub(r"_(?![AB]?[A-Z](?:[ _]|$))", " ", piece).split())
 
 
 def _by_prefix(parts: list[tuple[int | None, str]]) -> tuple[list[str], int]:
@@ -114,17 +108,15 @@ def _by_prefix(parts: list[tuple[int | None, str]]) -> tuple[list[str], int]:
     return names, depth
 
 
-def _by_position(names: list[str]) -> list[str]:
+def _by_name(names: list[str]) -> tuple[list[str], int]:
     while len(names) > 1 and names[0].lower() in _ROOTS:
         names = names[1:]
     if len(names) == 1 and names[0] not in DOMAINS:
-        return [""] * SPECIES + names if is_binomial(names[0]) else []
+        return ([""] * SPECIES + names, SPECIES + 1) if is_binomial(names[0]) else ([], 0)
     if not WORD.fullmatch(names[0]):
-        return []
-    if len(names) > len(RANKS):  # NCBI's full lineages have unranked clades between the ends.
-        last = 3 if is_binomial(names[-1]) else 2
-        return [names[0], "", "", "", *names[-last:]]
-    return names
+        return [], 0
+    placed, ends_at_a_rank = place(names)
+    return placed, len(placed) if ends_at_a_rank else 0
 
 
 @lru_cache(maxsize=1 << 16)
@@ -146,13 +138,8 @@ def tidy(names: list[str]) -> Lineage:
         if names[GENUS] and species[0].islower() and not species.startswith(names[GENUS]):
             names[SPECIES] = f"{names[GENUS]} {species}"
         elif not any(names[:SPECIES]) and not _NOT_A_GENUS.search(species):
-            names[GENUS] = binomial[1] if (binomial := _BINOMIAL.match(species)) else ""
+            names[GENUS] = binomial[1] if (binomial := BINOMIAL.match(species)) else ""
     return cut(tuple(names), len(RANKS))
-
-
-def is_binomial(name: str) -> bool:
-    """Whether a name reads as a species."""
-    return bool(_BINOMIAL.match(name)) and not _NOT_A_SPECIES.search(name)
 
 
 def is_bare_name(feature: str) -> bool:
@@ -163,6 +150,22 @@ def is_bare_name(feature: str) -> bool:
 def is_opaque(name: str) -> bool:
     """Whether a name is an OTU's number, a hash or a sequence."""
     return bool(LOCAL_ID.fullmatch(name) or DIGEST.fullmatch(name))
+
+
+def own_id(feature: str) -> str:
+    """The ID of a feature that is one OTU, sequence or genome, wherever its name holds it; otherwise ""."""
+    if feature.isdigit() or is_opaque(feature):
+        return feature
+    name = parse_name(feature)
+    return name.unit or next(filter(is_opaque, name.lineage[SPECIES + 1 :]), "")
+
+
+def named_lineage(feature: str, lineage: Lineage) -> Lineage:
+    """A feature's lineage, or else that of its name alone, such as Blautia or Lachnospiraceae_unclassified."""
+    if lineage or not is_bare_name(feature):
+        return lineage
+    name = _REST.sub("", _part(feature)[1])
+    return ("",) * max(levels_of(name), default=GENUS) + (name,)
 
 
 def spell(lineage: Lineage) -> str:

@@ -1,0 +1,93 @@
+"""Telling whether ASV1 in one file is ASV1 in another, or the files were numbered separately."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from phenotax.data.table import Matrix, Table, close
+from phenotax.errors import InputError, some
+from phenotax.taxa.index import renumbered
+from phenotax.taxa.names import LOCAL_ID, own_id
+from phenotax.taxa.ranks import GENUS, Lineage
+
+# Two classifiers disagree on a few OTUs, and separate numbering on nearly all.
+MOST_CLASHES = 0.3
+FEWEST_SORTED = 10
+FEWEST_COMPARED = 40
+
+
+def refuse_separate_numbering(tables: list[Table]) -> None:
+    """Raise InputError if these tables of OTUs or ASVs give one number to different organisms."""
+    numbered = [(table, ids) for table in tables if (ids := _numbered(table))]
+    first: dict[str, Lineage] = {}
+    for table, ids in numbered:
+        named = {number: table.lineages[j] for number, j in ids.items() if len(table.lineages[j]) >= GENUS}
+        shared = [number for number in named if number in first]
+        clashes = [number for number in shared if renumbered(number, named[number], first[number])]
+        if len(clashes) > MOST_CLASHES * len(shared):
+            raise _refusal(f"{table.source} gives {some(clashes)} another taxon than an earlier file does")
+        first = named | first
+    if len(numbered) < 2 or all(any(table.lineages) for table, _ in numbered):
+        return
+    ordered = [table.source for table, ids in numbered if _is_in_order_of_abundance(table, ids)]
+    if len(ordered) > max(1, len(numbered) / 2):
+        raise _refusal(
+            f"In each of {some(ordered)} the features are numbered from its own most abundant down"
+        )
+    for (one, ids), (other, other_ids) in pairwise(numbered):
+        if _disagree(one, ids, other, other_ids):
+            raise _refusal(
+                f"The features with one number in {one.source} and {other.source} are nothing alike"
+            )
+
+
+def _refusal(evidence: str) -> InputError:
+    return InputError(
+        f"{evidence}, so the files were numbered separately. Convert each with its own taxonomy and --rank genus "
+        "first, or make one table from all the reads."
+    )
+
+
+def _numbered(table: Table) -> dict[str, int]:
+    """The position of each ID that was counted off within a study, in the order of the numbers."""
+    ids = {own_id(feature): j for j, feature in enumerate(table.features)}
+    local = {x: int(re.sub(r"\D", "", x)) for x in ids if x.isdecimal() or LOCAL_ID.fullmatch(x)}
+    # Plain numbers that lie far apart are a database's, such as taxids.
+    if all(map(str.isdecimal, local)) and max(local.values(), default=0) > 10 * len(local):
+        return {}
+    return {x: ids[x] for x in sorted(local, key=local.__getitem__)}
+
+
+def _falls(totals: np.ndarray) -> bool:
+    """Whether totals fall with hardly an exception. In part of a larger table, nearly half the steps rise."""
+    steps = np.diff(totals)
+    spare = int(np.count_nonzero(steps)) + 1 - FEWEST_SORTED
+    return 10 * int(np.count_nonzero(steps > 0)) <= spare
+
+
+def _is_in_order_of_abundance(table: Table, ids: dict[str, int]) -> bool:
+    """DADA2, USEARCH and mothur all number their features so."""
+    return any(_falls(values.sum(axis=0)[list(ids.values())]) for values in (table.values, table.shares()))
+
+
+def _disagree(one: Table, ids: dict[str, int], other: Table, other_ids: dict[str, int]) -> bool:
+    """Whether how common each feature is repeats within each table, but not between them."""
+    shared = [number for number in ids if number in other_ids]
+    if len(shared) < FEWEST_COMPARED or min(len(one.samples), len(other.samples)) < 10:
+        return False
+    blocks = one.values[:, [ids[x] for x in shared]], other.values[:, [other_ids[x] for x in shared]]
+    totals = [block.sum(axis=0) for block in blocks]
+    # Two body sites of one table disagree too. They keep its order together, or list each other's features.
+    if _falls(totals[0] + totals[1]) or all((total == 0).any() for total in totals):
+        return False
+    halves = [[_commonness(block[start::2]) for start in (0, 1)] for block in blocks]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        alike = np.corrcoef([*halves[0], *halves[1]])
+    within, between = min(alike[0, 1], alike[2, 3]), alike[:2, 2:].mean()
+    return bool(within > 0.5 and between < within / 4)
+
+
+def _commonness(values: Matrix) -> np.ndarray:
+    """How much more common each feature is than the next, which takes out any trend along the numbers."""
+    return np.diff((close(values) ** 0.1).sum(axis=0))
