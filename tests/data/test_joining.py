@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from phenotax.api.inputs import read_cohort
-from phenotax.data.sheet import align, cleaned, encode, numbers
+from phenotax.data.sheet import align, encode, numbers
 from phenotax.data.target import class_names
 from phenotax.errors import InputError
 from phenotax.io.sheets import read_metadata
@@ -123,6 +123,19 @@ def test_samples_left_out_are_counted_and_named():
         ("0", "1"),
         ("2", "10"),
         ("N", "CD"),
+        ("NObact", "bact"),
+        ("NOabscess", "abscess"),
+        ("tumour-free", "tumour"),
+        ("without polyps", "with polyps"),
+        ("UC_noPSC", "UC_PSC"),
+        ("unvaccinated", "vaccinated"),
+        ("seronegative", "seropositive"),
+        ("HPV-", "HPV+"),
+        ("healthy", "unhealthy"),
+        ("healthy", "non-responder"),
+        ("non-IBD", "CD"),
+        ("lean", "nonalcoholic steatohepatitis"),
+        ("adenoma", "nodule"),
     ],
 )
 def test_the_positive_class_is_second(classes):
@@ -183,11 +196,6 @@ def test_a_label_among_the_features_cannot_leak(write):
     path = write("id,Otu1,Otu2,Otu3,age,sick\nS1,1,2,3,40,0\nS2,4,5,6,50,1\n")
     cohort = read_cohort(path, path, "sick", {})
     assert (cohort.table.features, list(cohort.metadata)) == (("Otu1", "Otu2", "Otu3"), ["age", "sick"])
-
-
-def test_case_tells_subjects_apart_only_where_it_is_used_throughout():
-    assert len(set(cleaned(["aB", "Ab", "cD", "Cd", "e"], "subject"))) == 5
-    assert len(set(cleaned(["P1", "p1", "P2", "P3", "P4"], "subject"))) == 4
 
 
 @pytest.mark.parametrize(

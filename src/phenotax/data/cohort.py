@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from phenotax.data.cells import folded
 from phenotax.data.labels import interpret
-from phenotax.data.sheet import Sheet, align, column, folded
+from phenotax.data.sheet import Sheet, align, column
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
@@ -51,7 +52,7 @@ class Cohort:
 
 def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
-    frame, notes = align(sheet, sorted(table.samples))
+    frame, notes = align(sheet, sorted(table.samples), heading=table.id_heading)
     if table.sheet and table.sheet is not sheet:
         own, _ = align(table.sheet, list(frame.index))
         own = own.reindex(frame.index)[[name for name in own if not has_column(sheet, name)]]
@@ -65,10 +66,8 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
     if empty.any():
         notes += (f"Left out {counted(empty.sum(), 'sample')} with no reads: {some(frame.index[empty])}.",)
-    if options.get("task", "auto") == "auto" and label in sheet.categorical:
-        options = options | {"task": "classification"}
     frame = frame[~empty]
-    target, assumed = interpret(frame[label], f"Column {label!r} of {sheet.source}", options)
+    target, assumed = interpret(frame[label], sheet, options)
     y, known = target.encode(frame[label])
     frame = frame[known]
     order = sorted(range(len(table.features)), key=table.features.__getitem__)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from phenotax.data.cells import folded
 from phenotax.data.numerals import NUMBER, to_floats
-from phenotax.data.sheet import class_key, encode, folded, numbers, one_spelling
+from phenotax.data.sheet import Sheet, class_key, encode, numbers, words_for_missing
 from phenotax.data.target import Classes, Number, Target
 from phenotax.errors import InputError, counted, some
 from phenotax.options import Labelling
@@ -17,17 +18,21 @@ MOST_CODES = 10
 # Surest first: of 'healthy' and 'non-responder', healthy is the reference.
 _NEGATIVE = (
     r"(?:healthy[ _-]?)?(?:controls?|ctrl?|ctl|con)|healthy|hc|normal|negative|neg|no|false|none|absent|-|0",
-    r".*(?:control|healthy).*|(?:non|not[ _-]|no[ _-]|un(?:affected|treated|exposed|infected)).*|.*[ _-]neg(?:ative)?",
+    r".*(?:control|healthy).*|non[ _-]?[^\W_]+"
+    r"|(?:not?[ _-]|un(?:affected|treated|exposed|infected)).*|.*[ _-]neg(?:ative)?",
     r"n|h|nc|hv|td|nr|well|lean|placebo|sham|vehicle|baseline|before|pre|wt|wild[ _-]?type|benign|low|never|remission",
+    r"non.*",  # Last, since it may deny only its first word, as in 'nonalcoholic steatohepatitis'.
 )
+_DENIAL = re.compile(r"no[nt]?|un|without|wo|never|neg(?:ative)?|free|absent|-")
 # A heading that ends in an amount, with or without its unit. 'age_group' doesn't.
 _AMOUNT = re.compile(
     r"(?:.*[\W_])?(?:age|ph|bmi|score|count|weight|years|months|weeks|days)(?: ?\(.*\))?", re.IGNORECASE
 )
 
 
-def interpret(series: pd.Series, where: str, options: Labelling) -> tuple[Target, tuple[str, ...]]:
-    """What a label column holds, and notes on what was assumed. `where` names the column in messages."""
+def interpret(series: pd.Series, sheet: Sheet, options: Labelling) -> tuple[Target, tuple[str, ...]]:
+    """What a label holds, and notes on what was assumed. `series` is its column of the sheet, once aligned."""
+    label, where = str(series.name), f"Column {series.name!r} of {sheet.source}"
     classes, positive, task = options.get("classes"), options.get("positive"), options.get("task", "auto")
     if classes or positive is not None:
         if task == "regression":
@@ -35,19 +40,27 @@ def interpret(series: pd.Series, where: str, options: Labelling) -> tuple[Target
                 "--classes and --positive choose classes, so they can't go with --task regression."
             )
         task = "classification"
+    elif task == "auto" and label in sheet.categorical:
+        task = "classification"
+    # QIIME 2 itself declares every column of 0 and 1 numeric when it saves a sheet.
+    elif task == "auto" and label in sheet.numeric and series.nunique() > 2:
+        task = "regression"
     known = series.notna().to_numpy()
+    words = [] if known.all() else words_for_missing(sheet, list(series.index), label)
+    taken = (
+        f" The column's {some(words, 8)} {'were' if words[1:] else 'was'} taken as missing." if words else ""
+    )
     if not known.any():
-        raise InputError(f"{where} is empty for every sample. Choose another --label.")
+        raise InputError(f"{where} is empty for every sample.{taken} Choose another --label.")
     notes = []
     if not known.all():
-        notes.append(
-            f"Left out {counted((~known).sum(), 'sample')} with no label: {some(series.index[~known])}."
-        )
+        left = f"{counted((~known).sum(), 'sample')} with no label: {some(series.index[~known])}"
+        notes.append(f"Left out {left}.{taken}")
     values = numbers(series)
     if values is None and task != "classification":
         _refuse_stray_text(series[known], where, task)
     if values is not None and task == "auto":
-        task = "classification" if _are_codes(values[known], str(series.name)) else "regression"
+        task = "classification" if _are_codes(values[known], label) else "regression"
         notes.append(
             f"The label's numbers were taken as {'class codes' if task == 'classification' else 'amounts'}; "
             f"--task {'regression' if task == 'classification' else 'classification'} overrules that."
@@ -57,15 +70,15 @@ def interpret(series: pd.Series, where: str, options: Labelling) -> tuple[Target
             raise InputError(
                 f"{where} is {values[known][0]:g} for every sample, so there is nothing to predict."
             )
-        return Number(str(series.name)), tuple(notes)
-    names = _classes(series[known], values is not None, where, classes, positive)
+        return Number(label), tuple(notes)
+    names = _classes(series[known], values is not None, where, classes, positive, taken)
     if (other := known & (encode(series, names) < 0)).any():
         notes.append(
             f"Left out {counted(other.sum(), 'sample')} of other classes: {some(sorted(set(series[other])))}."
         )
     if len(names) == 2 and positive is None:
         notes.append(f"{names[1]!r} is the positive class; --positive chooses the other.")
-    return Classes(str(series.name), names), tuple(notes)
+    return Classes(label, names), tuple(notes)
 
 
 def _are_codes(values: np.ndarray, heading: str) -> bool:
@@ -88,23 +101,32 @@ def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:
 
 
 def _classes(
-    labels: pd.Series, numeric: bool, where: str, chosen: Sequence[str] | None, positive: str | None
+    labels: pd.Series,
+    numeric: bool,
+    where: str,
+    chosen: Sequence[str] | None,
+    positive: str | None,
+    hint: str,
 ) -> tuple[str, ...]:
-    spellings = one_spelling(map(class_key, labels) if numeric else labels)
-    found = {class_key(name): name for name in sorted(set(spellings.values()), reverse=True)}
-    names = sorted(found.values(), key=lambda name: to_floats([name])[0] if numeric else folded(name))
+    found = sorted(set(map(class_key, labels) if numeric else labels))
+    names = sorted(found, key=lambda name: to_floats([name])[0] if numeric else folded(name))
+
+    def place(name: str) -> int:
+        return int(encode(pd.Series([name], dtype=object), found)[0])
 
     def named(name: str, option: str) -> str:
-        if found.get(class_key(name)) not in names:
-            raise InputError(f"{where} has no class {name!r} for {option}. It has {some(names, 12)}.")
-        return found[class_key(name)]
+        if place(name) < 0 or found[place(name)] not in names:
+            raise InputError(f"{where} has no class {name!r} for {option}. It has {some(names, 12)}.{hint}")
+        return found[place(name)]
 
     if chosen:
-        if len(chosen) == 1 and class_key(chosen[0]) not in found:
+        if len(chosen) == 1 and place(chosen[0]) < 0:
             chosen = str(chosen[0]).split(",")
         names = list(dict.fromkeys(named(name, "--classes") for name in chosen))
     if len(names) < 2:
-        raise InputError(f"{where} has only one class to compare, {names[0]!r}. At least two are needed.")
+        raise InputError(
+            f"{where} has only one class to compare, {names[0]!r}. At least two are needed.{hint}"
+        )
     if not chosen and len(names) > max(2, len(labels) / 2):
         commonest = some(name for name, _ in Counter(labels).most_common())
         raise InputError(
@@ -119,8 +141,29 @@ def _classes(
             )
         return (*(name for name in names if name != last), last)
     if len(names) == 2 and not all(map(NUMBER.fullmatch, names)):
-        names.sort(key=_unlike_a_control)
+        return _control_first(*names)
     return tuple(names)
+
+
+def _control_first(first: str, second: str) -> tuple[str, str]:
+    for plain, denied in ((first, second), (second, first)):
+        if _denies(denied, plain):  # Of healthy and unhealthy, it is the plain name that is the control.
+            is_control = _unlike_a_control(plain) < len(_NEGATIVE) - 1
+            return (plain, denied) if is_control else (denied, plain)
+    return (second, first) if _unlike_a_control(second) < _unlike_a_control(first) else (first, second)
+
+
+def _denies(name: str, other: str) -> bool:
+    """Whether a name is the other with a negation put in: NObact and bact, or tumour-free and tumour."""
+    name, other = (re.sub(r"[^\w+-]|_|-(?!$)", "", folded(text)) for text in (name, other))
+    # What one affirms, the other leaves out.
+    other = (
+        re.sub(r"with|pos(?:itive)?$|\+$", "", other)
+        if re.search(r"without|neg(ative)?$|-$", name)
+        else other
+    )
+    cuts = (i for i in range(len(other) + 1) if name.startswith(other[:i]) and name[i:].endswith(other[i:]))
+    return any(_DENIAL.fullmatch(name[i : i + len(name) - len(other)]) for i in cuts)
 
 
 def _unlike_a_control(name: str) -> int:

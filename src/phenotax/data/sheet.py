@@ -1,26 +1,17 @@
 """A sheet of metadata, and finding each sample's row in it."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from phenotax.data.identifiers import ID_HEADER, Pairing, pair
+from phenotax.data.cells import folded, missing_codes, missing_words, one_spelling
+from phenotax.data.identifiers import ID_HEADER, SAMPLE_HEADER, Pairing, pair
 from phenotax.data.numerals import to_floats
 from phenotax.errors import InputError, counted, some
-
-# 'None' and 'no' are absent on purpose: they are often real classes.
-MISSING = re.compile(
-    r"|#?n/?a|<na>|n\.a\.|na[nt]|null|\?|\.|--+|-999+|unknown|unspecified|missing(?::.*)?"
-    r"|restricted access|#[a-z/0]+[!?]"
-    r"|not[ _](?:applicable|available|collected|determined|known|provided|recorded|reported)",
-    re.IGNORECASE,
-)
-PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +22,49 @@ class Sheet:
         cells: Stripped text, with "" for an empty cell. The IDs are one of the columns.
         source: The file or object, as messages name it.
         categorical: Columns declared to hold categories, even if they are digits.
-        literal: Columns declared to have no words for a missing value.
+        numeric: Columns declared to hold amounts, even if they look like codes.
+        schemes: For columns that declare how a missing value is written, a key of `cells.SCHEMES`.
     """
 
     cells: pd.DataFrame
     source: str = "the metadata"
     categorical: frozenset[str] = frozenset()
-    literal: frozenset[str] = frozenset()
+    numeric: frozenset[str] = frozenset()
+    schemes: Mapping[str, str] = field(default_factory=dict)
 
     def values(self) -> set[str]:
         """Every distinct cell."""
         return set(self.cells.to_numpy().ravel()) - {""}
 
+    def codes(self, name: str) -> set[str]:
+        """The numbers that stand for a missing value in a column, unless the sheet declares otherwise."""
+        return set() if name in self.schemes or name in self.categorical else missing_codes(self.cells[name])
 
-def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    def cleaned(
+        self, name: str, rows: Sequence[int] | None = None, known: Collection[str] = ()
+    ) -> list[str | None]:
+        """A column, or these rows of it, with None for missing values and one spelling for each category."""
+        cells = (self.cells[name] if rows is None else self.cells[name].iloc[list(rows)]).tolist()
+        missing = (missing_words(cells, self.schemes.get(name)) | self.codes(name)).difference(known)
+        spellings = one_spelling((cell for cell in cells if cell not in missing), known)
+        return [spellings.get(cell) for cell in cells]
+
+
+def align(
+    sheet: Sheet, samples: Sequence[str], known: Collection[str] = (), heading: str = ""
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The rows of the samples that the sheet lists, in the samples' order, and notes on the rest.
 
     The frame is indexed by sample and has every column but the ID, as text with None for missing.
+
+    Args:
+        sheet: The metadata.
+        samples: The table's sample IDs.
+        known: A model's categories, which are taken as written.
+        heading: What the table calls its sample IDs.
     """
     sheet = _upright(sheet, samples)
-    name, pairing = _id_column(sheet, samples)
+    name, pairing = _id_column(sheet, samples, heading)
     ids = sheet.cells[name].tolist()
     uses = Counter(ids)
     if repeated := sorted(found for found in pairing.pairs.values() if uses[found] > 1):
@@ -60,10 +74,15 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
         )
     row_of = {found: row for row, found in enumerate(ids)}
     matched = [sample for sample in samples if sample in pairing.pairs]
-    rows = sheet.cells.iloc[[row_of[pairing.pairs[sample]] for sample in matched]].drop(columns=name)
-    columns = {name: cleaned(rows[name].tolist(), name, name in sheet.literal) for name in rows if name}
+    rows = [row_of[pairing.pairs[sample]] for sample in matched]
+    columns = {other: sheet.cleaned(other, rows, known) for other in sheet.cells if other and other != name}
     frame = pd.DataFrame(columns, index=pd.Index(matched, dtype=object), dtype=object)
     notes = list(pairing.notes)
+    if codes := [f"{some(sorted(found))} in {other!r}" for other in columns if (found := sheet.codes(other))]:
+        notes.append(
+            f"Numbers far from all the others were taken as codes for a missing value: {'; '.join(codes)}. "
+            "A #q2:missing row overrules that."
+        )
     if absent := sorted(set(samples) - set(matched)):
         notes.append(
             f"Left out {counted(len(absent), 'sample')} with no row in {sheet.source}: {some(absent)}."
@@ -71,6 +90,13 @@ def align(sheet: Sheet, samples: Sequence[str]) -> tuple[pd.DataFrame, tuple[str
     if unused := sorted(set(ids) - set(pairing.pairs.values()) - {""}):
         notes.append(f"Left out {counted(len(unused), 'sample')} with no profile: {some(unused)}.")
     return frame, tuple(notes)
+
+
+def words_for_missing(sheet: Sheet, samples: Sequence[str], name: str) -> list[str]:
+    """What a column has written in the cells that were taken as missing, in whichever row."""
+    sheet = _upright(sheet, samples)
+    cells = zip(sheet.cells[name], sheet.cleaned(name), strict=True) if name in sheet.cells else ()
+    return list(dict.fromkeys(cell for cell, kept in cells if cell and kept is None))
 
 
 def _upright(sheet: Sheet, samples: Sequence[str]) -> Sheet:
@@ -97,7 +123,7 @@ def likely_id_column(sheet: Sheet) -> str:
     return max(sheet.cells, key=lambda name: (bool(ID_HEADER.fullmatch(name)), sheet.cells[name].is_unique))
 
 
-def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
+def _id_column(sheet: Sheet, samples: Sequence[str], heading: str) -> tuple[str, Pairing]:
     wanted = set(samples)
     columns = {name: sheet.cells[name].tolist() for name in sheet.cells}
     exact = {name: len(wanted.intersection(cells)) for name, cells in columns.items()}
@@ -111,17 +137,30 @@ def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
         or 2 * most < min(len(wanted), 2 * len(set(cells)))
     }
 
+    def counts_rows(name: str) -> bool:
+        """Row numbers can match more numeric IDs than the real column does."""
+        return name.lower() in ("", "index") and all(map(str.isdigit, columns[name]))
+
     def merit(name: str) -> tuple[int, int, bool]:
         found, unique = len(pairings[name].pairs), sheet.cells[name].is_unique
-        if name.lower() in ("", "index") and all(map(str.isdigit, columns[name])):
-            standing = 0  # Row numbers can match more numeric IDs than the real column does.
-        else:
-            standing = 2 if name and ID_HEADER.fullmatch(name) else int(unique)
+        standing = 0 if counts_rows(name) else 2 if name and ID_HEADER.fullmatch(name) else int(unique)
         return standing * (2 * found > min(len(wanted), len(sheet.cells))), found, unique
 
     def samples_by_row(name: str) -> list[str | None]:
         sample_of = {found: sample for sample, found in pairings[name].pairs.items()}
         return [sample_of.get(found) for found in columns[name]]
+
+    def is_rival(name: str, best: str) -> bool:
+        """Whether a column names nearly as many samples, each about once, but in other rows."""
+        theirs, ours, found = samples_by_row(name), samples_by_row(best), len(pairings[name].pairs)
+        if merit(name) == merit(best):
+            return theirs != ours
+        fits = found >= 0.8 * max(len(pairings[best].pairs), sum(map(bool, theirs)))
+        return (
+            fits
+            and not counts_rows(name)
+            and any(a and b and a != b for a, b in zip(theirs, ours, strict=True))
+        )
 
     ranked = sorted(pairings, key=merit, reverse=True)
     if not ranked or not pairings[ranked[0]].pairs:
@@ -132,43 +171,29 @@ def _id_column(sheet: Sheet, samples: Sequence[str]) -> tuple[str, Pairing]:
             f"{sheet.source} has {counted(len(sheet.cells), 'row')} ({some(columns[name], 3)}).{causes} "
             "One column of the metadata must hold the table's sample IDs."
         )
-    best = ranked[0]
-    for rival in ranked[1:]:
-        if merit(rival) == merit(best) and samples_by_row(rival) != samples_by_row(best):
-            raise InputError(
-                f"Columns {best!r} and {rival!r} of {sheet.source} both hold the sample IDs, in different "
-                "rows. Name the right one sample_id."
-            )
+    fitting = [ranked[0], *(name for name in ranked[1:] if is_rival(name, ranked[0]))]
+    if len(fitting) == 1:
+        return ranked[0], pairings[ranked[0]]
+    best = _settled(fitting, heading, all(map(str.isdigit, samples)), sheet.source)
+    others = some(name for name in fitting if name != best)
+    pairings[best].notes.append(
+        f"The samples were matched on column {best!r}, though {others} also holds their IDs."
+    )
     return best, pairings[best]
 
 
-def cleaned(cells: list[str], header: str, literal: bool = False) -> list[str | None]:
-    """A column with None for missing values, and one spelling for each category."""
-    counts = Counter(cells)
-    missing = {""} if literal else {cell for cell in counts if MISSING.fullmatch(cell)}
-    if "+" not in counts and not literal:
-        missing.add("-")
-    spellings = one_spelling(cell for cell in cells if cell not in missing)
-    kinds = len(set(spellings.values()))
-    # A few variants among IDs are slips, which would split a subject. Many mean that case tells IDs apart.
-    if (kinds > 20 or PEOPLE.search(header)) and len(spellings) - kinds > max(1, kinds / 4):
-        spellings = {cell: cell for cell in spellings}
-    return [spellings.get(cell) for cell in cells]
-
-
-def folded(text: object) -> str:
-    """Text without the case and spacing that people vary."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
-
-
-def one_spelling(cells: Iterable[str]) -> dict[str, str]:
-    """Map each value to the commonest of those that differ from it only in case or spacing."""
-    counts = Counter(cells)
-    chosen: dict[str, str] = {}
-    return {
-        cell: chosen.setdefault(folded(cell), cell)
-        for cell in sorted(counts, key=lambda c: (-counts[c], c.swapcase()))
-    }
+def _settled(fitting: list[str], heading: str, are_numbers: bool, source: str) -> str:
+    """Which of the columns that hold the sample IDs, each in other rows, is the samples' own."""
+    as_in_table = [name for name in fitting if heading and folded(name) == folded(heading)]
+    # A sheet can number its patients as the table numbers its samples, so then a bare 'ID' settles nothing.
+    as_ids = list(filter((SAMPLE_HEADER if are_numbers else ID_HEADER).fullmatch, fitting))
+    for found in (as_in_table, as_ids):
+        if len(found) == 1:
+            return found[0]
+    raise InputError(
+        f"Columns {fitting[0]!r} and {fitting[1]!r} of {source} both hold the sample IDs, in different rows. "
+        "Name only the right one sample_id, or remove the other."
+    )
 
 
 def column(frame: pd.DataFrame, name: str, option: str, source: str = "The metadata") -> str:
@@ -200,10 +225,13 @@ def numbers(series: pd.Series) -> np.ndarray | None:
 
 
 def encode(series: pd.Series, classes: Sequence[str]) -> np.ndarray:
-    """Each label's position among the classes, ignoring case; -1 where it is missing or another class."""
-    places = {key(name): i for key in (class_key, str) for i, name in enumerate(classes)}
+    """Each label's position among the classes; -1 where it is missing or another class."""
     codes, distinct = pd.factorize(series.to_numpy(dtype=object))
-    found = [places.get(str(value), places.get(class_key(value), -1)) for value in distinct]
+    exact = {name: i for i, name in enumerate(classes)}
+    # Case is ignored, except where it is all that tells two classes apart.
+    uses = Counter(map(class_key, classes))
+    alike = {class_key(name): i for name, i in exact.items() if uses[class_key(name)] == 1}
+    found = [exact.get(str(value), alike.get(class_key(value), -1)) for value in distinct]
     return np.array([*found, -1], dtype=np.int64)[codes]
 
 

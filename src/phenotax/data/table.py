@@ -32,6 +32,7 @@ class Table:
         notes: What reading assumed or set aside, in sentences for the user.
         sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
         files: Each sample's file, by name alone, if tables of several samples each were merged.
+        id_heading: What the source calls its column of sample IDs, if it has one.
     """
 
     values: Matrix
@@ -46,6 +47,7 @@ class Table:
     host: Literal["as found", "kept", "set aside"] = "as found"
     sheet: Sheet | None = None
     files: tuple[str, ...] = ()
+    id_heading: str = ""
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"

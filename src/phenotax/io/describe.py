@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.numerals import NUMBER
-from phenotax.data.sheet import Sheet, cleaned, likely_id_column, numbers
+from phenotax.data.sheet import Sheet, likely_id_column, numbers
 from phenotax.data.summing import read_totals
 from phenotax.data.table import Table
 from phenotax.errors import InputError
@@ -105,7 +105,7 @@ def _metadata(sheet: Sheet) -> dict[str, Any]:
     key = likely_id_column(sheet)
     columns: dict[str, dict[str, Any]] = {}
     for name in sheet.cells.columns.drop(key):
-        cells = cleaned(sheet.cells[name].tolist(), name, name in sheet.literal)
+        cells = sheet.cleaned(name)
         counts = Counter(cell for cell in cells if cell is not None)
         values = None if name in sheet.categorical else numbers(pd.Series(cells, dtype=object))
         columns[name] = {

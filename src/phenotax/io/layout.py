@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
-from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.cells import MISSING
+from phenotax.data.identifiers import ID_HEADER, PEOPLE
 from phenotax.data.numerals import NUMBER
-from phenotax.data.sheet import MISSING, PEOPLE
 from phenotax.errors import InputError
 from phenotax.io.orientation import FEATURE_HEADER, is_feature
 from phenotax.io.text.grid import Grid, filled, usual

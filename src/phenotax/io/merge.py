@@ -101,5 +101,6 @@ def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Sheet |
         pd.concat([sheet.cells for sheet in sheets], ignore_index=True).fillna(""),
         source,
         frozenset().union(*(sheet.categorical for sheet in sheets)),
-        frozenset().union(*(sheet.literal for sheet in sheets)),
+        frozenset().union(*(sheet.numeric for sheet in sheets)),
+        {name: scheme for sheet in sheets for name, scheme in sheet.schemes.items()},
     )

@@ -73,7 +73,8 @@ def read(grid: Grid, request: Request) -> Table:
         values, names, lineages = _pooled(values, lineages)
     parts = (values, names, columns) if by_rows else (values.T, columns, names)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
-    return checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
+    table = checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
+    return replace(table, id_heading=corner) if by_rows else table
 
 
 def by_columns(grid: Grid, request: Request, name: str) -> Table:

@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from phenotax.data.cells import SCHEMES
 from phenotax.data.identifiers import ID_HEADER
 from phenotax.data.sheet import Sheet, distinct
-from phenotax.errors import InputError
+from phenotax.errors import InputError, some
 from phenotax.io.layout import is_header, is_preamble, names_taxa
 from phenotax.io.text.grid import Grid, filled, usual
 from phenotax.io.text.opening import open_file
@@ -90,13 +92,24 @@ def grid_sheet(grid: Grid) -> Sheet:
         raise InputError(f"{grid.source} has a header but no rows of data.")
     unnamed = [name for name in header if not name.split(" (")[0] and not cells[name].any()]
     declared = {row[0].lower(): row for row in rows[start:] if row and row[0].lower().startswith("#q2:")}
+    types = _directive(declared.get("#q2:types", []), header, ("categorical", "numeric"), grid.source)
+    categorical = frozenset(name for name in types if types[name] == "categorical")
+    schemes = _directive(declared.get("#q2:missing", []), header, SCHEMES, grid.source)
+    return Sheet(
+        cells.drop(columns=unnamed), grid.source, categorical, frozenset(types) - categorical, schemes
+    )
 
-    def marked(directive: str, value: str) -> frozenset[str]:
-        marks = zip(header, declared.get(directive, ()), strict=False)
-        return frozenset(name for name, cell in marks if cell.lower() == value)
 
-    categorical, literal = marked("#q2:types", "categorical"), marked("#q2:missing", "no-missing")
-    return Sheet(cells.drop(columns=unnamed), grid.source, categorical, literal)
+def _directive(row: list[str], header: list[str], allowed: Collection[str], source: str) -> dict[str, str]:
+    """What one of QIIME 2's #q2: rows declares for each column, in lower case."""
+    declared = {name: cell for name, cell in zip(header[1:], row[1:], strict=False) if cell}
+    for name, cell in declared.items():
+        if cell.lower() not in allowed:
+            raise InputError(
+                f"{source}: the row {row[0]} has {cell!r} for column {name!r}. Use one of {some(allowed)}, or "
+                "leave the cell empty."
+            )
+    return {name: cell.lower() for name, cell in declared.items()}
 
 
 def _is_comment(row: list[str], width: int) -> bool:

@@ -173,7 +173,8 @@ def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> pd.Dat
         raise InputError(
             f"The model uses the covariates {some(encoding.columns)}. Give them with --metadata."
         )
-    frame, _ = align(sheet, table.samples)
+    known = [level for _, levels in encoding.text for level in levels]
+    frame, _ = align(sheet, table.samples, known, table.id_heading)
     if absent := [sample for sample in table.samples if sample not in frame.index]:
         raise InputError(f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them.")
     frame = pd.DataFrame({name: frame[column(frame, name, "--metadata")] for name in encoding.columns})

@@ -30,7 +30,7 @@ def score_outside(
     target: Target, table: Table, predictions: pd.DataFrame, sheet: Sheet, label: str
 ) -> OutsideCheck:
     """Set a model's predictions for a table against a column of its sheet."""
-    frame, notes = align(sheet, table.samples)
+    frame, notes = align(sheet, table.samples, class_names(target), table.id_heading)
     label = column(frame, label, "--label", sheet.source)
     truth = frame[label].reindex(table.samples)
     (y, known), (calls, called) = target.encode(truth), target.encode(predictions["predicted"])

@@ -1,0 +1,146 @@
+"""What a sheet's cells mean: its ID column, declared types, missing values and spellings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import phenotax
+from phenotax.api.inputs import read_cohort
+from phenotax.data.cells import missing_codes, one_spelling
+from phenotax.data.sheet import align, encode
+from phenotax.data.target import class_names
+from phenotax.errors import InputError
+from phenotax.io.sheets import read_metadata
+
+AGES = [str(age) for age in range(21, 80, 3)]
+
+
+@pytest.fixture
+def cohort(write):
+    """The cohort of a label with these cells, below any rows of QIIME 2's."""
+
+    def read(cells, *directives, **options):
+        samples = [f"s{i:02}" for i in range(len(cells))]
+        rows = ["id\tlabel", *directives, *map("{}\t{}".format, samples, cells)]
+        table = pd.DataFrame(np.ones((len(cells), 2)), index=samples, columns=["Otu1", "Otu2"])
+        return read_cohort(table, write("\n".join(rows)), "label", options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "labels"),
+    [("barcode", "ID", "baab"), ("barcode", "sample_id", "baab"), ("x", "sample_id", "aabb")],
+)
+def test_two_columns_of_ids_are_settled_by_the_tables_heading_or_their_own(write, heading, first, labels):
+    table = write(f"{heading},Otu1,Otu2\n1,5,6\n2,7,8\n3,1,2\n4,3,4\n", "table.csv")
+    found = read_cohort(table, write(f"{first},barcode,label\n1,2,a\n2,3,a\n3,4,b\n4,1,b\n"), "label", {})
+    assert "".join(found.metadata["label"]) == labels
+    assert "also holds their IDs" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("last", ["1", "77"])
+def test_a_bare_id_does_not_settle_two_columns_of_numbers(write, last):
+    sheet = read_metadata(write(f"ID,barcode\n1,2\n2,3\n3,4\n4,5\n5,{last}\n"))
+    with pytest.raises(InputError, match=r"'ID' and 'barcode' .* both hold the sample IDs"):
+        align(sheet, list("12345"))
+
+
+def test_columns_that_agree_or_repeat_are_no_rivals(write):
+    sheet = read_metadata(write("ID,tube,score\n1,1,2\n2,2,1\n3,3,3\n4,4,4\n5,5,4\n6,6,2\n"))
+    assert align(sheet, list("1234"))[0]["score"].tolist() == list("2134")
+
+
+def test_a_declared_number_is_no_class_code(cohort):
+    doses = list("0123" * 2)
+    assert class_names(cohort(doses).target) == tuple("0123")
+    assert class_names(cohort(doses, "#q2:types\tnumeric").target) == ()
+    assert class_names(cohort(doses, "#q2:types\tnumeric", task="classification").target) == tuple("0123")
+    assert class_names(cohort(list("0101"), "#q2:types\tnumeric").target) == ("0", "1")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "classes"),
+    [
+        ("", {"EU", "AS"}),
+        ("INSDC:missing", {"EU", "AS", "NA"}),
+        ("blank", {"EU", "AS", "NA", "not provided"}),
+        ("no-missing", {"EU", "AS", "NA", "not provided"}),
+    ],
+)
+def test_each_scheme_for_missing_values(cohort, scheme, classes):
+    found = cohort(["EU", "AS", "NA", "not provided"] * 2 + [""], f"#q2:missing\t{scheme}")
+    assert (set(class_names(found.target)), len(found.y)) == (classes, 2 * len(classes))
+
+
+def test_an_unknown_declaration_is_refused(cohort):
+    with pytest.raises(InputError, match="#q2:types has 'number' for column 'label'"):
+        cohort(list("abab"), "#q2:types\tnumber")
+
+
+def test_the_words_taken_as_missing_are_shown(cohort):
+    notes = cohort(["EU", "AS", "NA", "unknown", ""] * 2).notes
+    assert "6 samples with no label" in notes[0]
+    assert "'NA', 'unknown' were taken as missing" in notes[0]
+    with pytest.raises(InputError, match=r"only one class.*'NA' was taken as missing"):
+        cohort(["EU", "NA"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        ([*AGES, "999", "-9", "888", "-1", "9999.0"], {"999", "-9", "888", "-1", "9999.0"}),
+        ([*AGES, "99", "88", "77"], set()),
+        ([*"012345", "99", "-9"], {"99", "-9"}),
+        ([*"012345", "-1"], set()),
+        ([*"012345", "-4", "-9"], set()),
+        (["12", "150", "420", "730", "999"], set()),
+        ([*AGES, "640"], set()),
+    ],
+)
+def test_a_code_is_known_by_its_digits_and_its_distance(cells, codes):
+    assert missing_codes(cells) == codes
+
+
+def test_a_code_is_not_used_as_an_age(cohort):
+    found = cohort([*AGES, "999", "-9"])
+    assert (found.y.min(), found.y.max()) == (21, 78)
+    assert "codes for a missing value: '-9', '999' in 'label'" in found.notes[0]
+    assert cohort([*AGES, "999"], "#q2:missing\tblank").y.max() == 999
+
+
+@pytest.mark.parametrize(
+    ("counts", "kinds"),
+    [
+        ({"AA": 20, "Aa": 20, "aa": 1}, 3),
+        ({"T/T": 5, "t/t": 5}, 2),
+        ({"AaBb": 5, "aabb": 5, "AABB": 5, "wild": 9}, 4),
+        ({"R": 9, "r": 9}, 2),
+        ({"aB": 1, "Ab": 1, "cD": 1, "Cd": 1, "e": 1}, 5),
+        ({"Control": 20, "control": 20, "CONTROL": 20}, 1),
+        ({"CD": 9, "cd": 9, "UC": 9, "uc": 9, "HC": 9, "hc": 9}, 3),
+        ({"M": 9, "m": 9, "F": 9, "f": 9}, 2),
+        ({"CC": 9, "cc": 9, "CT": 9, "ct": 9}, 2),
+        ({"AA": 30, "Aa": 1, "White": 30}, 2),
+        ({"Yes": 30, "yES": 1, "No": 30, "nO": 1}, 2),
+        ({"P1": 1, "p1": 1, "P2": 1, "p2": 1}, 2),
+    ],
+)
+def test_case_is_a_slip_unless_it_carries_the_meaning(counts, kinds):
+    cells = [cell for cell, count in counts.items() for _ in range(count)]
+    assert len(set(one_spelling(cells).values())) == kinds
+
+
+def test_genotypes_are_chosen_and_encoded_as_written(cohort):
+    found = cohort(["AA", "Aa", "aa"] * 2, classes=["aa", "AA"], positive="aa")
+    assert (class_names(found.target), found.y.tolist()) == (("AA", "aa"), [0, 1, 0, 1])
+    assert encode(pd.Series(["aa", "Aa", "aA", "wt"]), ["AA", "Aa", "aa", "WT"]).tolist() == [2, 1, -1, 3]
+
+
+def test_a_saved_models_classes_are_not_merged_in_a_small_sheet(planted, tmp_path):
+    table, _ = planted
+    alleles = pd.Series(np.resize(["R", "r"], len(table)), index=table.index, name="allele")
+    phenotax.train(table, alleles, "allele", model="ridge", report=False).model.save(tmp_path / "model")
+    classes = phenotax.load(tmp_path / "model").classes
+    few = align(read_metadata(alleles), list(table.index[:3]), classes)[0]["allele"]
+    assert [classes[i] for i in encode(few, classes)] == ["R", "r", "R"]
