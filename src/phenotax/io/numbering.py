@@ -49,10 +49,15 @@ def _refusal(evidence: str) -> InputError:
     )
 
 
+def is_counted_off(name: str) -> bool:
+    """Whether an ID is a number, or a word such as OTU and a number."""
+    return name.isdecimal() or bool(LOCAL_ID.fullmatch(name))
+
+
 def _numbered(table: Table) -> dict[str, int]:
     """The position of each ID that was counted off within a study, in the order of the numbers."""
     ids = {own_id(feature): j for j, feature in enumerate(table.features)}
-    local = {x: int(re.sub(r"\D", "", x)) for x in ids if x.isdecimal() or LOCAL_ID.fullmatch(x)}
+    local = {x: int(re.sub(r"\D", "", x)) for x in ids if is_counted_off(x)}
     # Plain numbers that lie far apart are a database's, such as taxids.
     if all(map(str.isdecimal, local)) and max(local.values(), default=0) > 10 * len(local):
         return {}

@@ -10,7 +10,7 @@ from scipy import sparse
 from phenotax.data.summing import at_rank
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
-from phenotax.io.numbering import refuse_separate_numbering
+from phenotax.io.numbering import is_counted_off, refuse_separate_numbering
 from phenotax.io.stacking import Stack, stack
 from phenotax.taxa.classification import Classification
 from phenotax.taxa.index import Index, Step, entry, marks_in
@@ -30,7 +30,8 @@ def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
     if depths == {_OTUS}:
-        refuse_separate_numbering([stacked.table(k) for k in kinds])
+        if any(is_counted_off(own_id(feature)) for feature in stacked.features):
+            refuse_separate_numbering([stacked.table(k) for k in kinds])
         if _share_sequences(stacked):
             return stacked, ()
     elif len(depths) < 2 and len({lists_all for _, lists_all in kinds.values()}) < 2:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +41,8 @@ def full_name(feature: str, lineage: Lineage) -> str:
     return feature if parse_lineage(feature) == lineage else f"{spell(lineage)}{ID_MARK}{feature}"
 
 
-@lru_cache(maxsize=1 << 16)
-def _taken_apart(name: str) -> tuple[Lineage, str]:
-    """The reverse of `full_name`. A folder of profiles repeats the same names in every file."""
+def taken_apart(name: str) -> tuple[Lineage, str]:
+    """The reverse of `full_name`."""
     lineage, _, feature = name.partition(ID_MARK)
     return parse_lineage(lineage), feature or name
 
@@ -72,7 +70,7 @@ def checked(
     if "" in samples:
         raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
     if lineages is None:
-        lineages, features = zip(*map(_taken_apart, features), strict=True) if len(features) else ((), ())
+        lineages, features = zip(*map(taken_apart, features), strict=True) if len(features) else ((), ())
     features = [name or UNNAMED for name in features]
     for what, names in (("sample IDs", samples), ("feature names", features)):
         if len(set(names)) < len(names):

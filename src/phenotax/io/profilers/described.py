@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Literal
+from functools import cache
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Table, Unit, membership
 from phenotax.errors import InputError, some
 from phenotax.io import limits
-from phenotax.io.request import ID_MARK, Request, checked, sample_name
+from phenotax.io.request import ID_MARK, Request, checked, sample_name, taken_apart
 from phenotax.io.text.grid import Grid, heading
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import clade_name, parse_lineage, parse_name
@@ -58,19 +58,24 @@ def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence
     columns, names, unit = _value_columns(body, header, form)
     text = [name for name in (*form.about, *form.sample) if name in headings]
     cells = dict(zip(text, read_columns(body, list(map(headings.index, text))), strict=True))
-    features = _features([cells.get(name, [""] * len(body)) for name in form.about], form, request)
+    about = [cells.get(name, [""] * len(body)) for name in form.about]
+    features = list(map(_once(form.taxon, request), *about)) if form.taxon else about[0]
     values = read_values(
         _zeros_written(body) if form.sparse else body, header, columns, headings.index(text[0])
     )
     samples = samples or next((cells[name] for name in form.sample if any(cells.get(name, ()))), ())
     if len(set(samples)) == 1:
         names, samples = [samples[0]], ()
-    if samples or form.pooled or None in features or features.count(UNCLASSIFIED) > 1:
+    if samples or form.pooled or (form.taxon and (None in features or features.count(UNCLASSIFIED) > 1)):
         values, features, found = _gathered(body, values, features, samples, form.pooled)
         names = found or names
     names = [sample_name(grid.source) if name in _NO_SAMPLE else name for name in names]
+    parts = list(map(_once(taken_apart, request), features))
+    features, lineages = [feature for _, feature in parts], [lineage for lineage, _ in parts]
     # A profile that lists nothing says nothing about its tool's rank or unit.
-    table = checked(values.T, names, features, source=grid.source, format=form.name if features else "")
+    table = checked(
+        values.T, names, features, lineages, source=grid.source, format=form.name if parts else ""
+    )
     return replace(table, unit=unit, rank=_rank(table, form))
 
 
@@ -94,11 +99,11 @@ def _holds_words(body: Grid, column: int) -> bool:
     return bool(cells) and not any(map(NUMBER.fullmatch, cells))
 
 
-def _features(columns: list[list[str]], form: Format, request: Request) -> list:
-    """Each row's feature, or None. A folder repeats the same taxa in every file, so each is named once."""
-    if form.taxon is None:
-        return columns[0]
-    return list(map(request.memo.setdefault(form, lru_cache(maxsize=None)(form.taxon)), *columns))
+def _once(function: Callable[..., Any], request: Request) -> Callable[..., Any]:
+    """A function that remembers its answers, since a folder repeats the same taxa in every file."""
+    if function not in request.memo:
+        request.memo[function] = cache(function)
+    return cast(Callable[..., Any], request.memo[function])
 
 
 def _zeros_written(body: Grid) -> Grid:

@@ -22,6 +22,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     if (row := grid.find("clade_name", "relative_abundance")) is not None:
         is_sylph = grid.find("sequence_abundance") == row
         return _profile(grid, row, "sylph-tax" if is_sylph else name, request)
+    if first[:1] == ["#SampleID"] and len(first) == 2 and _PLACEHOLDER.fullmatch(first[1]):  # Version 2
+        form = Format(name, ("sampleid",), {".+": "percent"}, ranks="stacked")
+        return described.read(grid, 0, form, request)
     clades = [
         cells for cells in grid.head if len(cells) > 1 and "|" in cells[0] and parse_name(cells[0]).depth
     ]

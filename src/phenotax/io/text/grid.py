@@ -15,6 +15,7 @@ from phenotax.errors import InputError
 # What a spreadsheet would run as a formula. An apostrophe before it keeps it as text.
 FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
 HEAD = 60
+NARROW = 12  # Columns of one sample's profile, of which a folder may hold thousands
 PADDING = " \t\n\0"
 
 
@@ -78,12 +79,37 @@ class Grid:
 
     def find(self, *names: str) -> int | None:
         """The first row of the head that has all these cells, ignoring case, spacing and a leading #."""
-        return next((i for i, headings in self._headings if headings.issuperset(names)), None)
+        # Every reader looks for its header, so rows are split only if their text has the names.
+        if not all(name in self._head_text for name in names):
+            return None
+        rows = enumerate(self.head)
+        return next(
+            (i for i, cells in rows if set(map(heading, cells[:20] + cells[-20:])) >= set(names)), None
+        )
 
     @cached_property
-    def _headings(self) -> list[tuple[int, set[str]]]:
-        """Every reader looks for its header, so the head is prepared once."""
-        return [(i, set(map(heading, cells[:20] + cells[-20:]))) for i, cells in enumerate(self.head)]
+    def _head_text(self) -> str:
+        return heading(
+            "\n".join(
+                line if len(line) < 20_000 else line[:10_000] + line[-10_000:] for line in self.lines[:HEAD]
+            )
+        )
+
+    @cached_property
+    def columns(self) -> list[list[str]] | None:
+        """Every column as written, from one split, if the grid is small and even and has no quotes."""
+        width = self.lines[0].count(self.delimiter) + 1 if self.lines else 0
+        if not 0 < width <= NARROW or len(self) > 100_000 or self.delimiter == " ":
+            return None
+        text = f"{self.delimiter}\n{self.delimiter}".join(self.lines)
+        cells = [] if '"' in text else text.split(self.delimiter)
+        # A line break is now a cell between rows, and is in its place only if they all have one width.
+        if (
+            len(cells) != len(self) * (width + 1) - 1
+            or cells[width :: width + 1].count("\n") != len(self) - 1
+        ):
+            return None
+        return [cells[j :: width + 1] for j in range(width)]
 
     def places(self, row: int, *names: str) -> list[int]:
         """The columns that have these names in a row given by `find`."""

@@ -18,7 +18,7 @@ def read_values(
 ) -> np.ndarray:
     """These columns as (rows, columns): float32 where that is exact, as for most counts, else float64."""
     limits.check(body.source, "values", len(body) * len(columns))
-    for i, line in enumerate(body.lines):
+    for i, line in enumerate(body.lines[:1] if body.columns else body.lines):
         if line.count(body.delimiter) != len(header) - 1:
             body.fitted(i, len(header), max(columns) + 1)
     try:
@@ -63,6 +63,9 @@ def _parse(lines: list[str], delimiter: str, columns: Sequence[int], kind: type)
 
 
 def _plain(body: Grid, columns: Sequence[int]) -> np.ndarray:
+    if body.columns and len(columns) == 1 and "_" not in "".join(cells := body.columns[columns[0]]):
+        one = np.array(cells, np.float64)[:, None]  # It would take 1_000 for a number.
+        return one.astype(np.float32) if _fits_float32(one) else one
     values = np.empty((len(body), len(columns)), np.float32)
     step = max(1, BLOCK // len(columns))
     kind: type = np.int64  # Integers parse faster.
@@ -73,13 +76,15 @@ def _plain(body: Grid, columns: Sequence[int]) -> np.ndarray:
         except ValueError:
             kind = np.float64
             block = _parse(lines, body.delimiter, columns, kind)
-        if values.dtype == np.float32 and not (
-            np.abs(block).max() < 1 << 24 and (block == block.round()).all()
-        ):
+        if values.dtype == np.float32 and not _fits_float32(block):
             values, done = np.empty(values.shape, np.float64), values[:start]
             values[:start] = done
         values[start : start + step] = block
     return values
+
+
+def _fits_float32(values: np.ndarray) -> bool:
+    return bool(np.abs(values).max() < 1 << 24 and (values == values.round()).all())
 
 
 def _may_be_grouped(values: np.ndarray) -> bool:
@@ -123,5 +128,7 @@ def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_co
 def read_columns(body: Grid, columns: Sequence[int]) -> list[list[str]]:
     """The cleaned text of these columns, without splitting more of each row than that takes."""
     reach = max(columns) + 1
+    if body.columns and reach <= len(body.columns):
+        return [cleaned_cells(body.columns[j]) for j in columns]
     rows = [body.split(line, reach) for line in body.lines]
     return [cleaned_cells([cells[j] if j < len(cells) else "" for cells in rows]) for j in columns]
