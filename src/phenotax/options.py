@@ -109,6 +109,8 @@ class Reading(TypedDict, total=False):
     profiler: Annotated[str | None, Option("The tool behind a table that doesn't name it, such as taxpasta's.")]
     samples_in: Annotated[Literal["rows", "columns"] | None, Option("Which way round a plain table is.")]
     keep_host: Annotated[bool, Option("Count host reads as a feature.", False)]
+    set_aside: Annotated[Sequence[str] | None, Option("Rows or columns that are metadata, and no abundances.")]
+    keep_feature: Annotated[Sequence[str] | None, Option("Rows or columns that are abundances, whatever they seem.")]
 
 
 class Labelling(TypedDict, total=False):

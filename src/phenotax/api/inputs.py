@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from phenotax.data.cohort import Cohort, has_column, join
-from phenotax.data.sheet import Sheet
+from phenotax.data.cohort import Cohort, join
+from phenotax.data.sheet import Sheet, has_column
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
+from phenotax.io.audit.label import against_metadata
+from phenotax.io.request import Roles
 from phenotax.io.read import read_table
 from phenotax.io.sheets import read_metadata
 from phenotax.options import Labelling, Option, Reading, pick
@@ -21,18 +23,26 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
         raise InputError("Name the column to predict, with --label COLUMN (label=...).")
     label = Option("It names the metadata column to predict.", kind=str).checked("label", label)
 
-    def read(sheet: Sheet | None) -> Table:
-        hint = sheet.values() if sheet else ()
-        return read_table(table, sample_hint=hint, ignore=[metadata], **pick(options, Reading))
+    columns = (label, options.get("subject"), options.get("study"), *(options.get("covariate") or ()))
+    aside = tuple(name for name in columns if name and name != "none")
 
-    if metadata is None or is_same(table, metadata):
-        profiles = read(None)
-        if profiles.sheet and has_column(profiles.sheet, label):
-            return join(profiles, profiles.sheet, label, pick(options, Labelling))
-        sheet = other_sheet(table, profiles, label)
+    def read(sheet: Sheet | None) -> Table:
+        hint, roles = (sheet.values(), Roles(aside, headings=tuple(sheet.cells))) if sheet else ((), Roles(aside))
+        return read_table(table, sample_hint=hint, ignore=[metadata], roles=roles, **pick(options, Reading))
+
+    if metadata is not None and not is_same(table, metadata):
+        profiles = read(sheet := read_metadata(metadata))
+    elif (own := (profiles := read(None)).sheet) and has_column(own, label):
+        sheet = own
     else:
-        sheet = read_metadata(metadata)
-    return join(read(sheet), sheet, label, pick(options, Labelling))
+        profiles = read(sheet := other_sheet(table, profiles, label))
+    return against_metadata(join(profiles, sheet, label, pick(options, Labelling)))
+
+
+def sheet_for(profiles: Table, table: Any, metadata: Any) -> Sheet | None:
+    """The metadata of a table that is to be scored: any that was given apart, or else its own."""
+    is_own = metadata is None or (profiles.sheet and is_same(table, metadata))
+    return profiles.sheet if is_own else read_metadata(metadata)
 
 
 def is_same(table: Any, metadata: Any) -> bool:

@@ -10,7 +10,8 @@ from phenotax.data.target import class_names, threshold
 from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.io.read import read_table
-from phenotax.io.sheets import read_metadata
+from phenotax.io.request import Roles
+from phenotax.api.inputs import sheet_for
 from phenotax.model.file.storage import read_model, write_model
 from phenotax.model.fitted import FittedModel
 from phenotax.options import Reading
@@ -57,8 +58,8 @@ class Model:
             `taxa_for` and `taxa_against` each call. A sample that matches too poorly has no prediction, and its
             flag says why. A table that matches poorly as a whole raises `InputError`.
         """
-        sheet = None if metadata is None else read_metadata(metadata)
-        return self.fitted.predict(read_for(self.fitted, table, options, metadata), sheet, explain)
+        profiles = read_for(self.fitted, table, options, metadata)
+        return self.fitted.predict(profiles, sheet_for(profiles, table, metadata), explain)
 
     def save(self, path: StrPath, *, keep_support_vectors: bool = False) -> None:
         """Write the model file. A model that holds training profiles needs `keep_support_vectors`."""
@@ -75,7 +76,7 @@ def load(path: StrPath) -> Model:
     return Model(read_model(path))
 
 
-def read_for(model: FittedModel, table: Any, options: Reading, metadata: Any = None) -> Table:
+def read_for(model: FittedModel, table: Any, options: Reading, metadata: Any = None, label: str | None = None) -> Table:
     """Read a table as the model's training table was read, whatever was asked of the table before."""
     if isinstance(table, Table) and table.host == "kept":
         table = replace(table, host="as found")
@@ -84,4 +85,7 @@ def read_for(model: FittedModel, table: Any, options: Reading, metadata: Any = N
         "keep_host": model.keep_host,
     }
     given = {name: value for name, value in options.items() if value is not None and value is not False}
-    return read_table(table, feature_hint=model.features, ignore=[metadata], **own | given)
+    covariates = model.adjustment.encoding.columns if model.adjustment else ()
+    aside = (*model.about.get("set_aside", ()), *covariates, model.target.label, *([label] if label else ()))
+    roles = Roles(aside, frozenset([*model.features, *model.about.get("kept_features", ())]), each_alone=True)
+    return read_table(table, feature_hint=model.features, ignore=[metadata], roles=roles, **own | given)

@@ -7,7 +7,8 @@ import pandas as pd
 from phenotax.api.model import Model, load, read_for
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
-from phenotax.io.sheets import read_metadata
+from phenotax.api.inputs import is_same, other_sheet, sheet_for
+from phenotax.data.sheet import has_column
 from phenotax.io.write import write_tsv
 from phenotax.options import PredictOptions, Reading, check_options, pick
 
@@ -39,19 +40,22 @@ def predict_and_check(
     metadata, label = options["metadata"], options["label"]
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
     fitted = (model if isinstance(model, Model) else load(model)).fitted
-    if label is not None and metadata is None:
-        raise InputError("--label names a column of the metadata, so it needs --metadata FILE.")
     if metadata is not None and label is None and not fitted.adjustment:
         raise InputError(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."
         )
-    profiles = read_for(fitted, table, pick(options, Reading), metadata)
-    sheet = None if metadata is None else read_metadata(metadata)
+    profiles = read_for(fitted, table, pick(options, Reading), metadata, label)
+    labels = sheet = sheet_for(profiles, table, metadata)
+    if label is not None and not (sheet and has_column(sheet, label)):
+        if profiles.sheet and has_column(profiles.sheet, label):
+            labels = profiles.sheet
+        elif metadata is None or is_same(table, metadata):
+            labels = other_sheet(table, profiles, label)
     frame, outside = fitted.predict(profiles, sheet, options["explain"]), None
-    if sheet is not None and label is not None:
+    if labels is not None and label is not None:
         from phenotax.run.outside import score_outside  # Plain prediction starts faster without it.
 
-        outside = score_outside(fitted.target, profiles, frame, sheet, label)
+        outside = score_outside(fitted.target, profiles, frame, labels, label)
         frame["true"] = outside.truth.to_numpy()
     if out is not None:
         write_tsv(frame, out)

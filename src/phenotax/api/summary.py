@@ -82,6 +82,8 @@ def model_card(evaluation: Evaluation) -> dict[str, Any]:
         "intervals": scores.pop("intervals"),
         "scores": scores,
         "findings": [finding.code for finding in outcome.findings],
+        "set_aside": list(evaluation.cohort.table.aside),
+        "kept_features": list(evaluation.cohort.table.kept),
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from phenotax.data.cells import folded
 from phenotax.data.labels import interpret
-from phenotax.data.sheet import Sheet, align, column
+from phenotax.data.sheet import Sheet, align, column, has_column
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
@@ -59,7 +59,8 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
         sheet = table.sheet if has_column(table.sheet, label) and not has_column(sheet, label) else sheet
     label = column(frame, label, "--label", sheet.source)
-    table, frame = _apart(table, frame, label)
+    if 2 * len(taxa := set(frame.columns).intersection(table.features) - {label}) > len(table.features):
+        frame = frame.drop(columns=list(taxa))  # The sheet is a copy of the table, with more columns.
     place = {sample: i for i, sample in enumerate(table.samples)}
     empty = table.totals()[[place[sample] for sample in frame.index]] == 0
     if empty.all():
@@ -81,30 +82,6 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         rank=rank_to_record(table),
     )
     return Cohort({TAXA: table}, frame, target, y[known], notes + assumed)
-
-
-def has_column(sheet: Sheet, name: str) -> bool:
-    """Whether a sheet has this column, however its words are joined."""
-    return heading_key(name) in map(heading_key, sheet.cells.columns)
-
-
-def heading_key(name: str) -> str:
-    """One key for 'Disease status', 'disease_status' and R's 'disease.status'."""
-    return re.sub("[ _.-]", " ", folded(name))
-
-
-def _apart(table: Table, frame: pd.DataFrame, label: str) -> tuple[Table, pd.DataFrame]:
-    """Give each name that is both a feature and a column to one side, since a label among features leaks."""
-    headers = {folded(header) for header in frame}
-    others = [name for name, lineage in zip(table.features, table.lineages, strict=True) if not lineage]
-    shared = [name for name in others if name.casefold() in headers and not is_opaque(name)]
-    if 2 * len(shared) > len(table.features):  # One file is both, and its names don't show which are taxa.
-        shared = [name for name in shared if folded(name) == folded(label)]
-    if shared:
-        table = table.select(np.flatnonzero([name not in shared for name in table.features]))
-        table = table.noting(f"Set aside as metadata, not abundances: {some(shared)}.")
-    taxa = set(frame.columns).intersection(table.features) - {label}
-    return table, frame.drop(columns=list(taxa)) if 2 * len(taxa) > len(table.features) else frame
 
 
 def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:

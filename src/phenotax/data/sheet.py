@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -196,13 +197,21 @@ def _settled(fitting: list[str], heading: str, are_numbers: bool, source: str) -
     )
 
 
+def has_column(sheet: Sheet, name: str) -> bool:
+    """Whether a sheet has this column, however its words are joined."""
+    return heading_key(name) in map(heading_key, sheet.cells.columns)
+
+
+@lru_cache(maxsize=1 << 16)
+def heading_key(name: str) -> str:
+    """One key for 'Disease status', 'disease_status' and R's 'disease.status'."""
+    return re.sub("[ _.-]", " ", folded(name))
+
+
 def column(frame: pd.DataFrame, name: str, option: str, source: str = "The metadata") -> str:
     """The column that an option names, ignoring case and what stands between words."""
-
-    def words(header: str) -> list[str]:
-        return re.split("[ _.-]", folded(header))
-
-    found = [name] if name in frame.columns else [header for header in frame if words(header) == words(name)]
+    key = heading_key(name)
+    found = [name] if name in frame.columns else [header for header in frame if heading_key(header) == key]
     if not found:
         raise InputError(
             f"{source} has no column {name!r} for {option}. Besides the sample IDs, it has "

@@ -1,8 +1,10 @@
 """Choosing one rank, so that no read counts twice."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, counted, some
@@ -44,11 +46,40 @@ def _pick(table: Table, rank: str | None) -> Table:
         return table.select(np.flatnonzero(depths))
     finest = RANKS[(depths[depths <= SPECIES + 1].max(initial=0) or depths.max()) - 1]
     rank = rank or finest
-    chosen = np.flatnonzero(depths == RANKS.index(rank) + 1)
-    if not chosen.size:
+    depth = RANKS.index(rank) + 1
+    chosen, unlisted = np.flatnonzero(depths == depth), _unlisted(table, depths, depth)
+    if not chosen.size and not unlisted.size:
         raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {finest}")
+    picked = replace(table.select(chosen), rank=rank)
     note = f"The table lists every rank; its {rank} rows are used, so that no read counts twice."
-    return replace(table.select(chosen), rank=rank).noting(note)
+    if unlisted.size:
+        picked = _beside(picked, _sum(table.select(unlisted), rank))
+        note += f" Taxa with no such row are summed from the {counted(unlisted.size, 'row')} below them."
+    reads = np.bincount(depths, np.asarray(table.values.sum(axis=0, dtype=np.float64)))[1:].max()
+    if (share := picked.totals().sum() / max(reads, 1e-30)) < 0.8:
+        note += f" They hold {100 * share:.2g}% of its reads; a higher --rank would use more."
+    return picked.noting(note)
+
+
+def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
+    """The highest rows that lie within a taxon of this depth which has no row of its own."""
+    listed = {table.lineages[j][depth - 1 : depth] for j in np.flatnonzero(depths == depth)}
+    within = [
+        j
+        for j in np.flatnonzero(depths > depth)
+        if any(name := table.lineages[j][depth - 1 : depth])
+        and name not in listed
+        and any(table.lineages[j][: max(1, depth - 1)])  # A genus guessed from a species' name may be another's.
+    ]
+    rows = {(table.lineages[j], depths[j]) for j in within}
+    tops = [j for j in within if not any((cut(table.lineages[j], n), n) in rows for n in range(depth, depths[j]))]
+    return np.array(tops, dtype=int)
+
+
+def _beside(table: Table, more: Table) -> Table:
+    stack = np.hstack if isinstance(table.values, np.ndarray) else partial(sparse.hstack, format="csr")
+    values, features = stack([table.values, more.values]), table.features + more.features
+    return replace(table, values=values, features=features, lineages=table.lineages + more.lineages)
 
 
 def _sum(table: Table, rank: str) -> Table:

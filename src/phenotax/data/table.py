@@ -33,6 +33,8 @@ class Table:
         sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
         files: Each sample's file, by name alone, if tables of several samples each were merged.
         id_heading: What the source calls its column of sample IDs, if it has one.
+        aside: The features that were moved to the sheet, as being no abundances.
+        kept: The features that the user said are abundances.
     """
 
     values: Matrix
@@ -48,6 +50,8 @@ class Table:
     sheet: Sheet | None = None
     files: tuple[str, ...] = ()
     id_heading: str = ""
+    aside: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"

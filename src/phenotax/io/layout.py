@@ -11,7 +11,7 @@ from phenotax.data.identifiers import ID_HEADER, PEOPLE
 from phenotax.data.numerals import NUMBER
 from phenotax.errors import InputError
 from phenotax.io.orientation import FEATURE_HEADER, is_feature
-from phenotax.io.text.grid import Grid, filled, usual
+from phenotax.io.text.grid import Grid, clean, filled, usual
 from phenotax.io.text.opening import NotATable
 from phenotax.taxa.names import parse_lineage
 from phenotax.taxa.ranks import RANK_NAMES
@@ -23,6 +23,7 @@ _ANNOTATION = re.compile(
     r"(?:ncbi|clade)?[ _.]?tax(?:onomy)?[ _.]?id|confidence|length|identity", re.IGNORECASE
 )
 _NAMES_IDS = re.compile(r"id|otu|sv|name|feature|cluster|num|row|^#|^(?:x|no\.?|unnamed: 0)$", re.IGNORECASE)
+_NO_HEADING = re.compile(r"#?$|# |#q2:")
 _NOTE = re.compile(r"\*|(?:notes?|source)\b", re.IGNORECASE)
 
 
@@ -36,7 +37,8 @@ class Layout:
         names: The column that names the rows.
         numeric: The columns of values.
         text: The other columns that hold anything.
-        skipped: The names of rows of text that stand between the header and the data.
+        about: Rows above the data that say something of each column, such as its class.
+        unnamed: "rows" or "columns" if those are samples that have no IDs.
     """
 
     header: list[str]
@@ -44,7 +46,8 @@ class Layout:
     names: int
     numeric: list[int]
     text: list[int]
-    skipped: list[str]
+    about: list[list[str]]
+    unnamed: str = ""
 
 
 def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
@@ -58,11 +61,7 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
             "after --metadata, and a taxonomy after --taxonomy."
         )
     width = usual(len(row) for row, count in zip(rows, counts, strict=True) if count)
-    row, headed = _header_row(grid, width, usual(filter(None, counts)), sample_hint)
-    header = _header(grid, row, width) if headed else []
-    between = list(takewhile(_is_about_columns, grid.head[row + 1 :]))
-    skipped = [cells[0] for cells in between if cells[0][:1] not in ("", "#")]
-    body = grid.below(row + len(between))
+    header, about, body, unnamed = _top(grid, width, usual(filter(None, counts)), sample_hint)
     # In the body, # starts a comment only on a line that isn't a row of the table.
     comments = {i for i, line in enumerate(body.lines) if line.lstrip(' "').startswith("#")}
     body = body.only(i for i in range(len(body)) if i not in comments or len(filled(body.row(i))) >= width)
@@ -80,7 +79,63 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     numeric = sorted(set(used) - {names, *text, *row_numbers})
     if not numeric:
         raise NotATable(f"{grid.source} has no columns of numbers, so it isn't a table of abundances.")
-    return Layout(header, body, names, numeric, [j for j in text if j != names], skipped)
+    if _lacks_ids(header, cells, names, numeric):
+        numeric = numeric if names in text else sorted([names, *numeric])
+        return Layout(header, body, names, numeric, text, about, "rows")
+    return Layout(header, body, names, numeric, [j for j in text if j != names], about, unnamed)
+
+
+def _top(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tuple[list[str], list[list[str]], Grid, str]:
+    """The header, the rows of metadata around it, the body, and "columns" if no row holds their IDs."""
+    rows = _rows_above_taxa(grid, width)
+    if len(rows) > 1:
+        row, end = max(rows, key=lambda i: _merit(grid, i, rows[i], hint)), max(rows)
+        header = _header(grid, row, rows[row], width)
+    else:
+        row, headed = _header_row(grid, width, numbers, hint)
+        header = _header(grid, row, grid.head[row], width) if headed else []
+        end = row + len(list(takewhile(_is_about_columns, grid.head[row + 1 :])))
+        rows = {i: cells for i, cells in enumerate(grid.head[: end + 1]) if i >= row or len(cells) == width}
+    is_classes = len(header) > 4 and 2 * len(set(header[1:])) < len(header) and all(header)
+    unnamed = is_classes and not is_header(header[0]) and names_taxa(grid.below(end))
+    about = [
+        cells
+        for i, cells in rows.items()
+        if (unnamed or i != row) and not is_preamble(cells) and not _NO_HEADING.match(cells[0])
+    ]
+    return header, about, grid.below(end), "columns" * unnamed
+
+
+def _rows_above_taxa(grid: Grid, width: int) -> dict[int, list[str]]:
+    """The rows down to the last one of words, in a table that has taxa down its side. MetAML has over 200."""
+    firsts = (clean(grid.split(line, 1)[0]) for line in grid.lines[:1000])
+    start = next((i for i, name in enumerate(firsts) if i and is_feature(name) and name[:1] != "#"), 0)
+    if start < 2 or width < 3 or not names_taxa(grid.below(start - 1)):
+        return {}
+    rows = {i: cells for i in range(start) if len(cells := filled(grid.row(i))) > width / 2}
+    rows = {i: cells for i, cells in rows.items() if not is_preamble(cells)}
+    worded = [i for i, cells in rows.items() if _is_text(cells[1:]) or is_header(cells[0]) or PEOPLE.search(cells[0])]
+    # Below the last of those, only the audit can tell a taxon with an odd name from an age.
+    return {i: cells for i, cells in rows.items() if worded and i <= worded[-1]}
+
+
+def _merit(grid: Grid, i: int, row: list[str], hint: Collection[str]) -> tuple[int, ...]:
+    """How well a row would serve as the header."""
+    names = set(row[1:])
+    says_samples = "sample" in row[0].lower() and is_header(row[0]) and 2 * len(names) >= len(row)
+    # In a narrow table, a title can be as wide as the header, but stands apart from the data.
+    adjoins = grid.numbers[i + 1] == grid.numbers[i] + 1 and not row[0].startswith("# ")
+    worded = not any(map(_is_number, row[1:3]))
+    unique, known = len(names) == len(row) - 1, len(names.intersection(hint))
+    return says_samples, unique, known, is_header(row[0]), bool(PEOPLE.search(row[0])), worded, adjoins
+
+
+def _lacks_ids(header: list[str], cells: list[list[str]], names: int, numeric: list[int]) -> bool:
+    """Whether taxa head the columns, and the one that would name the rows is a taxon too, or the classes."""
+    is_taxon = is_feature(header[names]) and all(map(_is_number, cells[names]))
+    is_classes = len(cells[names]) >= max(4, 2 * len(set(cells[names]))) and not is_header(header[names])
+    spread = numeric[:: 1 + len(numeric) // 50]
+    return (is_taxon or is_classes) and 2 * sum(is_feature(header[j]) for j in spread) > len(spread)
 
 
 def like_a_table(grid: Grid) -> float:
@@ -144,22 +199,20 @@ def _header_row(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> 
     if not above:
         is_data = parse_lineage(head[first][0]) or (width == 2 and not is_header(head[first][0]))
         return (wide[0] - 1, False) if is_data else (first, True)
-
-    def merit(i: int) -> tuple[bool, int, bool, bool]:
-        names = set(head[i][1:])
-        # In a narrow table, a title can be as wide as the header, but stands apart from the data.
-        adjoins = grid.numbers[i + 1] == grid.numbers[i] + 1 and not head[i][0].startswith("# ")
-        return len(names) == len(head[i]) - 1, len(names.intersection(hint)), is_header(head[i][0]), adjoins
-
-    return max(above, key=merit), True
+    return max(above, key=lambda i: _merit(grid, i, head[i], hint)), True
 
 
 def _lacks_values(row: list[str]) -> bool:
     return all(map(MISSING.fullmatch, row[1:]))
 
 
-def _header(grid: Grid, row: int, width: int) -> list[str]:
-    header = list(grid.head[row])
+def _header(grid: Grid, row: int, cells: list[str], width: int) -> list[str]:
+    header = list(cells)
+    if len(header) == width > 2 and all(map(_is_number, header)):
+        raise InputError(
+            f"{grid.source} has no header: its first line is all numbers. Add a first line that names its "
+            f"{width:,} columns, and a first column that names the rows."
+        )
     if len(header) != width - 1 or is_header(header[0]):
         return header
     if len(grid.split(grid.lines[row])) < len(grid.split(grid.lines[-1])):

@@ -9,12 +9,23 @@ from scipy import sparse
 
 from phenotax.data.table import Matrix, Table
 from phenotax.errors import InputError, some
+from phenotax.data.numerals import NUMBER
+from phenotax.io import long
+from phenotax.io.audit.aside import with_columns
+from phenotax.io.audit.kinds import judge_names
+from phenotax.io.audit.pooling import pooled
+from phenotax.io.audit.strays import may_be_metadata
+from phenotax.io.layout import is_header
+from phenotax.io.sheets import frame_sheet
+from phenotax.taxa.ranks import Lineage
 from phenotax.io.orientation import samples_are_rows
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import as_text
 from phenotax.io.taxonomies import from_ranks
 from phenotax.taxa.ranks import RANK_NAMES
+
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 def read(
@@ -65,33 +76,61 @@ def _matrix(source: Any) -> Matrix:
 
 
 def _frame(frame: pd.DataFrame, request: Request) -> Table:
-    words = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
-    words = [name for name in words if frame[[name]].map(lambda cell: isinstance(cell, str)).any(axis=None)]
-    if len(words) == 1 and isinstance(frame.index, pd.RangeIndex) and words[0] == frame.columns[0]:
-        frame, words = frame.set_index(words[0]), []
-    if words:
-        raise InputError(
-            f"The DataFrame has text in {some(words)}. Keep only abundances, with the IDs as its index."
-        )
+    frame = frame.set_axis(pd.Index(_texts(frame.columns), dtype=object), axis=1)
+    header, source = list(frame.columns), "the DataFrame"
+    others = [j for j, kind in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(kind)]
+    words = [j for j in others if pd.api.types.infer_dtype(frame.iloc[:, j]) not in _NUMERIC]
+    numeric = sorted(set(range(len(header))) - set(words))
+    if words and (value := long.value_column(header, numeric)) is not None:
+        cells = frame_sheet(frame.drop(columns=header[value])).cells
+        if table := long.pivot(cells, lambda: _values(frame.iloc[:, [value]])[:, 0], source, request):
+            return table
+    text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
+    corner, rows, columns = as_text(frame.index.name), _texts(frame.index), [header[j] for j in numeric]
+    ids = [k for k, (name, cells) in enumerate(text) if is_header(name) or (not words[k] and len(set(cells)) == len(cells))]
+    if ids and isinstance(frame.index, pd.RangeIndex):
+        corner, rows = text.pop(ids[0])
+    values = _values(frame.iloc[:, numeric] if words else frame)
+    lineages = None
+    if samples_are_rows(rows, columns, corner, values, request) is False:
+        values, rows, columns = _matrix(values.T), columns, rows
+        lineages, text = _lineages(pd.DataFrame(dict(text))), []
+    if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
+        found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
+        text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
+        kept = [j for j in range(len(columns)) if j not in found]
+        values, columns, lineages = values[:, kept], [columns[j] for j in kept], lineages and [lineages[j] for j in kept]
+    _refuse_damaged(text, request)
+    values, columns, lineages, notes = pooled(values, columns, lineages)
+    table = checked(values, rows, columns, lineages, source=source, format="DataFrame", notes=tuple(notes))
+    return with_columns(table, text)
+
+
+def _values(frame: pd.DataFrame) -> Matrix:
     if frame.shape[1] and all(
         isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes
     ):
-        values = _matrix(frame.sparse.to_coo())
-    else:
-        single = (frame.dtypes == np.float32).all()
-        values = _matrix(frame.to_numpy(dtype=np.float32 if single else np.float64, na_value=np.nan))
-    rows, columns = _texts(frame.index), _texts(frame.columns)
-    if samples_are_rows(rows, columns, as_text(frame.index.name), values, request) is False:
-        values, rows, columns = _matrix(values.T), columns, rows
-    return checked(values, rows, columns, source="the DataFrame", format="DataFrame")
+        return _matrix(frame.sparse.to_coo())
+    single = (frame.dtypes == np.float32).all()
+    return _matrix(frame.to_numpy(dtype=np.float32 if single else np.float64, na_value=np.nan))
+
+
+def _refuse_damaged(text: list[tuple[str, list[str]]], request: Request) -> None:
+    """A taxon's column of numbers with a word in it is a fault, and no metadata."""
+    kinds = judge_names([name for name, _ in text]).doubtful
+    for (name, cells), doubtful in zip(text, kinds, strict=True):
+        if not doubtful and name not in request.roles.aside and any(map(NUMBER.fullmatch, cells)):
+            raise InputError(f"The DataFrame has text in {name!r}. Every abundance must be a number.")
+
+
+def _lineages(about: pd.DataFrame) -> list[Lineage] | None:
+    """From the columns that describe the features."""
+    if ranked := [name for name in about if str(name).lower() in RANK_NAMES]:
+        return from_ranks(ranked, [_texts(about[name]) for name in ranked])
+    return lineages_of(about.to_dict("records")) or None
 
 
 def _annotated(data: Any) -> Table:
-    about = getattr(data, "var", pd.DataFrame())
-    ranked = [name for name in about if str(name).lower() in RANK_NAMES]
-    if ranked:
-        lineages = from_ranks(ranked, [_texts(about[name]) for name in ranked])
-    else:
-        lineages = lineages_of(about.to_dict("records")) or []
+    lineages = _lineages(getattr(data, "var", pd.DataFrame()))
     names = _texts(data.obs_names), _texts(data.var_names)
     return checked(_matrix(data.X), *names, lineages or None, source="the AnnData", format="AnnData")

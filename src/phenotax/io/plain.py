@@ -4,77 +4,74 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from phenotax.data.table import Table, membership
+from phenotax.data.numerals import to_floats
+from phenotax.data.sheet import distinct
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
+from phenotax.io import long
+from phenotax.io.audit.aside import with_columns
+from phenotax.io.audit.pooling import pooled
+from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
-from phenotax.io.orientation import is_feature, samples_are_rows
-from phenotax.io.request import Request, checked, sample_name
+from phenotax.io.orientation import samples_are_rows
+from phenotax.io.request import UNNAMED, Request, checked, sample_name
 from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import parse_lineage, spell
 from phenotax.taxa.ranks import RANK_NAMES, Lineage
 
-_TOTAL = re.compile(
-    r"(?:grand |row |column )?(?:totals?|sum|mean|average)(?:[ _.]?(?:reads|counts?|abundance|sequences))?:?",
-    re.IGNORECASE,
-)
 # Headers that say what the numbers are, and not whose they are.
 _NO_NAME = re.compile(
     r"|(?:read[ _]?)?counts?|reads|(?:rel(?:ative)?[ _.]?)?abundance|value|percent|fraction|unnamed sample"
     r"|metaphlan\d?[ _]analysis",
     re.IGNORECASE,
 )
-_PREFIXED = re.compile(r"^(?:[dk]|D_0)__|[;|]")
-_ALSO_TAXA = re.compile(
-    r"|archaea|eukaryota|viruses|others?|un(?:classified|assigned|known).*", re.IGNORECASE
-)
+Columns = list[tuple[str, list[str]]]
 
 
 def read(grid: Grid, request: Request) -> Table:
     """Any grid with names along two sides and numbers between them."""
     layout = find_layout(grid, request.sample_hint)
+    if table := _long(layout, request):
+        return table
     header, corner = layout.header, layout.header[layout.names]
     names, lineages = _row_names(layout)
-    rows = [i for i, name in enumerate(names) if not _TOTAL.fullmatch(name)]
-    numeric = [j for j in layout.numeric if not _TOTAL.fullmatch(header[j])] or layout.numeric
-    has_totals = len(rows) < len(names) or numeric != layout.numeric
-    # QIIME 2's bar plots add the metadata as more columns, and MetAML and MicrobiomeAnalyst put it on top.
-    numeric, metadata = _taxa_alone(header, numeric, corner == "index")
-    if not lineages and (layout.skipped or names[0].startswith("#CLASS")):
-        rows, above = _taxa_alone(names, rows)
-        metadata += above
-    values = read_values(layout.body.only(rows), header, numeric, layout.names)
-    if len(rows) > 2 and not names[rows[-1]] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
-        rows, values, has_totals = rows[:-1], values[:-1], True
-    notes = ["A row or column of totals or means was set aside."] if has_totals else []
-    names, columns = [names[i] for i in rows], [header[j] for j in numeric]
-    lineages = [lineages[i] for i in rows] if lineages else None
-    by_rows: bool | None = False
+    try:
+        values = read_values(layout.body, header, layout.numeric, layout.names)
+    except InputError:
+        values = None  # The fault may lie in metadata, which needn't be numbers.
+    columns = [header[j] for j in layout.numeric]
+    by_rows: bool | None = layout.unnamed == "rows"
     if len(columns) == 1 and _NO_NAME.fullmatch(columns[0]):
         columns = [sample_name(grid.source)]
     elif not any(header):
         raise InputError(
             f"{grid.source} has no header. Add a first line that names its {len(header):,} columns."
         )
-    elif not lineages:
-        by_rows = samples_are_rows(names, columns, corner, values, request)
-    if by_rows is None:
-        notes.append(
-            f"The columns ({some(columns, 2)}) were taken as samples; --samples-in rows overrules that."
-        )
-    text = [header[j] for j in layout.text if header[j]]
-    if not by_rows and (unused := [name for name in text if not is_annotation(name)]):
-        notes.append(f"Columns of text were passed over: {some(unused)}.")
-    if metadata := (text if by_rows else layout.skipped) + metadata:
-        notes.append(f"Set aside as metadata, not abundances: {some(metadata)}.")
-    if lineages and corner.lower() in RANK_NAMES:
-        values, names, lineages = _pooled(values, lineages)
-    parts = (values, names, columns) if by_rows else (values.T, columns, names)
+    elif not lineages and not layout.unnamed:
+        by_rows = samples_are_rows(names, columns, corner, np.zeros((1, 1)) if values is None else values, request)
+    samples, features = (names, columns) if by_rows else (columns, names)
+    about = _text_columns(layout) if by_rows else _text_rows(layout)
+    if values is None or values.min(initial=0) < 0:
+        kept, values, more = _without_metadata(layout, bool(by_rows), features, lineages, request)
+        features, lineages = [features[k] for k in kept], lineages and [lineages[k] for k in kept]
+        about += more
+    values = values if by_rows else values.T
+    notes = [] if by_rows else _notes(layout, samples, by_rows is None)
+    if layout.unnamed:
+        samples = [f"{layout.unnamed[:-1]} {i + 1:0{len(str(len(samples)))}}" for i in range(len(samples))]
+        notes.append(f"The samples have no IDs, so they are numbered: {some(samples, 2)}.")
+    if lineages and corner.lower() in RANK_NAMES:  # The rows have nothing but their ranks to tell them apart.
+        features = [spell(lineage) or "unclassified" for lineage in lineages]
+    if len(samples) > 2 and not samples[-1] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
+        samples = [*samples[:-1], UNNAMED]
+    values, features, lineages, summed = pooled(values, features, lineages)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
-    table = checked(*parts, lineages, source=grid.source, format=name, notes=tuple(notes))
-    return replace(table, id_heading=corner) if by_rows else table
+    table = checked(values, samples, features, lineages, source=grid.source, format=name, notes=(*notes, *summed))
+    return with_columns(table, about)
 
 
 def by_columns(grid: Grid, request: Request, name: str) -> Table:
@@ -82,9 +79,29 @@ def by_columns(grid: Grid, request: Request, name: str) -> Table:
     return replace(read(grid, replace(request, samples_in="columns")), format=name)
 
 
+def _long(layout: Layout, request: Request) -> Table | None:
+    header, body = layout.header, layout.body
+    if (value := long.value_column(header, layout.numeric)) is None:
+        return None
+    others = sorted({layout.names, *layout.text, *layout.numeric} - {value})
+    names = distinct([header[j] for j in others])
+    cells = pd.DataFrame(dict(zip(names, read_columns(body, others), strict=True)), dtype=object)
+    return long.pivot(cells, lambda: read_values(body, header, [value], layout.names)[:, 0], body.source, request)
+
+
+def _notes(layout: Layout, samples: list[str], guessed: bool) -> list[str]:
+    """What was assumed of a table that has a column for each sample."""
+    notes = [f"The columns ({some(samples, 2)}) were taken as samples; --samples-in rows overrules that."] * guessed
+    if unused := [name for j in layout.text if (name := layout.header[j]) and not is_annotation(name)]:
+        notes.append(f"Columns of text were passed over: {some(unused)}.")
+    return notes
+
+
 def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     """The rows' names, and their lineages where other columns give them."""
     header, body = layout.header, layout.body
+    if layout.unnamed == "rows":
+        return [""] * len(body), None
     ranked = [j for j in sorted([layout.names, *layout.text]) if header[j].lower() in RANK_NAMES]
     joined = [j for j in layout.text if LINEAGE_HEADER.fullmatch(header[j]) or not header[j]]
     if len(ranked) > 1:
@@ -95,24 +112,34 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     return names, lineages if any(lineages) else None
 
 
-def _pooled(values: np.ndarray, lineages: list[Lineage]) -> tuple[np.ndarray, list[str], list[Lineage]]:
-    """Sum rows that have nothing but their ranks to tell them apart."""
-    places: dict[Lineage, int] = {}
-    groups = np.array([places.setdefault(lineage, len(places)) for lineage in lineages])
-    sums = membership(groups, np.arange(len(groups)), (len(places), len(groups))) @ values
-    return sums, [spell(lineage) or "unclassified" for lineage in places], list(places)
+def _text_columns(layout: Layout) -> Columns:
+    named = [j for j in layout.text if layout.header[j]]
+    cells = read_columns(layout.body, named) if named else []
+    return [(layout.header[j], column) for j, column in zip(named, cells, strict=True)]
 
 
-def _taxa_alone(names: list[str], places: list[int], expected: bool = False) -> tuple[list[int], list[str]]:
-    """Among lineages, other names before or after them are metadata. Gives the places to keep, and those names.
+def _text_rows(layout: Layout) -> Columns:
+    return [(row[0], [row[j] if j < len(row) else "" for j in layout.numeric]) for row in layout.about]
 
-    Unless metadata is `expected`, most of the names must be lineages.
+
+def _without_metadata(
+    layout: Layout, by_rows: bool, features: list[str], lineages: list[Lineage] | None, request: Request
+) -> tuple[list[int], np.ndarray, Columns]:
+    """Read a table in which some cells are words, gaps or negative, which only metadata may be.
+
+    Returns:
+        The positions of the features that remain, their values as laid out, and the columns of metadata.
     """
-    written = [
-        k for k, place in enumerate(places) if _PREFIXED.search(names[place]) and parse_lineage(names[place])
-    ]
-    if len(written) <= (0 if expected else len(places) / 2):
-        return places, []
-    ends = places[: written[0]] + places[written[-1] + 1 :]
-    others = [place for place in ends if not (is_feature(names[place]) or _ALSO_TAXA.fullmatch(names[place]))]
-    return sorted(set(places) - set(others)), [names[place] for place in others]
+    body, numeric = layout.body, layout.numeric
+    suspects = may_be_metadata(features, lineages, request.roles)
+    if by_rows:
+        texts = read_columns(body, [numeric[k] for k in suspects]) if suspects else []
+    else:
+        texts = [cells for _, cells in _text_rows(replace(layout, about=[body.row(k) for k in suspects]))]
+    found = {k: cells for k, cells in zip(suspects, texts, strict=True) if not (to_floats(cells) >= 0).all()}
+    kept = [k for k in range(len(features)) if k not in found]
+    if not kept:
+        found, kept = {}, list(range(len(features)))
+    body, numeric = (body, [numeric[k] for k in kept]) if by_rows else (body.only(kept), numeric)
+    values = read_values(body, layout.header, numeric, layout.names)
+    return kept, values, [(features[k], cells) for k, cells in found.items()]

@@ -10,11 +10,15 @@ import numpy as np
 
 from phenotax.data.summing import at_rank, no_taxa
 from phenotax.data.table import Table, Unit
-from phenotax.errors import InputError
+from phenotax.errors import InputError, some
+from phenotax.data.sheet import has_column
 from phenotax.io import objects
-from phenotax.io.audit import lists_every_rank, microbes
+from phenotax.io.audit import audit
+from phenotax.io.audit.host import microbes
+from phenotax.io.audit.repeats import mark_ranks
+from phenotax.io.audit.strays import without_named
 from phenotax.io.paths import read_paths
-from phenotax.io.request import Request
+from phenotax.io.request import Request, Roles
 from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
 from phenotax.options import Reading, check_options
 from phenotax.taxa.ranks import ALL
@@ -28,6 +32,7 @@ def read_table(
     sample_hint: Collection[str] = (),
     feature_hint: Collection[str] = (),
     ignore: Sequence[Any] = (),
+    roles: Roles | None = None,
     **options: Unpack[Reading],
 ) -> Table:
     """Read abundances in any supported format, recognised by content.
@@ -40,6 +45,7 @@ def read_table(
         sample_hint: Text that includes the sample IDs, which settles the orientation.
         feature_hint: Names that the features are expected to have, likewise.
         ignore: Files in a folder that aren't profiles, such as the metadata.
+        roles: What the label or a model says of the names in the table.
 
     Returns:
         The table without unclassified rows. A sample with no reads stays, as a row of zeros.
@@ -47,21 +53,24 @@ def read_table(
     options = check_options(options, Reading)
     rank = "domain" if options["rank"] == "kingdom" else options["rank"]
     lineages = None if options["taxonomy"] is None else read_taxonomy(options["taxonomy"])
+    roles = _with_choices(roles or Roles(), options, lineages or ())
     if isinstance(source, Table):
-        table = with_taxonomy(source, lineages) if lineages else source
+        table = _as_chosen(without_named(source, roles), options)
+        table = with_taxonomy(table, lineages) if lineages else table
         table = microbes(table, options["keep_host"] or table.host == "kept")
         return at_rank(table, rank) if rank and rank != table.rank else table
     expected = feature_hint if len(feature_hint) else lineages or ()
-    request = Request(options["profiler"], options["samples_in"], sample_hint, expected)
+    request = Request(options["profiler"], options["samples_in"], sample_hint, expected, roles)
     given = source if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("No table was given.")
     if paths := _paths(given):
         table = read_paths(paths, request, _paths([options["taxonomy"]]) + _paths(ignore))
     else:
-        table = objects.read(source, request, samples, features)
-    if table.rank is None and lists_every_rank(table):
-        table = replace(table, rank=ALL)
+        table = audit(objects.read(source, request, samples, features), request)
+    table = _as_chosen(table, options)
+    if len(table.samples) == 1 or len(paths) > 1 or any(map(Path.is_dir, paths)):
+        table = mark_ranks(table)
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
     table = microbes(table, options["keep_host"])
@@ -72,6 +81,25 @@ def read_table(
     if not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
     return table
+
+
+def _with_choices(roles: Roles, options: Reading, taxa: Collection[str]) -> Roles:
+    """Add the user's word on names. What a taxonomy lists is a taxon."""
+    aside, kept = options["set_aside"] or (), options["keep_feature"] or ()
+    if both := sorted(set(kept) & {*aside, *(() if roles.each_alone else roles.aside)}):
+        raise InputError(f"{some(both)} can't be both a feature and metadata. Take it out of --keep-feature.")
+    known = roles.kept.union(taxa).difference(aside)
+    return replace(roles, aside=(*roles.aside, *aside), kept=known.union(kept))
+
+
+def _as_chosen(table: Table, options: Reading) -> Table:
+    """Refuse a name that the table lacks, since a slip of typing would otherwise leave a leak in place."""
+    aside, kept = options["set_aside"] or (), options["keep_feature"] or ()
+    if absent := [name for name in aside if not (table.sheet and has_column(table.sheet, name))]:
+        raise InputError(f"{table.source} has no row or column {some(absent)} for --set-aside. Check the name.")
+    if absent := [name for name in kept if name not in table.features]:
+        raise InputError(f"{table.source} has no abundances called {some(absent)} for --keep-feature. Check the name.")
+    return replace(table, kept=(*table.kept, *kept)) if kept else table
 
 
 def _paths(sources: Sequence[Any]) -> list[Path]:

@@ -21,6 +21,23 @@ ID_MARK = ";id__"
 
 
 @dataclass(frozen=True)
+class Roles:
+    """What is known of a table's names before it is audited.
+
+    Attributes:
+        aside: Names that are metadata wherever they stand, such as the label's.
+        kept: Features that are abundances, whatever they look like.
+        headings: The columns of the metadata.
+        each_alone: Whether a sample must read the same in any company, as it must for a saved model.
+    """
+
+    aside: tuple[str, ...] = ()
+    kept: frozenset[str] = frozenset()
+    headings: tuple[str, ...] = ()
+    each_alone: bool = False
+
+
+@dataclass(frozen=True)
 class Request:
     """The options that readers need. `memo` lets a reader reuse work across the files of one call."""
 
@@ -28,6 +45,7 @@ class Request:
     samples_in: str | None = None
     sample_hint: Collection[str] = ()
     feature_hint: Collection[str] = ()
+    roles: Roles = Roles()
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -76,8 +94,7 @@ def checked(
         if len(set(names)) < len(names):
             repeated = [name for name, uses in Counter(names).items() if uses > 1]
             raise InputError(
-                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them. A long table "
-                "needs pivoting, so that each sample and each feature has one row or column."
+                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them."
             )
     data = values if isinstance(values, np.ndarray) else values.data
     if data.size and not (data.min() >= 0 and data.max() < 1e30):

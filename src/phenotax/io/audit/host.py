@@ -1,4 +1,4 @@
-"""What the rows of a table are: totals of other rows, unclassified reads, or the host's."""
+"""Reads that are no microbe's: unclassified ones, and the host's."""
 
 import re
 from dataclasses import replace
@@ -27,41 +27,6 @@ _HOST_TAXIDS = frozenset({
     "7711", "40674", "9443", "9604", "9605", "9606", "10088", "10090", "10116", "9544", "9823", "9913", "9940",
     "9796", "9612", "9615", "9685", "9031", "7955",
 })  # fmt: skip
-
-
-def lists_every_rank(table: Table) -> bool:
-    """Whether shorter lineages are the totals of longer ones, and not the reads left over from them."""
-    if len({len(lineage) for lineage in table.lineages}) < 2:
-        return False
-    place = {}
-    for i, (feature, lineage) in enumerate(zip(table.features, table.lineages, strict=True)):
-        if lineage and lineage == parse_name(feature).lineage and not parse_name(feature).unit:
-            place[tuple(re.split(r"\s*[;|]\s*|\.+(?=[a-z]__)", feature.rstrip("; ")))] = i
-    pairs = []
-    for path, child in place.items():
-        above = (place[path[:n]] for n in range(len(path) - 1, 0, -1) if path[:n] in place)
-        if (parent := next(above, None)) is not None:
-            pairs.append((child, parent))
-    values = table.values[:: max(1, len(table.samples) // 200)]
-    if not pairs:
-        return _ranks_repeat_the_total(values, table.features)
-    children, parents = np.array(pairs).T
-    parents, group = np.unique(parents, return_inverse=True)
-    below = dense(values @ membership(children, group, (len(table.features), len(parents))))
-    own, below = dense(values[:, parents])[below > 0], below[below > 0]
-    if not below.size or np.mean(own >= 0.95 * below) < 0.9:  # The slack is for rounding.
-        return False
-    # A few large remainders can pass that test by chance. Totals also equal their parts, or fill every
-    # rank as the profilers that write | do.
-    piped = "|" in table.features[children[0]]
-    return piped or bool(np.mean(np.isclose(own, below, rtol=1e-3)) >= 0.25)
-
-
-def _ranks_repeat_the_total(values: Matrix, features: tuple[str, ...]) -> bool:
-    """Whether names cut to their last part, as in g__Blautia, hold nearly all the reads at each of their ranks."""
-    depths = np.array([parse_name(feature).depth for feature in features])
-    sums = (values.sum(axis=0) @ (depths[:, None] == np.unique(depths[depths > 0])))[:3]
-    return len(sums) == 3 and bool((sums[1:] <= 1.001 * sums[:-1]).all() and sums[2] > 0.9 * sums[0])
 
 
 def microbes(table: Table, keep_host: bool) -> Table:

@@ -1,0 +1,17 @@
+"""What each row and column of a table is: an abundance, a repeat of others, or a fact about the samples."""
+
+from phenotax.data.table import Table
+from phenotax.io.audit.repeats import mark_ranks, without_strata, without_total_samples
+from phenotax.io.audit.strays import without_strays
+from phenotax.io.request import Request
+
+
+def audit(table: Table, request: Request) -> Table:
+    """One source's table with only its abundances. Its other numbers move to its sheet, and notes name them."""
+    if not table.features or not table.samples:
+        return table
+    table = without_total_samples(table, request.sample_hint)
+    table = without_strata(table, request.roles)
+    table = without_strays(table, request.roles)
+    # A profile of one sample is quicker to judge once it is merged with the rest.
+    return mark_ranks(table) if len(table.samples) > 1 else table

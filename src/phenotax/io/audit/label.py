@@ -1,0 +1,89 @@
+"""Doubtful features, seen beside the label and the metadata."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import TAXA, Cohort
+from phenotax.data.sheet import numbers
+from phenotax.data.table import dense
+from phenotax.data.target import Number
+from phenotax.errors import Finding, some
+from phenotax.io.audit.aside import as_cell, set_aside
+from phenotax.io.audit.kinds import judge_names
+
+# With fewer samples, a feature can match a column by chance.
+FEWEST = 8
+# The share of a perfect rank correlation. For two classes, this is an AUC of 0.85.
+TELLING = 0.7
+_COLUMN = "The metadata has the same values"
+_LABEL = "The values are the label in code"
+
+
+def against_metadata(cohort: Cohort) -> Cohort:
+    """Set aside a doubtful feature that is the label or another column, and report one that gives it away."""
+    table = cohort.table
+    names = judge_names(table.features, table.lineages)
+    doubtful = np.array([j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int)
+    common = np.asarray((table.values[:, doubtful] > 0).sum(axis=0)) >= 3
+    if len(cohort.y) < FEWEST or not (doubtful := doubtful[common][:5000]).size:
+        return cohort
+    own = dense(table.values[:, doubtful])
+    copies = _copies(own, cohort.metadata)
+    reasons = dict.fromkeys(doubtful[copies] if 2 * copies.sum() <= len(table.features) else (), _COLUMN)
+    reasons |= dict.fromkeys(doubtful[_is_the_label(own, cohort)], _LABEL)
+    odd = np.flatnonzero([names.odd[j] and j not in reasons for j in doubtful])
+    telling = [table.features[j] for j in doubtful[odd[_tell(own[:, odd], cohort)]]]
+    added = {
+        table.features[j]: [as_cell(value) for value in own[:, k]]
+        for k, j in enumerate(doubtful)
+        if j in reasons and table.features[j] not in cohort.metadata
+    }
+    metadata = pd.concat([cohort.metadata, pd.DataFrame(added, cohort.metadata.index, dtype=object)], axis=1)
+    cohort = replace(cohort, tables={**cohort.tables, TAXA: set_aside(table, reasons)}, metadata=metadata)
+    if not telling:
+        return cohort
+    message = (
+        f"{some(telling)} is not a known taxon, and alone nearly gives the label away. If it is no abundance, "
+        "the score is not the microbiome's: add --set-aside NAME. If it is one, --keep-feature NAME says so."
+    )
+    return replace(cohort, findings=(*cohort.findings, Finding("doubtful-feature", message)))
+
+
+def _copies(own: np.ndarray, metadata: pd.DataFrame) -> np.ndarray:
+    """Which columns hold the same numbers as a column of the metadata."""
+    copies = np.zeros(own.shape[1], bool)
+    for _, column in metadata.items():
+        if (values := numbers(column)) is not None and (known := np.isfinite(values)).sum() >= FEWEST:
+            rows = np.flatnonzero(known & (values > 0))
+            if len(rows) >= 4 and np.ptp(values[known]):
+                for k in np.flatnonzero(np.isclose(own[rows[0]], values[rows[0]])):
+                    copies[k] |= np.allclose(own[known, k], values[known], atol=0)
+    return copies
+
+
+def _is_the_label(own: np.ndarray, cohort: Cohort) -> np.ndarray:
+    """Which columns have one value for each class, and another for every other class."""
+    _, first, place = np.unique(cohort.y, return_index=True, return_inverse=True)
+    if 3 * len(first) > len(place):  # A numeric label's copy is found as any column's is.
+        return np.zeros(own.shape[1], bool)
+    steady = (own == own[first][place]).all(axis=0)
+    return np.asarray(steady & (np.diff(np.sort(own[first], axis=0), axis=0) > 0).all(axis=0))
+
+
+def _tell(own: np.ndarray, cohort: Cohort) -> np.ndarray:
+    """Which columns follow the label, or any one class, closely and beyond chance."""
+    if not own.size:
+        return np.zeros(0, bool)
+    y = cohort.y
+    sides = y[:, None] if isinstance(cohort.target, Number) else y[:, None] == np.unique(y)
+
+    def standard(values: np.ndarray) -> np.ndarray:
+        ranks = pd.DataFrame(values).rank().to_numpy()
+        return np.asarray((ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-30))
+
+    correlations = np.abs(standard(sides.astype(float)).T @ standard(own)) / len(y)
+    # A small class caps the correlation, so each is set against that of a perfect split.
+    best = np.abs(standard(np.sort(sides, axis=0).astype(float)).T @ standard(np.arange(len(y))[:, None])) / len(y)
+    return np.asarray(((correlations / best >= TELLING) & (correlations * np.sqrt(len(y)) > 3.5)).any(axis=0))

@@ -1,0 +1,215 @@
+"""Numbers among the abundances that are something else: ages, codes, laboratory values and totals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from phenotax.data.sheet import heading_key
+from phenotax.data.table import Matrix, Table, dense
+from phenotax.errors import some
+from phenotax.io.audit.aside import set_aside
+from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
+from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, some_rows, sum_of
+from phenotax.io.request import UNNAMED, Roles
+from phenotax.taxa.ranks import Lineage
+
+_TOTAL = "The values are the total or mean of the rest"
+_DECIMALS = "The values are decimals among whole counts"
+_OVERFLOW = "The values don't fit among the taxa's proportions"
+_WHOLE = "The values are whole numbers among decimals"
+_LARGER = "The values exceed all the taxa together in every sample"
+_CODES = "The values are a few codes"
+_STEADY = "The values vary far less than any taxon's"
+_NAME = "No taxon has such a name"
+_LISTED = "The metadata has the same column"
+# The fewest samples whose spread says anything.
+ENOUGH = 10
+
+
+def without_strays(table: Table, roles: Roles) -> Table:
+    """Set aside the features that the user names, and those that the evidence shows are no abundances."""
+    table = _without_nameless_total(without_named(table, roles))
+    names = judge_names(table.features, table.lineages)
+    if not names.doubtful.any():
+        return table
+    names.kinds[[name in roles.kept for name in table.features] & names.doubtful] = Kind.KNOWN
+    doubtful = np.flatnonzero(names.doubtful)
+    if not doubtful.size:
+        return table
+    if roles.each_alone:
+        return _each_sample_alone(table, names, doubtful)
+    values = some_rows(table.values)
+    reasons = _listed(table, doubtful, roles) | _totals(table, values, names, doubtful)
+    rest = np.ones(len(table.features), bool)
+    rest[list(reasons)] = False
+    # Proportions that make a whole leave no room for anything else.
+    if not is_closed(sum_of(values, rest), 1e-4):
+        reasons = _by_evidence(table, values, names, np.flatnonzero(rest & names.doubtful)) | reasons
+    return set_aside(table, dict(sorted(reasons.items())))
+
+
+def without_named(table: Table, roles: Roles) -> Table:
+    """Set aside the features that an option or a model names as metadata."""
+    if not roles.aside:
+        return table
+    keys, kept = set(map(heading_key, roles.aside)), roles.kept
+    named = [j for j, name in enumerate(table.features) if heading_key(name) in keys and name not in kept]
+    return set_aside(table, dict.fromkeys(named, ""))
+
+
+def _without_nameless_total(table: Table) -> Table:
+    if len(table.features) < 3 or table.features[-1] != UNNAMED:
+        return table
+    is_total = np.allclose(2 * dense(table.values[:, [-1]])[:, 0], table.totals(), rtol=1e-3)
+    return set_aside(table, {len(table.features) - 1: _TOTAL}) if is_total else table
+
+
+def may_be_metadata(features: Sequence[str], lineages: Sequence[Lineage] | None, roles: Roles) -> list[int]:
+    """The features in which a gap, a word or a negative number shows metadata, and not a damaged table."""
+    names = judge_names(features, lineages)
+    asked, listed, kept = set(map(heading_key, roles.aside)), set(map(heading_key, roles.headings)), roles.kept
+    odd, doubtful = names.odd, names.doubtful
+    return [
+        j
+        for j, (name, key) in enumerate(zip(features, map(heading_key, features), strict=True))
+        if name not in kept and (odd[j] or key in asked or (doubtful[j] and (key in listed or names_a_total(name))))
+    ]
+
+
+def _listed(table: Table, doubtful: np.ndarray, roles: Roles) -> dict[int, str]:
+    keys = set(map(heading_key, roles.headings))
+    shared = [j for j in doubtful if heading_key(table.features[j]) in keys] if keys else []
+    # A sheet that repeats most of the table doesn't say which part is metadata.
+    return dict.fromkeys(shared, _LISTED) if 2 * len(shared) <= len(table.features) else {}
+
+
+def _totals(table: Table, values: Matrix, names: Names, doubtful: np.ndarray) -> dict[int, str]:
+    """Features that are the sum or mean of the taxa or, where names don't show the taxa, of all the others."""
+    parts = ~names.doubtful if names.among_taxa else np.ones(len(table.features), bool)
+    sizes = np.asarray(values.sum(axis=0))
+    largest = doubtful[np.argsort(-sizes[doubtful])[:3]]
+    ends = np.intersect1d(doubtful, np.r_[:3, len(parts) - 3 : len(parts)])
+    found: dict[int, str] = {}
+    for j in dict.fromkeys([*largest, *ends]):
+        others = np.ones(len(parts), bool)
+        others[[j, *found]] = False
+        own = dense(values[:, [j]])[:, 0]
+        hinted = names_a_total(table.features[j])
+        if not own.any() or not (hinted or len(own) >= 3 or (names.odd[j] and own.max() >= 100)):
+            continue
+        for among in (others, others & parts, others & ~names.odd):
+            sums, count = sum_of(values, among), np.count_nonzero(among)
+            wholes = [sums, sums / max(1, count)] if hinted or count >= ENOUGH else [sums] * (count >= 3)
+            if count > 1 and any(np.allclose(own, whole, rtol=2e-3, atol=0) for whole in wholes):
+                found[j] = _TOTAL
+        if hinted and (own >= 0.99 * sum_of(values, others & parts)).all():  # Counted before some were dropped
+            found[j] = _TOTAL
+    return found
+
+
+def _by_evidence(table: Table, values: Matrix, names: Names, doubtful: np.ndarray) -> dict[int, str]:
+    if not names.among_taxa or (~names.doubtful).sum() < 2:
+        return _decimals_among_counts(values, doubtful)
+    taxa, own = ~names.doubtful, dense(values[:, doubtful])
+    present = own > 0
+    reasons: dict[int, str] = {}
+
+    def blame(guilty: np.ndarray, reason: str) -> None:
+        for j in doubtful[guilty]:
+            reasons.setdefault(j, reason)
+
+    for reason, misfit in _misfits(values, taxa, own).items():
+        blame(2 * misfit.sum(axis=0) > present.sum(axis=0), reason)
+    odd = names.odd[doubtful]
+    words = np.array([is_word(table.features[j]) for j in doubtful], bool)
+    first, last = np.flatnonzero(taxa)[[0, -1]]
+    before, after = doubtful < first, doubtful > last
+    if is_closed(sums := sum_of(values, taxa), 1e-4):
+        blame((own > 0.01 * sums[:, None]).any(axis=0), _OVERFLOW)
+    if len(own) >= ENOUGH:
+        if 2 * taxa.sum() > len(taxa):
+            blame(words & (own >= sums[:, None]).all(axis=0), _LARGER)
+        if is_whole(values[:, taxa]).mean() < 0.1:
+            blame(odd & is_whole(own.T) & (present.sum(axis=0) >= 5), _WHOLE)
+        blame(odd & _are_codes(own), _CODES)
+        if (suspects := odd & words & present.all(axis=0)).any():
+            blame(suspects & _are_steady(own, values[:, taxa]), _STEADY)
+    if names.uniform:
+        blame(odd & (words | before | after), _NAME)
+    # Metadata stands together at one end of a table, so one column of it tells on its neighbours.
+    for end in (before, after):
+        if table.sheet or not reasons.keys().isdisjoint(doubtful[end]):
+            blame(end & odd & words, _NAME)
+    return reasons
+
+
+def _decimals_among_counts(values: Matrix, doubtful: np.ndarray) -> dict[int, str]:
+    """Where names say nothing, as with fungi, a few features of decimals still stand out among counts."""
+    used, decimal = np.asarray(values.sum(axis=0)) > 0, ~is_whole(values.T)
+    if 10 * decimal.sum() > used.sum() or values.shape[0] < ENOUGH:
+        return {}
+    return dict.fromkeys(doubtful[decimal[doubtful]], _DECIMALS)
+
+
+def _misfits(values: Matrix, taxa: np.ndarray, own: np.ndarray) -> dict[str, np.ndarray]:
+    """For each reason that one sample can show alone, the cells of `own` that it rules out."""
+    known = values[:, taxa]
+    sums, whole = sum_of(values, taxa)[:, None], is_whole(known)[:, None]
+    several = np.asarray((known > 0).sum(axis=1))[:, None] >= 3
+    # Shallow counts can sum to 100 or less, and a sample of mostly unknown taxa to under 1% of 100.
+    fractions = ~whole & (sums > 0.9) & (sums < 1.02) & (own + sums > 1.05)
+    percentages = ~whole & (sums > 90) & (sums < 102) & (own + sums > 105)
+    return {
+        _DECIMALS: whole & several & (sums > 102) & (own != own.round()),
+        _OVERFLOW: fractions | percentages,
+    }
+
+
+def _are_codes(own: np.ndarray) -> np.ndarray:
+    """Which columns keep to a few whole values. Reads are drawn by chance, so a taxon's counts don't."""
+    codes = np.zeros(own.shape[1], bool)
+    for k in np.flatnonzero(is_whole(own.T) & ((own > 0).sum(axis=0) >= ENOUGH)):
+        levels, uses = np.unique(own[:, k], return_counts=True)
+        # The chance that counts with this mean never pass the top level, or never fall between the levels.
+        mean = own[:, k].mean()
+        chances = np.exp(levels * np.log(mean) - mean - gammaln(levels + 1))
+        codes[k] = len(levels) <= 6 and uses.min() > 1 and min(1, chances.sum()) ** len(own) < 0.02
+    return codes
+
+
+def _are_steady(own: np.ndarray, taxa: Matrix) -> np.ndarray:
+    """Which columns vary, in proportion to their size, half as much as the steadiest taxa do."""
+    common = dense(taxa[:, np.asarray((taxa > 0).sum(axis=0)) > taxa.shape[0] / 2])
+    if common.shape[1] < 5:
+        return np.zeros(own.shape[1], bool)
+    spread, usual = (x.std(axis=0) / np.maximum(x.mean(axis=0), 1e-30) for x in (own, common))
+    return np.asarray(spread < min(0.5, 0.6 * np.quantile(usual, 0.1)))
+
+
+def _each_sample_alone(table: Table, names: Names, doubtful: np.ndarray) -> Table:
+    """For a model, judge a cell by its own sample only, so that a sample scores the same in any company."""
+    taxa = ~names.doubtful
+    own = dense(table.values[:, doubtful])
+    sums = sum_of(table.values, taxa)[:, None]
+    ruled_out = np.zeros(own.shape, bool)
+    for start in range(0, len(own), 1000):
+        rows = slice(start, start + 1000)
+        ruled_out[rows] = np.logical_or(*_misfits(table.values[rows], taxa, own[rows]).values())
+    others = np.asarray(table.values.sum(axis=1, dtype=np.float64))[:, None] - own
+    ruled_out |= (sums > 0) & (np.isclose(own, sums, rtol=2e-3, atol=0) | np.isclose(own, others, rtol=2e-3, atol=0))
+    ruled_out |= [names_a_total(table.features[j]) for j in doubtful] & (own >= 0.99 * sums)
+    if names.uniform:
+        ruled_out |= [is_word(table.features[j]) for j in doubtful]
+    everywhere = (ruled_out | (own == 0)).all(axis=0) & ruled_out.any(axis=0)
+    if (partly := ruled_out.any(axis=0) & ~everywhere).any():
+        rows_, columns = np.nonzero(ruled_out & partly)
+        cells = sparse.csr_array((own[rows_, columns], (rows_, doubtful[columns])), shape=table.values.shape)
+        left = table.values - cells
+        if sparse.issparse(left):
+            left.eliminate_zeros()
+        shown = some(table.features[j] for j in doubtful[partly])
+        table = replace(table, values=left).noting(f"Values of {shown} that can't be abundances were left out.")
+    return set_aside(table, dict.fromkeys(doubtful[everywhere], "The values or names don't fit among the taxa"))

@@ -1,0 +1,98 @@
+"""Long tables, with a row for each feature in each sample, as phyloseq's psmelt and pandas' melt give."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.table import Table
+from phenotax.errors import InputError
+from phenotax.io import limits
+from phenotax.io.audit.aside import with_columns
+from phenotax.io.layout import LINEAGE_HEADER, is_annotation
+from phenotax.io.merge import DENSE_CELLS
+from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.request import Request, checked
+from phenotax.io.taxonomies import from_ranks
+from phenotax.taxa.names import is_opaque, parse_lineage
+from phenotax.taxa.ranks import RANK_NAMES
+
+_VALUE = re.compile(
+    r"(?:read[ _.]?)?counts?|reads|(?:rel(?:ative)?[ _.]?)?abund(?:ance)?|value|percent(?:age)?|fraction"
+    r"|freq(?:uency)?|proportion",
+    re.IGNORECASE,
+)
+
+
+def value_column(header: Sequence[str], numeric: Sequence[int]) -> int | None:
+    """The one column that would hold the abundances, if the table is long."""
+    named = [j for j in numeric if _VALUE.fullmatch(header[j])]
+    found = sorted(named, key=lambda j: "abund" not in header[j].lower()) or (numeric if len(numeric) == 1 else [])
+    return found[0] if found and 3 <= len(header) <= 1000 else None
+
+
+def pivot(cells: pd.DataFrame, values: Callable[[], np.ndarray], source: str, request: Request) -> Table | None:
+    """The table whose other columns are these `cells` of text; None unless two of them key the values."""
+    if (keys := _keys(cells, request)) is None:
+        return None
+    sample, feature = keys
+    (rows, samples), (columns, features) = pd.factorize(cells[sample]), pd.factorize(cells[feature])
+    twice = cells.duplicated([sample, feature])
+    if twice.any() and any(map(is_opaque, cells[feature][twice].unique())):
+        first = cells[twice].iloc[0]
+        raise InputError(
+            f"{source} lists {first[feature]!r} twice for sample {first[sample]!r}. Keep one row for each."
+        )
+    limits.check(source, "samples", len(samples))
+    numbers = values()
+    if (bad := ~(numbers >= 0)).any():  # Summing could hide it.
+        row = int(bad.argmax())
+        checked(numbers[[row], None], [samples[rows[row]]], [features[columns[row]]], source=source)
+    matrix = sparse.csr_array((numbers, (rows.astype(np.int32), columns.astype(np.int32))))
+    matrix.eliminate_zeros()
+    of_sample, of_feature = (_constant(cells, codes) for codes in (rows, columns))
+    ranked = [name for name in of_feature if name.lower() in RANK_NAMES]
+    joined = [name for name in of_feature if LINEAGE_HEADER.fullmatch(name) and name != feature]
+    lineages = from_ranks(ranked, [of_feature[name] for name in ranked]) if ranked else None
+    lineages = [parse_lineage(text) for text in of_feature[joined[0]]] if joined else lineages
+    is_small = len(samples) * len(features) <= DENSE_CELLS
+    parts = matrix.toarray() if is_small else matrix, list(samples), list(features)
+    table = checked(*parts, lineages if lineages and any(lineages) else None, source=source, format="table (long)")
+    if twice.any():
+        table = table.noting(f"Rows with the same {sample!r} and {feature!r} were summed.")
+    about = [(name, x) for name, x in of_sample.items() if name and name != sample and not is_annotation(name)]
+    return with_columns(table, about)
+
+
+def _keys(cells: pd.DataFrame, request: Request) -> tuple[str, str] | None:
+    """The columns of samples and of features. Each repeats, and no pair of them does."""
+    sizes = cells.nunique()
+
+    def holds_taxa(name: str) -> bool:
+        taxa = np.mean([is_feature(cell) for cell in cells[name].unique()[:50]]) > 0.5
+        return bool(taxa or FEATURE_HEADER.fullmatch(name) or name.lower() in RANK_NAMES)
+
+    def names_samples(name: str) -> bool:
+        return bool(ID_HEADER.fullmatch(name)) and name.lower() not in ("", "id", "index")
+
+    taxa = [name for name in cells if holds_taxa(name) and not names_samples(name)]
+    others = [name for name in cells if name not in taxa and not is_annotation(name) and sizes[name] < len(cells)]
+    hinted = {name: sum(cell in request.sample_hint for cell in cells[name].unique()) for name in others}
+    for sample in sorted(others, key=lambda name: (names_samples(name), hinted[name], sizes[name]), reverse=True):
+        named = names_samples(sample)
+        options = taxa or [name for name in cells if named and name != sample and name]
+        options = [name for name in options if sizes[name] < len(cells) or (named and sizes[sample] == 1)]
+        keys = [name for name in options if not cells.duplicated([sample, name]).any()]
+        if keys or (named and taxa and options and 2 * sizes[sample] <= len(cells)):
+            return sample, max(keys or options, key=lambda name: (sizes[name], name.lower() not in RANK_NAMES))
+    return None
+
+
+def _constant(cells: pd.DataFrame, codes: np.ndarray) -> dict[str, list[str]]:
+    """The columns that have one value for each code, with those values."""
+    first = np.unique(codes, return_index=True)[1]
+    columns = {name: cells[name].to_numpy() for name in cells}
+    return {name: list(x[first]) for name, x in columns.items() if (x[first][codes] == x).all()}
