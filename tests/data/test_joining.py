@@ -195,7 +195,7 @@ def test_a_missing_column_lists_the_others(write):
 def test_a_label_among_the_features_cannot_leak(write):
     path = write("id,Otu1,Otu2,Otu3,age,sick\nS1,1,2,3,40,0\nS2,4,5,6,50,1\n")
     cohort = read_cohort(path, path, "sick", {})
-    assert (cohort.table.features, list(cohort.metadata)) == (("Otu1", "Otu2", "Otu3"), ["age", "sick"])
+    assert (cohort.table.features, sorted(cohort.metadata)) == (("Otu1", "Otu2", "Otu3"), ["age", "sick"])
 
 
 @pytest.mark.parametrize(

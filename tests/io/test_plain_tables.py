@@ -121,7 +121,7 @@ def test_metadata_beside_lineages_is_no_feature(write):
     text = "index,k__A;p__B,k__A;p__C,k__A;__,site,age\nS1,1,2,3,gut,40\nS2,4,5,6,skin,50\n"
     table = read_table(write(text))
     assert table.features == ("k__A;p__B", "k__A;p__C", "k__A;__")
-    assert "'site', 'age'" in table.notes[0]
+    assert table.sheet.cells.to_numpy().tolist() == [["S1", "gut", "40"], ["S2", "skin", "50"]]
 
 
 def test_rank_columns_give_lineages(write):
@@ -170,8 +170,8 @@ def test_bad_objects_name_the_cell():
         read_table(sparse.csr_array(np.array([[1, 0], [0, -2]])))
     with pytest.raises(InputError, match="'b' in sample 'S1' is missing"):
         read_table(pd.DataFrame({"a": [1], "b": [None]}, index=["S1"]))
-    with pytest.raises(InputError, match="text in 'site'"):
-        read_table(pd.DataFrame({"a": [1], "site": ["gut"]}))
+    with pytest.raises(InputError, match="text in 'Otu2'"):
+        read_table(pd.DataFrame({"Otu1": [1, 2], "Otu2": [3, "<10"]}))
 
 
 @pytest.mark.parametrize("what", ["samples", "features", "values", "bytes"])

@@ -11,8 +11,8 @@ from phenotax.data.sheet import Sheet, has_column
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io.audit.label import against_metadata
-from phenotax.io.request import Roles
 from phenotax.io.read import read_table
+from phenotax.io.request import Roles
 from phenotax.io.sheets import read_metadata
 from phenotax.options import Labelling, Option, Reading, pick
 
@@ -27,7 +27,9 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     aside = tuple(name for name in columns if name and name != "none")
 
     def read(sheet: Sheet | None) -> Table:
-        hint, roles = (sheet.values(), Roles(aside, headings=tuple(sheet.cells))) if sheet else ((), Roles(aside))
+        hint, roles = (
+            (sheet.values(), Roles(aside, headings=tuple(sheet.cells))) if sheet else ((), Roles(aside))
+        )
         return read_table(table, sample_hint=hint, ignore=[metadata], roles=roles, **pick(options, Reading))
 
     if metadata is not None and not is_same(table, metadata):

@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from phenotax.api.inputs import sheet_for
 from phenotax.data.table import Table
 from phenotax.data.target import class_names, threshold
 from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
-from phenotax.api.inputs import sheet_for
 from phenotax.model.file.storage import read_model, write_model
 from phenotax.model.fitted import FittedModel
 from phenotax.options import Reading
@@ -76,7 +76,9 @@ def load(path: StrPath) -> Model:
     return Model(read_model(path))
 
 
-def read_for(model: FittedModel, table: Any, options: Reading, metadata: Any = None, label: str | None = None) -> Table:
+def read_for(
+    model: FittedModel, table: Any, options: Reading, metadata: Any = None, label: str | None = None
+) -> Table:
     """Read a table as the model's training table was read, whatever was asked of the table before."""
     if isinstance(table, Table) and table.host == "kept":
         table = replace(table, host="as found")

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from phenotax.api.inputs import is_same, other_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
+from phenotax.data.sheet import has_column
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
-from phenotax.api.inputs import is_same, other_sheet, sheet_for
-from phenotax.data.sheet import has_column
 from phenotax.io.write import write_tsv
 from phenotax.options import PredictOptions, Reading, check_options, pick
 

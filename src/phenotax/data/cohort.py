@@ -1,6 +1,5 @@
 """Profiles joined to their labels: what training and evaluation start from."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -15,7 +14,6 @@ from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
 from phenotax.errors import Finding, InputError, counted, some
 from phenotax.options import Labelling
-from phenotax.taxa.names import is_opaque
 
 TAXA = "taxa"
 

@@ -69,10 +69,14 @@ def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
         for j in np.flatnonzero(depths > depth)
         if any(name := table.lineages[j][depth - 1 : depth])
         and name not in listed
-        and any(table.lineages[j][: max(1, depth - 1)])  # A genus guessed from a species' name may be another's.
+        and any(
+            table.lineages[j][: max(1, depth - 1)]
+        )  # A genus guessed from a species' name may be another's.
     ]
     rows = {(table.lineages[j], depths[j]) for j in within}
-    tops = [j for j in within if not any((cut(table.lineages[j], n), n) in rows for n in range(depth, depths[j]))]
+    tops = [
+        j for j in within if not any((cut(table.lineages[j], n), n) in rows for n in range(depth, depths[j]))
+    ]
     return np.array(tops, dtype=int)
 
 

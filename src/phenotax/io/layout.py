@@ -85,7 +85,9 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     return Layout(header, body, names, numeric, [j for j in text if j != names], about, unnamed)
 
 
-def _top(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> tuple[list[str], list[list[str]], Grid, str]:
+def _top(
+    grid: Grid, width: int, numbers: int, hint: Collection[str]
+) -> tuple[list[str], list[list[str]], Grid, str]:
     """The header, the rows of metadata around it, the body, and "columns" if no row holds their IDs."""
     rows = _rows_above_taxa(grid, width)
     if len(rows) > 1:
@@ -114,7 +116,11 @@ def _rows_above_taxa(grid: Grid, width: int) -> dict[int, list[str]]:
         return {}
     rows = {i: cells for i in range(start) if len(cells := filled(grid.row(i))) > width / 2}
     rows = {i: cells for i, cells in rows.items() if not is_preamble(cells)}
-    worded = [i for i, cells in rows.items() if _is_text(cells[1:]) or is_header(cells[0]) or PEOPLE.search(cells[0])]
+    worded = [
+        i
+        for i, cells in rows.items()
+        if _is_text(cells[1:]) or is_header(cells[0]) or PEOPLE.search(cells[0])
+    ]
     # Below the last of those, only the audit can tell a taxon with an odd name from an age.
     return {i: cells for i, cells in rows.items() if worded and i <= worded[-1]}
 

@@ -30,11 +30,15 @@ _VALUE = re.compile(
 def value_column(header: Sequence[str], numeric: Sequence[int]) -> int | None:
     """The one column that would hold the abundances, if the table is long."""
     named = [j for j in numeric if _VALUE.fullmatch(header[j])]
-    found = sorted(named, key=lambda j: "abund" not in header[j].lower()) or (numeric if len(numeric) == 1 else [])
+    found = sorted(named, key=lambda j: "abund" not in header[j].lower()) or (
+        numeric if len(numeric) == 1 else []
+    )
     return found[0] if found and 3 <= len(header) <= 1000 else None
 
 
-def pivot(cells: pd.DataFrame, values: Callable[[], np.ndarray], source: str, request: Request) -> Table | None:
+def pivot(
+    cells: pd.DataFrame, values: Callable[[], np.ndarray], source: str, request: Request
+) -> Table | None:
     """The table whose other columns are these `cells` of text; None unless two of them key the values."""
     if (keys := _keys(cells, request)) is None:
         return None
@@ -60,10 +64,14 @@ def pivot(cells: pd.DataFrame, values: Callable[[], np.ndarray], source: str, re
     lineages = [parse_lineage(text) for text in of_feature[joined[0]]] if joined else lineages
     is_small = len(samples) * len(features) <= DENSE_CELLS
     parts = matrix.toarray() if is_small else matrix, list(samples), list(features)
-    table = checked(*parts, lineages if lineages and any(lineages) else None, source=source, format="table (long)")
+    table = checked(
+        *parts, lineages if lineages and any(lineages) else None, source=source, format="table (long)"
+    )
     if twice.any():
         table = table.noting(f"Rows with the same {sample!r} and {feature!r} were summed.")
-    about = [(name, x) for name, x in of_sample.items() if name and name != sample and not is_annotation(name)]
+    about = [
+        (name, x) for name, x in of_sample.items() if name and name != sample and not is_annotation(name)
+    ]
     return with_columns(table, about)
 
 
@@ -79,15 +87,21 @@ def _keys(cells: pd.DataFrame, request: Request) -> tuple[str, str] | None:
         return bool(ID_HEADER.fullmatch(name)) and name.lower() not in ("", "id", "index")
 
     taxa = [name for name in cells if holds_taxa(name) and not names_samples(name)]
-    others = [name for name in cells if name not in taxa and not is_annotation(name) and sizes[name] < len(cells)]
+    others = [
+        name for name in cells if name not in taxa and not is_annotation(name) and sizes[name] < len(cells)
+    ]
     hinted = {name: sum(cell in request.sample_hint for cell in cells[name].unique()) for name in others}
-    for sample in sorted(others, key=lambda name: (names_samples(name), hinted[name], sizes[name]), reverse=True):
+    for sample in sorted(
+        others, key=lambda name: (names_samples(name), hinted[name], sizes[name]), reverse=True
+    ):
         named = names_samples(sample)
         options = taxa or [name for name in cells if named and name != sample and name]
         options = [name for name in options if sizes[name] < len(cells) or (named and sizes[sample] == 1)]
         keys = [name for name in options if not cells.duplicated([sample, name]).any()]
         if keys or (named and taxa and options and 2 * sizes[sample] <= len(cells)):
-            return sample, max(keys or options, key=lambda name: (sizes[name], name.lower() not in RANK_NAMES))
+            return sample, max(
+                keys or options, key=lambda name: (sizes[name], name.lower() not in RANK_NAMES)
+            )
     return None
 
 

@@ -49,6 +49,7 @@ def merge(tables: Iterable[Table], source: str) -> Table:
         host=next((part.host for part in parts if part.host != "as found"), "as found"),
         sheet=_sheet(parts, samples, source),
         files=_files(parts),
+        aside=tuple(dict.fromkeys(name for part in parts for name in part.aside)),
     )
     merged = one_feature_a_taxon(stacked, merged)
     cells = len(samples) * len(merged.features)

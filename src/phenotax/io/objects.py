@@ -7,23 +7,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from phenotax.data.table import Matrix, Table
-from phenotax.errors import InputError, some
 from phenotax.data.numerals import NUMBER
+from phenotax.data.table import Matrix, Table
+from phenotax.errors import InputError
 from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.layout import is_header
-from phenotax.io.sheets import frame_sheet
-from phenotax.taxa.ranks import Lineage
 from phenotax.io.orientation import samples_are_rows
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
-from phenotax.io.sheets import as_text
+from phenotax.io.sheets import as_text, frame_sheet
 from phenotax.io.taxonomies import from_ranks
-from phenotax.taxa.ranks import RANK_NAMES
+from phenotax.taxa.ranks import RANK_NAMES, Lineage
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
@@ -87,19 +85,27 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
             return table
     text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
     corner, rows, columns = as_text(frame.index.name), _texts(frame.index), [header[j] for j in numeric]
-    ids = [k for k, (name, cells) in enumerate(text) if is_header(name) or (not words[k] and len(set(cells)) == len(cells))]
+    ids = [
+        k
+        for k, (name, cells) in enumerate(text)
+        if is_header(name) or (not words[k] and len(set(cells)) == len(cells))
+    ]
     if ids and isinstance(frame.index, pd.RangeIndex):
         corner, rows = text.pop(ids[0])
     values = _values(frame.iloc[:, numeric] if words else frame)
     lineages = None
-    if samples_are_rows(rows, columns, corner, values, request) is False:
+    if samples_are_rows(rows, columns, corner, values, request, [name for name, _ in text]) is False:
         values, rows, columns = _matrix(values.T), columns, rows
         lineages, text = _lineages(pd.DataFrame(dict(text))), []
     if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
         found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
         text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
         kept = [j for j in range(len(columns)) if j not in found]
-        values, columns, lineages = values[:, kept], [columns[j] for j in kept], lineages and [lineages[j] for j in kept]
+        values, columns, lineages = (
+            values[:, kept],
+            [columns[j] for j in kept],
+            lineages and [lineages[j] for j in kept],
+        )
     _refuse_damaged(text, request)
     values, columns, lineages, notes = pooled(values, columns, lineages)
     table = checked(values, rows, columns, lineages, source=source, format="DataFrame", notes=tuple(notes))

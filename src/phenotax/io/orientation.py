@@ -6,25 +6,37 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from phenotax.data.identifiers import ID_HEADER, loosely
+from phenotax.data.sheet import heading_key
 from phenotax.data.table import Matrix
 from phenotax.io.request import Request
 from phenotax.taxa.names import is_opaque, parse_lineage
 from phenotax.taxa.ncbi import spelling
+from phenotax.taxa.resolver import levels_of
 
 FEATURE_HEADER = re.compile(
     r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"
     r"|gene[ _]family|classification)(?:[ _.-]?(?:ids?|names?))?",
     re.IGNORECASE,
 )
+# As in tax.ASV1 and New.ReferenceOTU7
+NUMBERED = re.compile(r"(?:OTU|ASV|(?<![a-z])(?:[Oo]tu|[Aa]sv))[ _.-]?\d")
 _LATIN = re.compile(
     r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
 )
 
 
 def samples_are_rows(
-    rows: Sequence[str], columns: Sequence[str], corner: str, values: Matrix, request: Request
+    rows: Sequence[str],
+    columns: Sequence[str],
+    corner: str,
+    values: Matrix,
+    request: Request,
+    text: Sequence[str] = (),
 ) -> bool | None:
-    """Whether the rows are samples, by the surest evidence there is; None if there is none."""
+    """Whether the rows are samples, by the surest evidence there is; None if there is none.
+
+    `text` names the columns that hold words.
+    """
     if request.samples_in:
         return request.samples_in == "rows"
 
@@ -45,6 +57,10 @@ def samples_are_rows(
         return lead > 0
     if FEATURE_HEADER.fullmatch(corner):
         return False
+    named = set(map(heading_key, request.roles.aside))  # The label stands on the same side as the taxa.
+    sides = [not named.isdisjoint(map(heading_key, names)) for names in (rows, [*columns, *text])]
+    if sides[0] != sides[1]:
+        return sides[1]
     in_rows, in_columns = hinted(request.sample_hint, loosely)
     if (in_rows > 0) != (in_columns > 0):
         return in_rows > 0
@@ -53,14 +69,24 @@ def samples_are_rows(
         return closed[0]
     if abs(in_rows - in_columns) > 0.3:
         return in_rows > in_columns
-    return True if ID_HEADER.fullmatch(corner) and "sample" in corner.lower() else None
+    if "sample" in corner.lower() and ID_HEADER.fullmatch(corner):
+        return True
+    known = [
+        _share(names, lambda name: bool(levels_of(re.split("[ _.]", name)[0]))) for names in (rows, columns)
+    ]
+    return known[1] > known[0] if abs(known[1] - known[0]) > 0.3 else None
 
 
 def is_feature(name: str) -> bool:
     """Whether a name is surely a taxon's or an OTU's."""
     lineage = parse_lineage(name)
     written = "__" in name or (len(lineage) > 1 and all(lineage[:2]))  # 'Control mouse' reads as a species.
-    return bool(is_opaque(name) or (lineage and written) or _LATIN.match(lineage[-1] if lineage else name))
+    return bool(
+        is_opaque(name)
+        or NUMBERED.search(name)
+        or (lineage and written)
+        or _LATIN.match(lineage[-1] if lineage else name)
+    )
 
 
 def _share(names: Sequence[str], test: Callable[[str], bool]) -> float:

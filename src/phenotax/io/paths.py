@@ -8,6 +8,7 @@ from typing import cast
 from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.io import limits, plain
+from phenotax.io.audit import audit
 from phenotax.io.layout import like_a_table
 from phenotax.io.merge import merge
 from phenotax.io.profilers.registry import recognised
@@ -26,7 +27,7 @@ _GENERAL = ("table", "OTU", "BIOM", "QIIME")
 
 def _read_file(path: Path, request: Request) -> Table:
     file = open_file(path, like_a_table)
-    return recognised(file, request) or plain.read(cast(Grid, file), request)
+    return audit(recognised(file, request) or plain.read(cast(Grid, file), request), request)
 
 
 def read_paths(paths: Sequence[Path], request: Request, others: Sequence[Path] = ()) -> Table:

@@ -52,7 +52,8 @@ def read(grid: Grid, request: Request) -> Table:
             f"{grid.source} has no header. Add a first line that names its {len(header):,} columns."
         )
     elif not lineages and not layout.unnamed:
-        by_rows = samples_are_rows(names, columns, corner, np.zeros((1, 1)) if values is None else values, request)
+        numbers = np.zeros((1, 1)) if values is None else values
+        by_rows = samples_are_rows(names, columns, corner, numbers, request, [header[j] for j in layout.text])
     samples, features = (names, columns) if by_rows else (columns, names)
     about = _text_columns(layout) if by_rows else _text_rows(layout)
     if values is None or values.min(initial=0) < 0:
@@ -70,7 +71,9 @@ def read(grid: Grid, request: Request) -> Table:
         samples = [*samples[:-1], UNNAMED]
     values, features, lineages, summed = pooled(values, features, lineages)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
-    table = checked(values, samples, features, lineages, source=grid.source, format=name, notes=(*notes, *summed))
+    table = checked(
+        values, samples, features, lineages, source=grid.source, format=name, notes=(*notes, *summed)
+    )
     return with_columns(table, about)
 
 
@@ -86,12 +89,16 @@ def _long(layout: Layout, request: Request) -> Table | None:
     others = sorted({layout.names, *layout.text, *layout.numeric} - {value})
     names = distinct([header[j] for j in others])
     cells = pd.DataFrame(dict(zip(names, read_columns(body, others), strict=True)), dtype=object)
-    return long.pivot(cells, lambda: read_values(body, header, [value], layout.names)[:, 0], body.source, request)
+    return long.pivot(
+        cells, lambda: read_values(body, header, [value], layout.names)[:, 0], body.source, request
+    )
 
 
 def _notes(layout: Layout, samples: list[str], guessed: bool) -> list[str]:
     """What was assumed of a table that has a column for each sample."""
-    notes = [f"The columns ({some(samples, 2)}) were taken as samples; --samples-in rows overrules that."] * guessed
+    notes = [
+        f"The columns ({some(samples, 2)}) were taken as samples; --samples-in rows overrules that."
+    ] * guessed
     if unused := [name for j in layout.text if (name := layout.header[j]) and not is_annotation(name)]:
         notes.append(f"Columns of text were passed over: {some(unused)}.")
     return notes

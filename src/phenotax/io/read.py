@@ -8,10 +8,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from phenotax.data.sheet import has_column
 from phenotax.data.summing import at_rank, no_taxa
 from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError, some
-from phenotax.data.sheet import has_column
 from phenotax.io import objects
 from phenotax.io.audit import audit
 from phenotax.io.audit.host import microbes
@@ -70,7 +70,8 @@ def read_table(
         table = audit(objects.read(source, request, samples, features), request)
     table = _as_chosen(table, options)
     if len(table.samples) == 1 or len(paths) > 1 or any(map(Path.is_dir, paths)):
-        table = mark_ranks(table)
+        # What one file shows to be metadata is so in all, or it would tell the files apart.
+        table = mark_ranks(without_named(table, replace(roles, aside=table.aside)))
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
     table = microbes(table, options["keep_host"])
@@ -96,9 +97,13 @@ def _as_chosen(table: Table, options: Reading) -> Table:
     """Refuse a name that the table lacks, since a slip of typing would otherwise leave a leak in place."""
     aside, kept = options["set_aside"] or (), options["keep_feature"] or ()
     if absent := [name for name in aside if not (table.sheet and has_column(table.sheet, name))]:
-        raise InputError(f"{table.source} has no row or column {some(absent)} for --set-aside. Check the name.")
+        raise InputError(
+            f"{table.source} has no row or column {some(absent)} for --set-aside. Check the name."
+        )
     if absent := [name for name in kept if name not in table.features]:
-        raise InputError(f"{table.source} has no abundances called {some(absent)} for --keep-feature. Check the name.")
+        raise InputError(
+            f"{table.source} has no abundances called {some(absent)} for --keep-feature. Check the name."
+        )
     return replace(table, kept=(*table.kept, *kept)) if kept else table
 
 

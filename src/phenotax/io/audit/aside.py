@@ -19,7 +19,9 @@ def with_columns(table: Table, columns: Sequence[tuple[str, Sequence[str]]], why
         return table
     sheet = table.sheet or Sheet(pd.DataFrame({SAMPLE_ID: table.samples}, dtype=object), table.source)
     names = distinct([*sheet.cells.columns, *(name for name, _ in columns)])[sheet.cells.shape[1] :]
-    added = pd.DataFrame(dict(zip(names, (cells for _, cells in columns), strict=True)), table.samples, dtype=object)
+    added = pd.DataFrame(
+        dict(zip(names, (cells for _, cells in columns), strict=True)), table.samples, dtype=object
+    )
     added = added.reindex(sheet.cells[SAMPLE_ID], fill_value="").set_axis(sheet.cells.index)
     table = replace(table, sheet=replace(sheet, cells=pd.concat([sheet.cells, added], axis=1)))
     return table.noting(f"Set aside as metadata, not abundances: {some(names, 8)}.{why}")

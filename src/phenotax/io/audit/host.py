@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.data.table import Matrix, Table, dense, membership
+from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
 from phenotax.taxa.names import parse_name
 from phenotax.taxa.ranks import ALL, SPECIES, Lineage

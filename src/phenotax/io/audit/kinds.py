@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.io.orientation import is_feature
-from phenotax.taxa.names import DIGEST, LOCAL_ID, parse_name
+from phenotax.io.orientation import NUMBERED, is_feature
+from phenotax.taxa.names import DIGEST, is_opaque, parse_name
 from phenotax.taxa.ranks import GENUS, Lineage
 from phenotax.taxa.resolver import levels_of
 
@@ -20,7 +20,6 @@ _REMAINDER = re.compile(
     r"|metagenome|chloroplast|mitochondria)(?![a-z])",
     re.IGNORECASE,
 )
-_HOLDS_AN_ID = re.compile(rf"^\d+$|(?<![a-z])(?:{LOCAL_ID.pattern})|{DIGEST.pattern}", re.IGNORECASE)
 _WORDS = re.compile(r"[A-Z][a-z]{3,}")
 _DIGITS = re.compile(r"\d+")
 
@@ -64,18 +63,22 @@ def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = No
     kinds = np.array([0 if lineage and any(lineage[:GENUS]) else _kind(name) for name, lineage in pairs], int)
     unknown = np.flatnonzero(kinds == Kind.UNKNOWN)
     # A series such as K00001, K00002 is of IDs too, if it makes up the table.
-    stems = [_DIGITS.sub("0", features[j]) for j in unknown]
+    stems = [_DIGITS.sub("0", features[j]) for j in unknown.tolist()]
     series = {stem for stem, uses in Counter(stems).items() if uses >= max(5, 0.6 * len(features))}
     kinds[unknown[[stem in series for stem in stems]] if stems else unknown] = Kind.WRITTEN
     written, known, likely, _ = np.bincount(kinds, minlength=len(Kind))
-    remainders = sum(bool(_REMAINDER.search(features[j])) for j in np.flatnonzero(kinds == Kind.KNOWN))
-    uniform = written >= 2 and written >= 9 * (known - remainders) and written >= max(likely, len(features) / 20)
+    remainders = sum(
+        bool(_REMAINDER.search(features[j])) for j in np.flatnonzero(kinds == Kind.KNOWN).tolist()
+    )
+    uniform = (
+        written >= 2 and written >= 9 * (known - remainders) and written >= max(likely, len(features) / 20)
+    )
     return Names(kinds, bool(uniform or 2 * (written + known + likely) > len(features)), bool(uniform))
 
 
 @lru_cache(maxsize=1 << 16)
 def _kind(feature: str) -> int:
-    if _HOLDS_AN_ID.search(feature):
+    if feature.isdigit() or is_opaque(feature) or NUMBERED.search(feature) or DIGEST.search(feature):
         return Kind.WRITTEN
     name = parse_name(feature)
     if name.taxid or (name.depth and (any(name.lineage[:GENUS]) or "_" in feature[:3])):

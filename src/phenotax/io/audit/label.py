@@ -25,7 +25,9 @@ def against_metadata(cohort: Cohort) -> Cohort:
     """Set aside a doubtful feature that is the label or another column, and report one that gives it away."""
     table = cohort.table
     names = judge_names(table.features, table.lineages)
-    doubtful = np.array([j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int)
+    doubtful = np.array(
+        [j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int
+    )
     common = np.asarray((table.values[:, doubtful] > 0).sum(axis=0)) >= 3
     if len(cohort.y) < FEWEST or not (doubtful := doubtful[common][:5000]).size:
         return cohort
@@ -85,5 +87,7 @@ def _tell(own: np.ndarray, cohort: Cohort) -> np.ndarray:
 
     correlations = np.abs(standard(sides.astype(float)).T @ standard(own)) / len(y)
     # A small class caps the correlation, so each is set against that of a perfect split.
-    best = np.abs(standard(np.sort(sides, axis=0).astype(float)).T @ standard(np.arange(len(y))[:, None])) / len(y)
+    best = np.abs(
+        standard(np.sort(sides, axis=0).astype(float)).T @ standard(np.arange(len(y))[:, None])
+    ) / len(y)
     return np.asarray(((correlations / best >= TELLING) & (correlations * np.sqrt(len(y)) > 3.5)).any(axis=0))

@@ -15,7 +15,11 @@ def pooled(
     values: Matrix, features: list[str], lineages: list[Lineage] | None
 ) -> tuple[Matrix, list[str], list[Lineage] | None, list[str]]:
     """Sum the (samples, features) values of each repeated taxon, with a note. A repeated ID is a fault, and stays."""
-    repeated = [name for name, uses in Counter(features).items() if uses > 1] if len(set(features)) < len(features) else []
+    repeated = (
+        [name for name, uses in Counter(features).items() if uses > 1]
+        if len(set(features)) < len(features)
+        else []
+    )
     are_ids = any(is_opaque(name) or name.isdigit() or parse_name(name).unit for name in repeated)
     if not repeated or are_ids or not values.min() >= 0 or not judge_names(features, lineages).among_taxa:
         return values, features, lineages, []

@@ -38,7 +38,9 @@ def without_total_samples(table: Table, sample_hint: Collection[str]) -> Table:
         if i in hinted and others.any():  # Its mean may be rounded, or some of its samples since removed.
             fits = np.abs(own / max(own.sum(), 1e-30) - sums / max(sums.sum(), 1e-30)).sum() < 0.5
         else:
-            varied = others.sum() >= 4 and len(np.unique(own)) >= 8 and (dense(values[others][:2]) != own).any()
+            varied = (
+                others.sum() >= 4 and len(np.unique(own)) >= 8 and (dense(values[others][:2]) != own).any()
+            )
             fits = varied and any(np.allclose(own, x, rtol=2e-3) for x in (sums, sums / others.sum()))
         found += [i] * bool(fits)
     if not found:
@@ -81,7 +83,9 @@ def mark_ranks(table: Table) -> Table:
     covers, near = np.mean(ratios >= 0.95) >= 0.9, np.mean(np.abs(ratios - 1) < 0.25)
     # A few large remainders can cover their children by chance. Totals also equal them, are many, or fill
     # every rank as the profilers that write | do. Ranks that were estimated apart only come near each other.
-    sure = "|" in table.features[children[0]] or len(parents) >= 20 or np.mean(np.abs(ratios - 1) < 1e-3) >= 0.25
+    sure = (
+        "|" in table.features[children[0]] or len(parents) >= 20 or np.mean(np.abs(ratios - 1) < 1e-3) >= 0.25
+    )
     if (covers and sure) or (len(parents) >= 4 and near >= 0.6 and np.mean(ratios > 0.7) >= 0.85):
         return replace(table, rank=ALL)
     if len(ratios) >= 20 and np.mean(ratios > 0.7) > 0.6:
@@ -129,7 +133,9 @@ def _without_copies(table: Table, values: Matrix, children: np.ndarray, parents:
     if rest.all() or is_closed(before, 1e-3) or not is_closed(sum_of(values, rest), 1e-3):
         return None
     names = some(table.features[j] for j in np.flatnonzero(~rest))
-    return table.select(np.flatnonzero(rest)).noting(f"Set aside as repeating the reads of rows below: {names}.")
+    return table.select(np.flatnonzero(rest)).noting(
+        f"Set aside as repeating the reads of rows below: {names}."
+    )
 
 
 def _ranks_repeat_the_total(values: Matrix, features: tuple[str, ...]) -> bool:

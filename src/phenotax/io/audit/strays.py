@@ -70,12 +70,17 @@ def _without_nameless_total(table: Table) -> Table:
 def may_be_metadata(features: Sequence[str], lineages: Sequence[Lineage] | None, roles: Roles) -> list[int]:
     """The features in which a gap, a word or a negative number shows metadata, and not a damaged table."""
     names = judge_names(features, lineages)
-    asked, listed, kept = set(map(heading_key, roles.aside)), set(map(heading_key, roles.headings)), roles.kept
+    asked, listed, kept = (
+        set(map(heading_key, roles.aside)),
+        set(map(heading_key, roles.headings)),
+        roles.kept,
+    )
     odd, doubtful = names.odd, names.doubtful
     return [
         j
         for j, (name, key) in enumerate(zip(features, map(heading_key, features), strict=True))
-        if name not in kept and (odd[j] or key in asked or (doubtful[j] and (key in listed or names_a_total(name))))
+        if name not in kept
+        and (odd[j] or key in asked or (doubtful[j] and (key in listed or names_a_total(name))))
     ]
 
 
@@ -101,11 +106,13 @@ def _totals(table: Table, values: Matrix, names: Names, doubtful: np.ndarray) ->
         if not own.any() or not (hinted or len(own) >= 3 or (names.odd[j] and own.max() >= 100)):
             continue
         for among in (others, others & parts, others & ~names.odd):
-            sums, count = sum_of(values, among), np.count_nonzero(among)
+            sums, count = sum_of(values, among), int(np.count_nonzero(among))
             wholes = [sums, sums / max(1, count)] if hinted or count >= ENOUGH else [sums] * (count >= 3)
             if count > 1 and any(np.allclose(own, whole, rtol=2e-3, atol=0) for whole in wholes):
                 found[j] = _TOTAL
-        if hinted and (own >= 0.99 * sum_of(values, others & parts)).all():  # Counted before some were dropped
+        if (
+            hinted and (own >= 0.99 * sum_of(values, others & parts)).all()
+        ):  # Counted before some were dropped
             found[j] = _TOTAL
     return found
 
@@ -138,11 +145,12 @@ def _by_evidence(table: Table, values: Matrix, names: Names, doubtful: np.ndarra
         if (suspects := odd & words & present.all(axis=0)).any():
             blame(suspects & _are_steady(own, values[:, taxa]), _STEADY)
     if names.uniform:
-        blame(odd & (words | before | after), _NAME)
+        # A name with digits may be an ID of another style, so it also has to stand apart and lack a taxon's zeros.
+        blame(odd & (words | ((before | after) & present.all(axis=0) & (len(own) >= ENOUGH))), _NAME)
     # Metadata stands together at one end of a table, so one column of it tells on its neighbours.
     for end in (before, after):
         if table.sheet or not reasons.keys().isdisjoint(doubtful[end]):
-            blame(end & odd & words, _NAME)
+            blame(end & odd & words & (present.mean(axis=0) > 0.2), _NAME)
     return reasons
 
 
@@ -199,7 +207,9 @@ def _each_sample_alone(table: Table, names: Names, doubtful: np.ndarray) -> Tabl
         rows = slice(start, start + 1000)
         ruled_out[rows] = np.logical_or(*_misfits(table.values[rows], taxa, own[rows]).values())
     others = np.asarray(table.values.sum(axis=1, dtype=np.float64))[:, None] - own
-    ruled_out |= (sums > 0) & (np.isclose(own, sums, rtol=2e-3, atol=0) | np.isclose(own, others, rtol=2e-3, atol=0))
+    ruled_out |= (sums > 0) & (
+        np.isclose(own, sums, rtol=2e-3, atol=0) | np.isclose(own, others, rtol=2e-3, atol=0)
+    )
     ruled_out |= [names_a_total(table.features[j]) for j in doubtful] & (own >= 0.99 * sums)
     if names.uniform:
         ruled_out |= [is_word(table.features[j]) for j in doubtful]
@@ -211,5 +221,9 @@ def _each_sample_alone(table: Table, names: Names, doubtful: np.ndarray) -> Tabl
         if sparse.issparse(left):
             left.eliminate_zeros()
         shown = some(table.features[j] for j in doubtful[partly])
-        table = replace(table, values=left).noting(f"Values of {shown} that can't be abundances were left out.")
-    return set_aside(table, dict.fromkeys(doubtful[everywhere], "The values or names don't fit among the taxa"))
+        table = replace(table, values=left).noting(
+            f"Values of {shown} that can't be abundances were left out."
+        )
+    return set_aside(
+        table, dict.fromkeys(doubtful[everywhere], "The values or names don't fit among the taxa")
+    )

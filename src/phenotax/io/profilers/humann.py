@@ -6,7 +6,12 @@ from phenotax.io.audit.repeats import STRATUM
 from phenotax.io.request import Request
 from phenotax.io.text.grid import Grid
 
-_KINDS = {"_Coverage": "pathway coverage", "# Pathway": "pathways", "# Gene Family": "gene families", "# Reaction": "reactions"}
+_KINDS = {
+    "_Coverage": "pathway coverage",
+    "# Pathway": "pathways",
+    "# Gene Family": "gene families",
+    "# Reaction": "reactions",
+}
 
 
 def read(grid: Grid, request: Request) -> Table | None:
