@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cells import folded
 from phenotax.data.labels import interpret
 from phenotax.data.sheet import Sheet, align, column, has_column
 from phenotax.data.summing import rank_to_record

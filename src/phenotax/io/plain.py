@@ -74,7 +74,7 @@ def read(grid: Grid, request: Request) -> Table:
     table = checked(
         values, samples, features, lineages, source=grid.source, format=name, notes=(*notes, *summed)
     )
-    return with_columns(table, about)
+    return with_columns(replace(table, id_heading=corner) if by_rows else table, about)
 
 
 def by_columns(grid: Grid, request: Request, name: str) -> Table:

@@ -1,0 +1,213 @@
+"""What each row and column of a table is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import phenotax
+from phenotax.api.inputs import read_cohort
+from phenotax.errors import InputError
+from phenotax.io.read import read_table
+
+GENERA = [
+    "Alistipes",
+    "Blautia",
+    "Dorea",
+    "Roseburia",
+    "Prevotella",
+    "Sutterella",
+    "Veillonella",
+    "Dialister",
+]
+SICK = np.arange(40) % 2
+AGES = 30 + np.arange(40) * 7 % 31
+FAMILY = "k__Bacteria;p__Bacillota;c__Clostridia;o__Eubacteriales;f__Lachnospiraceae"
+
+
+@pytest.fixture
+def counts():
+    values = np.random.default_rng(0).lognormal(5, 1.5, (40, len(GENERA))).round()
+    return pd.DataFrame(values, index=[f"S{i:02}" for i in range(40)], columns=GENERA)
+
+
+def sheet_of(counts, **columns):
+    return pd.DataFrame({"label": np.where(SICK, "case", "control"), **columns}, index=counts.index)
+
+
+def shares(counts):
+    return counts.div(counts.sum(axis=1), axis=0)
+
+
+STRAYS = {
+    "decimals among counts": lambda t: (t, AGES + 0.5),
+    "steady": lambda t: (t, AGES),
+    "codes": lambda t: (t, SICK),
+    "codes from one": lambda t: (t, 1 + np.arange(40) % 3),
+    "total": lambda t: (t, t.sum(axis=1)),
+    "mean": lambda t: (t, t.mean(axis=1)),
+    "depth before filtering": lambda t: (t, t.sum(axis=1) * 2 + AGES),
+    "beside fractions": lambda t: (shares(t), AGES / 100),
+    "beside filtered percentages": lambda t: (shares(t).mul(20 + AGES, axis=0), AGES**2 % 97),
+    "gaps": lambda t: (t, np.where(SICK, np.nan, AGES)),
+    "negative": lambda t: (t, AGES - 40),
+}
+
+
+@pytest.mark.parametrize("kind", STRAYS)
+@pytest.mark.parametrize("saved", ["frame", "rows", "columns"])
+def test_other_numbers_become_metadata(counts, write, kind, saved):
+    table, stray = STRAYS[kind](counts)
+    table.insert(3, "xyz", stray)
+    read = read_table(table if saved == "frame" else write((table if saved == "rows" else table.T).to_csv()))
+    assert read.features == tuple(GENERA)
+    np.testing.assert_allclose(pd.to_numeric(read.sheet.cells["xyz"]), stray)
+    assert "'xyz'" in " ".join(read.notes)
+
+
+@pytest.mark.parametrize("name", ["UCG-005", "S24-7", "Other", "uncultured", "Zorbax", "Candida albicans"])
+@pytest.mark.parametrize("unit", ["counts", "fractions", "filtered"])
+def test_taxa_with_odd_names_stay(counts, name, unit):
+    table = counts.rename(columns={"Dialister": name})
+    table = {"counts": table, "fractions": shares(table), "filtered": shares(table).iloc[:, 1:]}[unit]
+    assert read_table(table).features == read_table(table[:1]).features == tuple(table.columns)
+
+
+def test_a_rare_taxon_is_no_code(counts):
+    assert "Zorbax" in read_table(counts.assign(Zorbax=np.arange(40) % 8 == 0)).features
+
+
+def test_sparse_tables_are_audited(counts):
+    table = counts.assign(crp=AGES + 0.5, depth=counts.sum(axis=1))
+    read = read_table(sparse.csr_array(table.to_numpy()), features=list(table))
+    assert (read.aside, sparse.issparse(read.values)) == (("crp", "depth"), True)
+
+
+def test_a_sample_that_totals_the_others_is_found_by_arithmetic(counts):
+    table = pd.concat([counts, counts.sum().to_frame("Gesamt").T, counts.mean().to_frame("Mittel").T])
+    assert read_table(table[:-1]).samples == tuple(counts.index)
+    assert read_table(table.drop("Gesamt")).samples == tuple(counts.index)
+
+
+def test_the_user_can_overrule_either_way(counts):
+    table = read_table(counts.assign(age=AGES), keep_feature="age", set_aside=["dorea"])
+    assert ("age" in table.features, table.aside) == (True, ("Dorea",))
+    for option in ("keep_feature", "set_aside"):
+        with pytest.raises(InputError, match="'Doria'"):
+            read_table(counts, **{option: "Doria"})
+
+
+def test_what_is_set_aside_joins_the_sheet(counts):
+    cohort = read_cohort(counts.assign(age=AGES, site="gut"), sheet_of(counts, kit="a"), "label", {})
+    assert sorted(cohort.metadata) == ["age", "kit", "label", "site"]
+    assert cohort.metadata["age"].tolist() == list(map(str, AGES))
+
+
+def test_a_copy_of_a_column_is_set_aside_under_any_name(counts):
+    table = counts.rename(columns={"Dorea": "Zorbax"})
+    cohort = read_cohort(table, sheet_of(counts, calprotectin=counts["Dorea"]), "label", {})
+    assert cohort.table.aside == ("Zorbax",)
+
+
+def test_a_doubtful_feature_that_tells_the_label_is_reported_and_kept(counts):
+    telling = (counts["Dorea"] * np.where(SICK, 300, 1)).to_numpy()
+    table = counts.copy()
+    table.insert(2, "fcal", telling)
+    cohort = read_cohort(table, sheet_of(counts), "label", {})
+    assert ([finding.code for finding in cohort.findings], "fcal" in cohort.table.features) == (
+        ["doubtful-feature"],
+        True,
+    )
+    assert not read_cohort(table, sheet_of(counts), "label", {"keep_feature": "fcal"}).findings
+    assert not read_cohort(counts.assign(Dorea=telling), sheet_of(counts), "label", {}).findings
+
+
+def test_a_model_reads_new_tables_as_it_read_its_own(counts, tmp_path):
+    table = counts.assign(age=AGES, label=np.where(SICK, "case", "control"))
+    phenotax.train(table, label="label", model="ridge", report=False).model.save(tmp_path / "m.phenotax")
+    model = phenotax.load(tmp_path / "m.phenotax")
+    clean = model.predict(counts)["p_case"]
+    more = table.assign(crp=AGES * 100 + np.where(SICK, 0.5, 0.25), depth=counts.sum(axis=1))
+    np.testing.assert_allclose(model.predict(more)["p_case"], clean)
+    assert phenotax.predict(model, table, label="label")["true"].tolist() == table["label"].tolist()
+    unclear = counts.assign(crp=AGES * 100 + SICK / 2)
+    alone = [model.predict(unclear[i : i + 1])["p_case"].item() for i in range(4)]
+    np.testing.assert_allclose(alone, model.predict(unclear)["p_case"][:4], rtol=1e-5)
+
+
+def test_the_command_needs_no_metadata_file(counts, write, command, tmp_path):
+    path = write(counts.assign(sick=SICK).to_csv(index=False))
+    options = ["--model", "ridge", "--no-report", "--out", tmp_path / "out"]
+    assert command("train", path, "--label", "sick", *options)[0] == 0
+    assert phenotax.load(tmp_path / "out/model.phenotax").features == tuple(sorted(GENERA))
+    status, _, message = command("train", path, "--label", "ill", *options)
+    assert (status, "--metadata" in message) == (2, True)
+
+
+def test_many_rows_of_metadata_on_top(counts, write):
+    about = {f"question {i}": "nd" for i in range(200)}
+    top = pd.DataFrame(
+        {"class": SICK, "bmi": AGES + 0.5, "sampleID": counts.index, **about}, index=counts.index
+    )
+    cohort = read_cohort(write(pd.concat([top, counts], axis=1).T.to_csv(header=False)), None, "class", {})
+    assert cohort.table.to_frame().to_dict() == counts.to_dict()
+    assert cohort.y.tolist() == SICK.tolist()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_long_tables(counts, write, saved):
+    melted = counts.assign(site=SICK).reset_index(names="Sample").melt(["Sample", "site"], var_name="Genus")
+    melted = melted.sample(frac=1, random_state=0)
+    table = read_table(write(melted.to_csv()) if saved else melted)
+    assert table.to_frame().to_dict() == counts.to_dict()
+    assert list(table.sheet.cells) == ["sample_id", "site"]
+    one = melted[melted["Sample"] == "S03"]
+    assert read_table(write(one.to_csv()) if saved else one).to_frame().to_dict() == counts[3:4].to_dict()
+
+
+def test_repeated_taxa_are_summed(write):
+    table = read_table(write("taxon,S1,S2\nBlautia,1,2\nDorea,3,4\nBlautia,5,6\n"))
+    assert (table.features, table.values.tolist()) == (("Blautia", "Dorea"), [[6, 3], [8, 4]])
+
+
+def test_ranks_that_only_roughly_sum():
+    parts = f"{FAMILY};g__Blautia".split(";")
+    names = [";".join(parts[:n]) for n in range(1, 7)]
+    table = read_table(pd.DataFrame([[100, 108, 97, 104, 92, 101]], columns=names))
+    assert (table.rank, table.values.tolist()) == ("genus", [[101]])
+
+
+def test_a_rank_with_rows_missing_is_summed_from_below():
+    names = ["g__Dorea", "g__Dorea;s__a", "g__Blautia;s__b", "g__Blautia;s__b;t__1", "g__Blautia;s__c"]
+    table = read_table(
+        pd.DataFrame([[1, 1, 20, 20, 30]], columns=[f"{FAMILY};{n}" for n in names]), rank="genus"
+    )
+    assert dict(zip((x[-1] for x in table.lineages), table.values[0], strict=True)) == {
+        "Dorea": 1,
+        "Blautia": 50,
+    }
+
+
+def test_reads_that_a_rank_leaves_out_are_noted():
+    names = [f"{FAMILY};{name}" for name in ("g__Dorea", "g__Dorea;s__a", "g__Blautia")]
+    assert "10% of its reads" in read_table(pd.DataFrame([[1, 1, 9]], columns=names)).notes[0]
+
+
+def test_rows_that_copy_a_nameless_clade(write):
+    rows = [
+        "Kingdom\tPhylum\tClass\tS1",
+        "Bacteria\tBacillota\tBacilli\t70",
+        "Bacteria\tunclassified\tCFGB1\t30",
+    ]
+    table = read_table(write("\n".join([*rows, "Bacteria\tunclassified\tunclassified\t30"])))
+    assert table.values.tolist() == [[70, 30]]
+
+
+def test_strata_in_a_frame():
+    names = ["UNMAPPED", "K1", "K1|g__Dorea.s__Dorea_longicatena", "K1|unclassified", "K2"]
+    assert read_table(pd.DataFrame([[9, 3, 2, 1, 4]], columns=names)).features == ("K1", "K2")
+
+
+def test_numbers_with_no_header_are_refused(write):
+    with pytest.raises(InputError, match="no header"):
+        read_table(write("5,1,0\n2,0,7\n1,3,3\n"))
