@@ -10,7 +10,7 @@ from phenotax.data.cells import MISSING
 from phenotax.data.identifiers import ID_HEADER, PEOPLE
 from phenotax.data.numerals import NUMBER
 from phenotax.errors import InputError
-from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.orientation import FEATURE_HEADER, is_feature, is_known
 from phenotax.io.text.grid import Grid, clean, filled, usual
 from phenotax.io.text.opening import NotATable
 from phenotax.taxa.names import parse_lineage
@@ -138,10 +138,10 @@ def _merit(grid: Grid, i: int, row: list[str], hint: Collection[str]) -> tuple[i
 
 def _lacks_ids(header: list[str], cells: list[list[str]], names: int, numeric: list[int]) -> bool:
     """Whether taxa head the columns, and the one that would name the rows is a taxon too, or the classes."""
-    is_taxon = is_feature(header[names]) and all(map(_is_number, cells[names]))
+    is_taxon = all(map(_is_number, cells[names])) and not is_header(header[names]) and is_known(header[names])
     is_classes = len(cells[names]) >= max(4, 2 * len(set(cells[names]))) and not is_header(header[names])
     spread = numeric[:: 1 + len(numeric) // 50]
-    return (is_taxon or is_classes) and 2 * sum(is_feature(header[j]) for j in spread) > len(spread)
+    return (is_taxon or is_classes) and 2 * sum(is_known(header[j]) for j in spread) > len(spread)
 
 
 def like_a_table(grid: Grid) -> float:

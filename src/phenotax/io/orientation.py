@@ -71,9 +71,7 @@ def samples_are_rows(
         return in_rows > in_columns
     if "sample" in corner.lower() and ID_HEADER.fullmatch(corner):
         return True
-    known = [
-        _share(names, lambda name: bool(levels_of(re.split("[ _.]", name)[0]))) for names in (rows, columns)
-    ]
+    known = [_share(names, is_known) for names in (rows, columns)]
     return known[1] > known[0] if abs(known[1] - known[0]) > 0.3 else None
 
 
@@ -87,6 +85,11 @@ def is_feature(name: str) -> bool:
         or (lineage and written)
         or _LATIN.match(lineage[-1] if lineage else name)
     )
+
+
+def is_known(name: str) -> bool:
+    """Whether a name is a feature's, or starts with a taxon that the resolver knows. This may load its table."""
+    return is_feature(name) or bool(levels_of(re.split("[ _.]", name)[0]))
 
 
 def _share(names: Sequence[str], test: Callable[[str], bool]) -> float:

@@ -182,9 +182,9 @@ def _are_codes(own: np.ndarray) -> np.ndarray:
     for k in np.flatnonzero(is_whole(own.T) & ((own > 0).sum(axis=0) >= ENOUGH)):
         levels, uses = np.unique(own[:, k], return_counts=True)
         # The chance that counts with this mean never pass the top level, or never fall between the levels.
-        mean = own[:, k].mean()
+        mean = max(own[:, k].mean(), -np.log(uses[0] / len(own)) if levels[0] == 0 else 0)
         chances = np.exp(levels * np.log(mean) - mean - gammaln(levels + 1))
-        codes[k] = len(levels) <= 6 and uses.min() > 1 and min(1, chances.sum()) ** len(own) < 0.02
+        codes[k] = len(levels) <= 6 and uses.min() > 1 and min(1, chances.sum()) ** len(own) < 0.01
     return codes
 
 
@@ -211,8 +211,8 @@ def _each_sample_alone(table: Table, names: Names, doubtful: np.ndarray) -> Tabl
         np.isclose(own, sums, rtol=2e-3, atol=0) | np.isclose(own, others, rtol=2e-3, atol=0)
     )
     ruled_out |= [names_a_total(table.features[j]) for j in doubtful] & (own >= 0.99 * sums)
-    if names.uniform:
-        ruled_out |= [is_word(table.features[j]) for j in doubtful]
+    if names.uniform:  # What dwarfs the taxa may be a flood of foreign reads, which the model should see.
+        ruled_out |= [is_word(table.features[j]) for j in doubtful] & (own < 100 * sums)
     everywhere = (ruled_out | (own == 0)).all(axis=0) & ruled_out.any(axis=0)
     if (partly := ruled_out.any(axis=0) & ~everywhere).any():
         rows_, columns = np.nonzero(ruled_out & partly)
