@@ -144,3 +144,21 @@ def test_a_saved_models_classes_are_not_merged_in_a_small_sheet(planted, tmp_pat
     classes = phenotax.load(tmp_path / "model").classes
     few = align(read_metadata(alleles), list(table.index[:3]), classes)[0]["allele"]
     assert [classes[i] for i in encode(few, classes)] == ["R", "r", "R"]
+
+
+def test_a_covariate_is_read_as_declared_and_without_its_codes(planted, write):
+    table, metadata = planted
+    rows = [
+        f"{sample}\t{label}\t{i % 3 + 1}\t{30 + i % 40 if i else 999}"
+        for i, (sample, label) in enumerate(zip(table.index, metadata["label"], strict=True))
+    ]
+    sheet = write("\n".join(["id\tlabel\tward\tage", "#q2:types\t\tcategorical\t", *rows]))
+    options = {"covariate": ["ward", "age"], "keep_covariates": True, "model": "ridge", "report": False}
+    model = phenotax.train(table, sheet, "label", **options).model
+    new = pd.DataFrame({"ward": "2", "age": "45"}, index=table.index[:1])
+    assert len(model.predict(table[:1], metadata=new)) == 1
+    with pytest.raises(InputError, match="needs one of '1', '2', '3'"):
+        model.predict(table[:1], metadata=new.assign(ward="2.5"))
+    for code in ("999", "-9"):
+        with pytest.raises(InputError, match="not a code for a missing one"):
+            model.predict(table[:1], metadata=new.assign(age=code))

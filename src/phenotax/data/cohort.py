@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.labels import interpret
-from phenotax.data.sheet import Sheet, align, column, has_column
+from phenotax.data.sheet import CATEGORICAL, Sheet, align, column, has_column
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
@@ -68,6 +68,7 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     target, assumed = interpret(frame[label], sheet, options)
     y, known = target.encode(frame[label])
     frame = frame[known]
+    frame.attrs[CATEGORICAL] = sheet.categorical
     order = sorted(range(len(table.features)), key=table.features.__getitem__)
     table = replace(
         table,

@@ -14,6 +14,9 @@ from phenotax.data.identifiers import ID_HEADER, SAMPLE_HEADER, Pairing, pair
 from phenotax.data.numerals import to_floats
 from phenotax.errors import InputError, counted, some
 
+# The key under which a cohort's metadata, and each part of it, has `Sheet.categorical` in its `attrs`.
+CATEGORICAL = "categorical"
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:

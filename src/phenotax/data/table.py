@@ -33,6 +33,7 @@ class Table:
         sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
         files: Each sample's file, by name alone, if tables of several samples each were merged.
         id_heading: What the source calls its column of sample IDs, if it has one.
+        only_taxa: Whether it is one sample's profile in a tool's own columns, which holds no metadata or totals.
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
     """
@@ -50,6 +51,7 @@ class Table:
     sheet: Sheet | None = None
     files: tuple[str, ...] = ()
     id_heading: str = ""
+    only_taxa: bool = False
     aside: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
 

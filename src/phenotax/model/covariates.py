@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from phenotax.data.cells import CODE
 from phenotax.data.numerals import to_floats
-from phenotax.data.sheet import encode
+from phenotax.data.sheet import CATEGORICAL, encode
 from phenotax.errors import InputError, some
 from phenotax.model.predictors.additive import Linear
 
@@ -20,6 +21,8 @@ FURTHEST = 5.0
 
 def measurements(column: pd.Series) -> np.ndarray | None:
     """The column as floats, with NaN for entries that aren't numbers; None if it is a column of text."""
+    if column.name in column.attrs.get(CATEGORICAL, ()):
+        return None
     values = _parse(column)
     return values if np.isfinite(values).sum() >= max(1, NUMERIC_SHARE * column.notna().sum()) else None
 
@@ -57,6 +60,15 @@ class Encoding:
     def check(self, frame: pd.DataFrame, source: str) -> None:
         """Refuse new samples' values that `apply` would silently take for missing ones."""
         unusable = [(name, np.isnan(_parse(frame[name])), "a number") for name, _, _ in self.numeric]
+        # A sheet of a few new samples has too few numbers to show that 999 stands apart.
+        unusable += [
+            (
+                name,
+                _are_far_codes(frame[name], mean, deviation),
+                "a real amount, not a code for a missing one",
+            )
+            for name, mean, deviation in self.numeric
+        ]
         unusable += [
             (name, encode(frame[name], levels) < 0, f"one of {some(levels, 10)}")
             for name, levels in self.text
@@ -82,6 +94,15 @@ class Encoding:
             codes = encode(frame[name], levels)
             parts.append(codes[:, None] == np.arange(len(levels)))
         return np.hstack(parts)
+
+
+def _are_far_codes(column: pd.Series, mean: float, deviation: float) -> np.ndarray:
+    is_code = np.array([bool(CODE.fullmatch(str(cell))) for cell in column], bool)
+    values = _parse(column)
+    # Below zero is far enough where the training samples kept well above it.
+    return is_code & (
+        (np.abs(values - mean) > FURTHEST * deviation) | ((values < 0) & (mean > 2 * deviation))
+    )
 
 
 def _parse(column: pd.Series) -> np.ndarray:

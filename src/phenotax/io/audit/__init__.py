@@ -8,7 +8,7 @@ from phenotax.io.request import Request
 
 def audit(table: Table, request: Request) -> Table:
     """One source's table with only its abundances. Its other numbers move to its sheet, and notes name them."""
-    if not table.features or not table.samples:
+    if table.only_taxa or not table.features or not table.samples:
         return table
     table = without_total_samples(table, request.sample_hint)
     table = without_strata(table, request.roles)

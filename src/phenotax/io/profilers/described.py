@@ -76,7 +76,7 @@ def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence
     table = checked(
         values.T, names, features, lineages, source=grid.source, format=form.name if parts else ""
     )
-    return replace(table, unit=unit, rank=_rank(table, form))
+    return replace(table, unit=unit, rank=_rank(table, form), only_taxa=len(names) == 1)
 
 
 def _value_columns(body: Grid, header: list[str], form: Format) -> tuple[list[int], list[str], Unit]:

@@ -175,4 +175,6 @@ def _table(
         tree.learn(report, places)
     features, lineages = (tuple(known[places].tolist()) for known in (tree.features, tree.lineages))
     reads = numbers[:, 1:].T.astype(np.float64)
-    return Table(reads, tuple(samples), features, lineages, "counts", ALL, body.source, FORMAT)
+    return Table(
+        reads, tuple(samples), features, lineages, "counts", ALL, body.source, FORMAT, only_taxa=True
+    )

@@ -28,7 +28,7 @@ def read(grid: Grid, request: Request) -> Table | None:
             return described.read(grid, row, _CORNERS[corner], request)
         # Version 4 has no # there, and other tables call any cluster a MOTU.
         if corner.lower() == "motu" and (
-            grid.lines[0].lower().startswith("#tool") or "mOTUv" in grid.lines[-1]
+            grid.lines[0].lower().startswith("#tool") or "mOTUv" in "".join(grid.lines[row : row + 3])
         ):
             return described.read(grid, row, BY_ID, request)
     return None
