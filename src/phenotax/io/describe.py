@@ -13,6 +13,7 @@ from phenotax.data.summing import read_totals
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.files import StrPath
+from phenotax.io.containers.contents import role_of
 from phenotax.io.layout import is_header, like_a_table
 from phenotax.io.orientation import FEATURE_HEADER, is_feature
 from phenotax.io.profilers.registry import recognised
@@ -21,7 +22,7 @@ from phenotax.io.request import Request
 from phenotax.io.sheets import grid_sheet, read_metadata
 from phenotax.io.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
 from phenotax.io.text.grid import HEAD, Grid
-from phenotax.io.text.opening import Blob, open_file
+from phenotax.io.text.opening import STANDARD_INPUT, Blob, open_file
 from phenotax.options import Reading
 from phenotax.taxa.ranks import RANKS, Lineage
 
@@ -34,7 +35,9 @@ def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
 
     `options` are those of `read_table`. The key "kind" says which of "table", "metadata" and "taxonomy" it is.
     """
-    file = open_file(Path(path), like_a_table) if Path(path).is_file() else None
+    file = (
+        open_file(Path(path), like_a_table) if Path(path).is_file() or Path(path) == STANDARD_INPUT else None
+    )
     kind = _kind(file) if file else "table"
     if kind == "metadata":
         return _metadata(read_metadata(path))
@@ -48,7 +51,7 @@ def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
 def _kind(file: Grid | Blob) -> str:
     """What a file is, by its first rows. A sheet of ages and codes also has names beside numbers."""
     if isinstance(file, Blob):
-        return "taxonomy" if file.artifact == ARTIFACT else "table"
+        return "taxonomy" if file.artifact == ARTIFACT else role_of(file)
     start = file.only(range(min(len(file), HEAD)))
     try:
         if len(file.lines[-1]) > 5000 or recognised(start, Request()):

@@ -6,8 +6,10 @@ LIMITS = {
     "samples": 1_000_000,
     "features": 10_000_000,
     "values": 1_000_000_000,  # Cells of a dense table, or entries of a sparse one.
-    "bytes": 4_000_000_000,  # Of one file, once unpacked.
+    "bytes": 4_000_000_000,  # Of one file or archive, once unpacked.
     "spreadsheet bytes": 1_000_000_000,
+    "spreadsheet cells": 100_000_000,  # From a sheet's first cell to its last.
+    "files": 1_000_000,  # In an archive.
     "times its packed size": 700,  # Of a file that unpacks to more than 100 MB. Tables of zeros stay below it.
 }
 

@@ -96,7 +96,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     lineages = None
     if samples_are_rows(rows, columns, corner, values, request, [name for name, _ in text]) is False:
         values, rows, columns = _matrix(values.T), columns, rows
-        lineages, text = _lineages(pd.DataFrame(dict(text))), []
+        lineages, text = lineages_in(pd.DataFrame(dict(text))), []
     if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
         found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
         text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
@@ -129,7 +129,7 @@ def _refuse_damaged(text: list[tuple[str, list[str]]], request: Request) -> None
             raise InputError(f"The DataFrame has text in {name!r}. Every abundance must be a number.")
 
 
-def _lineages(about: pd.DataFrame) -> list[Lineage] | None:
+def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
     """From the columns that describe the features."""
     if ranked := [name for name in about if str(name).lower() in RANK_NAMES]:
         return from_ranks(ranked, [_texts(about[name]) for name in ranked])
@@ -137,6 +137,6 @@ def _lineages(about: pd.DataFrame) -> list[Lineage] | None:
 
 
 def _annotated(data: Any) -> Table:
-    lineages = _lineages(getattr(data, "var", pd.DataFrame()))
+    lineages = lineages_in(getattr(data, "var", pd.DataFrame()))
     names = _texts(data.obs_names), _texts(data.var_names)
     return checked(_matrix(data.X), *names, lineages or None, source="the AnnData", format="AnnData")

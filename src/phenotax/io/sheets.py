@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from phenotax.data.cells import SCHEMES
 from phenotax.data.identifiers import ID_HEADER
 from phenotax.data.sheet import Sheet, distinct
 from phenotax.errors import InputError, some
+from phenotax.io.containers.contents import by_sample_id, metadata_in
 from phenotax.io.layout import is_header, is_preamble, names_taxa
 from phenotax.io.text.grid import Grid, filled, usual
 from phenotax.io.text.opening import open_file
@@ -28,11 +30,14 @@ def read_metadata(source: Any) -> Sheet:
             f"The metadata must be a path, a DataFrame or a Series, not {type(source).__name__}."
         )
     file = open_file(Path(source), _like_metadata)
-    if not isinstance(file, Grid):
-        raise InputError(
-            f"{source} is not a metadata sheet. Give a TSV, CSV or xlsx file with a row for each sample."
-        )
-    return grid_sheet(file)
+    if isinstance(file, Grid):
+        return grid_sheet(file)
+    return replace(frame_sheet(metadata_in(file)), source=file.source)
+
+
+def own_sheet(about: pd.DataFrame, source: str) -> Sheet | None:
+    """What a table's file says of its samples, from a frame indexed by them; None if it says nothing."""
+    return None if about.empty else replace(frame_sheet(by_sample_id(about)), source=source)
 
 
 def _like_metadata(grid: Grid) -> tuple[bool, float]:

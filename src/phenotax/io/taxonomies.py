@@ -9,6 +9,7 @@ import pandas as pd
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
+from phenotax.io.containers.contents import taxa_in
 from phenotax.io.layout import LINEAGE_HEADER
 from phenotax.io.sheets import as_text, frame_sheet, grid_sheet
 from phenotax.io.text.grid import Grid, to_grid
@@ -49,7 +50,8 @@ def taxonomy_in(file: Grid | Blob) -> dict[str, Lineage] | None:
     """The lineages in an opened file; None if it is no taxonomy."""
     if isinstance(file, Blob):
         if file.artifact != ARTIFACT:
-            return None
+            about = taxa_in(file)
+            return None if about is None else _from_cells(frame_sheet(about).cells, file.source)
         file = to_grid(decode(file.data, file.source), file.source)
     if not file:
         return None

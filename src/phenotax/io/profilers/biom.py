@@ -1,23 +1,27 @@
 """BIOM 1.0 (JSON) and 2.1 (HDF5), alone or inside a QIIME 2 artifact. Both are read straight into sparse form."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError
-from phenotax.io import limits
+from phenotax.io.containers import biom_samples, hdf5
 from phenotax.io.layout import LINEAGE_HEADER
 from phenotax.io.request import Request, checked
-from phenotax.io.text.opening import HDF5, Blob, NotATable, damaged
+from phenotax.io.sheets import own_sheet
+from phenotax.io.text.opening import Blob, NotATable, damaged
 from phenotax.taxa.names import parse_lineage
 from phenotax.taxa.ranks import Lineage
 
 _ABUNDANCES = ("FeatureTable[Frequency]", "FeatureTable[RelativeFrequency]", "FeatureTable[PresenceAbsence]")
+
+# Values, what is known of the samples, features and lineages
+Content = tuple[sparse.csr_array, pd.DataFrame, list[str], list[Lineage] | None]
 
 
 def read(file: Blob, request: Request) -> Table:
@@ -28,19 +32,20 @@ def read(file: Blob, request: Request) -> Table:
         raise NotATable(
             f"{file.source} is a QIIME 2 artifact of type {file.artifact}, not of abundances. {advice}."
         )
-    hdf5 = file.data.startswith(HDF5)
+    is_hdf5 = file.kind == "HDF5"
     with damaged(
         file.source, OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError
     ):
-        values, samples, features, lineages = (_hdf5 if hdf5 else _json)(file)
+        values, about, features, lineages = (_hdf5 if is_hdf5 else _json)(file)
         values.check_format(full_check=True)
+    samples, sheet = list(about.index), own_sheet(about, file.source)
     values.sum_duplicates()
     values.eliminate_zeros()
-    name = "QIIME 2 artifact" if file.artifact else "BIOM 2.1" if hdf5 else "BIOM 1.0"
-    if hdf5 and b"taxpasta==" in file.data:  # What it puts in 'generated-by'
+    name = "QIIME 2 artifact" if file.artifact else "BIOM 2.1" if is_hdf5 else "BIOM 1.0"
+    if is_hdf5 and b"taxpasta==" in file.data:  # What it puts in 'generated-by'
         _refuse_stacked_ranks(file.source, values, request.profiler)
         features = ["unclassified" if taxid in ("0", "NCBI:txid0") else taxid for taxid in features]
-    return checked(values, samples, features, lineages, source=file.source, format=name)
+    return checked(values, samples, features, lineages, source=file.source, format=name, sheet=sheet)
 
 
 def _refuse_stacked_ranks(source: str, values: sparse.csr_array, profiler: str | None) -> None:
@@ -69,48 +74,38 @@ def _lineages(taxonomies: Sequence[Any]) -> list[Lineage] | None:
     return lineages if any(lineages) else None
 
 
-def _json(file: Blob) -> tuple[sparse.csr_array, list[str], list[str], list[Lineage] | None]:
+def _json(file: Blob) -> Content:
     content = json.loads(file.data)
     if not {"rows", "columns", "data"} <= content.keys():
         raise NotATable(f"{file.source} is JSON, but not a BIOM table: it lacks rows, columns or data.")
-    features, samples = (
-        [str(entry["id"]).strip() for entry in content[side]] for side in ("rows", "columns")
-    )
+    about, features = biom_samples.from_json(content), [str(entry["id"]).strip() for entry in content["rows"]]
     data = np.array(content.pop("data"), dtype=np.float64)
     if {"dense": True, "sparse": False}[content["matrix_type"].strip().lower()]:
-        values = sparse.csr_array(data.reshape(len(features), len(samples)).T)
+        values = sparse.csr_array(data.reshape(len(features), len(about)).T)
     else:
         triples = data.reshape(len(data), 3)
         columns, rows = np.nan_to_num(triples[:, 1::-1], nan=-1).clip(-1, 2**31).astype(np.int64).T
-        values = sparse.csr_array((triples[:, 2], (columns, rows)), shape=(len(samples), len(features)))
-    return values, samples, features, lineages_of([entry.get("metadata") for entry in content["rows"]])
+        values = sparse.csr_array((triples[:, 2], (columns, rows)), shape=(len(about), len(features)))
+    return values, about, features, lineages_of([entry.get("metadata") for entry in content["rows"]])
 
 
-def _hdf5(file: Blob) -> tuple[sparse.csr_array, list[str], list[str], list[Lineage] | None]:
+def _hdf5(file: Blob) -> Content:
     # Not biom.load_table, which builds a dictionary for every feature and holds the matrix twice.
-    import h5py
-
-    with h5py.File(io.BytesIO(file.data)) as content:
+    with hdf5.opened(file.data) as content:
         if "observation" not in content:
-            raise NotATable(f"{file.source} is an HDF5 file, but not a BIOM table.")
+            raise NotATable(f"{file.source} is an HDF5 file, but neither BIOM nor AnnData.")
 
         def load(name: str, what: str) -> Any:
-            dataset = content[name]
-            limits.check(file.source, what, len(dataset))
-            limits.check(file.source, "values", dataset.size)
-            if dataset.external or dataset.is_virtual:
-                raise ValueError("its data lies in other files")
-            return (
-                dataset.asstr("utf-8")[()].tolist() if h5py.check_string_dtype(dataset.dtype) else dataset[()]
-            )
+            found = hdf5.load(content[name], file.source, what)
+            return found.tolist() if found.dtype == object else found
 
-        samples = [str(name).strip() for name in load("sample/ids", "samples")]
+        about = biom_samples.from_hdf5(content, file.source)
         features = [str(name).strip() for name in load("observation/ids", "features")]
         parts = tuple(load(f"sample/matrix/{part}", "values") for part in ("data", "indices", "indptr"))
-        shape = (len(samples), len(features))
+        shape = (len(about), len(features))
         values = sparse.csr_array(parts if parts[0].size else shape, shape=shape, dtype=np.float64)
         keys = sorted(filter(LINEAGE_HEADER.fullmatch, content.get("observation/metadata", ())))
         lineages = _lineages(load(f"observation/metadata/{keys[0]}", "features")) if keys else None
     if lineages and len(lineages) != len(features):
         raise ValueError("its taxonomy doesn't fit its features")
-    return values, samples, features, lineages
+    return values, about, features, lineages

@@ -1,17 +1,17 @@
 """The one place that opens a file, unpacks it and turns its bytes into text."""
 
 import bz2
-import csv
 import gzip
 import io
 import lzma
 import re
+import sys
 import unicodedata
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,11 +19,33 @@ import charset_normalizer
 
 from phenotax.errors import InputError
 from phenotax.io import limits
+from phenotax.io.text import archives, workbooks
 from phenotax.io.text.grid import Grid, to_grid
 
-HDF5 = b"\x89HDF"
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\s*\"")
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+Merit = Callable[[Grid], Any]
+
+STANDARD_INPUT = Path("-")
+_PACKED: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](?:1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": zstd.open,
+}
+# Files that aren't text, by their first bytes
+_KINDS = {
+    "zip": archives.ZIP,
+    "tar": rb"(?s:.{257})ustar(?:\x00|  \x00)",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "HDF5": rb"\x89HDF",
+    "JSON": rb"(?:\xef\xbb\xbf)?\s*\{\s*\"",
+    "R": rb"(?:RDX[23]\n)?X\n\0\0",
+    "Parquet": rb"PAR1[\0-\x08\x15]",
+}
 # Known from their first bytes, so that a huge file of reads is refused at once.
 _OTHER_FILES = {
     rb"[CU]\t[^\t\n]+\t[^\t\n]+\t\d+(?:\|\d+)?\t(?:\w+:|\r?\n)": (
@@ -34,10 +56,12 @@ _OTHER_FILES = {
     ),
     rb"Sample_file\tGenome_file\t": "is sylph's list of genomes. Give the profiles that sylph-tax makes of it",
     rb"name\ttaxID\ttaxRank\tgenomeSize": "is Centrifuge's summary. Give the report of centrifuge-kreport",
-    rb"\xd0\xcf\x11\xe0": "is an old or protected Excel file. Save it as .xlsx or .csv",
-    rb"(?:RD[AX]\d\n)?X\n\0\0": "is an R object. Export its table with write.csv",
-    rb"(?s:.{257})ustar": "is an archive. Unpack it, and give the folder",
-    rb"%PDF|\x89PNG|\xff\xd8\xff|PAR1|\s*<(?:!DOCTYPE|html|\?xml)": "is not a table",
+    rb"RD[AB]\d\r?\n|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n": (
+        "is an R object that isn't in R's usual form. Save it again without ascii = TRUE"
+    ),
+    rb"ARROW1|FEA1": "is a Feather file. Save it as Parquet or CSV",
+    rb"7z\xbc\xaf|Rar!\x1a": "is an archive that phenotax can't open. Unpack it, and give the folder",
+    rb"%PDF|\x89PNG|\xff\xd8\xff|\s*<(?:!DOCTYPE|html|\?xml)": "is not a table",
 }
 
 
@@ -47,10 +71,18 @@ class NotATable(InputError):
 
 @dataclass(frozen=True)
 class Blob:
-    """A file that isn't rows of text: HDF5, JSON, or the data of a QIIME 2 artifact of this type."""
+    """A file that isn't rows of text.
+
+    Attributes:
+        source: The file, as messages name it.
+        data: Its unpacked bytes.
+        kind: "HDF5", "JSON", "R", "Parquet" or "archive"; empty for text from an artifact.
+        artifact: The type of the QIIME 2 artifact that the data came from, if any.
+    """
 
     source: str
     data: bytes
+    kind: str
     artifact: str = ""
 
 
@@ -59,7 +91,7 @@ def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn these errors from a parsing library into a message about the file."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except errors as error:
         raise InputError(
@@ -67,23 +99,71 @@ def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
         ) from error
 
 
-def open_file(path: Path, merit: Callable[[Grid], Any]) -> Grid | Blob:
-    """A file's content, known by its bytes and not by its name. Of a workbook, the sheet with most `merit`."""
-    source = str(path)
+def open_file(path: Path, merit: Merit) -> Grid | Blob:
+    """A file's content, known by its bytes and not by its name. Of a workbook, the sheet with most `merit`.
+
+    An archive of one file stands for that file, and the path - for standard input.
+    """
+    if path == STANDARD_INPUT:
+        return _content(_standard_input(sys.stdin), "standard input", merit)
     try:
         stream = path.open("rb")
     except OSError as error:
-        raise InputError(f"Can't read {source}: {error.strerror}.") from error
-    with stream, damaged(source, OSError, EOFError, zlib.error, lzma.LZMAError):
-        unpack = next((opener for magic, opener in _PACKED.items() if stream.peek(8).startswith(magic)), None)
-        data = _read(unpack(stream) if unpack else stream, source, path.stat().st_size)
-    if data.startswith(b"PK\x03\x04"):
-        return _open_zip(data, source, merit)
-    if data.startswith(HDF5) or _JSON.match(data):
-        return Blob(source, data)
-    text = decode(data, source)
-    del data  # A large table shouldn't be held as bytes, text and lines at once.
-    return to_grid(text, source)
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    with stream:
+        return _content(_unpacked(stream, str(path), path.stat().st_size), str(path), merit)
+
+
+def open_member(archive: Blob, member: archives.Member, merit: Merit) -> Grid | Blob:
+    """`open_file` for a file in an archive."""
+    source = f"{archive.source}/{member.name}"
+    with damaged(source, Exception), member.open() as stream:
+        data = _unpacked(stream, source, min(member.size, len(archive.data)))
+    return _content(data, source, merit, is_member=True)
+
+
+def members_of(archive: Blob) -> list[archives.Member]:
+    """The files in an archive."""
+    with damaged(archive.source, Exception):
+        return archives.members(archive.data, archive.source)
+
+
+@lru_cache(maxsize=1)
+def _standard_input(stream: Any) -> bytes:
+    """It can be read only once, but may hold both the table and the metadata."""
+    if stream is None or stream.isatty():
+        raise InputError("The name - stands for standard input, but nothing is piped in.")
+    return _unpacked(stream.buffer, "standard input", 0)
+
+
+def _kind(data: bytes) -> str:
+    return next((kind for kind, start in _KINDS.items() if re.match(start, data)), "")
+
+
+def _content(data: bytes, source: str, merit: Merit, is_member: bool = False) -> Grid | Blob:
+    kind = _kind(data)
+    if not kind:
+        text = decode(data, source)
+        del data  # A large table shouldn't be held as bytes, text and lines at once.
+        return to_grid(text, source)
+    if kind == "xls":
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise NotATable(f"{source} is protected by a password. Save a copy without one.")
+        with damaged(source, Exception):
+            return _best_sheet(workbooks.sheets(data, source), source, merit)
+    if kind == "zip":
+        with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as zipped:
+            if workbooks.is_workbook(zipped):
+                return _best_sheet(workbooks.sheets(data, source, zipped), source, merit)
+            if artifact := _artifact(zipped, source, len(data)):
+                return artifact
+    if kind not in ("zip", "tar"):
+        return Blob(source, data, kind)
+    if is_member:
+        raise NotATable(f"{source} is an archive inside an archive. Unpack the outer one.")
+    archive = Blob(source, data, "archive")
+    members = members_of(archive)
+    return open_member(archive, members[0], merit) if len(members) == 1 else archive
 
 
 def decode(data: bytes, source: str) -> str:
@@ -99,20 +179,29 @@ def decode(data: bytes, source: str) -> str:
     ).best()
     if found is None:
         raise NotATable(f"{source} is not text that phenotax can read. Save the table as UTF-8.")
-    text = str(found)
-    return text if text.isascii() else _composed(text)
+    return composed(str(found))
 
 
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
     """One form for each accent and space, since macOS and web pages have their own."""
+    if text.isascii():
+        return text
     return unicodedata.normalize("NFC", re.sub("[\xa0\u202f]", " ", text).replace("\ufeff", ""))
+
+
+def _unpacked(stream: Any, source: str, packed: int) -> bytes:
+    """All of a stream that may be compressed."""
+    with damaged(source, Exception):
+        start = stream.peek(8)
+        unpack = next((opener for magic, opener in _PACKED.items() if re.match(magic, start)), None)
+        return _read(unpack(stream) if unpack else stream, source, packed)
 
 
 def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
     """All of a stream, stopping as soon as it proves to be of another kind or past a limit."""
     chunk = stream.read(1 << 16)
     for start, what in _OTHER_FILES.items():
-        if re.match(start, chunk):
+        if re.match(start, chunk) and not _kind(chunk):
             raise NotATable(f"{source} {what}.")
     limits.check(source, "bytes", packed)
     data = io.BytesIO()
@@ -123,38 +212,23 @@ def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
     return data.getvalue()
 
 
-def _open_zip(data: bytes, source: str, merit: Callable[[Grid], Any]) -> Grid | Blob:
-    with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names, size = archive.namelist(), sum(member.file_size for member in archive.infolist())
-        if "xl/workbook.xml" in names:
-            limits.check_unpacked(source, "spreadsheet bytes", size, len(data))
-            sheets = list(_sheets(data, source)) or [to_grid("", source)]
-            return max(sheets, key=merit) if sheets[1:] else sheets[0]
-
-        limits.check_unpacked(source, "bytes", size, len(data))
-
-        def member(pattern: str) -> bytes:
-            name = next((name for name in names if re.fullmatch(pattern, name)), None)
-            return _read(archive.open(name), source, len(data)) if name else b""
-
-        # Only the top metadata.yaml counts: provenance holds those of other artifacts.
-        if kind := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE):
-            return Blob(source, member(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)"), kind[1].decode())
-    raise NotATable(
-        f"{source} is a zip archive, not a table. If it holds profiles, unpack it and give the folder."
-    )
+def _best_sheet(sheets: Iterable[tuple[str, str]], source: str, merit: Merit) -> Grid:
+    grids = [grid for name, text in sheets if (grid := to_grid(composed(text), name))] or [
+        to_grid("", source)
+    ]
+    return max(grids, key=merit) if grids[1:] else grids[0]
 
 
-def _sheets(data: bytes, source: str) -> Iterator[Grid]:
-    """A workbook's visible sheets that hold anything."""
-    import openpyxl
+def _artifact(archive: zipfile.ZipFile, source: str, packed: int) -> Blob | None:
+    """The data of a QIIME 2 artifact; None for another zip file."""
+    limits.check_unpacked(source, "bytes", sum(member.file_size for member in archive.infolist()), packed)
 
-    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-        sheet.reset_dimensions()  # Some writers state them wrongly.
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t").writerows(sheet.iter_rows(values_only=True))
-        named = source if len(book.worksheets) == 1 else f"{source} (sheet {sheet.title!r})"
-        # Excel holds a date as its midnight.
-        if grid := to_grid(_composed(text.getvalue().replace(" 00:00:00", "")), named):
-            yield grid
+    def member(pattern: str) -> bytes:
+        name = next((name for name in archive.namelist() if re.fullmatch(pattern, name)), None)
+        return _read(archive.open(name), source, packed) if name else b""
+
+    # Only the top metadata.yaml counts: provenance holds those of other artifacts.
+    if found := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE):
+        data = member(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)")
+        return Blob(source, data, _kind(data), found[1].decode())
+    return None

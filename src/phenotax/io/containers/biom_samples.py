@@ -1,0 +1,28 @@
+"""What a BIOM file says of its samples, as a frame indexed by their IDs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from phenotax.io.containers.hdf5 import load
+
+
+def from_json(content: Mapping[str, Any]) -> pd.DataFrame:
+    """From BIOM 1.0, where each sample has its own keys."""
+    entries = content["columns"]
+    rows = [
+        {key: x for key, x in (entry.get("metadata") or {}).items() if not isinstance(x, list | dict)}
+        for entry in entries
+    ]
+    return pd.DataFrame(rows, [str(entry["id"]).strip() for entry in entries], dtype=object)
+
+
+def from_hdf5(root: Any, source: str) -> pd.DataFrame:
+    """From BIOM 2.1, which has a dataset for each key, and spells a slash in its name as @@SLASH@@."""
+    columns = {
+        name.replace("@@SLASH@@", "/"): load(stored, source, "samples")
+        for name, stored in root.get("sample/metadata", {}).items()
+        if getattr(stored, "ndim", 0) == 1
+    }
+    return pd.DataFrame(columns, [str(name).strip() for name in load(root["sample/ids"], source, "samples")])
