@@ -115,6 +115,13 @@ FILES = {
     "sourmash Krona": tsv(
         ("fraction", *RANKS), (0.6, *path_to(OBEUM)), (0.3, *path_to(DOREA)), (0.1, *["unclassified"] * 7)
     ),
+    "sourmash kreport": tsv(
+        ("25.00", 3000, 3000, "U", "", "unclassified"),
+        *(
+            (value, value * 100, 0, rank.replace("superk", "d")[0].upper(), "", path[-1])
+            for _, rank, path, value in clades(50, 25)
+        ),
+    ),
     "SingleM": SINGLEM,
     "SingleM filled": tsv(
         ("sample", "filled_coverage", "taxonomy"),
@@ -226,6 +233,17 @@ def test_singlems_higher_ranks_are_remainders_even_when_they_look_like_totals(wr
 def test_a_taxon_that_a_sample_does_not_list_is_zero(write):
     table = read_table(write(SINGLEM + f"b\t2\tRoot; {gtdb(DOREA, between='; ')}\n"))
     assert (table.samples, table.values.tolist()) == (("a", "b"), [[6, 3], [0, 2]])
+
+
+def test_a_shallow_first_profile_does_not_set_its_folders_rank(write, tmp_path):
+    write(SINGLEM, "singlem/a.tsv")
+    write(f"sample\tcoverage\ttaxonomy\n0\t2\tRoot; {gtdb(OBEUM, 2, '; ')}\n", "singlem/0.tsv")
+    assert read_table(tmp_path / "singlem", rank="phylum").values.tolist() == [[2], [9]]
+
+
+def test_a_sample_that_coverm_could_not_map_has_no_reads(write):
+    text = "Genome\ta TPM\tb TPM\nbin.1\t600000\tNaN\nbin.2\t400000\tNaN\n"
+    assert read_table(write(text)).totals().tolist() == [1e6, 0]
 
 
 def test_a_sample_with_no_match_stays_in_its_folder(write, tmp_path):

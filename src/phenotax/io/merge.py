@@ -14,6 +14,7 @@ from phenotax.errors import InputError, some
 from phenotax.io.reconciling import at_common_rank, one_feature_a_taxon
 from phenotax.io.request import sample_name
 from phenotax.io.stacking import stack
+from phenotax.taxa.ranks import ALL, RANKS
 
 DENSE_CELLS = 5_000_000
 
@@ -42,7 +43,7 @@ def merge(tables: Iterable[Table], source: str) -> Table:
         stacked.features,
         stacked.lineages,
         unit=units.pop() if len(units) == 1 else "other",
-        rank=next((part.rank for part in parts if part.rank), None),
+        rank=max((part.rank for part in parts if part.rank), key=(*RANKS, ALL).index, default=None),
         source=source,
         format=", ".join(formats),
         notes=notes,

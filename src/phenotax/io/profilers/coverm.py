@@ -36,5 +36,8 @@ def read(grid: Grid, request: Request) -> Table | None:
             "or mean among its --methods."
         )
     values = {f"(?:(?P<sample>.+) )?{re.escape(method)}": _ABUNDANCES[method]}
-    form = Format(f"CoverM {method.removesuffix(' (%)')}", (keys[-1].lower(),), values, sample=("sample",))
+    # A sample with no mapped reads has NaN for its shares.
+    form = Format(
+        f"CoverM {method.removesuffix(' (%)')}", (keys[-1].lower(),), values, sample=("sample",), zero="NaN"
+    )
     return named_by_files(described.read(grid, row, form, request))

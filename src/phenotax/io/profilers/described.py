@@ -38,7 +38,7 @@ class Format:
         sample: In a table with a row for each sample and taxon, the headings that may name the sample.
         ranks: 'stacked' if a clade's value includes the rows below it, and 'flat' if it surely doesn't.
         pooled: Whether rows may share a taxon, and are then summed.
-        sparse: Whether an empty cell is zero.
+        zero: What the tool writes in place of a zero, if anything.
     """
 
     name: str
@@ -48,7 +48,7 @@ class Format:
     sample: tuple[str, ...] = ()
     ranks: Literal["stacked", "flat"] | None = None
     pooled: bool = False
-    sparse: bool = False
+    zero: str | None = None
 
 
 def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence[str] = ()) -> Table:
@@ -60,9 +60,7 @@ def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence
     cells = dict(zip(text, read_columns(body, list(map(headings.index, text))), strict=True))
     about = [cells.get(name, [""] * len(body)) for name in form.about]
     features = list(map(_once(form.taxon, request), *about)) if form.taxon else about[0]
-    values = read_values(
-        _zeros_written(body) if form.sparse else body, header, columns, headings.index(text[0])
-    )
+    values = read_values(_with_zeros(body, form.zero), header, columns, headings.index(text[0]))
     samples = samples or next((cells[name] for name in form.sample if any(cells.get(name, ()))), ())
     if len(set(samples)) == 1:
         names, samples = [samples[0]], ()
@@ -106,9 +104,11 @@ def _once(function: Callable[..., Any], request: Request) -> Callable[..., Any]:
     return cast(Callable[..., Any], request.memo[function])
 
 
-def _zeros_written(body: Grid) -> Grid:
-    empty = re.compile(f"(?<={body.delimiter})(?={body.delimiter}|$)")
-    return replace(body, lines=[empty.sub("0", line) for line in body.lines])
+def _with_zeros(body: Grid, zero: str | None) -> Grid:
+    if zero is None:
+        return body
+    cell = re.compile(f"(?<={body.delimiter}){zero}(?={body.delimiter}|$)")
+    return replace(body, lines=[cell.sub("0", line) for line in body.lines])
 
 
 def _gathered(

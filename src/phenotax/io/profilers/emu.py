@@ -26,7 +26,7 @@ def _taxon(taxid: str, lineage: str, superkingdom: str, domain: str, *below: str
 ONE = Format(
     "Emu", ("tax_id", "lineage", *_RANKS, *_NOT_USED), {"abundance": "fraction"}, _taxon, pooled=True
 )
-COMBINED = replace(ONE, values={OTHER_COLUMNS: "other"}, sparse=True)
+COMBINED = replace(ONE, values={OTHER_COLUMNS: "other"}, zero="")
 
 
 def read(grid: Grid, request: Request) -> Table | None:

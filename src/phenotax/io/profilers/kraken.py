@@ -8,6 +8,7 @@ import pandas as pd
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError
+from phenotax.io.profilers import sourmash
 from phenotax.io.request import Request, checked, sample_name
 from phenotax.io.text.grid import Grid, filled
 from phenotax.io.text.values import read_integers
@@ -111,6 +112,8 @@ def _guess(name: str, above: Lineage, following: str) -> int | None:
 
 def read(grid: Grid, request: Request) -> Table | None:
     """Clade reads at every rank: the direct reads omit descendants, and the percentages are rounded."""
+    if sourmash.is_kreport(grid):
+        return None
     first = grid.row(0)
     if _ROW.fullmatch("\t".join(first)):
         return _table(grid, request, len(filled(first)), [1], [sample_name(grid.source)])

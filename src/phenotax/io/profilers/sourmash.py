@@ -1,6 +1,7 @@
 """sourmash's gather results, with or without lineages, and the summaries of `sourmash tax metagenome`."""
 
 import re
+from dataclasses import replace
 
 from phenotax.data.table import Table
 from phenotax.io.profilers import described
@@ -9,10 +10,11 @@ from phenotax.io.request import Request
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.opening import NotATable
 from phenotax.taxa.names import clade_name, spell
-from phenotax.taxa.ranks import RANKS, SPECIES, cut
+from phenotax.taxa.ranks import LETTERS, RANKS, SPECIES, cut
 
 # A genome's name is its accession, its species, and then its strain.
 _SPECIES = re.compile(r"\S+ (?:s__|uncultured )?((?:Candidatus )?\[?[A-Z]\S+ (?:sp\. [^\s,]+|[a-z][^\s,]+))")
+_KREPORT_ROW = re.compile(r"[\d.]+\t\d+\t\d+\t[DPCOFGSU]\t\t\S+[^\t]*")
 _SAMPLE = ("query_name", "query_filename")
 
 
@@ -33,6 +35,11 @@ def _wedge(*names: str) -> str:
     return UNCLASSIFIED if names[0] == UNCLASSIFIED else clade_name(cut(bare, len(RANKS)), "")
 
 
+def _coded(code: str, taxid: str, name: str) -> str | None:
+    rank = dict(zip(LETTERS.upper(), RANKS, strict=True)).get(code, "")
+    return UNCLASSIFIED if code == "U" else clade([name], rank, taxid)
+
+
 # The weighted shares count each k-mer as often as it was seen, as reads do.
 GATHER = Format(
     "sourmash gather",
@@ -51,10 +58,19 @@ SUMMARY = Format(
     ranks="stacked",
 )
 KRONA = Format("sourmash Krona table", ("superkingdom", *RANKS[1:]), {"fraction": "fraction"}, _wedge)
+KREPORT = Format("sourmash kreport", ("code", "taxid", "name"), {"bases": "other"}, _coded, ranks="stacked")
+
+
+def is_kreport(grid: Grid) -> bool:
+    """Whether this is sourmash's imitation of a Kraken report, which has no indentation and lacks taxids."""
+    return any(map(_KREPORT_ROW.fullmatch, grid.lines[:8]))
 
 
 def read(grid: Grid, request: Request) -> Table | None:
     """Each genome's or clade's share of the sample."""
+    if is_kreport(grid):
+        lines = ["percent\tbases\town\tcode\ttaxid\tname", *grid.lines]
+        return described.read(replace(grid, lines=lines, numbers=[0, *grid.numbers]), 0, KREPORT, request)
     if (row := grid.find("intersect_bp", "f_unique_weighted")) is not None:
         return described.read(grid, row, GATHER, request)
     if (
