@@ -1,9 +1,9 @@
 """How often the 95% interval for AUC covers the final model's AUC on a large fresh sample.
 
-    python benchmarks/coverage.py [--cohorts 100] [--model ensemble]
+    python benchmarks/coverage.py [--cohorts 100] [--model ensemble] [--seed 0]
 
-Cohorts differ in size, balance, strength of signal and samples a subject. The subject column has a neutral
-name, and no option but the label is passed. Exits with status 1 if fewer than 88% are covered.
+Each design is simulated that many times, from no signal to a strong one. The subject column has a neutral name, and
+no option but the label is passed. Exits with status 1 if any design is covered in fewer than 92%.
 """
 
 import argparse
@@ -17,8 +17,19 @@ from sklearn.metrics import roc_auc_score
 import phenotax
 
 TAXA, FACTORS, PLANTED = 150, 6, 15
-FRESH = 4000
-TARGET = 0.88
+FRESH = 2000
+TARGET = 0.92
+EFFECTS = (0, 0.4, 0.6, 0.8, 1.1)
+# Each design's subjects, the cases among them, and samples a subject.
+DESIGNS = {
+    "20 people": (20, 10, 1),
+    "100 people": (100, 40, 1),
+    "50 people, 3 samples each": (50, 25, 3),
+    "5 cases in 100": (100, 5, 1),
+    "10 cases in 200": (200, 10, 1),
+    "8 people, 6 samples each": (8, 4, 6),
+    "12 people, 4 samples each": (12, 6, 4),
+}
 
 
 @dataclass
@@ -28,18 +39,19 @@ class Population:
     means: np.ndarray
     loadings: np.ndarray
     effects: np.ndarray
-    prevalence: float
 
     @classmethod
     def random(cls, rng: np.random.Generator, effect: float) -> "Population":
         effects = np.zeros(TAXA)
         effects[:PLANTED] = effect * rng.choice([-1, 1], PLANTED)
         loadings = rng.normal(0, 0.4, (FACTORS, TAXA))
-        return cls(rng.normal(0, 1.5, TAXA), loadings, effects, rng.choice([0.3, 0.5]))
+        return cls(rng.normal(0, 1.5, TAXA), loadings, effects)
 
-    def draw(self, rng: np.random.Generator, subjects: int, visits: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def draw(
+        self, rng: np.random.Generator, subjects: int, cases: int, visits: int
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Counts, with samples in rows, and their metadata."""
-        case = rng.permutation(subjects) < self.prevalence * subjects
+        case = rng.permutation(subjects) < cases
         logs = (
             self.means + rng.normal(size=(subjects, FACTORS)) @ self.loadings + np.outer(case, self.effects)
         )
@@ -51,24 +63,17 @@ class Population:
         return pd.DataFrame(counts, ids, [f"taxon{j}" for j in range(TAXA)]), metadata
 
 
-def trial(seed: int, model: str) -> dict[str, float]:
+def trial(design: str, seed: int, model: str) -> dict[str, float]:
     """Train on one cohort, and score its final model on new subjects."""
     rng = np.random.default_rng(seed)
-    effect, subjects, visits = (
-        (0, 0.4, 0.6, 0.8, 1.1)[seed % 5],
-        (50, 100, 200)[seed % 3],
-        3 if seed % 4 == 0 else 1,
-    )
-    population = Population.random(rng, effect)
-    result = phenotax.train(*population.draw(rng, subjects, visits), label="label", model=model, report=False)
-    counts, metadata = population.draw(rng, FRESH, 1)
+    population = Population.random(rng, EFFECTS[seed % len(EFFECTS)])
+    result = phenotax.train(*population.draw(rng, *DESIGNS[design]), label="label", model=model, report=False)
+    counts, metadata = population.draw(rng, FRESH, FRESH // 2, 1)
     called = result.model.predict(counts).set_index("sample_id").p_case.dropna()
     fresh = roc_auc_score(metadata.label[called.index] == "case", called)
     low, high = result.metrics["intervals"]["auc"]
     return {
-        "effect": effect,
-        "subjects": subjects,
-        "visits": visits,
+        "design": design,
         "estimate": result.metrics["auc"],
         "fresh": fresh,
         "width": high - low,
@@ -82,12 +87,13 @@ def main() -> None:
     )
     parser.add_argument("--cohorts", type=int, default=100)
     parser.add_argument("--model", default="ensemble")
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    trials = pd.DataFrame([trial(seed, args.model) for seed in range(args.cohorts)])
-    for factor in ("effect", "subjects", "visits"):
-        print(trials.groupby(factor)[["estimate", "fresh", "width", "covered"]].mean().round(3), end="\n\n")
-    print(f"Covered in {trials.covered.sum()} of {len(trials)} cohorts.")
-    sys.exit(int(trials.covered.mean() < TARGET))
+    seeds = range(args.seed, args.seed + args.cohorts)
+    trials = pd.DataFrame([trial(design, seed, args.model) for design in DESIGNS for seed in seeds])
+    means = trials.groupby("design", sort=False).mean()
+    print(means.round(3).to_string())
+    sys.exit(int(means.covered.min() < TARGET))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 from examples import target_of
 
+import phenotax
 from phenotax.data.cohort import TAXA, Cohort
 from phenotax.data.table import Table
+from phenotax.design.likeness import Space
+from phenotax.design.roles import find_design
 from phenotax.scoring.metrics import HeldOut
 
 
@@ -52,3 +55,14 @@ def probabilities_of(logits):
 
 def same_groups(a, b):
     return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+
+
+def design_of(cohort, subject=None, study=None):
+    return find_design(cohort, Space.of(cohort), subject, study)
+
+
+def trained_on(cohort, **options):
+    table = pd.DataFrame(cohort.table.values, cohort.metadata.index, cohort.table.features)
+    return phenotax.train(
+        table, cohort.metadata.rename_axis("sample_id"), "label", **{"report": False} | options
+    )

@@ -16,6 +16,30 @@ class Finding:
     message: str
 
 
+# What each kind of finding means for a score, gravest first. A model file keeps only the codes.
+NO_SIGNAL = {
+    "chance": "its score can't be told from chance",
+    "permutation": "shuffled labels often score as well",
+}
+DOUBTS = {
+    "label-in-table": "one feature alone gives the label away",
+    "splits-leak": "the given splits may inflate the score",
+    "inseparable": "a metadata column can't be told from the label",
+    "splits-mix-studies": "the given splits mix studies",
+    "near-neighbours": "the score depends on samples that are very alike",
+    "other-grouping": "the score falls with another grouping of the samples",
+    "subject-missing": "many samples had no subject, which may inflate the score",
+    "repeated-samples": "repeated samples may inflate the score",
+    "depth-confounder": "sequencing depth may explain some or all of this",
+    "confounder": "a confounder may explain some or all of this",
+}
+
+
+def is_at_chance(findings: Iterable[Finding]) -> bool:
+    """Whether any of these says that there is no signal."""
+    return any(finding.code in NO_SIGNAL for finding in findings)
+
+
 def some(names: Iterable[object], most: int = 4) -> str:
     """Quote the first few names and count the rest, so that a message stays short."""
     texts = [str(name) for name in names]

@@ -5,15 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from people import cohort_of, counts_of, independent
+from people import cohort_of, counts_of, independent, trained_on
 
 import phenotax
+from phenotax.errors import InputError
 
 
 def train(cohort, **options):
-    table = pd.DataFrame(cohort.table.values, cohort.metadata.index, cohort.table.features)
-    metadata = cohort.metadata.rename_axis("sample_id")
-    return phenotax.train(table, metadata, label="label", report=False, **options).metrics
+    return trained_on(cohort, **options).metrics
 
 
 def codes(metrics):
@@ -42,7 +41,7 @@ def test_recognising_the_study_earns_nothing():
     cohort = cohort_of(counts_of(rng, (study, 1), features=60, noise=1), y, study=study)
     metrics = train(cohort, model="ridge")
     assert codes(metrics) == {"chance", "study-confounded"}
-    assert len(metrics["studies"]) == 4
+    assert len(metrics["studies"]) == 4 and "mean of the studies' own" in metrics["studies_basis"]
     mixed = train(cohort, model="ridge", study="none")
     assert mixed["auc"] > 0.7
     assert codes(mixed) == {"confounder"}
@@ -71,3 +70,61 @@ def test_msm_is_named_as_a_confounder_of_hiv(shared):
         folder / "table.tsv.gz", folder / "metadata.tsv", label="label", report=False
     ).metrics
     assert any("'msm'" in finding["message"] for finding in metrics["findings"])
+
+
+def test_cages_that_no_column_records_are_noticed():
+    found = 0
+    for seed in range(5):
+        rng, cage = np.random.default_rng(seed), np.arange(48) // 4
+        metrics = train(cohort_of(counts_of(rng, (cage, 0.7), noise=1.3), cage % 2), model="ridge")
+        found += bool(codes(metrics) & {"near-neighbours", "chance"})
+    assert found >= 4
+
+
+def test_a_covariate_keeps_its_warning_and_the_headline_says_what_is_added():
+    rng, batch = np.random.default_rng(0), np.arange(120) % 2
+    y = np.where(rng.random(120) < 0.9, batch, 1 - batch)
+    result = trained_on(
+        cohort_of(counts_of(rng, (batch, 1), noise=1), y, x=batch), covariate="x", model="ridge"
+    )
+    added, scores = result.metrics["covariates"]["added"], result.metrics["covariates"]["scores"]
+    assert codes(result.metrics) == {"confounder"}
+    assert added["difference"] == pytest.approx(scores["both"]["score"] - scores["covariates"]["score"])
+    assert added["low"] < 0 < added["high"]
+    assert "It adds nothing clear to “x”" in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "naive-bayes", "calibrate": False}, {"covariate": "x", "keep_covariates": True}]
+)
+def test_a_model_at_chance_stays_near_the_class_shares_and_says_so(options, command, tmp_path):
+    people = independent((np.arange(230) % 3 == 0).astype(int), x=np.arange(230) % 7)
+    result = trained_on(people.take(np.arange(30)), out=tmp_path, **options)
+    people.table.take(np.arange(30, 230)).to_frame().to_csv(tmp_path / "new.csv")
+    calls = phenotax.load(tmp_path / "model.phenotax").predict(tmp_path / "new.csv", people.metadata)
+    assert "chance" in codes(result.metrics)
+    assert calls.p_c01.between(0.18, 0.55).all() and calls.p_c01.nunique() > 100
+    assert calls.attrs["findings"][0]["code"] == "chance"
+
+
+def test_a_number_at_chance_stays_near_its_mean():
+    people = independent(np.random.default_rng(0).normal(50, 10, 130))
+    model = trained_on(people.take(np.arange(30)), model="forest", repeats=1).model
+    assert (model.predict(people.table).predicted - people.y[:30].mean()).abs().max() < 5
+
+
+def test_the_confusion_matrix_by_subject_counts_people_once():
+    rng, person = np.random.default_rng(0), np.arange(90) // 3
+    metrics = train(
+        cohort_of(counts_of(rng, (person, 1), (person % 2, 1)), person % 2, who=person), model="ridge"
+    )
+    assert np.sum(metrics["confusion_by_subject"], axis=1).tolist() == [15, 15]
+    assert np.sum(metrics["confusion"]) == 180
+
+
+def test_a_kept_covariate_puts_no_id_in_the_model():
+    rng, person = np.random.default_rng(0), np.arange(120) // 6
+    cohort = cohort_of(counts_of(rng, (person, 1)), np.arange(120) % 2, who=[f"P{p}" for p in person])
+    for options, message in (({}, "5 subjects share"), ({"subject": "none"}, "people's IDs")):
+        with pytest.raises(InputError, match=message):
+            train(cohort, covariate="who", keep_covariates=True, **options)

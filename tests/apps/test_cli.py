@@ -7,6 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
+import phenotax
 from phenotax.io.sheets import read_metadata
 
 
@@ -130,3 +131,68 @@ def test_a_terminal_shows_progress(files, tmp_path):
         while b"Results are in" not in shown and b"Error" not in shown:
             shown += os.read(screen, 4096)
     assert b"11/11" in shown
+
+
+def test_predict_writes_only_what_its_name_promises_and_harms_no_other_file(
+    command, trained, files, tmp_path
+):
+    trained.model.save(model := tmp_path / "model.phenotax")
+    for name in ("calls.xlsx", "calls.html", "sheet.tsv"):
+        assert command("predict", model, files[0], "--out", tmp_path / name)[0] == 2
+    assert files[2].read_text().startswith("sample_id\tlabel") and not list(tmp_path.glob("calls.*"))
+    for _ in range(2):
+        assert command("predict", model, files[0], "--out", tmp_path / "calls.csv")[0] == 0
+    assert len(pd.read_csv(tmp_path / "calls.csv").p_case) == 80
+
+
+def test_predictions_on_a_screen_hold_no_escapes(command, trained, planted, tmp_path, monkeypatch):
+    trained.model.save(model := tmp_path / "model.phenotax")
+    planted[0][:2].set_axis(["a\x1b[2J", "b"]).to_csv(tmp_path / "new.csv")
+    assert "a\x1b[2J\t" in command("predict", model, tmp_path / "new.csv")[1]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "a\\x1b[2J\t" in command("predict", model, tmp_path / "new.csv")[1]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell")
+def test_a_closed_output_gets_a_message(trained, files, tmp_path):
+    trained.model.save(model := tmp_path / "model.phenotax")
+    arguments = ["sh", "-c", '"$@" >&-', "sh", sys.executable, "-m", "phenotax", "predict", model, files[0]]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.endswith("Error: Standard output is closed.\n")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), ImportError("a.so: failed to map segment"), RuntimeError("can't start new thread")],
+)
+def test_too_little_memory_gets_a_message(command, files, monkeypatch, error):
+    def fail(*arguments):
+        raise error
+
+    monkeypatch.setattr("phenotax.api.train.read_cohort", fail)
+    assert command("train", *files)[::2] == (
+        1,
+        "Error: Out of memory. Try fewer --jobs, or a higher --rank.\n",
+    )
+
+
+def test_a_run_at_chance_names_no_taxa_and_predict_repeats_that(command, files, planted, tmp_path):
+    planted[1].assign(label=["a", "b"] * 40)[1:].to_csv(files[2], sep="\t", index=False)
+    messages = command("train", *files, "--out", tmp_path / "out")[2]
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "Finding (chance)" in messages and "Leading taxa" not in messages and "Fabula" not in page
+    assert "no row in sheet.tsv" in page and str(tmp_path) not in page
+    assert "Finding (chance)" in command("predict", tmp_path / "out" / "model.phenotax", files[0])[2]
+
+
+def test_a_second_run_into_the_same_folder_is_refused(files, planted, tmp_path):
+    second = []
+
+    def start_another(done, total):
+        if done == 1:
+            arguments = [sys.executable, "-m", "phenotax", "train", *files, "--out", tmp_path / "out"]
+            second.append(subprocess.run(arguments, capture_output=True, text=True))
+
+    phenotax.train(*planted, "label", out=tmp_path / "out", report=False, progress=start_another)
+    assert second[0].returncode == 2 and "Another run" in second[0].stderr
+    assert phenotax.load(tmp_path / "out" / "model.phenotax").classes == ("control", "case")

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from people import independent
+from people import design_of, independent
 
 import phenotax
 from phenotax.design.splits import make_splits
-from phenotax.design.subjects import find_design
 from phenotax.errors import InputError
 from phenotax.options import Validation, check_options
 
@@ -13,7 +12,7 @@ COHORT = independent(Y, who=np.arange(120) // 4, origin=[f"study{i // 40}" for i
 
 
 def plan_of(cohort=COHORT, subject="none", study="none", **options):
-    return make_splits(cohort, find_design(cohort, subject, study), check_options(options, Validation))
+    return make_splits(cohort, design_of(cohort, subject, study), check_options(options, Validation))
 
 
 @pytest.mark.parametrize("y", [np.arange(12) % 2, np.arange(90) % 30, np.arange(12.0), np.arange(77) % 3])

@@ -20,11 +20,15 @@ TRAINING = pd.DataFrame(
 
 def test_numbers_are_standardised_and_text_is_one_hot():
     new = pd.DataFrame({"name": "person1", "sex": ["m", "new", None], "age": ["50", None, "1e9"]})
-    assert Encoding.learn(TRAINING).apply(new).tolist() == [[2, 0, 0, 1], [0, 1, 0, 0], [5, 0, 0, 0]]
+    assert Encoding.learn(TRAINING, np.arange(11)).apply(new).tolist() == [
+        [2, 0, 0, 1],
+        [0, 1, 0, 0],
+        [5, 0, 0, 0],
+    ]
 
 
 def test_an_encoding_survives_json_and_holds_no_rare_level():
-    encoding = Encoding.learn(TRAINING)
+    encoding = Encoding.learn(TRAINING, np.arange(11))
     text = json.dumps(dataclasses.asdict(encoding))
     assert "person" not in text
     assert "other" not in text
@@ -32,7 +36,7 @@ def test_an_encoding_survives_json_and_holds_no_rare_level():
 
 
 def test_decimal_commas_are_numbers_and_words_are_not():
-    encoding = Encoding.learn(TRAINING)
+    encoding = Encoding.learn(TRAINING, np.arange(11))
     assert encoding.apply(TRAINING.assign(age="32,5"))[0, 0] == 0.25
     with pytest.raises(InputError, match="'45 years'"):
         encoding.check(TRAINING.assign(age="45 years"), "new.tsv")

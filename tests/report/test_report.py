@@ -21,14 +21,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import phenotax
 from phenotax.data.cohort import TAXA
-from phenotax.design.subjects import Design
+from phenotax.design.roles import Design
 from phenotax.errors import Finding
 from phenotax.model.predictors.trees import Trees
 from phenotax.report import wording
 from phenotax.report.figures import curves, profiles
 from phenotax.report.focus import Focus
 from phenotax.report.page import write_report
-from phenotax.report.text import methods
+from phenotax.report.text import answer, methods
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -142,7 +142,8 @@ def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders)
     names, markup = runs[case].figures, page(folders[case])
     assert sorted(path.stem for path in (folders[case] / "figures").iterdir()) == sorted(names)
     assert all(texts(folders[case], name) for name in names)
-    assert markup.count("<svg") == len(names)
+    at_chance = not answer.has_signal(Focus.of(runs[case].evaluation))
+    assert markup.count("<svg") == len(set(names) - ({"importance", "abundance"} if at_chance else set()))
     assert "not a diagnostic" in markup
     assert not re.search(r"\b(nan|None)\b(?!\.| was)", words(folders[case]))
     tags = "".join(re.findall("<[^>]*>", markup))
@@ -266,7 +267,7 @@ def test_draw_uses_the_given_axes_or_its_own(runs):
     assert result.plot("confusion", ax=ax) is ax
     assert figure.get_size_inches().tolist() == [3, 2]
     counts = sorted(int(text.get_text().split()[0]) for text in ax.texts)
-    assert counts == sorted(np.ravel(result.metrics["confusion"]))
+    assert counts == sorted(np.ravel(result.metrics["confusion_by_subject"]))
     assert "sensitivity)</text>" in result.plot("roc")._repr_svg_()
     with pytest.raises(phenotax.InputError, match=r"no figure 'tsne'\. Choose from roc, "):
         result.plot("tsne")

@@ -1,12 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from people import cohort_of, counts_of, independent, predictions_of, probabilities_of
+from people import cohort_of, counts_of, design_of, independent, predictions_of, probabilities_of
 from scipy import stats
 
 from phenotax.data.target import class_names
 from phenotax.design.association import association, indicators
 from phenotax.design.splits import make_splits
-from phenotax.design.subjects import Design
 from phenotax.scoring.confounders import check_confounders
 
 N = 240
@@ -19,7 +20,8 @@ def rng():
 
 
 def check(cohort, values, groups=None, **options):
-    design = Design(np.arange(len(cohort.y)) if groups is None else groups)
+    design = design_of(cohort, "none", "none")
+    design = design if groups is None else replace(design, groups=groups)
     plan = make_splits(cohort, design, {})
     held_out = predictions_of(
         plan, cohort.y, probabilities_of(values) if class_names(cohort.target) else values
@@ -39,7 +41,8 @@ def test_a_model_that_only_sees_the_confounder_is_at_chance_within_it(rng):
     assert low < 0.5 < high
     assert [level.name for level in checked["drug"].levels] == ["no", "yes"]
     assert not checked["age"].within
-    assert not check(cohort, values, covariates=["drug"])[1]
+    (still,) = check(cohort, values, covariates=["drug"])[1]
+    assert "'drug'" in still.message and "--covariate" not in still.message
 
 
 def test_depth_that_follows_the_label_is_named(rng):
@@ -47,19 +50,6 @@ def test_depth_that_follows_the_label_is_named(rng):
     checked, (finding,) = check(cohort_of(counts, Y), Y + rng.normal(size=N))
     assert finding.code == "depth-confounder"
     assert len(checked["sequencing depth"].levels) == 3
-
-
-def test_restatements_and_ids_are_passed_over_but_a_batch_is_not(rng):
-    columns = {
-        "diagnosis": np.where(Y, rng.choice(["CD", "UC"], N), "healthy"),
-        "stage": np.where(Y, rng.integers(1, 4, N), None),
-        "bmi": 22 + 10 * Y + rng.random(N),
-        "barcode": [f"b{i}" for i in range(N)],
-        "plate": 2 * Y + rng.integers(2, size=N),
-    }
-    checked, (finding,) = check(independent(Y, **columns), Y + rng.normal(size=N))
-    assert list(checked) == ["plate"]
-    assert "can't tell" in finding.message
 
 
 def test_a_numeric_label_is_scored_by_r2(rng):

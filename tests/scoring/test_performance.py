@@ -9,8 +9,8 @@ from sklearn import metrics as oracle
 
 from phenotax.api.summary import of_performance
 from phenotax.design.plan import Plan, Split
+from phenotax.design.roles import Design
 from phenotax.design.splits import make_splits
-from phenotax.design.subjects import Design
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.performance import assess, by_study, chance_findings
 from phenotax.scoring.ranking import average_precision, class_aucs

@@ -1,5 +1,7 @@
 """The verb that uses a model."""
 
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
@@ -39,6 +41,8 @@ def predict_and_check(
     """The predictions, and how they compare with any labels."""
     metadata, label = options["metadata"], options["label"]
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
+    if out is not None:
+        _check_output(Path(out))
     fitted = (model if isinstance(model, Model) else load(model)).fitted
     if metadata is not None and label is None and not fitted.adjustment:
         raise InputError(
@@ -60,3 +64,16 @@ def predict_and_check(
     if out is not None:
         write_tsv(frame, out)
     return frame, outside
+
+
+def _check_output(out: Path) -> None:
+    """Refuse a name that promises another format, and a file that isn't earlier predictions."""
+    if out.suffix.lower() not in (".tsv", ".txt", ".tab", ".csv", ""):
+        raise InputError(f"Can't write {out}: its name must end in .tsv or .csv, both of which Excel opens.")
+    if out.is_file():
+        with out.open("rb") as file:
+            start = file.read(20)
+        if start and not re.match(rb"sample_id[\t,]predicted", start):
+            raise InputError(
+                f"{out} already exists and doesn't hold predictions. Choose another --out, or move it away."
+            )

@@ -21,7 +21,13 @@ def of_training(evaluation: Evaluation) -> dict[str, Any]:
     for row, split in zip(plain["per_split"], evaluation.plan.splits, strict=True):
         row["name"] = split.name
     plain["confounders"] = list(map(_confounder, outcome.confounders))
+    plain["columns"] = [
+        {"name": role.column.name, "role": role.name, "evidence": role.evidence, "override": role.override}
+        for role in evaluation.roles(outcome)
+    ]
+    plain["regroupings"] = [{"how": other.how, "score": other.score.value} for other in outcome.regroupings]
     if outcome.studies:
+        plain["studies_basis"] = evaluation.basis
         plain["studies"] = [
             {"study": study.name} | _scores(study) | _sizes(study) for study in outcome.studies
         ]
@@ -31,6 +37,7 @@ def of_training(evaluation: Evaluation) -> dict[str, Any]:
     if covariates := outcome.covariates:
         scores = {name: _score(score) for name, score in covariates.by_source().items()}
         plain["covariates"] = {"columns": [*covariates.columns], "saved": covariates.saved, "scores": scores}
+        plain["covariates"]["added"] = covariates.added and asdict(covariates.added)
     if test := outcome.permutation:
         shuffled = list(test.scores)
         plain["permutation"] = {"permutations": len(shuffled), "p_value": test.p_value, "scores": shuffled}
@@ -65,6 +72,8 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
             one.name: {"samples": one.samples} | _scores(one) for one in performance.per_class
         }
         plain["confusion"] = list(map(list, performance.confusion))
+    if performance.confusion_by_subject:
+        plain["confusion_by_subject"] = list(map(list, performance.confusion_by_subject))
     splits = enumerate(performance.per_split)
     return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
 

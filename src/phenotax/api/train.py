@@ -6,10 +6,11 @@ from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Result
 from phenotax.errors import InputError
 from phenotax.files import StrPath
+from phenotax.io.outputs import locked
 from phenotax.learners.method import Method
 from phenotax.options import Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
-from phenotax.run.provenance import command
+from phenotax.run.provenance import Origin
 from phenotax.run.runner import Progress
 from phenotax.synthetic.marks import without_synthetic
 
@@ -41,7 +42,7 @@ def train(
     folder = None if out is None else Result.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
     method = Method.of(options["model"], pick(options, Settings), cohort.target)
-    repeat = command("train", table, metadata, label, options, TrainOptions)
-    return Result(
-        evaluate(cohort, [method], options, repeat, folder, progress), options["keep_support_vectors"]
-    ).finished(folder)
+    origin = Origin.of("train", table, metadata, label, options, TrainOptions)
+    with locked(folder):
+        evaluation = evaluate(cohort, [method], options, origin, folder, progress)
+        return Result(evaluation, options["keep_support_vectors"]).finished(folder)

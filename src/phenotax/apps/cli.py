@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -16,6 +17,11 @@ from phenotax import options
 from phenotax.apps import terminal
 from phenotax.errors import InputError
 
+# How the loader, threads and XLA say that they found no memory, none of which raises MemoryError.
+_OUT_OF_MEMORY = re.compile(
+    "failed to map segment|cannot allocate|bad_alloc|can't start new thread|RESOURCE_EXHAUSTED|without exception set",
+    re.IGNORECASE,
+)
 app = App(
     name="phenotax",
     help="Predict a host's phenotype from microbiome profiles. To see it work, run: phenotax demo",
@@ -137,13 +143,12 @@ def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: Pr
         out: The file to write; standard output by default.
     """
     from phenotax.api.predict import predict_and_check
-    from phenotax.io.write import write_tsv
 
     frame, outside = predict_and_check(
         model, table, out, options.check_options(_options(flags), options.PredictOptions)
     )
     if out is None:
-        write_tsv(frame, sys.stdout)
+        terminal.show_frame(frame)
     terminal.show_predictions(frame, outside)
 
 
@@ -194,14 +199,15 @@ def run(arguments: list[str]) -> int:
         return 2
     except BrokenPipeError:
         return 141
-    except OSError as error:
-        terminal.say(
-            f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red"
-        )
+    except (OSError, MemoryError, ImportError, RuntimeError, SystemError) as error:
+        if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+            terminal.say("Error: Out of memory. Try fewer --jobs, or a higher --rank.", "red")
+            return 1
+        if not isinstance(error, OSError):
+            raise
+        cause = "Standard output is closed" if error.errno == errno.EBADF else error.strerror or error
+        terminal.say(f"Error: {cause}{f': {error.filename}' if error.filename else ''}.", "red")
         return 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else 2
-    except MemoryError:
-        terminal.say("Error: Out of memory. Try fewer --jobs, or a higher --rank.", "red")
-        return 1
     except KeyboardInterrupt:
         terminal.say("Stopped. If any fits had finished, the same command resumes from them.")
         return 130
@@ -210,6 +216,9 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     """The `phenotax` program."""
+    # Python gives None for a closed stream. Output then fails when it is written, and messages go nowhere.
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # scikit-learn's baselines say this of many small classes, once for each tree.
     warnings.filterwarnings("ignore", "The number of unique classes")

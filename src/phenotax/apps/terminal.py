@@ -1,5 +1,6 @@
 """What the command line prints. Messages go to standard error, and users' text is never markup."""
 
+import io
 import json
 import re
 import sys
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phenotax.errors import Finding, counted, some
+from phenotax.errors import Finding, counted, is_at_chance, some
 from phenotax.scoring.scores import TITLES, Performance, Score
 
 if TYPE_CHECKING:
@@ -62,19 +63,25 @@ def show_result(result: "Result", out: Path) -> None:
     """What was read, what it scored, and where the files are."""
     evaluation, outcome, target = result.evaluation, result.outcome, result.evaluation.cohort.target
     _show_input(evaluation)
+    _show_roles(evaluation)
     say(f"\n{outcome.name}, by {evaluation.plan.description} (95% intervals):", "bold")
     _show_scores(outcome.performance)
     if evaluation.threshold is not None:
         say(f"Calls {target.positive!r} at a probability above {evaluation.threshold:.2f}.")
+    if outcome.regroupings:
+        own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
+        say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
     if outcome.studies:
+        say(evaluation.basis or "")
         say(f"{TITLES[target.headline]} by study:")
         _show_rows([[study.name, _ranged(study[target.headline])] for study in outcome.studies])
     if covariates := outcome.covariates:
         say(f"{TITLES[target.headline]} with the covariates {some(covariates.columns)}:")
-        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()])
+        added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
+        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()] + added)
     if test := outcome.permutation:
         say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
-    if outcome.importance is not None:
+    if outcome.importance is not None and not is_at_chance(outcome.findings):
         say("Leading taxa:")
         _show_rows(outcome.importance[["name", "direction"]].head(5).to_numpy().tolist())
     _show_findings(outcome.findings)
@@ -91,6 +98,7 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
 
     (first, *others), metrics = evaluation.outcomes, evaluation.cohort.target.key_metrics
     _show_input(evaluation)
+    _show_roles(evaluation)
     say(f"\nBy {evaluation.plan.description} (95% intervals):", "bold")
     rows = (
         [outcome.name, *(_ranged(outcome[metric]) for metric in metrics)] for outcome in evaluation.outcomes
@@ -107,6 +115,15 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
     _show_folder(out, first.importance is not None)
 
 
+def show_frame(frame: "pd.DataFrame") -> None:
+    """Write a frame to standard output: exactly into a file or a pipe, and harmlessly onto a screen."""
+    from phenotax.io.write import write_tsv
+
+    write_tsv(frame, text := io.StringIO())
+    cells = text.getvalue().split("\t")
+    sys.stdout.write("\t".join(map(visible, cells) if sys.stdout.isatty() else cells))
+
+
 def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> None:
     """How many samples were scored, which were flagged, and the scores if labels were given."""
     for note in [*frame.attrs["notes"], *(outside.notes if outside else ())]:
@@ -115,6 +132,7 @@ def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> N
     say(f"{scored}, with a median coverage of {frame['coverage'].median():.0%}.")
     for flag in sorted(set(frame["flag"]) - {""}):
         say(f"{flag.capitalize()}: {some(frame['sample_id'][frame['flag'] == flag])}.", "yellow")
+    _show_findings([Finding(**finding) for finding in frame.attrs["findings"]])
     if outside:
         say(
             f"Against the labels of {counted(outside.performance.overall.samples, 'sample')} (95% intervals):",
@@ -170,6 +188,16 @@ def _show_input(evaluation: "Evaluation") -> None:
     say(f"Read {size} from {table.source} ({kind}).")
     for note in evaluation.notes:
         say(note, "dim")
+
+
+def _show_roles(evaluation: "Evaluation") -> None:
+    """The columns of each role, in a line. The report has the evidence."""
+    names: dict[str, list[str]] = {}
+    for role in evaluation.roles(evaluation.outcomes[0]):
+        names.setdefault(role.name, []).append(role.column.name)
+    if names:
+        ordered = sorted(names, key=lambda role: role in ("other", "name", "constant"))
+        say(f"Columns: {'; '.join(f'{role}: {some(names[role])}' for role in ordered)}.", "dim")
 
 
 def _show_scores(performance: Performance) -> None:

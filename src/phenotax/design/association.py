@@ -5,6 +5,8 @@ from scipy import sparse
 from scipy.special import chdtrc
 
 MOST_LEVELS = 40
+# The chance of naming any column at all, however many there are, when none is related to the label or the profiles.
+FALSE_ALARMS = 0.01
 
 
 def indicators(codes: np.ndarray, fewest: int = 2) -> np.ndarray:
@@ -25,7 +27,7 @@ def association(inputs: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> 
     The statistic is n times Pillai's trace, which is Pearson's chi-squared for two sets of indicators.
     It is divided by the design effect of the groups (Rao and Scott), so repeats are no extra evidence.
     """
-    left, right = _orthonormal(inputs), _orthonormal(targets)
+    left, right = orthonormal(inputs), orthonormal(targets)
     n, freedom = len(left), left.shape[1] * right.shape[1]
     if not freedom:
         return 0.0, 1.0
@@ -38,8 +40,9 @@ def association(inputs: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> 
     return float(explained), float(chdtrc(freedom, n * trace / effect))
 
 
-def _orthonormal(columns: np.ndarray) -> np.ndarray:
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    """A basis for what the columns hold beyond their means."""
     centred = columns - columns.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
-    kept = variances > 1e-9 * variances.max(initial=1e-12)
+    kept = variances > 1e-9 * variances.max(initial=1e-9)
     return centred @ (axes[:, kept] / np.sqrt(variances[kept]))

@@ -1,109 +1,135 @@
-"""What a metadata column is, judged by its name and by the profiles of samples that share a value."""
+"""A metadata column, and how its levels lie against the label. Its name plays no part."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.learners.folds import cross_count
+from phenotax.data.target import Classes, quantile_bins
+from phenotax.design.association import association, indicators
+from phenotax.design.groups import are_small, cells_of, codes_of
+from phenotax.model.covariates import FEWEST_IN_LEVEL, measurements
 
-Kind = Literal["subject", "study", "batch", "place", "method", "trait", "other"]
-
-_ID = r"( ?(id|no|nr|num|number|code|name|identifier|accession))?"
-# The first pattern that matches a whole name, in lower-case words, decides.
-_KINDS: dict[Kind, str] = {
-    "subject": r"(host |study )?(subject|patient|participant|individual|person|donor|volunteer|animal|mouse"
-    rf"|family|household|cage|litter){_ID}|host ?id",
-    "study": rf"(source |qiita )?(study|data ?set|cohort|(bio ?)?project){_ID}",
-    "batch": rf"(\w+ )*(batch|plate|run|lane|flow ?cell){_ID}",
-    "place": rf"((study|clinical|collection|recruitment|sequencing) )?(site|cent(re|er)|hospital|clinic|lab"
-    rf"|country|city|location){_ID}",
-    "method": r"(.* )?(read|sequence|depth|kit|extraction|platform|instrument|sequencer|primer|protocol"
-    r"|storage|method|date)s?( .*)?",
-    "trait": r"(.* )?(age|bmi|sex|gender|weight|height|day|week|month|year|time ?point|visit)s?( .*)?",
-}
-ANCHORS, NEAREST = 600, 128
+DEPTH, FILE = "sequencing depth", "source file"
+# Numbers are scored by a broken line with this many knots, so fewer distinct ones are taken as levels.
+KNOTS = 4
+# Levels count as holding one label each if this little of the disagreement that chance gives is left within them.
+STRAYS = 0.1
 
 
-def kind_of(name: str) -> Kind:
-    """What a column's name suggests that it holds."""
-    words = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
-    return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, words)), "other")
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column as `codes` into its sorted `levels` (-1 if missing) and, if it holds them, as `numbers`."""
 
-
-def codes_of(values: pd.Series) -> np.ndarray:
-    """Number a column's values from zero. Each missing value gets a number of its own."""
-    codes = pd.factorize(values)[0]
-    missing = codes < 0
-    codes[missing] = codes.max() + 1 + np.arange(missing.sum())
-    return codes
-
-
-def groups_per_class(cohort: Cohort, groups: np.ndarray) -> np.ndarray:
-    """How many groups hold samples of each class. A numeric label counts as one class."""
-    return (cross_count(groups, cohort.target.strata(cohort.y, bins=1)) > 0).sum(axis=0)
-
-
-def can_split(cohort: Cohort, groups: np.ndarray) -> bool:
-    """Whether any one group can be held out and leave every class to train on."""
-    return bool(groups_per_class(cohort, groups).min() >= 2)
-
-
-def commonest(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each sample, the commonest value among the samples that share its code."""
-    width = values.max() + 1
-    pairs, counts = np.unique(codes * width + values, return_counts=True)
-    ranked = pairs[np.argsort(-counts, kind="stable")]
-    present, first = np.unique(ranked // width, return_index=True)
-    return (ranked % width)[first][np.searchsorted(present, codes)]
-
-
-def purity(codes: np.ndarray, values: np.ndarray) -> float:
-    """The share of samples that have the commonest value of their code."""
-    return float((commonest(codes, values) == values).mean())
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    """The samples nearest to each of some anchor samples, nearest first."""
-
-    anchors: np.ndarray
-    nearest: np.ndarray
+    name: str
+    codes: np.ndarray
+    levels: Sequence[str]
+    numbers: np.ndarray | None = None
 
     @classmethod
-    def among(cls, points: np.ndarray) -> "Neighbours":
-        """Search points of unit length. A fixed number of anchors keeps the time linear."""
-        n = len(points)
-        anchors = np.random.default_rng(0).permutation(n)[:ANCHORS]
-        most = min(NEAREST, n - 1)
-        nearest = []
-        for rows in np.array_split(anchors, 1 + n // 10_000):
-            distance = -points[rows] @ points.T
-            distance[np.arange(len(rows)), rows] = np.inf
-            top = np.argpartition(distance, most - 1, axis=1)[:, :most]
-            nearest.append(np.take_along_axis(top, np.take_along_axis(distance, top, 1).argsort(axis=1), 1))
-        return cls(anchors, np.vstack(nearest))
+    def of(cls, name: str, values: pd.Series) -> "Column":
+        codes, levels = pd.factorize(values, sort=True)
+        numbers = measurements(values) if len(levels) > KNOTS else None
+        return cls(
+            name, codes if numbers is None else np.where(np.isnan(numbers), -1, codes), levels, numbers
+        )
 
-    def cohesion(self, codes: np.ndarray, groups: np.ndarray) -> float:
-        """How far samples that share a code are each other's neighbours: 0 by chance, 1 at most.
+    @property
+    def known(self) -> np.ndarray:
+        return self.codes >= 0
 
-        A sample with m such mates scores the share of them among its m nearest. Samples of its own group
-        are passed over, so that a subject's age gets no credit for that subject's samples being alike.
-        A result that chance could give is returned as 0.
-        """
-        both = np.unique(codes * len(codes) + groups, return_inverse=True)[1]
-        mates = (np.bincount(codes)[codes] - np.bincount(both)[both])[self.anchors]
-        anchors, nearest, mates = self.anchors[mates > 0], self.nearest[mates > 0], mates[mates > 0]
-        outside = groups[nearest] != groups[anchors, None]
-        counted = outside & (outside.cumsum(axis=1) <= mates[:, None])
-        tries = np.maximum(counted.sum(axis=1), 1)
-        found = ((counted & (codes[nearest] == codes[anchors, None])).sum(axis=1) / tries).sum()
-        chance = mates / (len(codes) - np.bincount(groups)[groups[anchors]])
-        # Neighbours are mutual, and a group's samples share theirs, so these are fewer trials than they seem.
-        overlap = 2 * len(anchors) / max(len(np.unique(groups[anchors])), 1)
-        noise = np.sqrt(overlap * (chance * (1 - chance) / tries).sum())
-        excess = found - chance.sum()
-        return float(excess / (1 - chance).sum()) if excess > 3 * noise + overlap else 0.0
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Its levels as groups, in which each sample with no value stands alone."""
+        return codes_of(pd.Series(self.codes).where(self.known))
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its numbers have decimals, which codes don't."""
+        return self.numbers is not None and bool(np.nansum(self.numbers % 1))
+
+    def inputs(self) -> np.ndarray:
+        """Indicators of levels, or a broken line over the ranks of numbers; all zero where missing."""
+        if self.numbers is None:
+            return indicators(self.codes, FEWEST_IN_LEVEL)
+        place = np.full(len(self.known), np.inf)
+        ranks = quantile_bins(self.numbers[self.known], 100)
+        place[self.known] = ranks / max(ranks.max(), 1) * (KNOTS - 1)
+        return np.maximum(1 - np.abs(place[:, None] - np.arange(KNOTS)), 0)
+
+    def parts(self) -> Iterator[tuple[str, np.ndarray]]:
+        """The name and samples of each level, or of each third of the numbers."""
+        if self.numbers is None:
+            yield from ((level, self.codes == code) for code, level in enumerate(self.levels))
+            return
+        thirds = np.full(len(self.known), -1)
+        thirds[self.known] = quantile_bins(self.numbers[self.known], 3)
+        for code in range(thirds.max() + 1):
+            values = self.numbers[thirds == code]
+            yield f"{values.min():g} to {values.max():g}", thirds == code
+
+    def only_names(self, subjects: np.ndarray) -> bool:
+        """Whether it gives nearly every sample or subject a word or a running number of its own."""
+        holders = len(cells_of(self.codes[self.known], subjects[self.known])[0]) if self.known.any() else 0
+        if self.numbers is None:
+            return len(self.levels) > max(KNOTS, 0.8 * holders)
+        distinct = np.unique(self.numbers[self.known])
+        is_running = not self.is_measured and np.median(np.diff(distinct, prepend=-np.inf)) == 1
+        return bool(is_running) and len(distinct) >= holders
+
+
+def columns_of(cohort: Cohort) -> list[Column]:
+    """Every column but the label, with sequencing depth if the table holds counts."""
+    columns = [
+        Column.of(name, values) for name, values in cohort.metadata.items() if name != cohort.target.label
+    ]
+    if cohort.table.unit == "counts" and np.ptp(depth := cohort.table.totals()) > 0.01 * depth.mean():
+        columns.append(Column(DEPTH, np.arange(len(depth)), (), depth))
+    return columns
+
+
+def with_source_files(cohort: Cohort) -> Cohort:
+    """Give samples that came from several tables a column that says which."""
+    if len(set(cohort.table.files)) < 2 or FILE in cohort.metadata:
+        return cohort
+    return replace(cohort, metadata=cohort.metadata.assign(**{FILE: cohort.table.files}))
+
+
+def chance_of_purity(groups: np.ndarray, y: np.ndarray, subjects: np.ndarray) -> float:
+    """How likely chance is to give each group just one label, counting subjects; 1 if they hold several."""
+    labels = np.unique(y, return_inverse=True)[1]
+    rows, _ = cells_of(cells_of(groups, labels)[1], subjects)
+    groups, labels = groups[rows], labels[rows]
+    sharing, agreeing = _pairs(groups), _pairs(cells_of(groups, labels)[1])
+    by_chance = _pairs(labels) / max(_pairs(0 * labels), 1)
+    if not sharing or 1 - agreeing / sharing > STRAYS * (1 - by_chance):
+        return 1.0
+    return float(by_chance ** (len(rows) - len(np.unique(groups))))
+
+
+def gives_label_away(column: Column, cohort: Cohort) -> bool:
+    """Whether its numbers and the label cut each other into ranges, as body mass index and 'obese' do."""
+    y, known = cohort.y[column.known], column.known
+    if len(y) < 2 * FEWEST_IN_LEVEL or not np.ptp(y):
+        return False
+    if isinstance(cohort.target, Classes):
+        return column.numbers is not None and _are_ranges(y, column.numbers[known])
+    if column.numbers is None:
+        return not are_small(column.codes[known]) and _are_ranges(column.codes[known], y)
+    ranks = [quantile_bins(values, 100) for values in (column.numbers[known], y)]
+    return association(ranks[0][:, None], ranks[1][:, None], np.arange(len(y)))[0] > 0.98 - 1 / len(y)
+
+
+def _pairs(codes: np.ndarray) -> float:
+    """How many pairs of samples share a code."""
+    sizes = np.bincount(codes)
+    return float(sizes @ (sizes - 1.0) / 2)
+
+
+def _are_ranges(codes: np.ndarray, numbers: np.ndarray) -> bool:
+    """Whether no two codes' numbers overlap."""
+    ranges = pd.Series(numbers).groupby(codes).agg(["min", "max"]).sort_values(["min", "max"]).to_numpy()
+    return len(ranges) > 1 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())

@@ -9,7 +9,7 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.sheet import align
 from phenotax.design.plan import ROLES, Plan, Split, check_training
-from phenotax.design.subjects import Design
+from phenotax.design.roles import Design
 from phenotax.errors import Finding, InputError, counted, some
 from phenotax.files import StrPath
 from phenotax.io.sheets import read_metadata

@@ -3,27 +3,25 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from phenotax.data.table import Matrix, dense
+from phenotax.data.table import Matrix
 from phenotax.design.association import sum_by
+from phenotax.design.points import TINY, root_points, unit_length
 from phenotax.learners.folds import merge_groups
 
 # Samples are alike when they are this close, relative to their distance from unrelated neighbours.
 ALIKE = 0.8
-# A group stands apart when its members are this close, relative to the nearest sample outside it.
-# Community types fade into each other, and so fail this where repeats pass.
-APART = 0.75
-DUPLICATE = 0.55
-# Once this share of samples is in groups that stand apart, the looser groups are believed too.
+# A group's gap is the distance between its members over that to the nearest sample outside it. Community types
+# fade into each other, so their gap is near 1. Under DUPLICATE a group is always believed, and under APART it is clear.
+DUPLICATE, APART = 0.6, 0.75
+# With this share of the samples in clear groups, every group is believed.
 WIDESPREAD = 0.25
 # Larger cohorts are searched in blocks of similar samples, cut in several ways.
 WHOLE, BLOCK, CUTS = 4096, 1500, 4
 # With fewer samples there is no usual distance, and with fewer features strangers coincide.
 FEWEST_SAMPLES, FEWEST_FEATURES = 8, 5
-TINY = 1e-3
 
 
 def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarray:
@@ -34,39 +32,28 @@ def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarr
         classes: Class positions, if the label has classes. Samples must then be closer than is usual
             within their class, so that a small, distinct class is not taken for one subject.
     """
-    return link_points(embed(shares), classes)
-
-
-def embed(shares: Matrix) -> np.ndarray:
-    """Centred fourth roots at unit length, folded into few enough columns to compare quickly."""
-    n, d = shares.shape
-    roots = np.sqrt(np.sqrt(shares)) if isinstance(shares, np.ndarray) else shares.sqrt().sqrt()
-    width = 2048 if n <= 1000 else 384
-    if d > width:
-        # A count sketch. Dealing features out by weight keeps the heavy ones in separate columns.
-        place = np.argsort(np.argsort(-roots.sum(axis=0), kind="stable"))
-        signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), d)
-        roots = roots @ sparse.csr_array((signs, (np.arange(d), place % width)), shape=(d, width))
-    points = np.ascontiguousarray(dense(roots), np.float32)
-    return _unit_length(points - points.mean(axis=0))
-
-
-def link_points(points: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    """`link_profiles`, on the result of `embed`."""
+    points = root_points(shares, 2048 if shares.shape[0] <= 1000 else 384)
     rng = np.random.default_rng(0)
-    groups, gap = _search(points, classes, rng)
-    if (gap < APART).mean() < WIDESPREAD:
-        return np.unique(np.where(gap < DUPLICATE, groups, np.arange(-len(gap), 0)), return_inverse=True)[1]
-    for _ in range(CUTS - 1 if len(points) > WHOLE else 0):
-        groups = merge_groups(groups, _search(points, classes, rng)[0])
+    groups, trust = _believed(points, classes, rng)
+    if not trust:
+        return groups
+    for _ in range(CUTS - 1 if len(points) > WHOLE and trust == 1 else 0):
+        groups = merge_groups(groups, _believed(points, classes, rng)[0])
     # Groups may repeat in turn, as the runs of one stool and the stools of one dog do.
     first = np.unique(groups, return_index=True)[1]
-    centres = _unit_length(sum_by(groups, points).astype(np.float32))
-    return _search(centres, None if classes is None else classes[first], rng)[0][groups]
+    centres = unit_length(sum_by(groups, points).astype(np.float32))
+    return _believed(centres, None if classes is None else classes[first], rng, trust)[0][groups]
 
 
-def _unit_length(points: np.ndarray) -> np.ndarray:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
+def _believed(
+    points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator, trust: float | None = None
+) -> tuple[np.ndarray, float]:
+    """The groups that are clear enough, and the trust in looser ones, which grows with the share of clear repeats."""
+    groups, gap = _search(points, classes, rng)
+    if trust is None:
+        trust = min(float((gap < APART).mean()) / WIDESPREAD, 1)
+    kept = gap < DUPLICATE + trust * (1 - DUPLICATE)
+    return np.unique(np.where(kept, groups, np.arange(-len(gap), 0)), return_inverse=True)[1], trust
 
 
 def _search(
@@ -76,13 +63,13 @@ def _search(
     n = len(points)
     groups, gap = np.arange(n), np.ones(n)
     if n >= FEWEST_SAMPLES and points.shape[1] >= FEWEST_FEATURES:
-        for rows in [np.arange(n)] if n <= WHOLE else _blocks(points, np.arange(n), rng):
+        for rows in [np.arange(n)] if n <= WHOLE else blocks(points, np.arange(n), rng):
             first, gap[rows] = _cluster(points[rows], None if classes is None else classes[rows], rng)
             groups[rows] = rows[first]
     return np.unique(groups, return_inverse=True)[1], gap
 
 
-def _blocks(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def blocks(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Halve the rows until they are few, along directions of wide spread, which seldom part repeats."""
     if len(rows) <= BLOCK:
         yield rows
@@ -91,7 +78,7 @@ def _blocks(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> I
     few -= few.mean(axis=0)
     direction = (few @ few[0]) @ few
     for half in np.array_split(rows[np.argsort(points[rows] @ direction, kind="stable")], 2):
-        yield from _blocks(points, half, rng)
+        yield from blocks(points, half, rng)
 
 
 def _cluster(
@@ -116,7 +103,7 @@ def _cluster(
     _, starts, labels, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     first[near] = near[starts][labels]
     inside = first[near, None] == first
-    outsider = np.where(inside, np.inf, distance).min(axis=1)
+    outsider = np.minimum(np.where(inside, np.inf, distance).min(axis=1), usual[near])
     inside[np.arange(len(near)), near] = False
     mates = distance.sum(axis=1, where=inside) / np.maximum(sizes[labels] - 1, 1)
     gap[near] = np.where(sizes > 1, np.bincount(labels, mates) / np.bincount(labels, outsider), 1)[labels]
@@ -136,4 +123,5 @@ def _usual_distance(distance: np.ndarray, classes: np.ndarray | None, rng: np.ra
             rows = np.flatnonzero(classes == position)
             within = np.sort(distance[np.ix_(rows, rng.permutation(rows)[:100])], axis=1)
             usual[rows] = np.minimum(usual[rows], within[:, (within.shape[1] - 1) // 2])
-    return usual
+    # A sample from a small, distant study is far from most others, which must not make its own study look close.
+    return np.minimum(usual, np.median(usual))

@@ -4,10 +4,10 @@ import numpy as np
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Number
-from phenotax.design.columns import groups_per_class
 from phenotax.design.given_splits import as_given
+from phenotax.design.groups import groups_per_class
 from phenotax.design.plan import Plan, Split, check_training
-from phenotax.design.subjects import Design
+from phenotax.design.roles import Design
 from phenotax.errors import InputError, counted, some
 from phenotax.learners.folds import assign_folds
 from phenotax.options import Validation

@@ -4,14 +4,14 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phenotax.errors import InputError, some
 from phenotax.files import StrPath, atomic
 
-LEDGER = ".phenotax-files.json"
+LEDGER, LOCK = ".phenotax-files.json", ".phenotax-lock"
 Writer = Callable[[Path], object]
 
 
@@ -37,7 +37,10 @@ class OutputFolder:
         Each stage's files are in place before the next begins. If the disk fails or a file is in the way at any
         point, the earlier files come back.
         """
-        self.path.mkdir(parents=True, exist_ok=True)
+        with locked(self.path):
+            self._replace(stages)
+
+    def _replace(self, stages: Sequence[Writer]) -> None:
         earlier = self._own()
         placed: dict[str, list[str]] = {}
         with self._scratch() as scratch:
@@ -105,6 +108,33 @@ class OutputFolder:
                 "which changed since. "
                 "Choose another --out, or move them away."
             )
+
+
+@contextmanager
+def locked(folder: Path | None) -> Iterator[None]:
+    """Keep other runs out of a folder, which is made if need be. The lock ends with its process, however that ends."""
+    if folder is None:
+        yield
+        return
+    from filelock import FileLock, Timeout
+
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run of phenotax is writing to {folder}. Wait for it, or choose another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        if is_new and {path.name for path in folder.iterdir()} <= {
+            LOCK
+        }:  # A refused run leaves nothing behind.
+            shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
 
 
 def _digest(path: Path) -> str:

@@ -24,14 +24,19 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 def write_tsv(frame: pd.DataFrame, target: StrPath | IO[str]) -> None:
-    """Write a frame without its index, to a path (whole or not at all) or to a text stream."""
+    """Write a frame without its index, to a path (whole or not at all) or to a text stream. A .csv gets commas."""
     safe = frame.copy(deep=False)
+    is_csv = isinstance(target, str | Path) and Path(target).suffix.lower() == ".csv"
     for j, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
             safe.isetitem(j, frame.iloc[:, j].astype(object).map(_as_text))
     with _stream(target) as stream:
         safe.to_csv(
-            stream, sep="\t", index=False, header=[str(_as_text(name)) for name in frame], lineterminator="\n"
+            stream,
+            sep="," if is_csv else "\t",
+            index=False,
+            header=[str(_as_text(name)) for name in frame],
+            lineterminator="\n",
         )
 
 

@@ -14,7 +14,10 @@ INTERCEPT_PENALTY = 1e-4
 
 def learn_adjustment(scores: np.ndarray, examples: Examples) -> Adjustment:
     """Fit to scores that were held out from their own fit. With no score columns, the covariates stand alone."""
-    encoding, (_, spread) = Encoding.learn(examples.covariates), examples.target.scale(examples.y)
+    encoding, (_, spread) = (
+        Encoding.learn(examples.covariates, examples.groups),
+        examples.target.scale(examples.y),
+    )
     linear = fit_glm(
         np.hstack([scores / spread, encoding.apply(examples.covariates)]), examples.target, examples.y
     )

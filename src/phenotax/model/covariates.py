@@ -11,7 +11,7 @@ from phenotax.data.sheet import CATEGORICAL, encode
 from phenotax.errors import InputError, some
 from phenotax.model.predictors.additive import Linear
 
-# A level held by fewer samples may be someone's ID, and model files are shared.
+# A level held by fewer subjects may be someone's ID, and model files are shared.
 FEWEST_IN_LEVEL = 5
 # A column of numbers stays one despite a few entries such as 'unknown' or '>90'.
 NUMERIC_SHARE = 0.9
@@ -40,13 +40,13 @@ class Encoding:
     text: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame) -> "Encoding":
+    def learn(cls, frame: pd.DataFrame, subjects: np.ndarray) -> "Encoding":
         """Learn scales and levels from training samples."""
         numeric, text = [], []
         for name, column in frame.items():
             values = measurements(column)
             if values is None:
-                counts = column.dropna().astype(str).value_counts()
+                counts = pd.Series(subjects).groupby(column.map(str, na_action="ignore").to_numpy()).nunique()
                 text.append((str(name), tuple(sorted(counts.index[counts >= FEWEST_IN_LEVEL]))))
             else:
                 numeric.append((str(name), float(np.nanmean(values)), float(np.nanstd(values)) or 1.0))

@@ -2,7 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from phenotax.data.sheet import Sheet, align, column
 from phenotax.data.table import Matrix, Table, dense, membership
 from phenotax.data.target import Classes, Target
-from phenotax.errors import InputError, some
+from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
 from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.explain import pushes
 from phenotax.model.guard import Guard, Verdict
@@ -67,6 +67,22 @@ class FittedModel:
     about: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The doubts that its training raised, which hold for its predictions too."""
+        meanings = {
+            code: text
+            for code, text in (NO_SIGNAL | DOUBTS).items()
+            if code in self.about.get("findings", ())
+        }
+        return tuple(
+            Finding(
+                code,
+                f"The model's training found that {text}. Read its report before relying on these calls.",
+            )
+            for code, text in meanings.items()
+        )
+
+    @property
     def holds_profiles(self) -> bool:
         """Whether training profiles could be recovered from the model."""
         return any(isinstance(member.predictor, SupportVectors) for member in self.mix.members)
@@ -90,6 +106,7 @@ class FittedModel:
             frame.loc[poor, ["taxa_for", "taxa_against"]] = np.nan
         frame.insert(0, "sample_id", table.samples)
         frame.attrs["notes"] = [*table.notes, *notes]
+        frame.attrs["findings"] = list(map(asdict, self.findings))
         return frame
 
     def score(self, table: Table, guarded: bool = True) -> Scored:

@@ -55,15 +55,19 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
             f"{entry.title}: {focused.lead.name}" if focus.compares and name not in SHARED else entry.title
         )
         plates.append(Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width))
+    listings = list(tables(focus))
+    if not answer.has_signal(focus):  # At chance, the leading taxa are only the luckiest.
+        plates = [plate for plate in plates if plate.section != "taxa"]
+        listings = [listing for listing in listings if listing.section != "taxa"]
     paragraphs, references = methods(focus, {plate.name for plate in plates})
-    used = {plate.section for plate in plates}
+    used = {plate.section for plate in plates} | {listing.section for listing in listings}
     page = _render(
         "report.html",
         focus,
         sections={name: titles for name, titles in SECTIONS.items() if name in used},
         plates=plates,
         wide=WIDE,
-        tables=list(tables(focus)),
+        tables=listings,
         paragraphs=paragraphs,
         source=Path(focus.cohort.table.source).name,  # Reports get shared, and folders name people.
         references=references,

@@ -11,26 +11,30 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.sheet import column
 from phenotax.data.target import Number
+from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan, Split
+from phenotax.design.roles import Design, find_design
 from phenotax.design.splits import make_splits
-from phenotax.design.subjects import Design, find_design
-from phenotax.errors import InputError, some
+from phenotax.errors import InputError, is_at_chance, some
 from phenotax.learners.contract import Examples
 from phenotax.learners.method import Method
 from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
 from phenotax.options import Evaluating, Validation
+from phenotax.run.flattening import flattened
 from phenotax.run.outcome import CovariateScores, Outcome, Transfer
 from phenotax.run.tasks import Fold, Task
 from phenotax.scoring.confounders import check_confounders
 from phenotax.scoring.importance import importance_table
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.performance import assess, by_study, chance_findings, point_scores
-from phenotax.scoring.significance import PermutationTest, permuted_labels
+from phenotax.scoring.regrouping import regroup
+from phenotax.scoring.significance import PermutationTest, paired_differences, permuted_labels
 
 # A study trains a model of its own only with this many samples, and two of each of two classes.
 FEWEST_TO_TRAIN = 10
 # The share of samples with look-alikes from which each fit looks for them among its own.
 SEARCH_AGAIN = 0.1
+MOST_KEPT_LEVELS = 5
 
 
 @dataclass(frozen=True)
@@ -51,33 +55,35 @@ class Experiment:
     """Everything about a run that is the same for each method."""
 
     cohort: Cohort
+    space: Space
     design: Design
     plan: Plan
     examples: Examples
-    regroup: bool
+    search_again: bool
     options: Evaluating
 
     @classmethod
     def set_up(cls, cohort: Cohort, options: Evaluating) -> "Experiment":
         """Find the subjects and make the splits, checking the options against the cohort."""
-        covariates = _covariates(cohort, options)
-        design = find_design(cohort, options["subject"], options["study"])
+        space = Space.of(cohort)
+        design = find_design(cohort, space, options["subject"], options["study"])
+        covariates = _covariates(cohort, design, options)
         plan = make_splits(cohort, design, options, options["seed"])
         studies = _studies_held_out(cohort, design, plan)
         if options["splits"] is not None and studies is not None:
             design = replace(design, study_findings=())  # The given splits already do what those advise.
         # A few pairs of look-alikes hardly sway inner validation, so they aren't worth a search in every fit.
         by_profiles = design.source == "profiles"
-        regroup = by_profiles and (np.bincount(design.groups)[design.groups] > 1).mean() >= SEARCH_AGAIN
+        again = by_profiles and (np.bincount(design.groups)[design.groups] > 1).mean() >= SEARCH_AGAIN
         groups = np.arange(len(cohort.y)) if by_profiles else design.groups
         examples = Examples.of(cohort.table, cohort.target, cohort.y, groups)
         examples = replace(examples, studies=studies, covariates=covariates)
-        return cls(cohort, design, plan, examples, bool(regroup), options)
+        return cls(cohort, space, design, plan, examples, bool(again), options)
 
     def schedule(self, method: Method, final: bool) -> Schedule:
         """The fits that test a method and, if `final`, the one on every sample."""
         options, splits = self.options, self.plan.splits
-        task = Task(method, options["seed"], regroup=self.regroup, covariates=options["keep_covariates"])
+        task = Task(method, options["seed"], regroup=self.search_again, covariates=options["keep_covariates"])
         scored = replace(task, explain=options["report"], covariates=bool(options["covariate"]))
         shuffles = (np.random.default_rng([task.seed, n]) for n in range(options["permutations"]))
         labels = (permuted_labels(self.cohort.y, self.design, rng) for rng in shuffles)
@@ -92,20 +98,18 @@ class Experiment:
         """Score a schedule's finished fits."""
         cohort, design, metric = self.cohort, self.design, self.cohort.target.headline
         held_out, own = self._held_out(schedule.splits, folds), [folds[task] for task in schedule.splits]
-        performance = assess(held_out, design.groups, self.options["seed"])
+        performance = assess(
+            held_out, design.groups, self.options["seed"], cohort.target.call_weights(cohort.y)
+        )
         columns = () if self.examples.covariates is None else tuple(self.examples.covariates)
         confounders, confounded = check_confounders(cohort, design, self.plan, held_out, columns)
         findings = chance_findings(performance.overall[metric]) + cohort.findings + self.plan.findings
-        findings += design.findings + design.study_findings + confounded
-        covariates = permutation = None
-        if columns:
-            sources = (
-                self._held_out(schedule.splits, folds, name) for name in ("microbiome", "covariates", "both")
-            )
-            scores = (
-                assess(source, design.groups, self.options["seed"]).overall[metric] for source in sources
-            )
-            covariates = CovariateScores(columns, self.options["keep_covariates"], *scores)
+        regroupings, fallen = regroup(cohort, self.space, design, not is_at_chance(findings))
+        # A confounder's own finding says more than advice to hold its levels out.
+        rivals = {column.name for column in confounders if column.within}
+        advised = () if design.batch_column in rivals else design.study_findings
+        findings += design.findings + advised + fallen + confounded
+        permutation = None
         if schedule.shuffles:
             shuffled = [
                 point_scores(self._held_out(tasks, folds))[metric].value for tasks in schedule.shuffles
@@ -114,6 +118,8 @@ class Experiment:
             findings += permutation.findings
         effects = [fold.effects for fold in own if fold.effects]
         final = folds[schedule.final] if schedule.final else None
+        if final and final.model and final.own_scores is not None and is_at_chance(findings):
+            final = replace(final, model=flattened(final.model, final.own_scores, cohort.y))
         return Outcome(
             method=schedule.splits[0].method,
             settings=(final or own[0]).settings,
@@ -121,9 +127,10 @@ class Experiment:
             performance=performance,
             findings=findings,
             confounders=confounders,
+            regroupings=regroupings,
             studies=by_study(held_out, design),
             transfer=tuple(self._transfer(task, folds) for task in schedule.studies),
-            covariates=covariates,
+            covariates=self._covariate_scores(schedule, folds, columns) if columns else None,
             permutation=permutation,
             importance=importance_table(cohort, self.examples.shares, effects) if effects else None,
             history=self._stacked([fold.history for fold in own]),
@@ -131,6 +138,18 @@ class Experiment:
             hidden=own[0].hidden,
             final=final,
         )
+
+    def _covariate_scores(
+        self, schedule: Schedule, folds: Mapping[Task, Fold], columns: tuple[str, ...]
+    ) -> CovariateScores:
+        groups, seed, metric = self.design.groups, self.options["seed"], self.cohort.target.headline
+        sources = [
+            self._held_out(schedule.splits, folds, name) for name in ("microbiome", "covariates", "both")
+        ]
+        microbiome, alone, both = (assess(source, groups, seed).overall[metric] for source in sources)
+        gaps = paired_differences(sources[2], sources[1], self.plan.splits, groups, seed)
+        added = next((gap for gap in gaps if gap.metric == metric), None)
+        return CovariateScores(columns, self.options["keep_covariates"], microbiome, alone, both, added)
 
     def _held_out(self, tasks: Sequence[Task], folds: Mapping[Task, Fold], source: str = "") -> HeldOut:
         source = source or ("both" if self.options["keep_covariates"] else "microbiome")
@@ -169,16 +188,23 @@ class Experiment:
         return pd.DataFrame([{"split": split.name, **row} for split, rows in named for row in rows])
 
 
-def _covariates(cohort: Cohort, options: Validation) -> pd.DataFrame | None:
+def _covariates(cohort: Cohort, design: Design, options: Validation) -> pd.DataFrame | None:
     names = list(
         dict.fromkeys(column(cohort.metadata, name, "--covariate") for name in options["covariate"] or ())
     )
     if cohort.target.label in names:
         raise InputError(f"--covariate {cohort.target.label!r} is the label itself. Leave it out.")
-    if unusable := [name for name, levels in Encoding.learn(cohort.metadata[names]).text if not levels]:
+    encoding = Encoding.learn(cohort.metadata[names], design.groups)
+    if unusable := [name for name, levels in encoding.text if not levels]:
         raise InputError(
-            f"--covariate {some(unusable)} holds neither numbers nor a value that {FEWEST_IN_LEVEL} samples "
+            f"--covariate {some(unusable)} holds neither numbers nor a value that {FEWEST_IN_LEVEL} subjects "
             "share, so nothing can be learned from it. Leave it out."
+        )
+    many = [name for name, levels in encoding.text if len(levels) > MOST_KEPT_LEVELS]
+    if options["keep_covariates"] and many and options["subject"] is not None and not design.repeated:
+        raise InputError(
+            f"--covariate {some(many)} has so many values that they could be people's IDs, which the model file would"
+            " then hold. Leave out --subject, so that phenotax can tell, or leave out --keep-covariates."
         )
     if options["keep_covariates"] and not names:
         raise InputError("--keep-covariates needs at least one --covariate COLUMN.")

@@ -1,5 +1,6 @@
 """What a run leaves behind: all that its files, its report and the terminal's summary are made from."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,28 +9,38 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.target import Metric, threshold
+from phenotax.data.target import Metric, Number, threshold
+from phenotax.design.columns import DEPTH
+from phenotax.design.groups import cells_of
 from phenotax.design.plan import Plan
-from phenotax.design.subjects import Design
-from phenotax.errors import Finding
+from phenotax.design.roles import Design, Role
+from phenotax.errors import Finding, is_at_chance
 from phenotax.learners.method import Method
+from phenotax.run.provenance import without_folders
 from phenotax.run.tasks import Fold
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.metrics import HeldOut
-from phenotax.scoring.scores import Difference, Performance, Score, Scores
+from phenotax.scoring.regrouping import Regrouping
+from phenotax.scoring.scores import TITLES, Difference, Performance, Score, Scores
 from phenotax.scoring.significance import PermutationTest
 from phenotax.synthetic.marks import is_simulated
 
 
 @dataclass(frozen=True)
 class CovariateScores:
-    """The headline score from each source, on the same splits. `saved` covariates are part of the model."""
+    """The headline score from each source, on the same splits.
+
+    Attributes:
+        saved: Whether the covariates are part of the model.
+        added: The score of both together minus that of the covariates alone.
+    """
 
     columns: tuple[str, ...]
     saved: bool
     microbiome: Score
     covariates: Score
     both: Score
+    added: Difference | None
 
     def by_source(self) -> dict[str, Score]:
         return {"microbiome": self.microbiome, "covariates": self.covariates, "both": self.both}
@@ -63,6 +74,7 @@ class Outcome:
     performance: Performance
     findings: tuple[Finding, ...]
     confounders: tuple[Confounder, ...]
+    regroupings: tuple[Regrouping, ...]
     studies: tuple[Scores, ...]
     transfer: tuple[Transfer, ...]
     covariates: CovariateScores | None
@@ -89,6 +101,7 @@ class Evaluation:
     Attributes:
         command: The command line that repeats the run, with files by name alone.
         versions: Each library's name and release.
+        folders: Where the inputs were, which notes must not give away, since results get shared.
         resumed: How many fits an earlier run had finished.
     """
 
@@ -99,6 +112,7 @@ class Evaluation:
     seed: int
     command: str
     versions: tuple[tuple[str, str], ...]
+    folders: tuple[str, ...] = ()
     resumed: int = 0
 
     @property
@@ -107,7 +121,39 @@ class Evaluation:
         notes = [*self.cohort.table.notes, *self.cohort.notes, *self.design.notes, *self.plan.notes]
         if self.resumed:
             notes.append(f"Resumed from {self.resumed} fits of an earlier run.")
-        return list(dict.fromkeys(notes))
+        if any(outcome.final and is_at_chance(outcome.findings) for outcome in self.outcomes):
+            notes.append(
+                "The score is at chance, so the saved model's answers were pulled in toward the average."
+            )
+        return [without_folders(note, self.folders) for note in dict.fromkeys(notes)]
+
+    @property
+    def basis(self) -> str | None:
+        """With several studies, whether the scores are a mean over them or pool their samples."""
+        if self.design.studies is None:
+            return None
+        held_out = self.outcomes[0].held_out
+        if isinstance(self.cohort.target, Number) or self.outcomes[0].performance.pooled:
+            return "Every score pools the samples of all studies, so a large study counts for more."
+        studies = self.design.studies[held_out.rows]
+        if cells_of(held_out.split, studies)[1].max() > held_out.split.max():
+            return (
+                "The AUC is a mean over splits, each pooling its studies. The other scores pool all samples."
+            )
+        return (
+            "The AUC is the mean of the studies' own, and the other scores pool the samples of all studies."
+        )
+
+    def roles(self, outcome: Outcome) -> list[Role]:
+        """Each column's role, now that the scores show which ones rival the microbiome."""
+        rivals = {column.name: column.score for column in outcome.confounders if column.within}
+        roles = list(self.design.roles)
+        for position, role in enumerate(roles):
+            if role.name != "study" and (score := rivals.get(role.column.name)):
+                why = f"It predicts the label alone, with {TITLES[score.metric]} {score.value:.2f}."
+                override = "" if role.column.name == DEPTH else f"--covariate {shlex.quote(role.column.name)}"
+                roles[position] = Role(role.column, "confounder", why, override)
+        return roles
 
     @property
     def simulated(self) -> bool:

@@ -9,7 +9,8 @@ from phenotax.data.cohort import TAXA, Cohort
 from phenotax.data.sheet import Sheet, align, column
 from phenotax.data.table import Table
 from phenotax.data.target import Classes, Target, class_names
-from phenotax.design.subjects import find_design
+from phenotax.design.likeness import Space
+from phenotax.design.roles import find_design
 from phenotax.errors import Finding, InputError, counted, some
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.performance import assess, chance_findings
@@ -50,5 +51,5 @@ def score_outside(
     cohort = Cohort({TAXA: table}, frame.reindex(table.samples), replace(target, label=label), y).take(rows)
     answers = predictions[[f"p_{name}" for name in class_names(target)] or "predicted"].to_numpy(float)[rows]
     held_out = HeldOut(target, np.arange(len(rows)), np.zeros(len(rows), int), y[rows], answers, calls[rows])
-    performance = assess(held_out, find_design(cohort, study="none").groups)
+    performance = assess(held_out, find_design(cohort, Space.of(cohort), study="none").groups)
     return OutsideCheck(truth, performance, chance_findings(performance.overall[target.headline]), notes)

@@ -2,10 +2,10 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from phenotax.options import described, flag
 from phenotax.version import __version__
@@ -20,7 +20,21 @@ def versions() -> tuple[tuple[str, str], ...]:
     return (("phenotax", __version__), *((name, metadata.version(name)) for name in LIBRARIES))
 
 
-def command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type) -> str:
+class Origin(NamedTuple):
+    """The command that repeats a run, and the folders that its inputs were in."""
+
+    command: str
+    folders: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type
+    ) -> "Origin":
+        files = (options[name] for name, option in described(group).items() if option.kind is Path)
+        return cls(_command(verb, table, sheet, label, options, group), _folders(table, sheet, *files))
+
+
+def _command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type) -> str:
     """The command line that gives the same result, with files by name alone."""
     tables = table if isinstance(table, list | tuple) else [table]
     words = ["phenotax", verb, *([_file(t, "table") for t in tables] if len(tables) <= 5 else ["TABLE..."])]
@@ -43,3 +57,17 @@ def command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str,
 
 def _file(source: Any, role: str) -> str:
     return Path(source).absolute().name if isinstance(source, str | os.PathLike) else role.upper()
+
+
+def _folders(*inputs: Any) -> tuple[str, ...]:
+    """The folders of the inputs that are paths, as messages spell them, longest first."""
+    sources = (one for given in inputs for one in (given if isinstance(given, list | tuple) else [given]))
+    parents = {Path(source).parent for source in sources if isinstance(source, str | os.PathLike)}
+    return tuple(sorted((f"{parent}{os.sep}" for parent in parents if parent.name), key=len, reverse=True))
+
+
+def without_folders(text: str, folders: Sequence[str]) -> str:
+    """A message with its files by name alone."""
+    for folder in folders:
+        text = text.replace(folder, "")
+    return text

@@ -54,6 +54,7 @@ class Fold:
     Attributes:
         microbiome: The answers for the test samples. `covariates` and `both` are those of the other two sources.
         hidden: For a network, the test samples' values in its last hidden layer.
+        own_scores: The final model's scores for a few hundred of its training samples.
     """
 
     call_weights: np.ndarray
@@ -66,6 +67,7 @@ class Fold:
     effects: Effects | None = None
     hidden: np.ndarray | None = None
     model: FittedModel | None = None
+    own_scores: np.ndarray | None = None
 
 
 def run_task(cohort: Examples, task: Task) -> Fold:
@@ -95,7 +97,12 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
     both = learn_adjustment(method.inner_scores(training, rng), training) if task.covariates else None
     if split is None:
-        return replace(fold, model=_model(training, fit.mix, weights, both))
+        model, own = (
+            _model(training, fit.mix, weights, both),
+            training.take(np.arange(0, len(training.y), 1 + len(training.y) // 500)),
+        )
+        scores = fit.mix.scores(own.shares)
+        return replace(fold, model=model, own_scores=both.apply(scores, own.covariates) if both else scores)
 
     tested = cohort.take(split.test).select(columns)
     scores = fit.mix.scores(tested.shares)

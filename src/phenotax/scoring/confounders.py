@@ -1,5 +1,6 @@
 """What else predicts the label: sequencing depth or a metadata column, scored on the same splits."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,12 +10,12 @@ from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import CHANCE, Classes, Metric, Number
-from phenotax.design.association import association, sum_by
+from phenotax.design.association import FALSE_ALARMS, association, sum_by
+from phenotax.design.columns import DEPTH, Column
 from phenotax.design.plan import Plan
-from phenotax.design.subjects import Design
+from phenotax.design.roles import Design
 from phenotax.errors import Finding
 from phenotax.model.covariates import FEWEST_IN_LEVEL
-from phenotax.scoring.candidates import DEPTH, Candidate, candidates
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.ranking import Estimate, average, class_aucs
@@ -23,8 +24,6 @@ from phenotax.scoring.scores import TITLES, Score, Scores
 # A rival gets this share of the way from chance to the microbiome's score, and at least this far.
 RIVAL_SHARE = 0.5
 LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
-# The chance of naming any column at all, however many there are, when none is related to the label.
-FALSE_ALARMS = 0.01
 PENALTY = 2.0
 MOST_FINDINGS = 5
 
@@ -47,12 +46,13 @@ class Confounder:
 def check_confounders(
     cohort: Cohort, design: Design, plan: Plan, held_out: HeldOut, covariates: Sequence[str] = ()
 ) -> tuple[tuple[Confounder, ...], tuple[Finding, ...]]:
-    """Score each column alone, best first, and name those that rival the microbiome and aren't `covariates`."""
+    """Score each column alone, best first, and name those that rival the microbiome."""
     metric, targets = cohort.target.headline, cohort.target.matrix(cohort.y)
     resampler = Resampler(design.groups[held_out.rows], held_out.split)
     if (microbiome := _estimate(held_out)) is None:
         return (), ()
-    columns = candidates(cohort, design)
+    checkable = (role.column for role in design.roles if role.name in ("other", "batch", "study"))
+    columns = [column for column in checkable if column.known.sum() >= 2 * FEWEST_IN_LEVEL]
     bar = CHANCE[metric] + max(LEAST_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
@@ -69,12 +69,14 @@ def check_confounders(
         within = _within(column, held_out, resampler) if rivals else (None, ())
         checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
     checked.sort(key=lambda entry: -(entry.score.value or 0))
-    named = [entry for entry in checked if entry.within and entry.name not in covariates][:MOST_FINDINGS]
-    return tuple(checked), tuple(_finding(entry, cohort.target.label, microbiome.value) for entry in named)
+    named = [entry for entry in checked if entry.within][:MOST_FINDINGS]
+    return tuple(checked), tuple(
+        _finding(e, cohort.target.label, microbiome.value, e.name in covariates) for e in named
+    )
 
 
 def _predict(
-    column: Candidate, inputs: np.ndarray, targets: np.ndarray, trained: np.ndarray, held_out: HeldOut
+    column: Column, inputs: np.ndarray, targets: np.ndarray, trained: np.ndarray, held_out: HeldOut
 ) -> np.ndarray:
     """Held-out predictions by ridge regression on the column, for all splits at once."""
     n, d = inputs.shape
@@ -119,7 +121,7 @@ def _leaning(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
 
 
 def _is_real(
-    column: Candidate,
+    column: Column,
     inputs: np.ndarray,
     targets: np.ndarray,
     leaning: np.ndarray,
@@ -139,7 +141,7 @@ def _is_real(
     return bool(min(with_label, combined) < FALSE_ALARMS / 2 / tried)
 
 
-def _within(column: Candidate, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
+def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
     target, levels, estimates, weights = held_out.target, [], [], []
     for level, members in column.parts():
         chosen = members[held_out.rows]
@@ -168,7 +170,7 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
     )
 
 
-def _finding(entry: Confounder, label: str, microbiome: float) -> Finding:
+def _finding(entry: Confounder, label: str, microbiome: float, is_covariate: bool) -> Finding:
     name, within, is_depth = entry.name, entry.within and entry.within.value, entry.name == DEPTH
     opening = (
         f"{'Sequencing depth' if is_depth else f'Column {name!r}'} alone predicts {label!r} with"
@@ -178,7 +180,8 @@ def _finding(entry: Confounder, label: str, microbiome: float) -> Finding:
     if within is None:
         rest = "and samples that are alike in it share a label, so this cohort can't tell the two apart"
     else:
-        advice = f"pass --covariate {name} to see what the microbiome adds"
+        advice = f"pass --covariate {shlex.quote(name)} to see what the microbiome adds"
+        advice = "judge the microbiome by what it adds to the covariates" if is_covariate else advice
         advice = "check how the classes were sequenced" if is_depth else advice
         rest = f"which is {within:.2f} among samples that are alike in it; report both, and {advice}"
     return Finding("depth-confounder" if is_depth else "confounder", f"{opening}, {rest}.")

@@ -15,6 +15,9 @@ MOST_UNITS = 1000
 CROSS_VALIDATION_INFLATION = 2.0
 # Fewer subjects than this, as with a class of two, often agree by luck, so their spread is not believed.
 FEWEST_FOR_SPREAD = 12
+# An AUC at chance is as sure as this many coin tosses a subject (Hanley and McNeil 1982). A rare class often seems
+# surer by luck, so that is a ceiling, which lifts as the classes grow past AMPLE subjects between them.
+TOSSES, AMPLE = 0.75, 100
 
 
 class Resampler:
@@ -54,7 +57,11 @@ class Resampler:
         """An estimate with its interval, given its standard error and the number of subjects behind it."""
         if np.isnan(value):
             return Score(metric)
-        return Score(metric, value, self._interval(metric, value, error, support))
+        low, high = self._interval(metric, value, error, support)
+        if metric == "auc" and value < 0.5 and self.widening > 1:
+            # With a weak signal, cross-validation often lands far under chance. That says no more than chance does.
+            high = self._interval(metric, 0.5, error, support)[1]
+        return Score(metric, value, (low, high))
 
     def _interval(self, metric: Metric, value: float, error: float, support: int) -> Interval:
         """Within the metric's range. A perfect score has no spread, but is no surer than its subjects allow."""
@@ -62,7 +69,7 @@ class Resampler:
             low, high = self._interval("rmse", 1 - value, error, support)
             return 1 - high, 1 - low
         if metric in ("mcc", "spearman"):
-            low, high = self._interval("auc", (1 + value) / 2, error / 2, support)
+            low, high = self._interval("accuracy", (1 + value) / 2, error / 2, support)
             return 2 * low - 1, 2 * high - 1
         if metric in ("log_loss", "brier", "mae", "rmse"):
             factor = float(np.exp(min(self.reach * error / max(value, 1e-12), 10)))
@@ -72,6 +79,8 @@ class Resampler:
         trials = spread / error**2 if spread > 1e-9 and error > 1e-9 else max(support, 1)
         if support < FEWEST_FOR_SPREAD:
             trials = min(trials, max(support, 1))
+        if metric == "auc":
+            trials = min(trials, TOSSES * max(support, 1) * (1 + (support / AMPLE) ** 2))
         pull = self.reach**2 / trials
         centre, half = value + pull / 2, float(np.sqrt(max(pull * spread, 0) + pull**2 / 4))
         return max(0.0, min(value, (centre - half) / (1 + pull))), min(

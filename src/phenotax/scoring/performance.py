@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.target import CHANCE, Classes, Number
-from phenotax.design.subjects import Design
+from phenotax.design.association import sum_by
+from phenotax.design.groups import cells_of
+from phenotax.design.roles import Design
 from phenotax.errors import Finding
 from phenotax.learners.folds import cross_count
 from phenotax.scoring.intervals import Resampler
@@ -14,8 +16,13 @@ from phenotax.scoring.ranking import by_split
 from phenotax.scoring.scores import TITLES, Performance, Score, Scores
 
 
-def assess(held_out: HeldOut, groups: np.ndarray, seed: int = 0) -> Performance:
-    """Every score, given each sample's subject. AUC is the mean over splits, and the others pool them."""
+def assess(
+    held_out: HeldOut, groups: np.ndarray, seed: int = 0, call_weights: np.ndarray | None = None
+) -> Performance:
+    """Every score, given each sample's subject. AUC is the mean over splits, and the others pool them.
+
+    With `call_weights`, each subject is called too, from the mean of its probabilities.
+    """
     target, truth = held_out.target, held_out.truth
     resampler = Resampler(groups[held_out.rows], held_out.split, seed)
     series, of_classes = measure(held_out, resampler.totals)
@@ -49,9 +56,30 @@ def assess(held_out: HeldOut, groups: np.ndarray, seed: int = 0) -> Performance:
     for k, name in enumerate(target.classes):
         each = bounded(of_classes[k], support[k], specificity=resampler.count(truth != k))
         per_class.append(Scores(each, held_out.take(truth == k).samples, name=name))
-    confusion = tuple(map(tuple, cross_count(truth, held_out.calls, target.outputs, target.outputs).tolist()))
+    once = () if call_weights is None else _confusion(by_subject(held_out, groups, call_weights))
     pooled = not by_split(truth, held_out.split)
-    return replace(performance, per_class=tuple(per_class), confusion=confusion, pooled=pooled)
+    return replace(
+        performance,
+        per_class=tuple(per_class),
+        confusion=_confusion(held_out),
+        pooled=pooled,
+        confusion_by_subject=once,
+    )
+
+
+def by_subject(held_out: HeldOut, groups: np.ndarray, call_weights: np.ndarray) -> HeldOut:
+    """One prediction for each subject and label, over all its samples and repeats. `rows` has one of its samples."""
+    first, cells = cells_of(groups[held_out.rows], np.unique(held_out.truth, return_inverse=True)[1])
+    sizes = np.bincount(cells)
+    answers = (sum_by(cells, held_out.answers).T / sizes).T
+    # A subject that was predicted only once keeps the call that it got.
+    calls = np.where(sizes == 1, held_out.calls[first], held_out.target.call(answers, call_weights))
+    return replace(held_out.take(first), split=0 * first, answers=answers, calls=calls)
+
+
+def _confusion(held_out: HeldOut) -> tuple[tuple[int, ...], ...]:
+    k = held_out.target.outputs
+    return tuple(map(tuple, cross_count(held_out.truth, held_out.calls, k, k).tolist()))
 
 
 def point_scores(held_out: HeldOut) -> Scores:

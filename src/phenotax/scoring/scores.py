@@ -46,6 +46,7 @@ class Performance:
     Attributes:
         guess: The commonest class, or the mean. `baseline` scores always answering that.
         confusion: Counts of predictions, with a row for each true class. Like `per_class`, empty for a number.
+        confusion_by_subject: The same with each subject counted once, under each class that it has.
         pooled: Whether the AUC is over all predictions together, and not the mean over splits.
     """
 
@@ -56,6 +57,7 @@ class Performance:
     per_class: tuple[Scores, ...] = ()
     confusion: tuple[tuple[int, ...], ...] = ()
     pooled: bool = False
+    confusion_by_subject: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass(frozen=True)

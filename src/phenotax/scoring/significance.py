@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from phenotax.design.plan import Split
-from phenotax.design.subjects import Design
+from phenotax.design.roles import Design
 from phenotax.errors import Finding
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut, measure

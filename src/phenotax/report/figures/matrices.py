@@ -38,7 +38,7 @@ def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[i
 
 def confusion(ax: Axes, focus: Focus) -> str:
     """True against called classes, shaded by the share of each true class."""
-    counts = np.array(focus.lead.performance.confusion)
+    counts = np.array(focus.lead.performance.confusion_by_subject)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     counts, shares, few = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)], len(kept) <= 4
@@ -48,11 +48,10 @@ def confusion(ax: Axes, focus: Focus) -> str:
 
     _grid(ax, [focus.classes[k] for k in kept], np.where(few | (counts > 0), shares, np.nan), write)
     ax.set(xlabel="Called class", ylabel="True class")
-    caption = (
-        "Held-out predictions, shaded by their share of the true class. Right calls lie on the diagonal."
-    )
-    if len(focus.lead.held_out.truth) > focus.lead.held_out.samples:
-        caption += " A sample counts once for each time it was held out."
+    unit = "subject" if focus.evaluation.design.repeated else "sample"
+    caption = f"Each {unit} counts once, and is shaded by its share of the true class. Right calls lie on the diagonal."
+    if len(focus.lead.held_out.rows) > np.sum(focus.lead.performance.confusion_by_subject):
+        caption += f" A {unit} is called from the mean of its held-out probabilities."
     return caption + (
         f" The {len(kept)} largest classes are shown." if len(kept) < len(focus.classes) else ""
     )

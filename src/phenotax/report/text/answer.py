@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from phenotax.data.target import CHANCE
+from phenotax.errors import DOUBTS, NO_SIGNAL, is_at_chance
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.run.comparison import relative_gain
@@ -12,14 +13,6 @@ from phenotax.scoring.scores import TITLES, Score
 GRADES = {
     "auc": {0.9: "very well", 0.8: "well", 0.7: "moderately well"},
     "r2": {0.75: "very well", 0.5: "well", 0.25: "moderately well"},
-}
-NO_SIGNAL = {"chance", "permutation"}
-DOUBTS = {
-    "splits-leak": "the given splits may inflate the score",
-    "splits-mix-studies": "the given splits mix studies",
-    "repeated-samples": "repeated samples may inflate the score",
-    "depth-confounder": "sequencing depth may explain some or all of this",
-    "confounder": "a confounder may explain some or all of this",
 }
 
 
@@ -34,7 +27,7 @@ class Tile(NamedTuple):
 
 def has_signal(focus: Focus) -> bool:
     """Whether the score's interval clears chance, and so does any permutation test."""
-    return focus.metric in CHANCE and not _codes(focus) & NO_SIGNAL
+    return focus.metric in CHANCE and not is_at_chance(focus.lead.findings)
 
 
 def verdict(focus: Focus) -> str:
@@ -56,7 +49,20 @@ def verdict(focus: Focus) -> str:
         claim = f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
     subject = "With its covariates, the microbiome" if focus.with_covariates else "The microbiome"
     doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")
-    return f"{subject} {claim}{doubt}."
+    return f"{subject} {claim}{doubt}.{_added(focus)}"
+
+
+def _added(focus: Focus) -> str:
+    """What the microbiome adds to any covariates."""
+    if not focus.lead.covariates or not (added := focus.lead.covariates.added):
+        return ""
+    columns, amount = (
+        listed([f"“{shorten(name, 30)}”" for name in focus.lead.covariates.columns]),
+        added.score,
+    )
+    if added.low <= 0:
+        return f" It adds nothing clear to {columns}: {shown(amount)} in {TITLES[added.metric]} ({span(amount)})."
+    return f" It adds {shown(amount)} ({span(amount)}) to the {TITLES[added.metric]} of {columns}."
 
 
 def _codes(focus: Focus) -> set[str]:
@@ -126,6 +132,6 @@ def ranking(focus: Focus) -> list[str]:
 
 def findings(focus: Focus) -> list[str]:
     """The lead's findings, then any other kind that another model has, except that it is at chance."""
-    said = _codes(focus) | NO_SIGNAL
+    said = _codes(focus) | NO_SIGNAL.keys()
     others = [f"{o.name}: {f.message}" for o in focus.outcomes for f in o.findings if f.code not in said]
     return [finding.message for finding in focus.lead.findings] + others

@@ -7,6 +7,7 @@ from phenotax.errors import counted
 from phenotax.learners.ensemble.blend import MOST_CLASSES_FOR_ALL
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, number, p_value
+from phenotax.scoring.regrouping import NEAR
 from phenotax.scoring.scores import TITLES
 from phenotax.version import __version__
 
@@ -134,7 +135,9 @@ def _validation(focus: Focus) -> list[str]:
         f"Performance was estimated by {focus.evaluation.plan.description}.",
         "Nothing was learned from a split's test samples.",
     ]
-    if focus.metric == "auc":
+    if focus.evaluation.basis:
+        sentences += [focus.evaluation.basis]
+    elif focus.metric == "auc":
         within = "averaged over splits" if not focus.lead.performance.pooled else "taken over all predictions"
         classes = ", for each class against the rest" if len(focus.classes) > 2 else ""
         sentences += [
@@ -154,6 +157,10 @@ def _validation(focus: Focus) -> list[str]:
 
 def _checks(focus: Focus, figures: set[str]) -> list[str]:
     sentences = []
+    if any(other.how == NEAR for other in focus.lead.regroupings):
+        sentences += [
+            "To check for unrecorded groups, a ridge regression was validated again with near neighbours kept together."
+        ]
     if checked := focus.lead.confounders:
         sentences += [
             f"On the same splits we scored {counted(len(checked), 'possible confounder')}, each alone."

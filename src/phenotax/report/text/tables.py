@@ -18,6 +18,7 @@ class Listing(NamedTuple):
     head: list[str]
     rows: list[list[Any]]
     open: bool = False
+    prose: bool = False
 
 
 def tables(focus: Focus) -> Iterator[Listing]:
@@ -27,6 +28,8 @@ def tables(focus: Focus) -> Iterator[Listing]:
         _scores(focus),
         _classes(focus),
         _taxa(focus),
+        _roles(focus),
+        _regroupings(focus),
         _levels(focus),
         _trials(focus),
     ):
@@ -87,6 +90,21 @@ def _taxa(focus: Focus) -> Listing:
     ]
     head = ["Taxon", "Direction", "Importance", "Stability", *by_class]
     return Listing("taxa", "The top taxa in numbers (importance.tsv has them all)", head, rows)
+
+
+def _roles(focus: Focus) -> Listing:
+    roles = focus.evaluation.roles(focus.lead)
+    rows = [[shorten(role.column.name, LONGEST), role.name, role.evidence, role.override] for role in roles]
+    head = ["Column", "Role", "Evidence", "To overrule it"]
+    return Listing("checks", "What each column was taken for", head, rows, open=len(rows) <= 12, prose=True)
+
+
+def _regroupings(focus: Focus) -> Listing:
+    rows = [
+        [f"{other.how[0].upper()}{other.how[1:]}", shown(other.score)] for other in focus.lead.regroupings
+    ]
+    head = ["Validation", TITLES[focus.cohort.target.headline]]
+    return Listing("checks", "A quick model's score with other groupings", head, rows, open=True)
 
 
 def _levels(focus: Focus) -> Listing:

@@ -1,0 +1,39 @@
+"""A ridge regression that is quick enough to validate again under other groupings."""
+
+import numpy as np
+
+from phenotax.data.cohort import Cohort
+from phenotax.design.likeness import Space
+from phenotax.learners.folds import assign_folds
+
+PENALTY, FOLDS = 0.5, 5
+# Small cohorts are validated several times, until about this many predictions steady the score.
+PREDICTIONS = 600
+
+
+def quick_predictions(
+    cohort: Cohort, space: Space, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each held-out prediction's sample, split and (outputs,) estimate of the label's matrix, with groups whole."""
+    x, rng = np.column_stack([space.points, np.ones(len(groups))]), np.random.default_rng(0)
+    gram = x.T @ x + np.diag([PENALTY] * space.points.shape[1] + [1e-9])
+    moments, tested, estimates = x.T @ space.labels, [], []
+    for _ in range(int(np.clip(PREDICTIONS // len(groups), 1, 4))):
+        fold = assign_folds(cohort.target, cohort.y, groups, FOLDS, rng)
+        for rows in (np.flatnonzero(fold == number) for number in range(fold.max() + 1)):
+            held = x[rows]
+            estimates.append(
+                held @ np.linalg.solve(gram - held.T @ held, moments - held.T @ space.labels[rows])
+            )
+            tested.append(rows)
+    return (
+        np.concatenate(tested),
+        np.repeat(np.arange(len(tested)), list(map(len, tested))),
+        np.vstack(estimates),
+    )
+
+
+def quick_error(cohort: Cohort, space: Space, groups: np.ndarray) -> float:
+    """The mean squared error of `quick_predictions`."""
+    rows, _, estimates = quick_predictions(cohort, space, groups)
+    return float(((estimates - space.labels[rows]) ** 2).mean())

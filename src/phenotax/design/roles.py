@@ -1,0 +1,254 @@
+"""The design of a cohort: one step that gives every metadata column a role, from evidence alone."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.sheet import column as find_column
+from phenotax.data.target import Classes
+from phenotax.design.columns import DEPTH, Column, chance_of_purity, columns_of, gives_label_away
+from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
+from phenotax.design.likeness import Space
+from phenotax.design.lookalikes import link_profiles
+from phenotax.design.studies import choose_study, is_batch
+from phenotax.design.subjects import SUSPECT, Evidence, id_stems, restates_a_number, subject_columns, weigh
+from phenotax.errors import Finding, InputError, counted, some
+from phenotax.learners.folds import merge_groups
+
+UNKNOWN_STUDY = "unknown"
+# The share of samples from which missing subjects, or repeats that no column records, deserve a finding.
+MANY = 0.25
+RoleName = Literal[
+    "subject", "study", "batch", "inseparable", "within classes", "confounder", "other", "name", "constant"
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Role:
+    """What a column was taken for, why, and the option that overrules that."""
+
+    column: Column
+    name: RoleName
+    evidence: str
+    override: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a cohort's samples depend on each other.
+
+    Attributes:
+        groups: Each sample's subject, numbered from zero; all distinct when nothing repeats.
+        source: The evidence for `groups`.
+        subject_column: The column that gave them, if one did.
+        studies: Each sample's position in the sorted `study_names`; None unless studies are to be held out.
+        batch_column: A column that resembles studies, but that the splits mix.
+        notes: What was grouped, why, and how to overrule it.
+        findings: What a researcher should act on. `study_findings` are those about holding studies out.
+    """
+
+    groups: np.ndarray
+    source: Literal["option", "column", "profiles", "none"] = "none"
+    subject_column: str | None = None
+    studies: np.ndarray | None = None
+    study_names: tuple[str, ...] = ()
+    study_column: str | None = None
+    batch_column: str | None = None
+    roles: tuple[Role, ...] = ()
+    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    study_findings: tuple[Finding, ...] = ()
+
+    @property
+    def subjects(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
+    def repeated(self) -> bool:
+        """Whether any subject has several samples."""
+        return self.subjects < len(self.groups)
+
+
+def find_design(cohort: Cohort, space: Space, subject: str | None = None, study: str | None = None) -> Design:
+    """Find subjects, studies and every other column's role. Each option names a column, or is 'none'."""
+    subject_column, study_column = _named(cohort, subject, "--subject"), _named(cohort, study, "--study")
+    columns = columns_of(cohort)
+    if subject is None:
+        design = _from_evidence(cohort, space, [column for column in columns if column.name != study_column])
+    elif subject_column is None:
+        design = Design(np.arange(len(cohort.y)), notes=("No samples were grouped, as --subject none asks.",))
+    else:
+        design = _from_option(cohort, Column.of(subject_column, cohort.metadata[subject_column]))
+    roles = {role.column.name: role for role in design.roles}
+    weighed = [weigh(c, cohort, space, design.groups, columns) for c in columns if c.name not in roles]
+    roles |= {e.column.name: _role(e, cohort, design.groups, len(columns)) for e in weighed}
+    if study is None:
+        batches = [evidence for evidence in weighed if roles[evidence.column.name].name == "batch"]
+        name, hold_out, findings = choose_study(batches, cohort, design.groups)
+        study_column = name if hold_out else None
+        design = replace(design, batch_column=None if hold_out else name, study_findings=findings)
+    if study_column is not None:
+        design = _with_studies(cohort, design, study_column)
+        why = "--study names it." if study else "Both the profiles and the label differ between its levels."
+        roles[study_column] = Role(
+            Column.of(study_column, cohort.metadata[study_column]), "study", why, "--study none"
+        )
+    ordered = tuple(roles[column.name] for column in columns)
+    return replace(
+        design, roles=ordered, findings=design.findings + _inseparable(ordered, cohort.target.label)
+    )
+
+
+def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) -> Role:
+    """The role of a column that gave no subjects."""
+    column, alone, label = evidence.column, np.arange(len(subjects)), cohort.target.label
+    name, levels, with_blank = (
+        shlex.quote(column.name),
+        counted(len(column.levels), "level"),
+        column.codes + 1,
+    )
+    if not np.ptp(column.codes):
+        return Role(column, "constant", "It is the same for every sample.")
+    is_pure = column.numbers is None and chance_of_purity(with_blank, cohort.y, alone) < SUSPECT
+    if is_pure and not can_hold_out(cohort, with_blank) and not column.only_names(alone):
+        return Role(
+            column, "inseparable", f"Each value goes with one {label!r}, and a class has only one value."
+        )
+    if column.only_names(subjects):
+        return Role(column, "name", "Nearly every sample or subject has a value of its own.")
+    if evidence.is_pure and can_hold_out(cohort, with_blank) and not restates_a_number(column, cohort):
+        why = (
+            f"it crosses the label with {evidence.crossing!r}"
+            if evidence.crossing
+            else "the samples were not split by them"
+        )
+        return Role(
+            column,
+            "within classes",
+            f"Each of its {levels} holds one {label!r}, but {why}.",
+            f"--subject {name}",
+        )
+    if gives_label_away(column, cohort):
+        return Role(column, "inseparable", f"Its values and {label!r} cut each other into ranges.")
+    if is_batch(evidence, tried):
+        why = f"Profiles differ between its {levels} (likeness {evidence.likeness.share:.2f})."
+        return Role(replace(column, numbers=None), "batch", why, f"--study {name}")
+    override = "" if column.name == DEPTH else f"--subject {name}, or --study {name}"
+    return Role(column, "other", "Samples that share a value are hardly more alike than others.", override)
+
+
+def _inseparable(roles: Sequence[Role], label: str) -> tuple[Finding, ...]:
+    if not (names := [role.column.name for role in roles if role.name == "inseparable"]):
+        return ()
+    columns, it = ("Column", "it") if len(names) == 1 else ("Columns", "them")
+    message = (
+        f"{columns} {some(names, len(names))} alone would give {label!r} away, so nothing in this cohort can tell {it}"
+        " from the label. That is harmless for a column that only restates the label. For a batch, a file or a"
+        " treatment, the score may be its effect and not the phenotype's."
+    )
+    return (Finding("inseparable", message),)
+
+
+def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
+    if value is None or (value.lower() == "none" and value not in cohort.metadata):
+        return None
+    return find_column(cohort.metadata, value, option)
+
+
+def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
+    values = cohort.metadata[column]
+    studies, names = pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
+    if len(names) < 2:
+        raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
+    notes = design.notes
+    if missing := int(values.isna().sum()):
+        notes += (f"The study {UNKNOWN_STUDY!r} holds {counted(missing, 'sample')} with no {column!r}.",)
+    return replace(design, studies=studies, study_names=tuple(names), study_column=column, notes=notes)
+
+
+def _from_option(cohort: Cohort, column: Column) -> Design:
+    groups, name, label = column.groups, column.name, cohort.target.label
+    if name == label or (isinstance(cohort.target, Classes) and groups_per_class(cohort, groups).max() == 1):
+        note = (
+            f"No samples were grouped by {name!r}, since {label!r} itself tells its values apart."
+            " The scores are for new samples of the same subjects."
+        )
+        return Design(np.arange(len(groups)), notes=(note,))
+    design = Design(groups, "option", name, roles=(Role(column, "subject", "--subject names it."),))
+    notes = [f"{_extent(groups)} by {name!r}."] if design.repeated else []
+    missing = f"{counted(int((~column.known).sum()), 'sample')} with no {name!r} each stood alone"
+    if (~column.known).mean() >= MANY:
+        message = (
+            f"{missing}. Any repeats among them inflate the scores, so fill in the column for every sample."
+        )
+        return replace(design, notes=tuple(notes), findings=(Finding("subject-missing", message),))
+    return replace(design, notes=(*notes, *([] if column.known.all() else [f"{missing}."])))
+
+
+def _from_evidence(cohort: Cohort, space: Space, columns: Sequence[Column]) -> Design:
+    overrule = (
+        "Pass --subject COLUMN to group by a column of your choice, or --subject none to group nothing."
+    )
+    linked = link_profiles(cohort.table.shares(), cohort.target.class_codes(cohort.y))
+    chosen, groups = subject_columns(cohort, space, columns)
+    if chosen:
+        reason = f"by column {chosen[-1].column.name!r}"
+        # The column may be incomplete, or name specimens of which several came from one subject.
+        # Each group moves whole to where most of it is linked: merging would chain on stray samples.
+        joined = np.unique(commonest(groups, linked), return_inverse=True)[1]
+        if _share_joined(groups, joined) >= MANY and can_split(cohort, joined):
+            groups, reason = joined, f"{reason}, and by look-alike profiles"
+        roles = tuple(
+            Role(e.column, "subject", _why_subject(e, cohort.target.label), "--subject none") for e in chosen
+        )
+        return Design(
+            groups,
+            "column",
+            chosen[-1].column.name,
+            roles=roles,
+            notes=(f"{_extent(groups)} {reason}. {overrule}",),
+        )
+
+    groups, reason = linked, "because their profiles look alike"
+    stems = id_stems(cohort, space)
+    if stems is not None and can_split(cohort, joined := merge_groups(stems, linked)):
+        groups, reason = joined, "because their IDs share a stem or their profiles look alike"
+    if not (share := _share_joined(np.arange(len(groups)), groups)):
+        return Design(groups)
+    message = (
+        f"{share:.0%} of samples look like repeats, and no column was found that can keep their subjects apart;"
+        " they were kept together, but any that were missed inflate the scores, so if you know whose each"
+        " sample is, pass that column as --subject."
+    )
+    findings = (Finding("repeated-samples", message),) if share >= MANY else ()
+    return Design(groups, "profiles", notes=(f"{_extent(groups)} {reason}. {overrule}",), findings=findings)
+
+
+def _why_subject(evidence: Evidence, label: str) -> str:
+    reasons = (
+        [f"Each of its {len(evidence.column.levels):,} levels holds one {label!r}."]
+        if evidence.is_pure
+        else []
+    )
+    if evidence.likeness.p < SUSPECT:
+        reasons.append(f"Samples that share a value are alike (likeness {evidence.likeness.share:.2f}).")
+    if not evidence.is_pure and not are_small(evidence.column.groups[evidence.column.known]):
+        reasons.append("Levels so large could also be batches, but its name suggests subjects.")
+    return " ".join(reasons)
+
+
+def _share_joined(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of samples whose group has grown."""
+    return float((np.bincount(after)[after] > np.bincount(before)[before]).mean())
+
+
+def _extent(groups: np.ndarray) -> str:
+    sizes = np.bincount(groups)
+    sizes = sizes[sizes > 1]
+    each = f"{'up to ' if np.ptp(sizes) else ''}{sizes.max():,}"
+    return f"{sizes.sum():,} samples were kept together in {counted(len(sizes), 'group')} of {each}"

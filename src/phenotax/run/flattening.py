@@ -1,0 +1,30 @@
+"""Making a model that scored at chance look like one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phenotax.data.target import Classes
+from phenotax.model.fitted import FittedModel
+from phenotax.model.mix import Mix
+from phenotax.model.predictors.additive import Linear
+
+# Its scores on its own training samples may vary by this much: in log-odds, or in the label's deviations.
+MOST_SPREAD = 0.15
+
+
+def flattened(model: FittedModel, scores: np.ndarray, y: np.ndarray) -> FittedModel:
+    """The model with its answers pulled in to the class shares, or to the mean, but in the same order.
+
+    `scores` are its own for the training samples. A fit always finds some pattern, and would be sure of it.
+    """
+    target, centre = model.target, scores.mean(axis=0)
+    usual = target.matrix(y).mean(axis=0)
+    usual = np.log(usual) if isinstance(target, Classes) else usual
+    shrink = min(1, MOST_SPREAD * target.scale(y)[1] / (float((scores - centre).std()) + 1e-12))
+    if model.adjustment:
+        linear = model.adjustment.linear
+        linear = Linear(linear.weights * shrink, (linear.intercept - centre) * shrink + usual)
+        return replace(model, adjustment=replace(model.adjustment, linear=linear))
+    members = tuple(replace(member, weight=member.weight * shrink) for member in model.mix.members)
+    return replace(model, mix=Mix(members, (model.mix.offset - centre) * shrink + usual))

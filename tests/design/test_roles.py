@@ -1,0 +1,267 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from people import cohort_of, counts_of, design_of, independent, same_groups, trained_on
+from scipy import sparse
+
+import phenotax
+from phenotax.data.table import close
+from phenotax.design import lookalikes
+from phenotax.design.lookalikes import link_profiles
+from phenotax.design.splits import make_splits
+from phenotax.errors import InputError
+
+PERSON = np.repeat(np.arange(40), 4)
+ILL = PERSON // 2 % 2
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def codes(design):
+    return [finding.code for finding in design.findings + design.study_findings]
+
+
+def test_a_subject_column_is_found_whatever_its_name(rng):
+    per_person = {
+        "x1": rng.integers(20, 45, 40),
+        "x2": rng.normal(25, 3, 40).round(1),
+        "x3": np.arange(40) % 5,
+    }
+    columns = {name: values[PERSON] for name, values in per_person.items()}
+    cohort = cohort_of(counts_of(rng, (PERSON, 1)), ILL, **columns, x4=PERSON, x5=np.arange(160) % 4)
+    design = design_of(cohort)
+    assert (design.source, design.subject_column, design.findings) == ("column", "x4", ())
+    assert same_groups(design.groups, PERSON)
+    assert "--subject none" in design.notes[0]
+
+
+def test_cages_are_kept_whole_when_cage_mates_are_alike(rng):
+    cohort = cohort_of(counts_of(rng, (PERSON, 1), (PERSON // 2, 1)), ILL, a=PERSON, b=PERSON // 2)
+    design = design_of(cohort)
+    assert design.subject_column == "b"
+    assert same_groups(design.groups, PERSON // 2)
+
+
+def test_pairs_with_both_labels_are_subjects(rng):
+    pair, tumour = np.arange(80) // 2, np.arange(80) % 2
+    design = design_of(cohort_of(counts_of(rng, (pair, 0.5), noise=1), tumour, block=pair))
+    assert same_groups(design.groups, pair)
+
+
+def test_unrelated_people_are_left_alone(rng):
+    columns = {f"x{levels}": rng.integers(levels, size=160) for levels in range(2, 400, 4)}
+    design = design_of(independent(ILL, **columns))
+    assert (design.source, design.repeated, design.notes, design.findings) == ("none", False, (), ())
+
+
+@pytest.mark.parametrize(("people", "runs"), [(100, 24), (8, 30), (6, 2), (60, 2)])
+def test_sequencing_runs_are_found_from_profiles(rng, people, runs):
+    person = np.repeat(np.arange(people), runs)
+    design = design_of(cohort_of(counts_of(rng, (person, 1.5), noise=0), person % 2))
+    assert same_groups(design.groups, person)
+    assert codes(design) == ["repeated-samples"]
+
+
+def test_a_column_of_specimens_is_widened_to_their_donors(rng):
+    stool = np.arange(160) // 2
+    design = design_of(cohort_of(counts_of(rng, (PERSON, 1.5), (stool, 0.4), noise=0.1), ILL, tube=stool))
+    assert same_groups(design.groups, PERSON)
+
+
+def test_one_duplicate_is_grouped_without_a_finding(rng):
+    person = np.append(np.arange(99), 0)
+    design = design_of(cohort_of(counts_of(rng, (person, 1.5), noise=0.1), person % 2))
+    assert same_groups(design.groups, person)
+    assert not design.findings
+
+
+def test_id_stems_count_only_when_profiles_agree(rng):
+    ids = [f"P{person:02}.v{i % 4}" for i, person in enumerate(PERSON)]
+    assert same_groups(design_of(cohort_of(counts_of(rng, (PERSON, 0.8), noise=1), ILL, ids)).groups, PERSON)
+    assert not design_of(cohort_of(counts_of(rng, (np.arange(160), 1)), ILL, ids)).repeated
+
+
+@pytest.mark.parametrize("subject", [None, "label", "donor"])
+def test_a_label_that_is_the_subject_groups_nothing(rng, subject):
+    assert not design_of(cohort_of(counts_of(rng, (PERSON, 1.5)), PERSON, donor=PERSON), subject).repeated
+
+
+def test_body_sites_are_not_subjects(rng):
+    site = np.arange(300) % 5
+    design = design_of(cohort_of(counts_of(rng, (site, 1.5), noise=1), np.arange(300) % 2, where=site))
+    assert not design.repeated
+
+
+@pytest.mark.parametrize("features", [2, 3, 5, 8])
+def test_few_features_do_not_make_repeats_widespread(rng, features):
+    counts = counts_of(rng, (np.arange(200), 1), features=features)
+    assert not design_of(cohort_of(counts, np.arange(200) % 2)).findings
+
+
+def test_the_option_decides_and_missing_values_stand_alone(rng):
+    cohort = cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, who=[None] * 8 + list(PERSON[8:]))
+    assert same_groups(design_of(cohort, "who").groups, [*range(100, 108), *PERSON[8:]])
+    assert not design_of(cohort, "none").repeated
+    with pytest.raises(InputError, match="'whom' for --subject"):
+        design_of(cohort, "whom")
+
+
+def test_large_sparse_tables_are_searched_in_blocks(rng, monkeypatch):
+    monkeypatch.setattr(lookalikes, "WHOLE", 300)
+    monkeypatch.setattr(lookalikes, "BLOCK", 300)
+    person = rng.permutation(np.arange(1200) // 3)
+    counts = counts_of(rng, (person, 3), features=3000, noise=0.1, depth=2000)
+    assert same_groups(link_profiles(close(sparse.csr_array(counts))), person)
+
+
+def test_identical_profiles_are_not_one_subject():
+    assert len(set(link_profiles(np.full((20, 4), 0.25, np.float32)))) == 20
+
+
+def roles(design):
+    return {role.column.name: role.name for role in design.roles}
+
+
+def test_many_small_groups_with_one_label_each_need_no_likeness():
+    assert design_of(independent(ILL, x=PERSON)).subject_column == "x"
+
+
+@pytest.mark.parametrize("name", ["study", "site", "x"])
+def test_batches_are_held_out_unasked_only_when_the_label_differs_between_them(rng, name):
+    batch, even = np.arange(240) // 60, np.arange(240) % 2
+    uneven = (rng.random(240) < np.array([0.15, 0.3, 0.7, 0.85])[batch]).astype(int)
+    counts = counts_of(rng, (batch, 0.5), noise=1.5)
+    design = design_of(cohort_of(counts, uneven, **{name: batch}))
+    assert (design.study_column, codes(design)) == (name, ["study-confounded"])
+    assert design_of(cohort_of(counts, uneven, **{name: batch}), study="none").studies is None
+    design = design_of(cohort_of(counts, even, **{name: batch}))
+    assert (design.studies, codes(design), roles(design)) == (None, ["study-column"], {name: "batch"})
+    assert f"--study {name}" in design.study_findings[0].message
+
+
+@pytest.mark.parametrize("name", ["family", "cage", "subject", "study", "plate"])
+def test_a_name_alone_changes_nothing(rng, name):
+    design = design_of(independent(np.arange(80) % 2, **{name: rng.integers(4, size=80)}))
+    assert (design.repeated, design.studies, codes(design)) == (False, None, [])
+
+
+def test_a_name_says_whether_a_few_large_groups_are_people(rng):
+    who, y = np.arange(200) // 40, np.arange(200) % 2
+    counts = counts_of(rng, (who, 1.5), noise=1.5)
+    assert roles(design_of(cohort_of(counts, y, x=who)))["x"] == "batch"
+    result = trained_on(cohort_of(counts, y, patient=who), model="ridge")
+    assert result.metrics["subject_column"] == "patient"
+    assert [row["how"] for row in result.metrics["regroupings"]] == ["as split here", "with 'patient' mixed"]
+
+
+def test_four_cages_are_kept_whole_with_the_mixed_score_beside(rng):
+    cage = np.arange(32) // 8
+    metrics = trained_on(cohort_of(counts_of(rng, (cage, 0.6), noise=1.2), cage % 2, tank=cage)).metrics
+    whole, mixed = (row["score"] for row in metrics["regroupings"])
+    assert metrics["subject_column"] == "tank" and metrics["findings"][0]["code"] == "chance"
+    assert mixed > 0.9 and mixed > whole
+
+
+def test_one_finding_names_every_column_that_cannot_be_told_from_the_label(rng):
+    y = np.arange(60) % 2
+    columns = {
+        "run": np.array(["r1", "r2"])[y],
+        "drug": np.where(y, "vancomycin", None),
+        "diagnosis": np.where(y, rng.choice(["CD", "UC"], 60), "healthy"),
+        "bmi": 22 + 10 * y + rng.random(60),
+        "size": np.where(y, rng.normal(9, 1, 60), None),
+        "number": np.argsort(np.argsort(y, kind="stable")),
+        "barcode": [f"b{i}" for i in range(60)],
+    }
+    design = design_of(independent(y, **columns))
+    (finding,) = design.findings
+    assert [name for name in columns if repr(name) in finding.message] == ["run", "drug", "diagnosis", "bmi"]
+    assert "nothing in this cohort can tell" in finding.message
+    assert roles(design)["number"] == roles(design)["barcode"] == "name"
+
+
+@pytest.mark.parametrize("with_day", [True, False])
+def test_animals_win_over_a_column_of_day_by_treatment(rng, with_day):
+    pig, day = np.arange(48) // 6, np.arange(48) % 6
+    counts = counts_of(rng, (pig, 0.7), (day, 1.5), noise=0.5)
+    columns = {"a": 2 * day + pig % 2, "b": pig} | ({"c": day} if with_day else {})
+    design = design_of(cohort_of(counts, pig % 2, **columns))
+    assert same_groups(design.groups, pig)
+    assert roles(design)["a"] == "within classes"
+
+
+def test_the_label_crossed_with_sex_is_not_a_cage(rng):
+    y, sex = np.arange(200) % 2, np.arange(200) // 2 % 2
+    design = design_of(
+        cohort_of(counts_of(rng, (sex, 0.3), (y, 0.3), noise=1.5), y, sex=sex, group=2 * sex + y)
+    )
+    assert not design.repeated and roles(design)["group"] == "within classes"
+
+
+def test_age_is_not_a_subject_however_much_profiles_follow_it(rng):
+    age = rng.integers(40, size=200)
+    logs = rng.normal(size=(200, 100)) + np.outer(age / 10, rng.normal(size=100))
+    counts = rng.multinomial(20_000, np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True))
+    assert design_of(cohort_of(counts, np.arange(200) % 2, age=age)).subject_column is None
+
+
+@pytest.mark.parametrize("size", [15, 40, 107])
+def test_a_distant_study_is_not_one_person(rng, size):
+    ours, theirs = (counts_of(rng, (np.arange(n), 1.5), features=80) for n in (400, size))
+    assert np.bincount(link_profiles(close(sparse.block_diag([ours, theirs]).toarray()))).max() <= 2
+
+
+@pytest.mark.parametrize("repeated", [3, 9, 15, 30])
+def test_repeats_are_found_however_few_people_have_them(rng, repeated):
+    person = np.concatenate([np.arange(120), np.repeat(np.arange(repeated), 2)])
+    assert same_groups(link_profiles(close(counts_of(rng, (person, 1.5), noise=0.9))), person)
+
+
+def test_many_missing_subjects_get_a_finding():
+    (finding,) = design_of(independent(ILL, who=[None] * 80 + list(PERSON[80:])), "who").findings
+    assert finding.code == "subject-missing" and "80 samples" in finding.message
+
+
+def test_the_source_file_is_a_column(tmp_path):
+    cohort, paths = independent(np.arange(40) // 20), [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path, rows in zip(paths, np.split(np.arange(40), 2), strict=True):
+        cohort.table.take(rows).to_frame().to_csv(path)
+    metrics = phenotax.train(paths, cohort.metadata, "label", report=False, model="ridge").metrics
+    assert {"name": "source file", "role": "inseparable"}.items() <= metrics["columns"][0].items()
+
+
+NAMES = ["study", "batch", "site", "family", "cage", "subject_id", "age", "sex", "run", "zzq", "kvb", "wxt"]
+
+
+@given(st.integers(0, 10**6), st.permutations(NAMES))
+def test_renaming_columns_changes_neither_splits_nor_findings(seed, names):
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(48), rng.integers(1, 4))
+    cage, batch = person // 3, person // 12
+    y = [person % 2, cage % 2, rng.random(48)[person] < 0.2 + 0.2 * batch][rng.integers(3)].astype(int)
+    counts = counts_of(
+        rng, *((codes, rng.choice([0, 0.8])) for codes in (person, cage, batch)), features=60, noise=1
+    )
+    values = [person, cage, batch, rng.integers(20, 70, 48)[person], rng.integers(4, size=len(y)), y]
+    kept = np.flatnonzero(rng.random(len(values)) < 0.6)
+    outcomes = []
+    for headers in (names, [f"x{j}" for j in range(len(values))]):
+        cohort = cohort_of(counts, y, **{headers[j]: values[j] for j in kept})
+        design = design_of(cohort)
+        splits = make_splits(cohort, design, {}).to_frame(cohort.table.samples)
+        outcomes.append((splits.to_dict("list"), codes(design), [role.name for role in design.roles]))
+        broke_a_tie = any(r.name == "subject" and "name suggests" in r.evidence for r in design.roles)
+        if broke_a_tie:
+            return
+    assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("case", ["subject-pignum", "subject-set-column"])
+def test_real_pigs_stay_in_one_fold(shared, case):
+    folder = shared / "cases" / case
+    result = phenotax.train(folder / "table.tsv", folder / "meta.tsv", "treatment", report=False)
+    assert (result.metrics["subject_column"], result.metrics["subjects"]) == ("pignum", 8)
