@@ -134,6 +134,11 @@ FILES = {
         (OBEUM, 1, 60),
         (DOREA, 1, 30),
     ),
+    "CoverM with lineages": tsv(
+        ("Genome", "classification", "a Mean", "a Variance", "quality"),
+        ("bin.1", gtdb(OBEUM), 6, 1, "high"),
+        ("bin.2", gtdb(DOREA), 3, 1, "low"),
+    ),
     "CoverM sparse": tsv(
         ("Sample", "Contig", "Length", "Mean", "Trimmed Mean"),
         ("a", OBEUM, 900, 1, 6),
@@ -246,6 +251,25 @@ def test_a_sample_that_coverm_could_not_map_has_no_reads(write):
     assert read_table(write(text)).totals().tolist() == [1e6, 0]
 
 
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("mOTUs 4", ("a.motus", "a.motus.relab")),
+        ("Emu", ("a_rel-abundance.tsv", "a_rel-abundance-threshold-0.0001.tsv")),
+    ],
+)
+def test_a_profiles_second_form_is_read_only_where_it_stands_alone(write, tmp_path, kind, names):
+    write(FILES[kind], f"out/{names[1]}")
+    assert len(read_table(tmp_path / "out").samples) == 1
+    write(FILES[kind], f"out/{names[0]}")
+    assert read_table(tmp_path / "out").samples == ("a",)
+
+
+@pytest.mark.parametrize(("kind", "row"), [("mOTUs 4", "Total\t\t14\n"), ("SingleM", "Total\t18\t\n")])
+def test_a_row_of_totals_that_was_added_is_no_taxon(write, kind, row):
+    assert read_table(write(FILES[kind] + row)).values.tolist() == [[6, 3]]
+
+
 def test_a_sample_with_no_match_stays_in_its_folder(write, tmp_path):
     write(FILES["sourmash gather"], "gather/a.gather.csv")
     write(GATHER + "\n", "gather/b.gather.csv")
@@ -262,6 +286,7 @@ def test_a_sample_with_no_match_stays_in_its_folder(write, tmp_path):
         (kaiju("a.out") + kaiju("b.out", rank="genus"), "'genus', 'species'. Give those of one rank"),
         (SINGLEM.replace("\t6\t", "\tsix\t"), "line 3.*'six', not a number"),
         ("gene\tsample\tsequence\tnum_hits\tcoverage\ttaxonomy\nS3.1\ta\tACGT\t1\t2.5\tRoot\n", "-p"),
+        ("C\tread1\t562\nU\tread2\t0\nC\tread3\t816\n", "kaiju2table"),
         ("intersect_bp,jaccard,match_name\n900,0.1,GCF_1.1\n", "sourmash gather"),
         ("Genome\ta Covered Fraction\ta Length\nbin.1\t0.9\t800\n", "no measure of abundance"),
     ],

@@ -14,7 +14,7 @@ from phenotax.io.audit import audit
 from phenotax.io.containers.contents import parts_of
 from phenotax.io.layout import like_a_table
 from phenotax.io.merge import merge
-from phenotax.io.profilers.registry import recognised
+from phenotax.io.profilers.registry import recognised, repeats_a_profile
 from phenotax.io.request import Request
 from phenotax.io.text.archives import HIDDEN
 from phenotax.io.text.grid import Grid
@@ -59,7 +59,8 @@ def _read_given(file: Grid | Blob, request: Request) -> Table:
     if not isinstance(file, Blob) or file.kind != "archive":
         return _read_file(file, request)
     members = members_of(file)
-    wanted = [member for member in members if not _STRAY.fullmatch(member.name.name)]
+    unwanted = _unwanted([member.name for member in members])
+    wanted = [member for member in members if member.name not in unwanted]
     folders = {member.name.parent for member in wanted}
     # As on disk, a subfolder is read only if no folder above it has files.
     entries = [
@@ -92,6 +93,12 @@ def _merged(entries: list[_Entry], request: Request, skipped: list[PurePath], so
     return table
 
 
+def _unwanted(files: Sequence[PurePath]) -> set[PurePath]:
+    """The files whose names show that they are no profiles, or that they repeat one."""
+    names = {path.name for path in files}
+    return {path for path in files if _STRAY.fullmatch(path.name) or repeats_a_profile(path.name, names)}
+
+
 def _files_in(folder: Path, skipped: list[PurePath]) -> Iterator[Path]:
     """A folder's files; its subfolders' if it has none, as when each sample has its own."""
     try:
@@ -99,8 +106,9 @@ def _files_in(folder: Path, skipped: list[PurePath]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Can't read {folder}: {error.strerror}.") from error
     files = [path for path in entries if path.is_file() or not path.exists()]
-    skipped += [path for path in files if _STRAY.fullmatch(path.name)]
-    files = [path for path in files if not _STRAY.fullmatch(path.name)]
+    unwanted = _unwanted(files)
+    skipped += unwanted
+    files = [path for path in files if path not in unwanted]
     yield from files
     for path in entries:
         if path.is_dir() and (files or path.is_symlink()):

@@ -13,6 +13,7 @@ from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Table, Unit, membership
 from phenotax.errors import InputError, some
 from phenotax.io import limits
+from phenotax.io.audit.sums import names_a_total
 from phenotax.io.request import ID_MARK, Request, checked, sample_name, taken_apart
 from phenotax.io.text.grid import Grid, heading
 from phenotax.io.text.values import read_columns, read_values
@@ -54,6 +55,9 @@ class Format:
 def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence[str] = ()) -> Table:
     """The table below the header in this row. `samples` names the file's one sample, or else each row's."""
     header, body = grid.row(row), grid.below(row)
+    if len(body) > 2 and names_a_total(next(filter(None, body.row(len(body) - 1)), "")):
+        body = body.only(range(len(body) - 1))  # No tool writes one, but a person may add it.
+        samples = samples[: len(body)]
     headings = list(map(heading, header))
     columns, names, unit = _value_columns(body, header, form)
     text = [name for name in (*form.about, *form.sample) if name in headings]
@@ -82,7 +86,7 @@ def _value_columns(body: Grid, header: list[str], form: Format) -> tuple[list[in
     others = [j for j, name in enumerate(header) if name and heading(name) not in form.about]
     for pattern, unit in form.values.items():
         if pattern == OTHER_COLUMNS and len(others) > 1:
-            others = [j for j in others if not _holds_words(body, j)]
+            others = [j for j in others if not holds_words(body, j)]
         fits = re.compile(pattern.replace("_", "[ _]"), re.IGNORECASE).fullmatch
         if found := {j: match for j in others if (match := fits(header[j]))}:
             return list(found), [match.groupdict().get("sample") or "" for match in found.values()], unit
@@ -92,7 +96,8 @@ def _value_columns(body: Grid, header: list[str], form: Format) -> tuple[list[in
     )
 
 
-def _holds_words(body: Grid, column: int) -> bool:
+def holds_words(body: Grid, column: int) -> bool:
+    """Whether a column starts with text and no numbers."""
     cells = [row[column] for row in body.head if column < len(row) and row[column]]
     return bool(cells) and not any(map(NUMBER.fullmatch, cells))
 

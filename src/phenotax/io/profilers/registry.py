@@ -1,6 +1,7 @@
 """The formats that tools write."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -41,6 +42,14 @@ READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
     humann.read,
     metaphlan.read,
 )
+# What mOTUs 4 and Emu add to a profile's name for the second form of it that they write.
+_SECOND_FORM = re.compile(r"\.relab$|-threshold-[\d.e-]+(?=\.tsv$)")
+
+
+def repeats_a_profile(name: str, names: Collection[str]) -> bool:
+    """Whether a file is only another form of one among these names."""
+    first = _SECOND_FORM.sub("", name)
+    return first != name and first in names
 
 
 def recognised(file: Grid | Blob, request: Request) -> Table | None:

@@ -51,6 +51,7 @@ _OTHER_FILES = {
     rb"[CU]\t[^\t\n]+\t[^\t\n]+\t\d+(?:\|\d+)?\t(?:\w+:|\r?\n)": (
         "is Kraken's per-read output. Give the file that kraken2 writes with --report"
     ),
+    rb"(?:[CU]\t[^\t\n]+\t\d+(?:\t.*)?\r?\n){3}": "is Kaiju's per-read output. Give the table of kaiju2table",
     rb"@.*\r?\n[A-Za-z.]+\r?\n\+|>.*\r?\n[A-Za-z-]{20,}\s|BAM\x01": (
         "holds sequences. Profile the reads first, with QIIME 2, Kraken 2 or MetaPhlAn"
     ),
