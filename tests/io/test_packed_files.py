@@ -84,6 +84,16 @@ def test_an_archive_cut_short_is_refused(write):
             read_table(write(cut))
 
 
+def test_inspect_names_a_damaged_list_of_members(write, command):
+    status, _, message = command("inspect", write(zipped({"t.tsv": TABLE}).replace(b"PK\1\2", b"PK\0\0")))
+    assert (status, "damaged" in message) == (2, True)
+
+
+def test_a_sheet_is_never_guessed_among_an_archives_files(write):
+    with pytest.raises(InputError, match="archive of several files"):
+        read_metadata(write(zipped({"t.tsv": TABLE, "sheet.csv": b"id,label\nS1,b\n"})))
+
+
 def test_limits_apply_before_a_member_is_opened(write, monkeypatch):
     path = write(zipped({"a.tsv": b"0" * 600, "b.tsv": b"0" * 600}))
     monkeypatch.setitem(limits.LIMITS, "bytes", 1000)

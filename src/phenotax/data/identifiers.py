@@ -12,7 +12,8 @@ ID_HEADER = re.compile(
 SAMPLE_HEADER = re.compile(r"#?\s*(?:sample|specimen)s?[ _.-]?(?:ids?|names?)?", re.IGNORECASE)
 PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b", re.IGNORECASE)
 _SUFFIXES = re.compile(
-    r"(?<=.)(?:[._-](?:gz|bz2|xz|txt|tsv|csv|tab|out|biom|xlsx|fastq|fq|(?:taxonomic_)?profiled?|bugs_list|mpa\d?"
+    r"(?<=.)(?:[._-](?:gz|bz2|xz|zst|txt|tsv|csv|tab|out|biom|xlsx?|ods|parquet|rds|fastq|fq"
+    r"|(?:taxonomic_)?profiled?|bugs_list|mpa\d?"
     r"|metaphlan\d?|kraken2?|k2?report2?|report|bracken(?:_species|_genuses)?|motus|sylphmpa"
     r"|kaiju(?:_summary)?|krakenuniq|cami|relab|rel-abundance|gather|with-lineages|summarized|krona|singlem"
     r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",

@@ -1,4 +1,4 @@
-"""Metadata sheets: TSV, CSV, xlsx, QIIME 2's form, or a DataFrame."""
+"""Metadata sheets: text, a workbook, QIIME 2's form, a container's own, or a DataFrame."""
 
 import math
 import re

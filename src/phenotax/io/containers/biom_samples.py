@@ -23,6 +23,6 @@ def from_hdf5(root: Any, source: str) -> pd.DataFrame:
     columns = {
         name.replace("@@SLASH@@", "/"): load(stored, source, "samples")
         for name, stored in root.get("sample/metadata", {}).items()
-        if getattr(stored, "ndim", 0) == 1
+        if getattr(stored, "shape", None) == root["sample/ids"].shape
     }
     return pd.DataFrame(columns, [str(name).strip() for name in load(root["sample/ids"], source, "samples")])

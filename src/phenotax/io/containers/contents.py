@@ -97,6 +97,8 @@ def by_sample_id(about: pd.DataFrame) -> pd.DataFrame:
 
 def metadata_in(file: Blob) -> pd.DataFrame:
     """What a container says of its samples. The IDs are the index or one of the columns."""
+    if file.kind == "archive":
+        raise InputError(f"{file.source} is an archive of several files. Unpack the metadata, and give that.")
     parts = parts_of(file)
     if parts is None:
         about = _from_biom(file)

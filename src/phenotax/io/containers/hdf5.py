@@ -27,4 +27,8 @@ def load(dataset: Any, source: str, what: str) -> Any:
     limits.check(source, "values", dataset.size)
     if dataset.external or dataset.is_virtual:
         raise ValueError("its data lies in other files")
-    return dataset.asstr("utf-8")[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
+    return (
+        dataset.asstr("utf-8", "backslashreplace")[()]
+        if h5py.check_string_dtype(dataset.dtype)
+        else dataset[()]
+    )

@@ -23,7 +23,9 @@ def frame(data: bytes, source: str) -> Frame:
     limits.check(source, "values", about.num_rows * about.num_columns)
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
     limits.check_unpacked(source, "bytes", size, len(data))
-    cells = file.read(use_threads=False).to_pandas(use_threads=False)
+    table = file.read(use_threads=False)
+    table.validate(full=True)  # Damaged text would otherwise fail only when it is used.
+    cells = table.to_pandas(use_threads=False)
     if isinstance(cells.index, pd.MultiIndex) or cells.index.name not in (None, *cells.columns):
         cells = cells.reset_index()
     return Frame("", "Parquet", cells)

@@ -1,4 +1,4 @@
-"""Workbooks (xlsx, xlsb, xls and ods) as tab-separated text, with merged cells filled."""
+"""Workbooks (xlsx, xls and ods) as tab-separated text, with merged cells filled."""
 
 import csv
 import io

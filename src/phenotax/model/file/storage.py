@@ -18,8 +18,11 @@ def is_model_file(path: StrPath) -> bool:
     """Whether a file is meant to be a model, whatever its state."""
     if Path(path).suffix == ".phenotax" or not zipfile.is_zipfile(path):
         return Path(path).suffix == ".phenotax"
-    with zipfile.ZipFile(path) as file:
-        return archive.MANIFEST in file.namelist()
+    try:
+        with zipfile.ZipFile(path) as file:
+            return archive.MANIFEST in file.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):  # Reading it as a table names the damage.
+        return False
 
 
 def write_model(model: FittedModel, path: StrPath) -> None:
