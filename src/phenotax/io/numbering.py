@@ -17,8 +17,8 @@ FEWEST_SORTED = 10
 FEWEST_COMPARED = 40
 
 
-def refuse_separate_numbering(tables: list[Table]) -> None:
-    """Raise InputError if these tables of OTUs or ASVs give one number to different organisms."""
+def check_numbering(tables: list[Table]) -> tuple[str, ...]:
+    """Refuse tables of OTUs or ASVs that give one number to different organisms, or note that it is in doubt."""
     numbered = [(table, ids) for table in tables if (ids := _numbered(table))]
     first: dict[str, Lineage] = {}
     for table, ids in numbered:
@@ -29,7 +29,7 @@ def refuse_separate_numbering(tables: list[Table]) -> None:
             raise _refusal(f"{table.source} gives {some(clashes)} another taxon than an earlier file does")
         first = named | first
     if len(numbered) < 2 or all(any(table.lineages) for table, _ in numbered):
-        return
+        return ()
     ordered = [table.source for table, ids in numbered if _is_in_order_of_abundance(table, ids)]
     if len(ordered) > max(1, len(numbered) / 2):
         raise _refusal(
@@ -40,6 +40,11 @@ def refuse_separate_numbering(tables: list[Table]) -> None:
             raise _refusal(
                 f"The features with one number in {one.source} and {other.source} are nothing alike"
             )
+    example = next(iter(numbered[0][1]))
+    return (
+        f"An ID such as {example!r} was taken to mean one organism in every file. With no taxonomy that can't be "
+        "confirmed, and it is wrong if the files were made separately.",
+    )
 
 
 def _refusal(evidence: str) -> InputError:
@@ -83,14 +88,16 @@ def _disagree(one: Table, ids: dict[str, int], other: Table, other_ids: dict[str
         return False
     blocks = one.values[:, [ids[x] for x in shared]], other.values[:, [other_ids[x] for x in shared]]
     totals = [block.sum(axis=0) for block in blocks]
-    # Two body sites of one table disagree too. They keep its order together, or list each other's features.
-    if _falls(totals[0] + totals[1]) or all((total == 0).any() for total in totals):
+    # Two body sites of one table disagree too. Together they keep its order, or each lists the other's features.
+    lacks = (theirs[own == 0].sum() > 0.05 * theirs.sum() for own, theirs in (totals, totals[::-1]))
+    if _falls(totals[0] + totals[1]) or any(lacks):
         return False
     halves = [[_commonness(block[start::2]) for start in (0, 1)] for block in blocks]
     with np.errstate(invalid="ignore", divide="ignore"):
         alike = np.corrcoef([*halves[0], *halves[1]])
     within, between = min(alike[0, 1], alike[2, 3]), alike[:2, 2:].mean()
-    return bool(within > 0.5 and between < within / 4)
+    # Chance alone gives a correlation of about one over the root of the number of features.
+    return bool(within > max(0.3, 4 / np.sqrt(len(shared))) and between < within / 4)
 
 
 def _commonness(values: Matrix) -> np.ndarray:

@@ -10,7 +10,7 @@ from scipy import sparse
 from phenotax.data.summing import at_rank
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
-from phenotax.io.numbering import is_counted_off, refuse_separate_numbering
+from phenotax.io.numbering import check_numbering, is_counted_off
 from phenotax.io.stacking import Stack, stack
 from phenotax.taxa.classification import Classification
 from phenotax.taxa.index import Index, Step, entry, marks_in
@@ -30,10 +30,10 @@ def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
     if depths == {_OTUS}:
-        if any(is_counted_off(own_id(feature)) for feature in stacked.features):
-            refuse_separate_numbering([stacked.table(k) for k in kinds])
+        is_numbered = any(is_counted_off(own_id(feature)) for feature in stacked.features)
+        notes = check_numbering([stacked.table(k) for k in kinds]) if is_numbered else ()
         if _share_sequences(stacked):
-            return stacked, ()
+            return stacked, notes
     elif len(depths) < 2 and len({lists_all for _, lists_all in kinds.values()}) < 2:
         return stacked, ()
     tables = [stacked.table(k) for k in range(len(stacked.parts))]
@@ -62,13 +62,15 @@ def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]
 def _kinds(stacked: Stack) -> dict[int, tuple[int, bool]]:
     """For each file with features, how many ranks they are written to, and whether every rank is listed."""
     depths = np.array(list(map(_depth, stacked.features, stacked.lineages)))
+    is_bare = np.array([not lineage for lineage in stacked.lineages])
     kinds, profiles = {}, defaultdict(list)
     for k, (part, columns) in enumerate(zip(stacked.parts, stacked.columns, strict=True)):
         if len(columns):
             own = depths[columns]
             # A few odd names don't decide what a table is of.
             middle = int(np.sort(own)[len(own) // 2])
-            depth = middle if middle in (0, _OTUS) else int(own[own < _OTUS].max())
+            is_uniform = middle in (0, _OTUS) or is_bare[columns].mean() > 0.5
+            depth = middle if is_uniform else int(own[own < _OTUS].max())
             kinds[k] = (min(depth, SPECIES + 1), True) if part.rank == ALL else (depth, False)
             # One sample may simply have nothing at the finer ranks, so it is taken to be like its tool's others.
             if len(part.samples) == 1 and (len(own) < TELLING or own.min() < depth):
@@ -90,8 +92,8 @@ def _depth(feature: str, lineage: Lineage) -> int:
 def _reach(table: Table) -> int:
     """How many ranks a table names. It reaches a rank below genus only if it names that for half its taxa."""
     lengths = np.array([len(named_lineage(*x)) for x in zip(table.features, table.lineages, strict=True)])
-    if not table.lineages or not any(table.lineages):  # Names that stand alone are of one rank.
-        return int(np.median(lengths))
+    if not any(any(lineage[:GENUS]) for lineage in table.lineages) and table.rank != ALL:
+        return int(np.sort(lengths)[len(lengths) // 2])  # Names that stand alone are of one rank.
     if table.rank == ALL or lengths.max() <= GENUS + 1:
         return min(int(lengths.max()), SPECIES + 1)
     species = sum(any(lineage[SPECIES : SPECIES + 1]) for lineage in table.lineages)

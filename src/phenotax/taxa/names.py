@@ -28,7 +28,7 @@ _VAGUE = re.compile(
     re.IGNORECASE,
 )
 _REST_OF_GENUS = re.compile(r"([A-Z][a-z]+)(?<!aceae)(?<!ales) unclassified")  # A species in MetaPhlAn 2
-_REST = re.compile(r" (?:unclassified|noname)$")
+_REST = re.compile(r"(?: unclassified| noname)+$")
 _NOT_A_GENUS = re.compile(r"^\[|^\w+(?:aceae|ales) |phage|virus|^\w+ bacterium")
 
 

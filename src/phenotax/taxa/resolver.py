@@ -26,6 +26,9 @@ _SPECIES_GROUP = re.compile(r".* (?:complex|(?:sub)?group)")
 # Phyla that SILVA and GTDB name in their own way.
 _OTHER_NAMES = {"actinobacteriota": "actinomycetota", "methanobacteriota": "euryarchaeota"}
 _GTDB_GENUS = re.compile(r"^([A-Za-z]+)_[A-Z]{1,2}(?= )")
+_NAMED_FOR_A_CLADE = re.compile(
+    r"(\w+) ((?:bacterium|archaeon|sp)\b.*)"
+)  # It is renamed along with that clade.
 # How a database marks a taxon that it has split or joined: Blautia_A, Prevotella 9, Escherichia-Shigella.
 _MARKS = {
     "lettered": re.compile(r"(.+[a-z])_[A-Z]{1,2}"),
@@ -46,7 +49,10 @@ def canonical(name: str, level: int | None = None) -> str:
     key = spelling(_GTDB_GENUS.sub(r"\1", name) if level == SPECIES else name)
     if level > SPECIES:
         return key
-    return _OTHER_NAMES.get(key) or known_names().current[level].get(key, key)
+    current = known_names().current[level]
+    if level == SPECIES and key not in current and (found := _NAMED_FOR_A_CLADE.fullmatch(name)):
+        key = canonical(found[1]) + spelling(found[2])
+    return _OTHER_NAMES.get(key) or current.get(key, key)
 
 
 def key_at(lineage: Lineage, rank: str) -> str:
