@@ -18,6 +18,7 @@ from phenotax.io.audit.host import microbes
 from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.audit.strays import without_named
 from phenotax.io.paths import read_paths
+from phenotax.io.reconciling import by_genera_of
 from phenotax.io.request import Request, Roles
 from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
 from phenotax.options import Reading, check_options
@@ -58,7 +59,9 @@ def read_table(
         table = _as_chosen(without_named(source, roles), options)
         table = with_taxonomy(table, lineages) if lineages else table
         table = microbes(table, options["keep_host"] or table.host == "kept")
-        return at_rank(table, rank) if rank and rank != table.rank else table
+        return (
+            at_rank(by_genera_of(table, rank, feature_hint), rank) if rank and rank != table.rank else table
+        )
     expected = feature_hint if len(feature_hint) else lineages or ()
     request = Request(options["profiler"], options["samples_in"], sample_hint, expected, roles)
     given = source if isinstance(source, list | tuple) else [source]
@@ -78,7 +81,7 @@ def read_table(
     if table.features and table.samples:
         if table.unit == "other" and not table.format.startswith("HUMAnN"):
             table = replace(table, unit=_unit(at_rank(table, None)))
-        table = at_rank(table, rank)
+        table = at_rank(by_genera_of(table, rank, feature_hint), rank)
     if not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
     return table

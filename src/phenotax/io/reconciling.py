@@ -1,6 +1,7 @@
 """Bringing stacked tables to one rank, and to one feature for each taxon."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
@@ -12,10 +13,10 @@ from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
 from phenotax.io.numbering import check_numbering, is_counted_off
 from phenotax.io.stacking import Stack, stack
-from phenotax.taxa.classification import Classification
+from phenotax.taxa.classification import Classification, in_genera_of
 from phenotax.taxa.index import Index, Step, entry, marks_in
 from phenotax.taxa.matching import note_other_names
-from phenotax.taxa.names import is_taxon, named_lineage, own_id, parse_name
+from phenotax.taxa.names import is_taxon, named_lineage, own_id, parse_lineage, parse_name
 from phenotax.taxa.ranks import ALL, GENUS, RANKS, SPECIES, Lineage
 
 # With fewer features than this, what a file lacks says nothing about how it was made.
@@ -23,6 +24,20 @@ TELLING = 5
 # Tables of sequences that share less of their reads than this are of different regions or lengths.
 LEAST_SHARED = 0.05
 _OTUS = len(RANKS) + 1  # The depth of an OTU or the like, which is finer than any rank
+
+
+def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> Table:
+    """A table that is about to be summed to genus, with each species in the genus that these features call it by."""
+    if rank != "genus" or table.rank == ALL or not len(features):
+        return table
+    placed = in_genera_of(table.lineages, list(features), list(map(parse_lineage, features)))
+    moved = {
+        f"{old[SPECIES]} in {new[GENUS]}": None
+        for old, new in zip(table.lineages, placed, strict=True)
+        if len(old) > SPECIES and old[GENUS] != new[GENUS]
+    }
+    notes = [f"Species were counted in the model's genus for them: {some(moved, 5)}."] if moved else []
+    return replace(table, lineages=tuple(placed)).noting(*notes)
 
 
 def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]:

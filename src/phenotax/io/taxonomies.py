@@ -101,7 +101,16 @@ def from_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> list
     )
     letters = [LETTERS[RANK_NAMES[headers[j].lower()]] for j in order]
     bare = [[name.split("__", 1)[-1] for name in columns[j]] for j in order]
+    if all(header[-1].isdigit() for header in headers):  # Rank1, Rank2 and so on give only an order.
+        return [parse_lineage(";".join(row)) for row in zip(*(columns[j] for j in order), strict=True)]
     return [parse_lineage(";".join(map("{}__{}".format, letters, row))) for row in zip(*bare, strict=True)]
+
+
+def by_named_ranks(ranks: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Lineage] | None:
+    """Lineages from lists of names whose places have these ranks, of which some may be unranked clades."""
+    kept = [j for j, rank in enumerate(ranks) if rank.lower() in RANK_NAMES]
+    columns = [[row[j] if j < len(row) else "" for row in rows] for j in kept]
+    return from_ranks([ranks[j] for j in kept], columns) or None
 
 
 def with_taxonomy(table: Table, taxonomy: dict[str, Lineage]) -> Table:

@@ -14,10 +14,12 @@ from phenotax.io.containers import biom_samples, hdf5
 from phenotax.io.layout import LINEAGE_HEADER
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import own_sheet
+from phenotax.io.taxonomies import by_named_ranks
 from phenotax.io.text.opening import Blob, NotATable, damaged
 from phenotax.taxa.names import parse_lineage
 from phenotax.taxa.ranks import Lineage
 
+_RANKS = "observation/group-metadata/ranks"  # taxpasta names the rank of each place in its lineages.
 _ABUNDANCES = ("FeatureTable[Frequency]", "FeatureTable[RelativeFrequency]", "FeatureTable[PresenceAbsence]")
 
 # Values, what is known of the samples, features and lineages
@@ -105,7 +107,11 @@ def _hdf5(file: Blob) -> Content:
         shape = (len(about), len(features))
         values = sparse.csr_array(parts if parts[0].size else shape, shape=shape, dtype=np.float64)
         keys = sorted(filter(LINEAGE_HEADER.fullmatch, content.get("observation/metadata", ())))
-        lineages = _lineages(load(f"observation/metadata/{keys[0]}", "features")) if keys else None
+        taxonomies = load(f"observation/metadata/{keys[0]}", "features") if keys else []
+        if taxonomies and _RANKS in content:
+            lineages = by_named_ranks(load(_RANKS, "features")[0].split(";"), taxonomies)
+        else:
+            lineages = _lineages(taxonomies)
     if lineages and len(lineages) != len(features):
         raise ValueError("its taxonomy doesn't fit its features")
     return values, about, features, lineages
