@@ -270,6 +270,10 @@ def test_a_row_of_totals_that_was_added_is_no_taxon(write, kind, row):
     assert read_table(write(FILES[kind] + row)).values.tolist() == [[6, 3]]
 
 
+def test_a_sample_named_total_keeps_its_last_row(write):
+    assert read_table(write(SINGLEM.replace("\na\t", "\ntotal DNA\t"))).values.tolist() == [[6, 3]]
+
+
 def test_a_sample_with_no_match_stays_in_its_folder(write, tmp_path):
     write(FILES["sourmash gather"], "gather/a.gather.csv")
     write(GATHER + "\n", "gather/b.gather.csv")

@@ -55,16 +55,15 @@ class Format:
 def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence[str] = ()) -> Table:
     """The table below the header in this row. `samples` names the file's one sample, or else each row's."""
     header, body = grid.row(row), grid.below(row)
-    if len(body) > 2 and names_a_total(next(filter(None, body.row(len(body) - 1)), "")):
-        body = body.only(range(len(body) - 1))  # No tool writes one, but a person may add it.
-        samples = samples[: len(body)]
     headings = list(map(heading, header))
     columns, names, unit = _value_columns(body, header, form)
     text = [name for name in (*form.about, *form.sample) if name in headings]
+    values = read_values(_with_zeros(body, form.zero), header, columns, headings.index(text[0]))
+    if _ends_in_total(body, values):
+        body, values, samples = body.only(range(len(body) - 1)), values[:-1], samples[: len(body) - 1]
     cells = dict(zip(text, read_columns(body, list(map(headings.index, text))), strict=True))
     about = [cells.get(name, [""] * len(body)) for name in form.about]
     features = list(map(_once(form.taxon, request), *about)) if form.taxon else about[0]
-    values = read_values(_with_zeros(body, form.zero), header, columns, headings.index(text[0]))
     samples = samples or next((cells[name] for name in form.sample if any(cells.get(name, ()))), ())
     if len(set(samples)) == 1:
         names, samples = [samples[0]], ()
@@ -100,6 +99,13 @@ def holds_words(body: Grid, column: int) -> bool:
     """Whether a column starts with text and no numbers."""
     cells = [row[column] for row in body.head if column < len(row) and row[column]]
     return bool(cells) and not any(map(NUMBER.fullmatch, cells))
+
+
+def _ends_in_total(body: Grid, values: np.ndarray) -> bool:
+    """No tool writes a row of totals, but a person may add one."""
+    if len(body) < 3 or not names_a_total(next(filter(None, body.row(len(body) - 1)), "")):
+        return False
+    return bool(np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-2))
 
 
 def _once(function: Callable[..., Any], request: Request) -> Callable[..., Any]:
