@@ -211,3 +211,21 @@ def test_strata_in_a_frame():
 def test_numbers_with_no_header_are_refused(write):
     with pytest.raises(InputError, match="no header"):
         read_table(write("5,1,0\n2,0,7\n1,3,3\n"))
+
+
+def test_a_label_in_the_place_of_ids(counts, write):
+    cohort = read_cohort(
+        write(counts.set_index(pd.Index(AGES + np.arange(40) / 50, name="age")).to_csv()), None, "age", {}
+    )
+    np.testing.assert_allclose(cohort.y, AGES + np.arange(40) / 50)
+    assert len(cohort.table.features) == len(GENERA)
+
+
+def test_columns_named_like_ranks_can_describe_samples(counts, write):
+    path = write(counts.assign(Species="mouse", Class=np.where(SICK, "b", "a")).to_csv())
+    assert read_cohort(path, None, "Class", {}).y.tolist() == SICK.tolist()
+
+
+def test_a_frame_with_rows_of_metadata(counts):
+    frame = counts.assign(status=np.where(SICK, "case", "control")).iloc[:, ::-1].T
+    assert read_cohort(frame, None, "status", {}).table.to_frame().to_dict() == counts.to_dict()

@@ -27,9 +27,8 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     aside = tuple(name for name in columns if name and name != "none")
 
     def read(sheet: Sheet | None) -> Table:
-        hint, roles = (
-            (sheet.values(), Roles(aside, headings=tuple(sheet.cells))) if sheet else ((), Roles(aside))
-        )
+        hint = sheet.values() if sheet else ()
+        roles = Roles(label, aside, headings=tuple(sheet.cells) if sheet else ())
         return read_table(table, sample_hint=hint, ignore=[metadata], roles=roles, **pick(options, Reading))
 
     if metadata is not None and not is_same(table, metadata):

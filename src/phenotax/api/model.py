@@ -89,5 +89,10 @@ def read_for(
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     covariates = model.adjustment.encoding.columns if model.adjustment else ()
     aside = (*model.about.get("set_aside", ()), *covariates, model.target.label, *([label] if label else ()))
-    roles = Roles(aside, frozenset([*model.features, *model.about.get("kept_features", ())]), each_alone=True)
+    roles = Roles(
+        label or "",
+        aside,
+        frozenset([*model.features, *model.about.get("kept_features", ())]),
+        each_alone=True,
+    )
     return read_table(table, feature_hint=model.features, ignore=[metadata], roles=roles, **own | given)

@@ -112,7 +112,7 @@ def _rows_above_taxa(grid: Grid, width: int) -> dict[int, list[str]]:
     """The rows down to the last one of words, in a table that has taxa down its side. MetAML has over 200."""
     firsts = (clean(grid.split(line, 1)[0]) for line in grid.lines[:1000])
     start = next((i for i, name in enumerate(firsts) if i and is_feature(name) and name[:1] != "#"), 0)
-    if start < 2 or width < 3 or not names_taxa(grid.below(start - 1)):
+    if start < 2 or not names_taxa(grid.below(start - 1)):
         return {}
     rows = {i: cells for i in range(start) if len(cells := filled(grid.row(i))) > width / 2}
     rows = {i: cells for i, cells in rows.items() if not is_preamble(cells)}

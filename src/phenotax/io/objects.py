@@ -1,6 +1,7 @@
 """Tables that are already in Python: DataFrames, arrays, sparse matrices, biom.Table and AnnData."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Matrix, Table
 from phenotax.errors import InputError
-from phenotax.io import long
+from phenotax.io import long, plain
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.pooling import pooled
@@ -21,6 +22,7 @@ from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import as_text, frame_sheet
 from phenotax.io.taxonomies import from_ranks
+from phenotax.io.text.grid import to_grid
 from phenotax.taxa.ranks import RANK_NAMES, Lineage
 
 _NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
@@ -83,6 +85,10 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         cells = frame_sheet(frame.drop(columns=header[value])).cells
         if table := long.pivot(cells, lambda: _values(frame.iloc[:, [value]])[:, 0], source, request):
             return table
+    if words and (not numeric or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
+        # Rows of metadata on top, or a column for each rank, make it a table as people lay them out in files.
+        lines = frame.to_csv(sep="\t", index=not isinstance(frame.index, pd.RangeIndex))
+        return replace(plain.read(to_grid(lines, source), request), format="DataFrame")
     text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
     corner, rows, columns = as_text(frame.index.name), _texts(frame.index), [header[j] for j in numeric]
     ids = [

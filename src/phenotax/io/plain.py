@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.numerals import to_floats
-from phenotax.data.sheet import distinct
+from phenotax.data.sheet import distinct, heading_key
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import long
@@ -15,7 +15,7 @@ from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
-from phenotax.io.orientation import samples_are_rows
+from phenotax.io.orientation import is_known, samples_are_rows
 from phenotax.io.request import UNNAMED, Request, checked, sample_name
 from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
@@ -62,8 +62,15 @@ def read(grid: Grid, request: Request) -> Table:
         about += more
     values = values if by_rows else values.T
     notes = [] if by_rows else _notes(layout, samples, by_rows is None)
-    if layout.unnamed:
-        samples = [f"{layout.unnamed[:-1]} {i + 1:0{len(str(len(samples)))}}" for i in range(len(samples))]
+    is_label = (
+        bool(corner) and heading_key(corner) == heading_key(request.roles.label) and not request.sample_hint
+    )
+    if is_label and not layout.unnamed:  # What stands in the place of IDs is the label.
+        about.append((corner, samples))
+    if is_label or layout.unnamed:
+        samples = [
+            f"{'row' if by_rows else 'column'} {i + 1:0{len(str(len(samples)))}}" for i in range(len(samples))
+        ]
         notes.append(f"The samples have no IDs, so they are numbered: {some(samples, 2)}.")
     if lineages and corner.lower() in RANK_NAMES:  # The rows have nothing but their ranks to tell them apart.
         features = [spell(lineage) or "unclassified" for lineage in lineages]
@@ -111,7 +118,9 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
         return [""] * len(body), None
     ranked = [j for j in sorted([layout.names, *layout.text]) if header[j].lower() in RANK_NAMES]
     joined = [j for j in layout.text if LINEAGE_HEADER.fullmatch(header[j]) or not header[j]]
-    if len(ranked) > 1:
+    spread = layout.numeric[:: 1 + len(layout.numeric) // 50]
+    # Beside columns of taxa, Class and Species describe the samples.
+    if len(ranked) > 1 and 2 * sum(is_known(header[j]) for j in spread) <= len(spread):
         names, *ranks = read_columns(body, [layout.names, *ranked])
         return names, from_ranks([header[j] for j in ranked], ranks)
     names, *texts = read_columns(body, [layout.names, *joined[:1]])

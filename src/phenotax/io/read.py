@@ -71,10 +71,10 @@ def read_table(
         table = read_paths(paths, request, _paths([options["taxonomy"]]) + _paths(ignore))
     else:
         table = audit(objects.read(source, request, samples, features), request)
-    table = _as_chosen(table, options)
     if len(table.samples) == 1 or len(paths) > 1 or any(map(Path.is_dir, paths)):
         # What one file shows to be metadata is so in all, or it would tell the files apart.
-        table = mark_ranks(without_named(table, replace(roles, aside=table.aside)))
+        table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
+    table = _as_chosen(table, options)
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
     table = microbes(table, options["keep_host"])

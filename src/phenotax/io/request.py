@@ -25,12 +25,14 @@ class Roles:
     """What is known of a table's names before it is audited.
 
     Attributes:
+        label: The name of the column to predict.
         aside: Names that are metadata wherever they stand, such as the label's.
         kept: Features that are abundances, whatever they look like.
         headings: The columns of the metadata.
         each_alone: Whether a sample must read the same in any company, as it must for a saved model.
     """
 
+    label: str = ""
     aside: tuple[str, ...] = ()
     kept: frozenset[str] = frozenset()
     headings: tuple[str, ...] = ()

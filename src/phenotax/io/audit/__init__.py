@@ -10,6 +10,8 @@ def audit(table: Table, request: Request) -> Table:
     """One source's table with only its abundances. Its other numbers move to its sheet, and notes name them."""
     if table.only_taxa or not table.features or not table.samples:
         return table
+    if table.rank and len(table.samples) == 1:  # A profiler's own list of clades, of which a folder has many
+        return table
     table = without_total_samples(table, request.sample_hint)
     table = without_strata(table, request.roles)
     table = without_strays(table, request.roles)

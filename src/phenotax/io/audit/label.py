@@ -12,6 +12,7 @@ from phenotax.data.target import Number
 from phenotax.errors import Finding, some
 from phenotax.io.audit.aside import as_cell, set_aside
 from phenotax.io.audit.kinds import judge_names
+from phenotax.io.audit.sums import outermost
 
 # With fewer samples, a feature can match a column by chance.
 FEWEST = 8
@@ -28,8 +29,9 @@ def against_metadata(cohort: Cohort) -> Cohort:
     doubtful = np.array(
         [j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int
     )
+    doubtful = outermost(doubtful)
     common = np.asarray((table.values[:, doubtful] > 0).sum(axis=0)) >= 3
-    if len(cohort.y) < FEWEST or not (doubtful := doubtful[common][:5000]).size:
+    if len(cohort.y) < FEWEST or not (doubtful := doubtful[common]).size:
         return cohort
     own = dense(table.values[:, doubtful])
     copies = _copies(own, cohort.metadata)

@@ -12,7 +12,7 @@ from phenotax.data.table import Matrix, Table, dense
 from phenotax.errors import some
 from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
-from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, some_rows, sum_of
+from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, outermost, some_rows, sum_of
 from phenotax.io.request import UNNAMED, Roles
 from phenotax.taxa.ranks import Lineage
 
@@ -40,7 +40,7 @@ def without_strays(table: Table, roles: Roles) -> Table:
     if not doubtful.size:
         return table
     if roles.each_alone:
-        return _each_sample_alone(table, names, doubtful)
+        return _each_sample_alone(table, names, outermost(doubtful))
     values = some_rows(table.values)
     reasons = _listed(table, doubtful, roles) | _totals(table, values, names, doubtful)
     rest = np.ones(len(table.features), bool)
@@ -121,7 +121,7 @@ def _by_evidence(table: Table, values: Matrix, names: Names, doubtful: np.ndarra
     if not names.among_taxa or (~names.doubtful).sum() < 2:
         return _decimals_among_counts(values, doubtful)
     taxa, own = ~names.doubtful, dense(values[:, doubtful])
-    present = own > 0
+    present, sums = own > 0, sum_of(values, taxa)
     reasons: dict[int, str] = {}
 
     def blame(guilty: np.ndarray, reason: str) -> None:
@@ -129,12 +129,13 @@ def _by_evidence(table: Table, values: Matrix, names: Names, doubtful: np.ndarra
             reasons.setdefault(j, reason)
 
     for reason, misfit in _misfits(values, taxa, own).items():
-        blame(2 * misfit.sum(axis=0) > present.sum(axis=0), reason)
+        if reason == _DECIMALS or sums.max() < 102:
+            blame(2 * misfit.sum(axis=0) > present.sum(axis=0), reason)
     odd = names.odd[doubtful]
     words = np.array([is_word(table.features[j]) for j in doubtful], bool)
     first, last = np.flatnonzero(taxa)[[0, -1]]
     before, after = doubtful < first, doubtful > last
-    if is_closed(sums := sum_of(values, taxa), 1e-4):
+    if is_closed(sums, 1e-4):
         blame((own > 0.01 * sums[:, None]).any(axis=0), _OVERFLOW)
     if len(own) >= ENOUGH:
         if 2 * taxa.sum() > len(taxa):
@@ -167,8 +168,9 @@ def _misfits(values: Matrix, taxa: np.ndarray, own: np.ndarray) -> dict[str, np.
     known = values[:, taxa]
     sums, whole = sum_of(values, taxa)[:, None], is_whole(known)[:, None]
     several = np.asarray((known > 0).sum(axis=1))[:, None] >= 3
-    # Shallow counts can sum to 100 or less, and a sample of mostly unknown taxa to under 1% of 100.
-    fractions = ~whole & (sums > 0.9) & (sums < 1.02) & (own + sums > 1.05)
+    # Shallow counts can sum to 100 or less, and so can the percentages of a sample with 1% of known taxa.
+    in_percent = np.isclose(np.asarray(values.sum(axis=1))[:, None], 100, rtol=0.002)
+    fractions = ~whole & ~in_percent & (sums > 0.9) & (sums < 1.02) & (own + sums > 1.05)
     percentages = ~whole & (sums > 90) & (sums < 102) & (own + sums > 105)
     return {
         _DECIMALS: whole & several & (sums > 102) & (own != own.round()),
@@ -203,7 +205,7 @@ def _each_sample_alone(table: Table, names: Names, doubtful: np.ndarray) -> Tabl
     own = dense(table.values[:, doubtful])
     sums = sum_of(table.values, taxa)[:, None]
     ruled_out = np.zeros(own.shape, bool)
-    for start in range(0, len(own), 1000):
+    for start in range(0, len(own) if names.among_taxa else 0, 1000):
         rows = slice(start, start + 1000)
         ruled_out[rows] = np.logical_or(*_misfits(table.values[rows], taxa, own[rows]).values())
     others = np.asarray(table.values.sum(axis=1, dtype=np.float64))[:, None] - own

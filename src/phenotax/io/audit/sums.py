@@ -9,6 +9,7 @@ from phenotax.data.table import Matrix
 # Judging more samples than this adds time and no certainty.
 ROWS = 200
 CELLS = 2_000_000
+ENDS = 300
 _SUMMARY = re.compile(r"(?<![a-z])(?:totals?|sum|mean|average)(?![a-z])", re.IGNORECASE)
 
 
@@ -17,6 +18,11 @@ def some_rows(values: Matrix) -> Matrix:
     held = values.size if isinstance(values, np.ndarray) else values.nnz
     step = max(values.shape[0] // ROWS, min(held // CELLS, values.shape[0] // 20), 1)
     return values if step == 1 else values[::step]
+
+
+def outermost(columns: np.ndarray) -> np.ndarray:
+    """Few enough of these columns to hold densely. Metadata stands at a table's ends."""
+    return columns if len(columns) <= 2 * ENDS else np.concatenate([columns[:ENDS], columns[-ENDS:]])
 
 
 def sum_of(values: Matrix, columns: np.ndarray) -> np.ndarray:
