@@ -222,7 +222,7 @@ def test_a_label_in_the_place_of_ids(counts, write):
 
 
 def test_columns_named_like_ranks_can_describe_samples(counts, write):
-    path = write(counts.assign(Species="mouse", Class=np.where(SICK, "b", "a")).to_csv())
+    path = write(counts.assign(Species="mouse", reads=7, Class=np.where(SICK, "b", "a")).to_csv())
     assert read_cohort(path, None, "Class", {}).y.tolist() == SICK.tolist()
 
 

@@ -14,7 +14,7 @@ from phenotax.io import limits
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.layout import LINEAGE_HEADER, is_annotation
 from phenotax.io.merge import DENSE_CELLS
-from phenotax.io.orientation import FEATURE_HEADER, is_feature
+from phenotax.io.orientation import FEATURE_HEADER, is_feature, is_known
 from phenotax.io.request import Request, checked
 from phenotax.io.taxonomies import from_ranks
 from phenotax.taxa.names import is_opaque, parse_lineage
@@ -33,7 +33,10 @@ def value_column(header: Sequence[str], numeric: Sequence[int]) -> int | None:
     found = sorted(named, key=lambda j: "abund" not in header[j].lower()) or (
         numeric if len(numeric) == 1 else []
     )
-    return found[0] if found and 3 <= len(header) <= 1000 else None
+    if not found or not 3 <= len(header) <= 1000:
+        return None
+    # A wide table may have a column of reads beside its taxa.
+    return None if sum(is_known(header[j]) for j in numeric) > 1 else found[0]
 
 
 def pivot(
@@ -95,6 +98,8 @@ def _keys(cells: pd.DataFrame, request: Request) -> tuple[str, str] | None:
         others, key=lambda name: (names_samples(name), hinted[name], sizes[name]), reverse=True
     ):
         named = names_samples(sample)
+        if not named and 2 * sizes[sample] > len(cells):
+            continue
         options = taxa or [name for name in cells if named and name != sample and name]
         options = [name for name in options if sizes[name] < len(cells) or (named and sizes[sample] == 1)]
         keys = [name for name in options if not cells.duplicated([sample, name]).any()]
