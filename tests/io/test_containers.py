@@ -130,6 +130,13 @@ def test_parquet_is_read_exactly(tmp_path, frame):
         read_table(path)
 
 
+def test_a_long_data_frame_is_a_table(tmp_path):
+    long = COUNTS.rename_axis("Sample").reset_index().melt("Sample", var_name="OTU", value_name="Abundance")
+    long.assign(site="gut").to_parquet(path := tmp_path / "long.parquet")
+    assert read_table(path).to_frame().to_dict() == COUNTS.to_dict()
+    assert describe(path)["kind"] == "table"
+
+
 def test_parquet_names_its_extra(tmp_path, monkeypatch):
     COUNTS.to_parquet(tmp_path / "x.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)

@@ -13,13 +13,15 @@ from phenotax.data.summing import read_totals
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.files import StrPath
-from phenotax.io.containers.contents import role_of
+from phenotax.io.containers.contents import parts_of, role_of
+from phenotax.io.containers.parts import Frame
 from phenotax.io.layout import is_header, like_a_table
 from phenotax.io.orientation import FEATURE_HEADER, is_feature
 from phenotax.io.profilers.registry import recognised
 from phenotax.io.read import read_table
 from phenotax.io.request import Request
 from phenotax.io.sheets import grid_sheet, read_metadata
+from phenotax.io.stored import as_grid
 from phenotax.io.taxonomies import ARTIFACT, read_taxonomy, taxonomy_in
 from phenotax.io.text.grid import HEAD, Grid
 from phenotax.io.text.opening import STANDARD_INPUT, Blob, open_file
@@ -51,7 +53,10 @@ def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
 def _kind(file: Grid | Blob) -> str:
     """What a file is, by its first rows. A sheet of ages and codes also has names beside numbers."""
     if isinstance(file, Blob):
-        return "taxonomy" if file.artifact == ARTIFACT else role_of(file)
+        parts = parts_of(file) or []
+        if len(parts) != 1 or not isinstance(parts[0], Frame) or parts[0].cells.empty:
+            return "taxonomy" if file.artifact == ARTIFACT else role_of(parts)
+        file = as_grid(parts[0].cells.head(HEAD), file.source)
     start = file.only(range(min(len(file), HEAD)))
     try:
         if len(file.lines[-1]) > 5000 or recognised(start, Request()):

@@ -34,7 +34,7 @@ def read(
     if isinstance(part, Assay):
         table = _from_assay(part, source, request)
     else:
-        table = read_grid(_as_grid(part.cells, source), request)
+        table = read_grid(as_grid(part.cells, source), request)
         table = replace(table, format=part.format if table.format == "table" else table.format)
     if len(parts) > 1:
         table = table.noting(f"The abundances are those of the object {part.name!r}.")
@@ -51,6 +51,8 @@ def _table_among(parts: Sequence[Part], source: str, request: Request) -> Part:
         return parts[0]
     hint = set(request.sample_hint)
     found = list(filter(may_be_abundances, parts))
+    # A table with a missing or negative value is then refused for that fault.
+    found = found or [x for x in parts if role(x) == "table" and names_taxa(x)]
     evidence: tuple[Callable[[Part], bool], ...] = (
         lambda x: not hint.isdisjoint(name for side in sides(x) for name in map(as_text, side)),
         lambda x: isinstance(x, Assay) and x.is_oriented,
@@ -109,7 +111,8 @@ def _companion(frames: list[Frame], wanted: Role, names: Collection[str]) -> tup
     return found[0] if len(found) == 1 else None
 
 
-def _as_grid(cells: pd.DataFrame, source: str) -> Grid:
+def as_grid(cells: pd.DataFrame, source: str) -> Grid:
+    """A data frame as its export to text."""
     has_names = not isinstance(cells.index, pd.RangeIndex)
     text = cells.to_csv(sep="\t", index=has_names, lineterminator="\n", float_format=as_text)
     return to_grid(text, source)

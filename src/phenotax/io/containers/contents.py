@@ -48,9 +48,9 @@ def role(part: Part) -> Role:
     return "table" if numeric and (has_lineages or is_numbers or names_taxa(part)) else "metadata"
 
 
-def role_of(file: Blob) -> Role:
-    """What a file is for: a table, unless it holds only other things."""
-    roles = set(map(role, parts_of(file) or ()))
+def role_of(parts: Sequence[Part]) -> Role:
+    """What a file of these parts is for: a table, unless it holds only other things."""
+    roles = set(map(role, parts))
     return "table" if "table" in roles or not roles else min(roles)
 
 

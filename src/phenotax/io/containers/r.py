@@ -46,7 +46,7 @@ def _parts(x: RObject, name: str, source: str, depth: int) -> Iterator[Part]:
         yield Frame(name, "R data frame", cells)
     elif (values := _matrix(x, source)) is not None:
         rows, columns = _sides(x)
-        if len(rows) and len(columns):
+        if not name or (len(rows) and len(columns)):  # Alone in its file, it is refused for the lack.
             yield Assay(name, "R matrix", values, rows, columns, is_oriented=False)
     elif depth and ((x.kind in (LIST, PAIRS) and not classes) or (x.kind == ENVIRONMENT and "R6" in classes)):
         for key, element in x.named().items():
