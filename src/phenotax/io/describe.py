@@ -13,6 +13,7 @@ from phenotax.data.summing import read_totals
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.files import StrPath
+from phenotax.io import long
 from phenotax.io.containers.contents import parts_of, role_of
 from phenotax.io.containers.parts import Frame
 from phenotax.io.layout import is_header, like_a_table
@@ -62,6 +63,8 @@ def _kind(file: Grid | Blob) -> str:
         if len(file.lines[-1]) > 5000 or recognised(start, Request()):
             return "table"
         sheet = grid_sheet(start)
+        if _is_long(sheet):
+            return "table"
         is_taxonomy = bool(taxonomy_in(start))
     except InputError:
         return "table"
@@ -77,6 +80,16 @@ def _kind(file: Grid | Blob) -> str:
         return "table"
     is_narrow = cells.shape[1] <= (3 if is_header(key) else 1)
     return "metadata" if is_narrow or len(numeric) < cells.shape[1] else "table"
+
+
+def _is_long(sheet: Sheet) -> bool:
+    """Whether these rows each hold one feature in one sample."""
+    cells, header = sheet.cells, list(sheet.cells)
+    numeric = [j for j, name in enumerate(header) if cells[name].map(NUMBER.fullmatch).notna().all()]
+    if (value := long.value_column(header, numeric)) is None:
+        return False
+    keys = cells.drop(columns=header[value])
+    return long.pivot(keys, lambda: np.ones(len(cells)), sheet.source, Request()) is not None
 
 
 def _ranks(lineages: list[Lineage] | tuple[Lineage, ...]) -> dict[str, int]:
