@@ -184,6 +184,8 @@ def _targets(stacked: Stack, order: list[int]) -> tuple[np.ndarray, list[np.ndar
     for k in order:
         columns = stacked.columns[k]
         waiting = columns[target[columns] < 0].tolist()
+        if not waiting:
+            continue
         # One sample has too few names to show that its database uses no marks.
         marks = all_marks if len(stacked.parts[k].samples) == 1 else marks_in(*stacked.named(columns))
         entries = {j: entry(stacked.features[j], stacked.lineages[j], marks) for j in waiting}

@@ -7,10 +7,10 @@ import numpy as np
 from phenotax.errors import counted, some
 from phenotax.taxa.classification import in_genera_of
 from phenotax.taxa.index import Entry, Index, Step, entry, marks_in, renumbered
-from phenotax.taxa.names import named_lineage, own_id, spell, written_depths
+from phenotax.taxa.names import named_lineage, own_id, written_depths
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
-from phenotax.taxa.resolver import level_by_ending, place
+from phenotax.taxa.resolver import is_above_phyla, place
 
 Feature = tuple[str, Lineage]
 
@@ -52,7 +52,10 @@ def _match_the_rest(
     is_named_alike = len(taken) == len(features)
     if is_named_alike and not any(lineages):
         return
-    rank, features, lineages = _ranked_by_name(rank, features, lineages)
+    if misranked := _misranked(rank, lineages):
+        for j in left:
+            above = (new[j][1][:n] for n in range(len(new[j][1]), 1, -1))
+            found[j] = next((misranked[clade] for clade in above if clade in misranked), -1)
     if rank and rank != ALL:
         depth = RANKS.index(rank.removesuffix(OR_HIGHER)) + 1
     else:
@@ -91,20 +94,15 @@ def _may_join(new: Entry, known: Entry, step: Step) -> bool:
     return new.mark == "numbered"
 
 
-def _ranked_by_name(
-    rank: str | None, features: Sequence[str], lineages: Sequence[Lineage]
-) -> tuple[str | None, Sequence[str], Sequence[Lineage]]:
-    """A model's rank, features and lineages, put right if release 0.1 took a kingdom for a phylum.
+def _misranked(rank: str | None, lineages: Sequence[Lineage]) -> dict[Lineage, int]:
+    """The true lineage and position of each feature in which release 0.1 took a kingdom or clade for a phylum.
 
-    It then summed to a coarser rank than it said, and new tables must be summed to that one.
+    It summed those to a coarser rank than it said, and new tables must be summed in the same way.
     """
-    shifted = sum(
-        any((level_by_ending(name) or n) < n for n, name in enumerate(x[:SPECIES])) for x in lineages
-    )
-    if rank not in RANKS or 2 * shifted <= len(lineages):
-        return rank, features, lineages
-    placed = [cut(tuple(place(x)[0]), len(RANKS)) if x else x for x in lineages]
-    return RANKS[max(map(len, placed)) - 1], list(map(spell, placed)), placed
+    if rank not in RANKS:
+        return {}
+    shifted = (i for i, x in enumerate(lineages) if len(x) > 1 and is_above_phyla(x[1]))
+    return {cut(tuple(place(lineages[i])[0]), len(RANKS)): i for i in shifted}
 
 
 def reading_rank(features: Sequence[str], lineages: Sequence[Lineage], rank: str | None) -> str | None:
@@ -112,8 +110,10 @@ def reading_rank(features: Sequence[str], lineages: Sequence[Lineage], rank: str
 
     A model of a flat genus table needs a Kraken report's genus rows, which hold more than its species.
     """
+    if len(misranked := _misranked(rank, lineages)) == len(lineages):
+        return RANKS[max(2, *map(len, misranked)) - 1]
     if rank:
-        return None if rank.endswith(OR_HIGHER) else _ranked_by_name(rank, features, lineages)[0]
+        return None if rank.endswith(OR_HIGHER) else rank
     depth = len(lineages[0])
     uniform = set(map(len, lineages)) == {depth} == written_depths(features, lineages)
     return RANKS[depth - 1] if uniform and depth <= SPECIES else None

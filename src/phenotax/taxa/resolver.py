@@ -42,6 +42,11 @@ def is_binomial(name: str) -> bool:
     return bool(BINOMIAL.match(name)) and not _NOT_A_SPECIES.search(name)
 
 
+def is_above_phyla(name: str) -> bool:
+    """Whether a name that follows a domain is a kingdom or an unranked clade."""
+    return bool(_ABOVE_PHYLA.fullmatch(name))
+
+
 def canonical(name: str, level: int | None = None) -> str:
     """A key that every spelling and former name of a taxon shares. `level` is its place in RANKS, if known."""
     if level is None:
@@ -99,7 +104,7 @@ def place(names: Sequence[str]) -> tuple[list[str], bool]:
         The names, with "" for a rank that is skipped, and whether the last name has one of the ranks.
     """
     last, names = names[-1], list(names)
-    while len(names) > 1 and names[0] in DOMAINS and _ABOVE_PHYLA.fullmatch(names[1]):
+    while len(names) > 1 and names[0] in DOMAINS and is_above_phyla(names[1]):
         del names[1]
     anchors = _anchors(names)
     if GENUS in anchors.values():
