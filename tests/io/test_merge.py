@@ -75,6 +75,11 @@ def test_a_table_of_every_rank_gives_its_own_rows():
     assert merged(stacked, part("b", [f"{NEW}Bacteroides"]))[0] == [[9], [1]]
 
 
+def test_a_single_profile_of_every_rank_is_counted_once_beside_a_table():
+    names = [OLD.removesuffix("|g__"), f"{OLD}Bacteroides", f"{OLD}Bacteroides|s__Bacteroides_ovatus"]
+    assert merged(part("a", names, [9, 9, 9], samples=1), part("b", [f"{NEW}Bacteroides"]))[0] == [[9], [1]]
+
+
 def numbered(source, values):
     names = tuple(f"ASV{j + 1}" for j in range(values.shape[1]))
     samples = tuple(f"{source}{i}" for i in range(len(values)))

@@ -11,6 +11,7 @@ from scipy import sparse
 from phenotax.data.summing import at_rank
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
+from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.numbering import check_numbering, is_counted_off
 from phenotax.io.stacking import Stack, stack
 from phenotax.taxa.classification import Classification, in_genera_of
@@ -42,6 +43,7 @@ def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> T
 
 def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]:
     """The tables at the finest rank that all of them have, with a note if that changed any."""
+    stacked = _with_profiles_marked(stacked, source)
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
     if depths == {_OTUS}:
@@ -72,6 +74,19 @@ def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]
     note = f"The files were merged at the rank of {rank}, the finest at which they can be compared."
     again = stack((replace(table, rank=rank) for table in tables), source)
     return replace(again, was_sparse=stacked.was_sparse), (note,)
+
+
+def _with_profiles_marked(stacked: Stack, source: str) -> Stack:
+    """Find which one-sample profiles list every rank, unless the files are all alike and can be judged merged."""
+    unjudged = {k for k, part in enumerate(stacked.parts) if len(part.samples) == 1 and part.rank is None}
+    if (
+        not unjudged
+        or len({(len(part.samples) == 1, part.format) for part in stacked.parts if part.format}) < 2
+    ):
+        return stacked
+    tables = map(stacked.table, range(len(stacked.parts)))
+    marked = (mark_ranks(table) if k in unjudged else table for k, table in enumerate(tables))
+    return replace(stack(marked, source), was_sparse=stacked.was_sparse)
 
 
 def _kinds(stacked: Stack) -> dict[int, tuple[int, bool]]:
