@@ -26,10 +26,20 @@ def read_taxa(path):
     return taxa.assign(name=names, key=names.map(spelling), level=taxa["rank"].map(RANK_NAMES))
 
 
+def without_stray_misspellings(renames):
+    """NCBI lists some discarded names as misspellings, and another species may since have taken them."""
+    start = renames["old_name"].str.split().str[-1].str[:2].str.lower()
+    present = renames["name"].str.split().str[-1].str[:2].str.lower()
+    is_misspelling = renames["source"].str.startswith("misspelling")
+    is_species = (renames["level"] == SPECIES) & renames["old_name"].str.fullmatch(BINOMIAL)
+    return renames[~(is_misspelling & is_species & (start != present))]
+
+
 def sure_renames(taxa, renames):
     """The old names that can mean only one taxon. An accepted name outweighs a synonym or a misspelling."""
     renames = renames.assign(old=renames["old_name"].map(spelling)).join(taxa, on="taxid", how="inner")
     renames["accepted"] = renames["source"].str.startswith("scientific name")
+    renames = without_stray_misspellings(renames)
     in_use = set(zip(taxa["level"], taxa["key"], strict=True))
     free = [pair not in in_use for pair in zip(renames["level"], renames["old"], strict=True)]
     renames = renames[free]

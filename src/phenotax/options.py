@@ -111,6 +111,7 @@ class Reading(TypedDict, total=False):
     keep_host: Annotated[bool, Option("Count host reads as a feature.", False)]
     set_aside: Annotated[Sequence[str] | None, Option("Rows or columns that are metadata, and no abundances.")]
     keep_feature: Annotated[Sequence[str] | None, Option("Rows or columns that are abundances, whatever they seem.")]
+    same_ids: Annotated[bool, Option("An ID such as OTU1 is one organism in every file.", False)]
 
 
 class Labelling(TypedDict, total=False):

@@ -229,3 +229,98 @@ def test_columns_named_like_ranks_can_describe_samples(counts, write):
 def test_a_frame_with_rows_of_metadata(counts):
     frame = counts.assign(status=np.where(SICK, "case", "control")).iloc[:, ::-1].T
     assert read_cohort(frame, None, "status", {}).table.to_frame().to_dict() == counts.to_dict()
+
+
+def test_a_taxon_with_a_plain_name_stays_among_otus(counts):
+    otus = counts.set_axis(["first isolate", *(f"Otu{j}" for j in range(2, 9))], axis=1)
+    for frame in (otus, otus[:3]):
+        table = read_table(frame)
+        assert table.features == tuple(otus.columns)
+        assert "Kept as abundances, though not named like the rest: 'first isolate'" in table.notes[0]
+
+
+def test_a_word_without_the_zeros_of_the_otus_is_metadata(counts):
+    otus = counts.where(counts > 100, 0).set_axis([f"Otu{j}" for j in range(8)], axis=1)
+    assert read_table(otus.assign(calprotectin=counts["Dorea"] + 1)).aside == ("calprotectin",)
+
+
+def test_a_phrase_that_mentions_a_taxon_is_judged_by_its_values(counts):
+    name = "Firmicutes/Bacteroidetes ratio"
+    assert read_table(shares(counts).assign(**{name: AGES / 20})).aside == (name,)
+    table = read_table(counts.rename(columns={"Dorea": "Bifidobacterium longum infantis"}))
+    assert len(table.features) == len(GENERA)
+
+
+def test_rows_without_names_are_refused(write):
+    with pytest.raises(InputError, match="3 of the 3 features have no name"):
+        read_table(write("#OTU ID,S1,S2\n,1,2\n,3,4\n,5,6\n"))
+
+
+@pytest.mark.parametrize(
+    "names", [["SD"], ["Mean", "SD", "SE", "Median"], ["Percent", "Max"], ["identity", "SD"]]
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_figures_beside_the_samples_are_no_samples(counts, write, names, first):
+    table = pd.concat([counts, counts[::-1].set_axis(counts.index).add_suffix(" sp")], axis=1).T
+    table.iloc[::3] *= 5
+    figures = pd.DataFrame({
+        "Mean": table.mean(axis=1), "SD": table.std(axis=1), "SE": table.sem(axis=1), "Max": table.max(axis=1),
+        "Median": table.median(axis=1), "Percent": 100 * table.sum(axis=1) / table.to_numpy().sum(),
+        "identity": np.linspace(92, 100, len(table)),
+    })[names].round(3)  # fmt: skip
+    both = pd.concat([figures, table] if first else [table, figures], axis=1)
+    assert read_table(write(both.to_csv())).samples == tuple(counts.index)
+
+
+def test_the_label_of_one_sample_is_not_its_name(write):
+    table = read_table(write("# Pathway HUMAnN v4.0.0\tQ1\nGroup\tOld\nPWY-1: a\t3.5\nPWY-2: b\t1.5\n"))
+    assert (table.samples, table.sheet.cells["Group"].tolist()) == (("Q1",), ["Old"])
+
+
+def test_the_unassigned_row_of_motus_under_any_header(write):
+    table = read_table(
+        write("name,S1,S2\nmOTUv4.0_000001,3,4\nmOTUv4.0_000002,5,1\nmOTUv4.0_unassigned,7,9\n")
+    )
+    assert table.values.tolist() == [[3, 5], [4, 1]]
+
+
+CLADES = [
+    ("0.1", "domain", "Bacteria", 9, 5),
+    ("0.1.1", "phylum", "Bacillota", 9, 5),
+    ("0.1.1.1", "class", "Clostridia", 9, 5),
+    ("0.1.1.1.1", "order", "Eubacteriales", 9, 5),
+    ("0.1.1.1.1.1", "family", "Lachnospiraceae", 9, 5),
+    ("0.1.1.1.1.1.1", "genus", "Blautia", 7, 1),
+    ("0.1.1.1.1.1.2", "genus", "Dorea", 2, 4),
+]
+
+
+def test_plain_names_of_every_rank_need_their_ranks(write):
+    frame = pd.DataFrame(CLADES, columns=["id", "level", "name", "S1", "S2"]).set_index("name")
+    assert read_table(write(frame[["level", "S1", "S2"]].to_csv())).values.tolist() == [[7, 2], [1, 4]]
+    with pytest.raises(InputError, match="every rank by name alone"):
+        read_table(write(frame[["S1", "S2"]].to_csv()))
+
+
+def test_the_taxonomic_summary_of_mothur(write):
+    lines = ["taxlevel\trankID\ttaxon\tdaughterlevels\ttotal\tS1\tS2\t", "0\t0\tRoot\t1\t14\t9\t5\t"]
+    lines += [f"{i.count('.')}\t{i}\t{name}\t1\t{a + b}\t{a}\t{b}\t" for i, _, name, a, b in CLADES]
+    table = read_table(write("\n".join(lines)))
+    assert (table.samples, table.rank, table.values.tolist()) == (("S1", "S2"), "genus", [[7, 2], [1, 4]])
+    assert table.lineages[1] == (
+        "Bacteria",
+        "Bacillota",
+        "Clostridia",
+        "Eubacteriales",
+        "Lachnospiraceae",
+        "Dorea",
+    )
+
+
+def test_a_code_among_new_covariates_is_noted(counts):
+    sheet = sheet_of(counts, age=AGES)
+    result = phenotax.train(
+        counts, sheet, "label", model="ridge", covariate=["age"], keep_covariates=True, report=False
+    )
+    frame = phenotax.predict(result.model, counts, metadata=sheet.assign(age=[999, *AGES[1:]]))
+    assert any("'999' in 'age'" in note for note in frame.attrs["notes"])

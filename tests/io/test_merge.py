@@ -11,6 +11,7 @@ from phenotax.data.summing import at_rank
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io.merge import merge
+from phenotax.io.read import read_table
 from phenotax.taxa.names import parse_lineage
 
 
@@ -98,6 +99,14 @@ def test_numbers_must_come_from_one_table():
     for one, other in ((in_order(values[:30]), in_order(values[30:])), (values[:30], values[30:, ::-1])):
         with pytest.raises(InputError, match="numbered separately"):
             merge([numbered("a", one), numbered("b", other)], "all")
+
+
+def test_the_user_can_vouch_for_the_numbers(write):
+    text = "OTU,{0}1,{0}2\n" + "".join(f"OTU{j},{50 - j},{40 - j}\n" for j in range(1, 21))
+    files = [write(text.format(name), f"{name}.csv") for name in "ab"]
+    with pytest.raises(InputError, match="--same-ids"):
+        read_table(files)
+    assert read_table(files, same_ids=True).values.shape == (4, 20)
 
 
 def test_sequences_merge_where_the_files_share_some():

@@ -16,7 +16,11 @@ from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.read import read_table
 from phenotax.io.sheets import read_metadata
-from phenotax.io.text.opening import zstd
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 FIXTURES = Path(__file__).parent / "fixtures"
 TABLE = b"feature\tS1\tS2\nOtu1\t1\t2\nOtu2\t3\t4\n"

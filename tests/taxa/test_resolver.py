@@ -63,17 +63,43 @@ def test_renamed_taxa_match_either_way(one, other):
     assert matches([one], [other]) == matches([other], [one]) == [0]
 
 
+def test_a_discarded_name_that_another_species_took_is_no_match():
+    assert matches(["Phocaeicola abscessus"], ["Phocea massiliensis"]) == [-1]
+
+
 def test_a_key_is_shared_by_old_and_new_names():
     assert key_at(("Bacteria", "Firmicutes"), "phylum") == key_at(BLAUTIA, "phylum") == "bacillota"
     assert key_at(BLAUTIA, "species") == ""
 
 
-def test_split_taxa_stay_apart():
-    assert matches(["g__Blautia", "g__Dorea"], ["g__Blautia", "g__Blautia_A"]) == [0, -1]
-    assert matches(["g__Blautia"], ["g__Blautia_A", "g__Blautia_B"]) == [-1, -1]
+def test_split_taxa_are_summed_unless_the_model_splits_them_too():
+    assert matches(["g__Blautia", "g__Dorea"], ["g__Blautia", "g__Blautia_A", "g__Blautia_B"]) == [0, 0, 0]
     assert matches(["g__Blautia", "g__Dorea_A"], ["g__Blautia_A"]) == [-1]
-    assert matches(["Prevotella copri"], ["s__Prevotella copri_A", "s__Prevotella copri_B"]) == [-1, -1]
+    assert matches(["g__Blautia_A", "g__Blautia_B"], ["g__Blautia"]) == [-1]
+    assert matches(["f__Lachnospiraceae;g__Blautia_A"], ["f__Lachnospiraceae;g__Blautia"]) == [-1]
+    assert matches(["Prevotella copri"], ["s__Prevotella copri_A", "s__Prevotella copri_B"]) == [0, 0]
     assert matches(["g__Prevotella"], ["g__Prevotella_7", "g__Prevotella_9"]) == [0, 0]
+
+
+@pytest.mark.parametrize("rank", [None, "genus"])
+def test_a_feature_matches_alone_as_it_does_among_others(rank):
+    model = [
+        "f__Aaceae;g__Blautia",
+        "f__Baceae;g__Bacteroides",
+        "f__Baceae;g__Phocaeicola",
+        "f__Caceae;g__Dorea",
+    ]
+    names = [
+        *model,
+        "f__Aaceae;g__Blautia_A",
+        "f__Aaceae;g__Blautia_B",
+        "f__Caceae;g__Blautia",
+        "f__Daceae;g__Bacteroides;s__Bacteroides vulgatus",
+        "f__Daceae;g__Phocaeicola;s__Phocaeicola dorei",
+        "f__Baceae;g__Bacteroides;s__Bacteroides vulgatus",
+    ]
+    alone = [matches(model, [name], rank)[0] for name in names]
+    assert matches(model, names, rank) == alone == [0, 1, 2, 3, 0, 0, 0, 2, 2, 1]
 
 
 def test_a_species_goes_to_the_models_genus():
@@ -108,7 +134,7 @@ def test_the_table_of_names_is_small_and_read_only_when_needed(tmp_path):
     program = (
         "from phenotax.io.read import read_table; from phenotax.taxa import matching, ncbi;"
         f"t = read_table({str(tmp_path / 't.csv')!r});"
-        "matching.match(t.features[:2], t.lineages[:2], None, zip(t.features, t.lineages));"
+        "matching.match(t.features, t.lineages, None, zip(t.features, t.lineages));"
         "print(ncbi.known_names.cache_info().misses)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "0"

@@ -160,8 +160,6 @@ def test_features_that_training_dropped_stay_out():
     ]
     assert matches([GENUS], [SPECIES], "species or higher") == [None]
     assert matches([f"{ABOVE};g__"], [f"{ABOVE};__"]) == [None]
-    elsewhere = GENUS.replace("Lachnospiraceae", "Clostridiaceae")
-    assert matches([GENUS, elsewhere.replace("Blautia", "Sarcina")], [GENUS, elsewhere]) == [0, None]
     assert matches([f"{ABOVE};g__", GENUS], [f"{ABOVE};g__uncultured"]) == [None]
     assert matches([f"{GENUS};Otu1"], [f"{GENUS};Otu2", GENUS]) == [None, None]
 

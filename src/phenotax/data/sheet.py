@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -67,7 +67,7 @@ def align(
         known: A model's categories, which are taken as written.
         heading: What the table calls its sample IDs.
     """
-    sheet = _upright(sheet, samples)
+    sheet = upright(sheet, samples)
     name, pairing = _id_column(sheet, samples, heading)
     ids = sheet.cells[name].tolist()
     uses = Counter(ids)
@@ -81,12 +81,7 @@ def align(
     rows = [row_of[pairing.pairs[sample]] for sample in matched]
     columns = {other: sheet.cleaned(other, rows, known) for other in sheet.cells if other and other != name}
     frame = pd.DataFrame(columns, index=pd.Index(matched, dtype=object), dtype=object)
-    notes = list(pairing.notes)
-    if codes := [f"{some(sorted(found))} in {other!r}" for other in columns if (found := sheet.codes(other))]:
-        notes.append(
-            f"Numbers far from all the others were taken as codes for a missing value: {'; '.join(codes)}. "
-            "A #q2:missing row overrules that."
-        )
+    notes = [*pairing.notes, *note_codes(sheet, columns)]
     if absent := sorted(set(samples) - set(matched)):
         notes.append(
             f"Left out {counted(len(absent), 'sample')} with no row in {sheet.source}: {some(absent)}."
@@ -96,14 +91,25 @@ def align(
     return frame, tuple(notes)
 
 
+def note_codes(sheet: Sheet, names: Iterable[str]) -> list[str]:
+    """A note on the numbers that were taken as missing in these columns, if any were."""
+    codes = [f"{some(sorted(found))} in {name!r}" for name in names if (found := sheet.codes(name))]
+    if not codes:
+        return []
+    return [
+        f"Numbers far from all the others were taken as codes for a missing value: {'; '.join(codes)}. "
+        "A #q2:missing row overrules that."
+    ]
+
+
 def words_for_missing(sheet: Sheet, samples: Sequence[str], name: str) -> list[str]:
     """What a column has written in the cells that were taken as missing, in whichever row."""
-    sheet = _upright(sheet, samples)
+    sheet = upright(sheet, samples)
     cells = zip(sheet.cells[name], sheet.cleaned(name), strict=True) if name in sheet.cells else ()
     return list(dict.fromkeys(cell for cell, kept in cells if cell and kept is None))
 
 
-def _upright(sheet: Sheet, samples: Sequence[str]) -> Sheet:
+def upright(sheet: Sheet, samples: Sequence[str]) -> Sheet:
     """The sheet with a row for each sample, if it has a column for each."""
     wanted, (corner, *headers) = set(samples), sheet.cells.columns
     if len(found := wanted.intersection(headers)) < 2 or len(found) <= len(wanted & sheet.values()):

@@ -64,15 +64,13 @@ def _pick(table: Table, rank: str | None) -> Table:
 def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
     """The highest rows that lie within a taxon of this depth which has no row of its own."""
     listed = {table.lineages[j][depth - 1 : depth] for j in np.flatnonzero(depths == depth)}
-    within = [
-        j
-        for j in np.flatnonzero(depths > depth)
-        if any(name := table.lineages[j][depth - 1 : depth])
-        and name not in listed
-        and any(
-            table.lineages[j][: max(1, depth - 1)]
-        )  # A genus guessed from a species' name may be another's.
-    ]
+
+    def lacks_its_row(lineage: Lineage) -> bool:
+        taxon = lineage[depth - 1 : depth]
+        # With no ranks above it, a genus is only guessed from a species' name, and may be another's.
+        return any(taxon) and taxon not in listed and any(lineage[: max(1, depth - 1)])
+
+    within = [j for j in np.flatnonzero(depths > depth) if lacks_its_row(table.lineages[j])]
     rows = {(table.lineages[j], depths[j]) for j in within}
     tops = [
         j for j in within if not any((cut(table.lineages[j], n), n) in rows for n in range(depth, depths[j]))

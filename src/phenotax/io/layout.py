@@ -105,7 +105,7 @@ def _top(
         for i, cells in rows.items()
         if (unnamed or i != row) and not is_preamble(cells) and not _NO_HEADING.match(cells[0])
     ]
-    return header, about, grid.below(end), "columns" * unnamed
+    return header, about, grid.below(end), "columns" if unnamed else ""
 
 
 def _rows_above_taxa(grid: Grid, width: int) -> dict[int, list[str]]:
@@ -234,7 +234,11 @@ def _is_about_columns(row: list[str]) -> bool:
     """Whether a row below the header gives units or groups. One of missing values is damaged data."""
     if any(map(_is_number, row[1:])) or not row:
         return False
-    return row[0][:1] in ("", "#") or (len(row) > 2 and not _lacks_values(row) and not parse_lineage(row[0]))
+    if row[0][:1] in ("", "#"):
+        return True
+    # Beside one sample, a single word could be a slip in a taxon's cell, so the row's name has to be plain too.
+    is_telling = len(row) > 2 or (row[0].isalpha() and not is_known(row[0]))
+    return is_telling and not _lacks_values(row) and not parse_lineage(row[0])
 
 
 def is_header(cell: str) -> bool:
@@ -249,13 +253,15 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
     ends = [
         j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()
     ]
-    named = [j for j in (0, *text, *ends) if is_header(header[j])]
+    named = [j for j in (0, *text, *ends) if is_header(header[j]) and cells[j]]
     if PEOPLE.search(header[0]) and len(set(cells[0])) == len(cells[0]):
         named.append(0)
     if found := [j for j in named + distinct if not is_annotation(header[j])]:
         return found[0]
     if text == [1] == distinct and not header[0] and cells[0][:1] in (["0"], ["1"]):
         return 1  # After R's or pandas' row numbers
+    if text and not cells[0]:
+        return text[-1]
     if not text or 0 in text or not header[0]:
         return 0
     # Lineages stand last, and the numbers in the first column are either IDs or a sample's.

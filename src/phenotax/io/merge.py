@@ -19,16 +19,16 @@ from phenotax.taxa.ranks import ALL, RANKS
 DENSE_CELLS = 5_000_000
 
 
-def merge(tables: Iterable[Table], source: str) -> Table:
+def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table:
     """Stack the samples of these tables, at one rank and with one feature for each taxon.
 
-    A table that lists every rank must have the rank ALL.
+    A table that lists every rank must have the rank ALL. With `same_ids`, OTUs' IDs are taken on trust.
     """
     stacked = stack(tables, source)
     samples = _sample_names(stacked.parts)
     notes: tuple[str, ...] = ()
     if len(stacked.parts) > 1:
-        stacked, notes = at_common_rank(stacked, source)
+        stacked, notes = at_common_rank(stacked, source, same_ids)
     parts = stacked.parts
     notes = (*dict.fromkeys(note for part in parts for note in part.notes), *notes)
     formats = list(dict.fromkeys(part.format for part in parts if part.format))

@@ -49,8 +49,8 @@ def check_numbering(tables: list[Table]) -> tuple[str, ...]:
 
 def _refusal(evidence: str) -> InputError:
     return InputError(
-        f"{evidence}, so the files were numbered separately. Convert each with its own taxonomy and --rank genus "
-        "first, or make one table from all the reads."
+        f"{evidence}, so the files seem to have been numbered separately. Convert each with its own taxonomy and "
+        "--rank genus first, or make one table from all the reads. If they are parts of one table, add --same-ids."
     )
 
 

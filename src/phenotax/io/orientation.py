@@ -15,7 +15,7 @@ from phenotax.taxa.resolver import levels_of
 
 FEATURE_HEADER = re.compile(
     r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"
-    r"|gene[ _]family|classification)(?:[ _.-]?(?:ids?|names?))?",
+    r"|gene[ _]family|reaction|classification)(?:[ _.-]?(?:ids?|names?)| HUMAnN .*)?",
     re.IGNORECASE,
 )
 # As in tax.ASV1 and New.ReferenceOTU7

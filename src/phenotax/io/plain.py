@@ -21,7 +21,7 @@ from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import parse_lineage, spell
-from phenotax.taxa.ranks import RANK_NAMES, Lineage
+from phenotax.taxa.ranks import GENUS, LETTERS, RANK_NAMES, RANKS, Lineage
 
 # Headers that say what the numbers are, and not whose they are.
 _NO_NAME = re.compile(
@@ -68,9 +68,8 @@ def read(grid: Grid, request: Request) -> Table:
     if is_label and not layout.unnamed:  # What stands in the place of IDs is the label.
         about.append((corner, samples))
     if is_label or layout.unnamed:
-        samples = [
-            f"{'row' if by_rows else 'column'} {i + 1:0{len(str(len(samples)))}}" for i in range(len(samples))
-        ]
+        word, digits = "row" if by_rows else "column", len(str(len(samples)))
+        samples = [f"{word} {i + 1:0{digits}}" for i in range(len(samples))]
         notes.append(f"The samples have no IDs, so they are numbered: {some(samples, 2)}.")
     if lineages and corner.lower() in RANK_NAMES:  # The rows have nothing but their ranks to tell them apart.
         features = [spell(lineage) or "unclassified" for lineage in lineages]
@@ -103,9 +102,11 @@ def _long(layout: Layout, request: Request) -> Table | None:
 
 def _notes(layout: Layout, samples: list[str], guessed: bool) -> list[str]:
     """What was assumed of a table that has a column for each sample."""
-    notes = [
-        f"The columns ({some(samples, 2)}) were taken as samples; --samples-in rows overrules that."
-    ] * guessed
+    notes = []
+    if guessed:
+        notes.append(
+            f"The columns ({some(samples, 2)}) were taken as samples; --samples-in rows overrules that."
+        )
     if unused := [name for j in layout.text if (name := layout.header[j]) and not is_annotation(name)]:
         notes.append(f"Columns of text were passed over: {some(unused)}.")
     return notes
@@ -125,7 +126,18 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
         return names, from_ranks([header[j] for j in ranked], ranks)
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
     lineages = [parse_lineage(text) for column in texts for text in column]
-    return names, lineages if any(lineages) else None
+    return (names, lineages) if any(lineages) else (_with_stated_ranks(names, layout), None)
+
+
+def _with_stated_ranks(names: list[str], layout: Layout) -> list[str]:
+    """Plain names with a prefix such as g__, where a column gives them several ranks."""
+    for j in layout.text:
+        stated = {row[j].lower() for row in layout.body.head if j < len(row)}
+        if len(stated & set(RANKS[: GENUS + 1])) > 2 and not any(";" in x or "__" in x for x in names):
+            levels = (RANK_NAMES.get(rank.lower()) for rank in read_columns(layout.body, [j])[0])
+            letters = ("x" if level is None else LETTERS[level] for level in levels)
+            return [f"{letter}__{name}" for letter, name in zip(letters, names, strict=True)]
+    return names
 
 
 def _text_columns(layout: Layout) -> Columns:

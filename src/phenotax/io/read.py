@@ -63,7 +63,9 @@ def read_table(
             at_rank(by_genera_of(table, rank, feature_hint), rank) if rank and rank != table.rank else table
         )
     expected = feature_hint if len(feature_hint) else lineages or ()
-    request = Request(options["profiler"], options["samples_in"], sample_hint, expected, roles)
+    request = Request(
+        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"]
+    )
     given = source if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("No table was given.")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +14,8 @@ from phenotax.errors import InputError, some
 from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.numbering import check_numbering, is_counted_off
 from phenotax.io.stacking import Stack, stack
-from phenotax.taxa.classification import Classification, in_genera_of
-from phenotax.taxa.index import Index, Step, entry, marks_in
+from phenotax.taxa.classification import Classification, ModelGenera
+from phenotax.taxa.index import Entry, Index, Step, entry, marks_in
 from phenotax.taxa.matching import note_other_names
 from phenotax.taxa.names import is_taxon, named_lineage, own_id, parse_lineage, parse_name
 from phenotax.taxa.ranks import ALL, GENUS, RANKS, SPECIES, Lineage
@@ -31,22 +31,25 @@ def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> T
     """A table that is about to be summed to genus, with each species in the genus that these features call it by."""
     if rank != "genus" or table.rank == ALL or not len(features):
         return table
-    placed = in_genera_of(table.lineages, list(features), list(map(parse_lineage, features)))
+    genera = ModelGenera(list(features), list(map(parse_lineage, features)))
+    placed = tuple(map(genera.place, table.lineages))
     moved = {
         f"{old[SPECIES]} in {new[GENUS]}": None
         for old, new in zip(table.lineages, placed, strict=True)
         if len(old) > SPECIES and old[GENUS] != new[GENUS]
     }
     notes = [f"Species were counted in the model's genus for them: {some(moved, 5)}."] if moved else []
-    return replace(table, lineages=tuple(placed)).noting(*notes)
+    return replace(table, lineages=placed).noting(*notes)
 
 
-def at_common_rank(stacked: Stack, source: str) -> tuple[Stack, tuple[str, ...]]:
+def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, tuple[str, ...]]:
     """The tables at the finest rank that all of them have, with a note if that changed any."""
     stacked = _with_profiles_marked(stacked, source)
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
     if depths == {_OTUS}:
+        if same_ids:
+            return stacked, ()
         is_numbered = any(is_counted_off(own_id(feature)) for feature in stacked.features)
         notes = check_numbering([stacked.table(k) for k in kinds]) if is_numbered else ()
         if _share_sequences(stacked):
@@ -192,6 +195,9 @@ def _targets(stacked: Stack, order: list[int]) -> tuple[np.ndarray, list[np.ndar
     def files_with(column: int) -> set[int]:
         return set(listing.indices[listing.indptr[column] : listing.indptr[column + 1]].tolist())
 
+    def apart(column: int, i: int) -> bool:
+        return files_with(column).isdisjoint(files_with(indexed[i]))
+
     index, introduced = Index(pools_remainders=True), []
     indexed: list[int] = []
     target = np.full(len(stacked.features), -1)
@@ -205,13 +211,11 @@ def _targets(stacked: Stack, order: list[int]) -> tuple[np.ndarray, list[np.ndar
         marks = all_marks if len(stacked.parts[k].samples) == 1 else marks_in(*stacked.named(columns))
         entries = {j: entry(stacked.features[j], stacked.lineages[j], marks) for j in waiting}
         for step in Step if indexed else ():
-
-            def apart(n: int, i: int, waiting: list[int] = waiting) -> bool:
-                return files_with(waiting[n]).isdisjoint(files_with(indexed[i]))
-
-            for n, i in index.find([entries[j] for j in waiting], step, apart):
-                target[waiting[n]] = indexed[i]
-                files_with(indexed[i]).update(files_with(waiting[n]))
+            asked = _without_rivals(waiting, entries) if step == Step.UNMARKED else waiting
+            for j in asked:
+                if (i := index.find(entries[j], step, partial(apart, j))) is not None:
+                    target[j] = indexed[i]
+                    files_with(indexed[i]).update(files_with(j))
             waiting = [j for j in waiting if target[j] < 0]
         for j in waiting:
             target[j] = j
@@ -219,6 +223,15 @@ def _targets(stacked: Stack, order: list[int]) -> tuple[np.ndarray, list[np.ndar
             indexed.append(j)
         introduced.append(np.array(waiting, int))
     return target, introduced
+
+
+def _without_rivals(columns: list[int], entries: dict[int, Entry]) -> list[int]:
+    """Where a file has Blautia_A and Blautia_B, neither can stand for another file's Blautia."""
+    named = [j for j in columns if entries[j].name.lineage]
+    spellings = defaultdict(set)
+    for j in named:
+        spellings[entries[j].key(Step.UNMARKED)].add(entries[j].key(Step.SPELLED))
+    return [j for j in named if len(spellings[entries[j].key(Step.UNMARKED)]) == 1]
 
 
 def _refuse_strangers(stacked: Stack, target: np.ndarray) -> None:

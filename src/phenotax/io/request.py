@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ class Request:
     sample_hint: Collection[str] = ()
     feature_hint: Collection[str] = ()
     roles: Roles = Roles()
+    same_ids: bool = False
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -61,10 +63,16 @@ def full_name(feature: str, lineage: Lineage) -> str:
     return feature if parse_lineage(feature) == lineage else f"{spell(lineage)}{ID_MARK}{feature}"
 
 
+@lru_cache(maxsize=1 << 16)
 def taken_apart(name: str) -> tuple[Lineage, str]:
     """The reverse of `full_name`."""
     lineage, _, feature = name.partition(ID_MARK)
     return parse_lineage(lineage), feature or name
+
+
+def lacks_names(features: Sequence[str]) -> bool:
+    """Whether most features have no name. A few blanks are only the reads that no taxon was found for."""
+    return len(features) > 1 and 2 * features.count("") > len(features)
 
 
 def checked(
@@ -89,6 +97,11 @@ def checked(
         )
     if "" in samples:
         raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
+    if lacks_names(features):
+        raise InputError(
+            f"{source}: {features.count(''):,} of the {len(features):,} features have no name. Give each its "
+            "taxon or ID."
+        )
     if lineages is None:
         lineages, features = zip(*map(taken_apart, features), strict=True) if len(features) else ((), ())
     features = [name or UNNAMED for name in features]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from phenotax.data.sheet import Sheet, align, column
+from phenotax.data.sheet import Sheet, align, column, note_codes, upright
 from phenotax.data.table import Matrix, Table, dense, membership
 from phenotax.data.target import Classes, Target
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
@@ -91,7 +91,8 @@ class FittedModel:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
         shares, scores, (coverage, poor, unusual), notes = self.score(table)
         if self.adjustment:
-            scores = self.adjustment.apply(scores, _covariates(table, sheet, self.adjustment.encoding))
+            covariates, codes = _covariates(table, sheet, self.adjustment.encoding)
+            scores, notes = self.adjustment.apply(scores, covariates), (*notes, *codes)
         answers = self.target.answers(scores)
         calls = self.target.call(answers, self.call_weights)
         frame = pd.DataFrame(self.target.columns(answers, calls))
@@ -185,7 +186,8 @@ class FittedModel:
         )
 
 
-def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> pd.DataFrame:
+def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tuple[pd.DataFrame, list[str]]:
+    """The samples' covariates, and a note on any numbers that were taken as missing."""
     if sheet is None:
         raise InputError(
             f"The model uses the covariates {some(encoding.columns)}. Give them with --metadata."
@@ -194,6 +196,7 @@ def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> pd.Dat
     frame, _ = align(sheet, table.samples, known, table.id_heading)
     if absent := [sample for sample in table.samples if sample not in frame.index]:
         raise InputError(f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them.")
-    frame = pd.DataFrame({name: frame[column(frame, name, "--metadata")] for name in encoding.columns})
+    headings = [column(frame, name, "--metadata") for name in encoding.columns]
+    frame = frame[headings].set_axis(encoding.columns, axis=1)
     encoding.check(frame, sheet.source)
-    return frame
+    return frame, note_codes(upright(sheet, table.samples), headings)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from phenotax.taxa.names import named_lineage
-from phenotax.taxa.ranks import GENUS, SPECIES, Lineage
+from phenotax.taxa.ranks import GENUS, SPECIES, Lineage, cut
 from phenotax.taxa.resolver import canonical, genera_of, key_at, same_domain
 
 
@@ -39,7 +40,8 @@ class Classification:
         present, *former = genera_of(lineage[SPECIES]) or [written]
         # A table with lineages that has the newer genus too has put this species outside it on purpose.
         is_open = present not in own_genera or not any(lineage[:GENUS])
-        for genus in [present] * is_open + [written] + former * bool(written):
+        choices = [written, *former] if written else []
+        for genus in [present, *choices] if is_open else choices:
             if homes := self._homes.get((GENUS, genus)):
                 return lineage if genus == written else homes[0] + lineage[SPECIES:]
         return lineage
@@ -57,17 +59,21 @@ class Classification:
         return lineage
 
 
-def in_genera_of(
-    lineages: Sequence[Lineage], features: Sequence[str], known: Sequence[Lineage]
-) -> Sequence[Lineage]:
-    """A table's lineages, with each species in the genus that a model of these features would have it in."""
-    if not any(len(lineage) > SPECIES for lineage in lineages):
-        return lineages
-    theirs = {x[: GENUS + 1] for x in known if len(x) > GENUS}
-    ours = {x[: GENUS + 1] for x in lineages if len(x) > GENUS}
-    names = {genus[-1] for genus in ours}
-    if theirs & ours and all(genus in ours for genus in theirs if genus[-1] in names):
-        return lineages  # The table is classified as the training table was.
-    classification = Classification()
-    classification.add(features, known)
-    return classification.place(lineages)
+class ModelGenera:
+    """Puts a species in the genus that a model would have it in, whatever else its table lists."""
+
+    def __init__(self, features: Sequence[str], lineages: Sequence[Lineage]) -> None:
+        self._features, self._lineages = features, lineages
+        self._genera = {cut(lineage, GENUS + 1) for lineage in lineages if lineage}
+
+    @cached_property
+    def _classification(self) -> Classification:
+        classification = Classification()
+        classification.add(self._features, self._lineages)
+        return classification
+
+    def place(self, lineage: Lineage) -> Lineage:
+        """A lineage stays as it is if it names no species, or is written as one of the model's is."""
+        if len(lineage) <= SPECIES or cut(lineage, GENUS + 1) in self._genera:
+            return lineage
+        return self._classification.place([lineage])[0]

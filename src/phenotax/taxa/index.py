@@ -1,7 +1,7 @@
 """Telling when two features are one taxon. Merging and prediction both ask this index."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
         feature: Its name in its table.
         name: What that holds, with the lineage of the taxon that it stands for; () for an OTU or the like.
         lineage: Its whole lineage.
-        marks: The kinds of mark that its table puts on split taxa.
+        marks: The kinds of mark that its database is seen to put on split taxa.
         summed: Whether it is only a part of that taxon, to be summed with the other parts.
     """
 
@@ -93,26 +93,16 @@ class Index:
         self._clades.add(known.lineage[:-1])
         self.entries.append(known)
 
-    def find(
-        self, new: Sequence[Entry], step: Step, allowed: Callable[[int, int], bool]
-    ) -> Iterator[tuple[int, int]]:
-        """Pairs of a position in `new` and the known feature that it is, among the pairs that are `allowed`."""
-        rivals = defaultdict(set)
-        if step == Step.UNMARKED:
-            for one in new:
-                if one.name.lineage:
-                    rivals[one.key(step)].add(one.key(Step.SPELLED))
-        for j, one in enumerate(new):
-            found = self._by_id(one) if step == Step.SPELLED else None
-            if found is not None:
-                if allowed(j, found):
-                    yield j, found
-            elif one.name.lineage:
-                named = self._named(one, step)
-                if step == Step.UNMARKED and not self._is_sole_heir(one, named, rivals[one.key(step)]):
-                    continue
-                if (found := self._closest(one, [i for i in named if allowed(j, i)])) is not None:
-                    yield j, found
+    def find(self, new: Entry, step: Step, allowed: Callable[[int], bool] = lambda _: True) -> int | None:
+        """The position of the known feature that this one is, among the positions that are `allowed`."""
+        if step == Step.SPELLED and (found := self._by_id(new)) is not None:
+            return found if allowed(found) else None
+        if not new.name.lineage:
+            return None
+        named = self._named(new, step)
+        if step == Step.UNMARKED and not self._differs_only_by_a_mark(new, named):
+            return None
+        return self._closest(new, list(filter(allowed, named)))
 
     def _by_id(self, new: Entry) -> int | None:
         for text in filter(None, (new.feature, own_id(new.feature))):
@@ -133,14 +123,17 @@ class Index:
         self._keyed[step] = len(self.entries)
         return self._taxa[step].get(new.key(step), [])
 
-    def _is_sole_heir(self, new: Entry, named: list[int], rivals: set[str]) -> bool:
-        """Whether a marked name, such as Blautia_A, alone stands for the plain one of a table with no such marks."""
+    def _differs_only_by_a_mark(self, new: Entry, named: list[int]) -> bool:
+        """Whether one side has a marked name, such as Blautia_A, and the other a plain one and no such marks."""
         if len({self.entries[i].key(Step.SPELLED) for i in named}) != 1:
             return False
         known = self.entries[named[0]]
-        if bool(new.mark) == bool(known.mark) or new.mark in known.marks or known.mark in new.marks:
+        if bool(new.mark) == bool(known.mark):
             return False
-        return len(rivals) == 1 or (new.summed and new.mark == "numbered")
+        # In a lineage of GTDB's own, a plain name is a neighbour of the lettered one.
+        if known.mark == "lettered" and any(new.lineage[:GENUS]) and new.lineage[:-1] == known.lineage[:-1]:
+            return False
+        return new.mark not in known.marks and known.mark not in new.marks
 
     def _closest(self, new: Entry, candidates: list[int]) -> int | None:
         """Of the taxa with this name, the one whose lineage agrees most."""

@@ -1,12 +1,13 @@
 """Finding a model's features in a new table, however they are named."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from phenotax.errors import counted, some
-from phenotax.taxa.classification import in_genera_of
-from phenotax.taxa.index import Entry, Index, Step, entry, marks_in, renumbered
+from phenotax.taxa.classification import ModelGenera
+from phenotax.taxa.index import Index, Step, entry, marks_in, renumbered
 from phenotax.taxa.names import named_lineage, own_id, written_depths
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
@@ -20,78 +21,56 @@ def match(
 ) -> np.ndarray:
     """Each new feature's position among a model's, or -1.
 
+    A match depends only on the feature and the model, so a sample scores the same alone and in a batch.
+
     Args:
         features: The model's features.
         lineages: One for each of them.
         rank: The rank of the table that the model was trained on.
         new: The names and lineages of a table that was read at `reading_rank`.
     """
-    new = list(new)
     position = {feature: i for i, feature in enumerate(features)}
-    found = np.array([position.get(feature, -1) for feature, _ in new], int)
-    left = np.flatnonzero(found < 0).tolist()
-    for j in np.flatnonzero(found >= 0):
-        if renumbered(*new[j], lineages[found[j]]):
-            found[j] = -1
-    if left:
-        _match_the_rest(features, lineages, rank, new, found, left)
-    return found
+    search = cache(lambda: _Search(features, lineages, rank))  # Exact names don't need it.
+
+    def find(feature: str, lineage: Lineage) -> int:
+        if (i := position.get(feature)) is None:
+            return search().find(feature, lineage)
+        return -1 if renumbered(feature, lineage, lineages[i]) else i
+
+    return np.array([find(feature, lineage) for feature, lineage in new], int)
 
 
-def _match_the_rest(
-    features: Sequence[str],
-    lineages: Sequence[Lineage],
-    rank: str | None,
-    new: list[Feature],
-    found: np.ndarray,
-    left: list[int],
-) -> None:
-    """Fill in `found` for the features in `left`, whose names the model doesn't have to the letter."""
-    taken = set(found[found >= 0].tolist())
-    # A table with every one of the model's names is named as in training, so the rest were left out there.
-    is_named_alike = len(taken) == len(features)
-    if is_named_alike and not any(lineages):
-        return
-    if misranked := _misranked(rank, lineages):
-        for j in left:
-            above = (new[j][1][:n] for n in range(len(new[j][1]), 1, -1))
-            found[j] = next((misranked[clade] for clade in above if clade in misranked), -1)
-    if rank and rank != ALL:
-        depth = RANKS.index(rank.removesuffix(OR_HIGHER)) + 1
-    else:
-        depth = max(written_depths(features, lineages), default=0)
-    # A model of OTUs or of every clade takes nothing by summing.
-    sum_to = depth if rank in RANKS or (rank != ALL and depth < len(RANKS)) else None
-    known_marks, new_marks = marks_in(features, lineages), marks_in(*zip(*new, strict=True))
-    index = Index((entry(*x, known_marks) for x in zip(features, lineages, strict=True)), rank in RANKS)
-    placed = [lineage for _, lineage in new]
-    if sum_to and sum_to <= GENUS + 1:
-        placed = list(in_genera_of(placed, features, lineages))
-    entries = {j: entry(new[j][0], placed[j], new_marks, sum_to) for j in left}
-    for step in [Step.SPELLED] if is_named_alike else Step:
-        waiting = [j for j in left if found[j] < 0]
-        asked = [_as_part(entries[j]) if step == Step.UNMARKED else entries[j] for j in waiting]
+class _Search:
+    """Finds the features whose names a model doesn't have to the letter."""
 
-        def allowed(k: int, i: int, step: Step = step, asked: list[Entry] = asked) -> bool:
-            return i not in taken or _may_join(asked[k], index.entries[i], step)
+    def __init__(self, features: Sequence[str], lineages: Sequence[Lineage], rank: str | None) -> None:
+        if rank and rank != ALL:
+            depth = RANKS.index(rank.removesuffix(OR_HIGHER)) + 1
+        else:
+            depth = max(written_depths(features, lineages), default=0)
+        # A model of OTUs or of every clade takes nothing by summing.
+        self._sum_to = depth if rank in RANKS or (rank != ALL and depth < len(RANKS)) else None
+        self._genera = ModelGenera(features, lineages) if self._sum_to and depth <= GENUS + 1 else None
+        self._misranked = _misranked(rank, lineages)
+        marks = marks_in(features, lineages)
+        entries = (
+            entry(feature, lineage, marks) for feature, lineage in zip(features, lineages, strict=True)
+        )
+        self._index = Index(entries, pools_remainders=rank in RANKS)
 
-        for k, i in list(index.find(asked, step, allowed)):
-            found[waiting[k]] = i
-            taken.add(i)
-
-
-def _as_part(new: Entry) -> Entry:
-    """SILVA's Prevotella 7 and Prevotella 9 are parts of one genus. GTDB's lettered genera need not be."""
-    return new._replace(summed=True) if new.mark == "numbered" else new
-
-
-def _may_join(new: Entry, known: Entry, step: Step) -> bool:
-    """Whether a feature may be added to a model's feature that another of its table already is."""
-    if step == Step.SPELLED:
-        return new.summed or new.name.lineage == known.name.lineage
-    if step == Step.RENAMED:
-        return len(new.name.lineage) > SPECIES
-    return new.mark == "numbered"
+    def find(self, feature: str, lineage: Lineage) -> int:
+        """A feature's position in the model, or -1."""
+        for depth in range(len(lineage), 1, -1) if self._misranked else ():
+            if lineage[:depth] in self._misranked:
+                return self._misranked[lineage[:depth]]
+        marks = marks_in([feature], [lineage])
+        new = entry(feature, self._genera.place(lineage) if self._genera else lineage, marks, self._sum_to)
+        for step in Step:
+            if step == Step.UNMARKED and new.mark == "numbered":  # Prevotella 9 is a part of Prevotella.
+                new = new._replace(summed=True)
+            if (found := self._index.find(new, step)) is not None:
+                return found
+        return -1
 
 
 def _misranked(rank: str | None, lineages: Sequence[Lineage]) -> dict[Lineage, int]:

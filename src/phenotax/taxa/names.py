@@ -19,9 +19,8 @@ _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
 _SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)|,(?=[pcofgs]:)")
 _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
 _PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
-_SPELLED_OUT = re.compile(
-    rf"^(?:super)?(?=(.))(?:kingdom|{'|'.join(RANKS[: SPECIES + 1])}):"
-)  # As mia names rows
+# As mia names its rows: genus:Blautia
+_SPELLED_OUT = re.compile(rf"^(?:super)?(?=(.))(?:kingdom|{'|'.join(RANKS[: SPECIES + 1])}):")
 _BLANK = re.compile(r"|na|nan|none|null|other|unassigned|unknown|(?:.* )?unclassified", re.IGNORECASE)
 _VAGUE = re.compile(
     r"(?:unknown|unclassified|uncultured|unidentified)\b.*|.*metagenome|ambiguous taxa|incertae sedis|.* noname",

@@ -26,9 +26,8 @@ _SPECIES_GROUP = re.compile(r".* (?:complex|(?:sub)?group)")
 # Phyla that SILVA and GTDB name in their own way.
 _OTHER_NAMES = {"actinobacteriota": "actinomycetota", "methanobacteriota": "euryarchaeota"}
 _GTDB_GENUS = re.compile(r"^([A-Za-z]+)_[A-Z]{1,2}(?= )")
-_NAMED_FOR_A_CLADE = re.compile(
-    r"(\w+) ((?:bacterium|archaeon|sp)\b.*)"
-)  # It is renamed along with that clade.
+# A species that is named for a clade is renamed along with it.
+_NAMED_FOR_A_CLADE = re.compile(r"(\w+) ((?:bacterium|archaeon|sp)\b.*)")
 # How a database marks a taxon that it has split or joined: Blautia_A, Prevotella 9, Escherichia-Shigella.
 _MARKS = {
     "lettered": re.compile(r"(.+[a-z])_[A-Z]{1,2}"),

@@ -1,7 +1,8 @@
 """What each row and column of a table is: an abundance, a repeat of others, or a fact about the samples."""
 
 from phenotax.data.table import Table
-from phenotax.io.audit.repeats import mark_ranks, without_strata, without_total_samples
+from phenotax.io.audit.repeats import mark_ranks, refuse_unmarked_ranks, without_strata
+from phenotax.io.audit.samples import without_false_samples
 from phenotax.io.audit.strays import without_strays
 from phenotax.io.request import Request
 
@@ -12,8 +13,10 @@ def audit(table: Table, request: Request) -> Table:
         return table
     if table.rank and len(table.samples) == 1:  # A profiler's own list of clades, of which a folder has many
         return table
-    table = without_total_samples(table, request.sample_hint)
+    table = without_false_samples(table, request.sample_hint)
     table = without_strata(table, request.roles)
     table = without_strays(table, request.roles)
+    if not request.roles.each_alone:
+        refuse_unmarked_ranks(table)
     # A profile of one sample is quicker to judge once it is merged with the rest.
     return mark_ranks(table) if len(table.samples) > 1 else table

@@ -11,7 +11,7 @@ from phenotax.taxa.names import parse_name
 from phenotax.taxa.ranks import ALL, SPECIES, Lineage
 
 _UNCLASSIFIED = re.compile(
-    r"(?:[a-z]__?|D_0__)?(?:unclassified|unknown|unassigned|unassignable|unmapped|no_taxonomy|-1)"
+    r"(?:[a-z]__?|D_0__|mOTUv[\d.]+_)?(?:unclassified|unknown|unassigned|unassignable|unmapped|no_taxonomy|-1)"
     r"(?:[;|. ]+(?:[a-z]?_+)?(?:other|na|unclassified|unknown|unassigned|no_taxonomy)?)*+|NO_TAXONOMY\|.*",
     re.IGNORECASE,
 )

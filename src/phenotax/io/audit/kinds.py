@@ -22,6 +22,9 @@ _REMAINDER = re.compile(
 )
 _WORDS = re.compile(r"[A-Z][a-z]{3,}")
 _DIGITS = re.compile(r"\d+")
+# It may only mention a taxon, as "Helicobacter pylori status" does.
+_PHRASE = re.compile(r"[A-Za-z]+[ _./:][A-Za-z]+[ _.](?!group)[a-z]{4,}")
+_SPREAD = 500
 
 
 class Kind(IntEnum):
@@ -59,13 +62,12 @@ class Names(NamedTuple):
 
 def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = None) -> Names:
     """Judge each name alone, and then by its company."""
-    pairs = zip(features, lineages or [()] * len(features), strict=True)
-    kinds = np.array([0 if lineage and any(lineage[:GENUS]) else _kind(name) for name, lineage in pairs], int)
+    kinds = _kinds(features, lineages or [()] * len(features))
     unknown = np.flatnonzero(kinds == Kind.UNKNOWN)
     # A series such as K00001, K00002 is of IDs too, if it makes up the table.
     stems = [_DIGITS.sub("0", features[j]) for j in unknown.tolist()]
     series = {stem for stem, uses in Counter(stems).items() if uses >= max(5, 0.6 * len(features))}
-    kinds[unknown[[stem in series for stem in stems]] if stems else unknown] = Kind.WRITTEN
+    kinds[unknown[np.array([stem in series for stem in stems], bool)]] = Kind.WRITTEN
     written, known, likely, _ = np.bincount(kinds, minlength=len(Kind))
     remainders = sum(
         bool(_REMAINDER.search(features[j])) for j in np.flatnonzero(kinds == Kind.KNOWN).tolist()
@@ -76,6 +78,17 @@ def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = No
     return Names(kinds, bool(uniform or 2 * (written + known + likely) > len(features)), bool(uniform))
 
 
+def _kinds(features: Sequence[str], lineages: Sequence[Lineage]) -> np.ndarray:
+    def at(places: range) -> list[int]:
+        return [Kind.WRITTEN if any(lineages[j][:GENUS]) else _kind(features[j]) for j in places]
+
+    every = range(len(features))
+    # Looking a name up is slow, and needless where a spread of them shows that these are genes or the like.
+    if len(every) > 2 * _SPREAD and set(at(every[:: len(every) // _SPREAD])) == {Kind.UNKNOWN}:
+        return np.full(len(every), Kind.UNKNOWN, int)
+    return np.array(at(every), int)
+
+
 @lru_cache(maxsize=1 << 16)
 def _kind(feature: str) -> int:
     if feature.isdigit() or is_opaque(feature) or NUMBERED.search(feature) or DIGEST.search(feature):
@@ -83,8 +96,10 @@ def _kind(feature: str) -> int:
     name = parse_name(feature)
     if name.taxid or (name.depth and (any(name.lineage[:GENUS]) or "_" in feature[:3])):
         return Kind.WRITTEN
-    if _REMAINDER.search(feature) or any(map(levels_of, _WORDS.findall(feature[:1].upper() + feature[1:]))):
+    if _REMAINDER.search(feature):
         return Kind.KNOWN
+    if any(map(levels_of, _WORDS.findall(feature[:1].upper() + feature[1:]))):
+        return Kind.LIKELY if _PHRASE.fullmatch(feature) else Kind.KNOWN
     return Kind.LIKELY if name.lineage or is_feature(feature) else Kind.UNKNOWN
 
 

@@ -1,52 +1,23 @@
-"""Rows and columns that repeat the reads of others: higher ranks, strata and totals."""
+"""Rows and columns that repeat the reads of others: higher ranks and strata."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from phenotax.data.table import Matrix, Table, dense, membership
-from phenotax.errors import counted, some
-from phenotax.io.audit.kinds import is_word
-from phenotax.io.audit.sums import is_closed, names_a_total, some_rows, sum_of
-from phenotax.io.request import UNNAMED, Roles
+from phenotax.errors import InputError, counted, some
+from phenotax.io.audit.sums import is_closed, some_rows, sum_of
+from phenotax.io.request import Roles
 from phenotax.taxa.names import parse_name
-from phenotax.taxa.ranks import ALL
+from phenotax.taxa.ranks import ALL, GENUS
+from phenotax.taxa.resolver import levels_of
 
 # A function, and then the taxon that carries it.
 STRATUM = re.compile(r"(?![a-z]__)([^|;]+)\|(?:[gs]__[^|]+|unclassified)")
 _NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
 _STEP = re.compile(r"\s*[;|]\s*|\.+(?=[a-z]__)")
-
-
-def without_total_samples(table: Table, sample_hint: Collection[str]) -> Table:
-    """Set aside a 'sample' at either end of the table that is the sum or mean of the others."""
-    count = len(table.samples)
-    ends = dict.fromkeys([*range(count)[:-4:-1], *range(count)[:2]])
-    suspects = [i for i in ends if is_word(table.samples[i]) and table.samples[i] not in sample_hint]
-    if count < 2 or not suspects:
-        return table
-    values = table.values[:, :: 1 + len(table.features) // 500]
-    hinted = [i for i in suspects if names_a_total(table.samples[i]) or table.samples[i] == UNNAMED]
-    found: list[int] = []
-    for i in suspects:
-        others = np.ones(count, bool)
-        others[[i, *found, *hinted]] = False
-        own, sums = dense(values[[i]])[0], sum_of(values.T, others)
-        if i in hinted and others.any():  # Its mean may be rounded, or some of its samples since removed.
-            fits = np.abs(own / max(own.sum(), 1e-30) - sums / max(sums.sum(), 1e-30)).sum() < 0.5
-        else:
-            varied = (
-                others.sum() >= 4 and len(np.unique(own)) >= 8 and (dense(values[others][:2]) != own).any()
-            )
-            fits = varied and any(np.allclose(own, x, rtol=2e-3) for x in (sums, sums / others.sum()))
-        found += [i] * bool(fits)
-    if not found:
-        return table
-    note = f"Set aside as the total or mean of the samples: {some(table.samples[i] for i in sorted(found))}."
-    return table.take(np.setdiff1d(np.arange(count), found)).noting(note)
 
 
 def without_strata(table: Table, roles: Roles) -> Table:
@@ -136,6 +107,19 @@ def _without_copies(table: Table, values: Matrix, children: np.ndarray, parents:
     return table.select(np.flatnonzero(rest)).noting(
         f"Set aside as repeating the reads of rows below: {names}."
     )
+
+
+def refuse_unmarked_ranks(table: Table) -> None:
+    """Refuse plain names of every rank. Those that aren't known can't be ranked, so no rank can be chosen."""
+    if table.rank or "Bacteria" not in table.features or any(any(x[1:GENUS]) for x in table.lineages):
+        return
+    depths = [levels[0] + 1 if (levels := levels_of(name)) else 0 for name in table.features]
+    sums = np.bincount(depths, np.asarray(table.values.sum(axis=0)))[1:]
+    if sums[0] and np.count_nonzero(sums > 0.6 * sums[0]) >= 4 and sums.max() < 1.5 * sums[0]:
+        raise InputError(
+            f"{table.source} lists taxa of every rank by name alone, so each read would count several times. "
+            "Keep the rows of one rank, or add a column that gives each row's rank, such as genus."
+        )
 
 
 def _ranks_repeat_the_total(values: Matrix, features: tuple[str, ...]) -> bool:

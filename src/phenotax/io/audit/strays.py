@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import lgamma
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln
 
 from phenotax.data.sheet import heading_key
 from phenotax.data.table import Matrix, Table, dense
@@ -23,7 +23,7 @@ _WHOLE = "The values are whole numbers among decimals"
 _LARGER = "The values exceed all the taxa together in every sample"
 _CODES = "The values are a few codes"
 _STEADY = "The values vary far less than any taxon's"
-_NAME = "No taxon has such a name"
+_NAME = "No known taxon has such a name, and it stands apart from the taxa"
 _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
@@ -48,6 +48,11 @@ def without_strays(table: Table, roles: Roles) -> Table:
     # Proportions that make a whole leave no room for anything else.
     if not is_closed(sum_of(values, rest), 1e-4):
         reasons = _by_evidence(table, values, names, np.flatnonzero(rest & names.doubtful)) | reasons
+    odd = np.flatnonzero(names.odd) if names.uniform else ()
+    if unsure := [table.features[j] for j in odd if j not in reasons and is_word(table.features[j])]:
+        table = table.noting(
+            f"Kept as abundances, though not named like the rest: {some(unsure)}. --set-aside NAME overrules that."
+        )
     return set_aside(table, dict(sorted(reasons.items())))
 
 
@@ -70,16 +75,12 @@ def _without_nameless_total(table: Table) -> Table:
 def may_be_metadata(features: Sequence[str], lineages: Sequence[Lineage] | None, roles: Roles) -> list[int]:
     """The features in which a gap, a word or a negative number shows metadata, and not a damaged table."""
     names = judge_names(features, lineages)
-    asked, listed, kept = (
-        set(map(heading_key, roles.aside)),
-        set(map(heading_key, roles.headings)),
-        roles.kept,
-    )
+    asked, listed = set(map(heading_key, roles.aside)), set(map(heading_key, roles.headings))
     odd, doubtful = names.odd, names.doubtful
     return [
         j
         for j, (name, key) in enumerate(zip(features, map(heading_key, features), strict=True))
-        if name not in kept
+        if name not in roles.kept
         and (odd[j] or key in asked or (doubtful[j] and (key in listed or names_a_total(name))))
     ]
 
@@ -96,7 +97,7 @@ def _totals(table: Table, values: Matrix, names: Names, doubtful: np.ndarray) ->
     parts = ~names.doubtful if names.among_taxa else np.ones(len(table.features), bool)
     sizes = np.asarray(values.sum(axis=0))
     largest = doubtful[np.argsort(-sizes[doubtful])[:3]]
-    ends = np.intersect1d(doubtful, np.r_[:3, len(parts) - 3 : len(parts)])
+    ends = doubtful[(doubtful < 3) | (doubtful >= len(parts) - 3)]
     found: dict[int, str] = {}
     for j in dict.fromkeys([*largest, *ends]):
         others = np.ones(len(parts), bool)
@@ -107,12 +108,13 @@ def _totals(table: Table, values: Matrix, names: Names, doubtful: np.ndarray) ->
             continue
         for among in (others, others & parts, others & ~names.odd):
             sums, count = sum_of(values, among), int(np.count_nonzero(among))
-            wholes = [sums, sums / max(1, count)] if hinted or count >= ENOUGH else [sums] * (count >= 3)
-            if count > 1 and any(np.allclose(own, whole, rtol=2e-3, atol=0) for whole in wholes):
+            wholes = [sums, sums / max(1, count)] if hinted or count >= ENOUGH else [sums]
+            if count >= (2 if hinted else 3) and any(
+                np.allclose(own, whole, rtol=2e-3, atol=0) for whole in wholes
+            ):
                 found[j] = _TOTAL
-        if (
-            hinted and (own >= 0.99 * sum_of(values, others & parts)).all()
-        ):  # Counted before some were dropped
+        # A total may have been counted before some taxa were dropped.
+        if hinted and (own >= 0.99 * sum_of(values, others & parts)).all():
             found[j] = _TOTAL
     return found
 
@@ -145,9 +147,12 @@ def _by_evidence(table: Table, values: Matrix, names: Names, doubtful: np.ndarra
         blame(odd & _are_codes(own), _CODES)
         if (suspects := odd & words & present.all(axis=0)).any():
             blame(suspects & _are_steady(own, values[:, taxa]), _STEADY)
-    if names.uniform:
-        # A name with digits may be an ID of another style, so it also has to stand apart and lack a taxon's zeros.
-        blame(odd & (words | ((before | after) & present.all(axis=0) & (len(own) >= ENOUGH))), _NAME)
+    blame(np.array([table.features[j].startswith("#") for j in doubtful], bool), _NAME)  # As in #CLASS
+    if names.uniform and len(own) >= ENOUGH:
+        # A taxon can have an odd name too, so this also has to stand at an end and lack the taxa's zeros.
+        usual = np.quantile(np.asarray((values[:, taxa] > 0).sum(axis=0)), 0.75)
+        is_fuller = (present.sum(axis=0) > usual) & (words | present.all(axis=0))
+        blame(odd & (before | after) & is_fuller, _NAME)
     # Metadata stands together at one end of a table, so one column of it tells on its neighbours.
     for end in (before, after):
         if table.sheet or not reasons.keys().isdisjoint(doubtful[end]):
@@ -183,10 +188,11 @@ def _are_codes(own: np.ndarray) -> np.ndarray:
     codes = np.zeros(own.shape[1], bool)
     for k in np.flatnonzero(is_whole(own.T) & ((own > 0).sum(axis=0) >= ENOUGH)):
         levels, uses = np.unique(own[:, k], return_counts=True)
-        # The chance that counts with this mean never pass the top level, or never fall between the levels.
-        mean = max(own[:, k].mean(), -np.log(uses[0] / len(own)) if levels[0] == 0 else 0)
-        chances = np.exp(levels * np.log(mean) - mean - gammaln(levels + 1))
-        codes[k] = len(levels) <= 6 and uses.min() > 1 and min(1, chances.sum()) ** len(own) < 0.01
+        if len(levels) <= 6 and uses.min() > 1:
+            # The Poisson chance that counts with this mean never pass the top level, or fall between the levels.
+            mean = max(own[:, k].mean(), -np.log(uses[0] / len(own)) if levels[0] == 0 else 0)
+            chance = sum(np.exp(level * np.log(mean) - mean - lgamma(level + 1)) for level in levels.tolist())
+            codes[k] = min(1, chance) ** len(own) < 0.01
     return codes
 
 

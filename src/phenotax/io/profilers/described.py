@@ -14,7 +14,7 @@ from phenotax.data.table import Table, Unit, membership
 from phenotax.errors import InputError, some
 from phenotax.io import limits
 from phenotax.io.audit.sums import names_a_total
-from phenotax.io.request import ID_MARK, Request, checked, sample_name, taken_apart
+from phenotax.io.request import ID_MARK, Request, checked, sample_name
 from phenotax.io.text.grid import Grid, heading
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import clade_name, parse_lineage, parse_name
@@ -71,12 +71,8 @@ def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence
         values, features, found = _gathered(body, values, features, samples, form.pooled)
         names = found or names
     names = [sample_name(grid.source) if name in _NO_SAMPLE else name for name in names]
-    parts = list(map(_once(taken_apart, request), features))
-    features, lineages = [feature for _, feature in parts], [lineage for lineage, _ in parts]
     # A profile that lists nothing says nothing about its tool's rank or unit.
-    table = checked(
-        values.T, names, features, lineages, source=grid.source, format=form.name if parts else ""
-    )
+    table = checked(values.T, names, features, source=grid.source, format=form.name if features else "")
     return replace(table, unit=unit, rank=_rank(table, form), only_taxa=len(names) == 1)
 
 

@@ -12,6 +12,7 @@ from phenotax.io.text.grid import Grid
 from phenotax.taxa.names import parse_name
 
 _PLACEHOLDER = re.compile(r"metaphlan\d?[ _]analysis", re.IGNORECASE)
+KRAKEN = Format("Kraken mpa-style", ("clade",), {"reads": "other"})
 
 
 def read(grid: Grid, request: Request) -> Table | None:
@@ -25,6 +26,11 @@ def read(grid: Grid, request: Request) -> Table | None:
     if first[:1] == ["#SampleID"] and len(first) == 2 and _PLACEHOLDER.fullmatch(first[1]):  # Version 2
         form = Format(name, ("sampleid",), {".+": "percent"}, ranks="stacked")
         return described.read(grid, 0, form, request)
+    if _lists_clades_alone(grid):
+        headed = Grid(
+            grid.source, [f"clade{grid.delimiter}reads", *grid.lines], [0, *grid.numbers], grid.delimiter
+        )
+        return described.read(headed, 0, KRAKEN, request)
     clades = [
         cells for cells in grid.head if len(cells) > 1 and "|" in cells[0] and parse_name(cells[0]).depth
     ]
@@ -34,8 +40,20 @@ def read(grid: Grid, request: Request) -> Table | None:
         return plain.by_columns(grid, request, name)
     is_counted_clade = bool(first) and parse_name(first[0]).depth and first[-1].isdigit()
     if clades and (first[:1] == ["#Classification"] or is_counted_clade):
-        return plain.by_columns(grid, request, "Kraken mpa-style")
+        return plain.by_columns(grid, request, KRAKEN.name)
     return None
+
+
+def _lists_clades_alone(grid: Grid) -> bool:
+    """Whether a file is just as Kraken writes it, which spares a folder of them the search for a layout."""
+    if grid.lines[0][1:3] != "__" or len(columns := grid.columns or []) != 2 or not columns[1][0].isdigit():
+        return False
+    clades = columns[0]
+    return (
+        "|" in "".join(clades)
+        and all(name[1:3] == "__" for name in clades)
+        and len(set(clades)) == len(clades)
+    )
 
 
 def _profile(grid: Grid, row: int, name: str, request: Request) -> Table:
@@ -46,9 +64,8 @@ def _profile(grid: Grid, row: int, name: str, request: Request) -> Table:
             sample = sample_name(value) if name == "sylph-tax" else value
         elif key != "#SampleID" and _PLACEHOLDER.fullmatch(value):  # --sample_id_key was used for the name.
             sample = key.lstrip("#")
-    if (
-        grid.lines[-1].startswith("#") and len(grid) > row + 1
-    ):  # Version 2's read statistics end in a comment.
+    # Version 2's read statistics end in a comment.
+    if grid.lines[-1].startswith("#") and len(grid) > row + 1:
         grid = grid.only(i for i, line in enumerate(grid.lines) if i <= row or not line.startswith("#"))
     form = Format(name, ("clade_name",), {"relative_abundance": "percent"}, ranks="stacked")
     return described.read(grid, row, form, request, [sample])

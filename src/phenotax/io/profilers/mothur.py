@@ -1,10 +1,12 @@
-"""mothur's .shared files, which have samples in rows."""
+"""mothur's .shared files, which have samples in rows, and its .tax.summary files."""
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
-from phenotax.io.request import Request, checked
+from phenotax.io.request import Request, checked, sample_name
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values
+from phenotax.taxa.names import spell
+from phenotax.taxa.ranks import ALL, RANKS, Lineage
 
 
 def read(grid: Grid, request: Request) -> Table | None:
@@ -30,3 +32,32 @@ def read(grid: Grid, request: Request) -> Table | None:
     if others := [label for label in dict.fromkeys(labels) if label != labels[0]]:
         return table.noting(f"The first label, {labels[0]!r}, is used, and not {some(others)}.")
     return table
+
+
+def read_summary(grid: Grid, request: Request) -> Table | None:
+    """The reads of every clade. Its rankID, such as 0.1.2, is its parent's and one more number."""
+    if (row := grid.find("taxlevel", "rankid", "taxon", "daughterlevels", "total")) is None:
+        return None
+    header, body = grid.head[row], grid.below(row)
+    place, taxon, total = grid.places(row, "rankid", "taxon", "total")
+    paths: dict[str, Lineage] = {"0": ()}
+    rows = []
+    for i, (number, name) in enumerate(zip(*read_columns(body, [place, taxon]), strict=True)):
+        if number == "0":
+            continue
+        if (parent := number.rpartition(".")[0]) not in paths or number in paths:
+            raise InputError(
+                f"{grid.source}, line {body.numbers[i]}: the rankID {number!r} is repeated, or has no parent "
+                "above it. Give the file as mothur wrote it."
+            )
+        paths[number] = (*paths[parent], name)
+        if len(paths[number]) <= len(RANKS):
+            rows.append((i, spell(paths[number])))
+    if not rows:
+        raise InputError(f"{grid.source} has mothur's header, but no taxa below it.")
+    # Without groups, the total is the one sample.
+    columns = list(range(total + 1, len(header))) or [total]
+    samples = header[total + 1 :] or [sample_name(grid.source)]
+    values = read_values(body.only(i for i, _ in rows), header, columns, taxon)
+    features = [feature for _, feature in rows]
+    return checked(values.T, samples, features, source=grid.source, format="mothur summary", rank=ALL)

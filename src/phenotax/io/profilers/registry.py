@@ -32,6 +32,7 @@ READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
     bracken.read,
     taxpasta.read,
     mothur.read,
+    mothur.read_summary,
     motus.read,
     cami.read,
     kaiju.read,

@@ -1,9 +1,6 @@
 """The one place that opens a file, unpacks it and turns its bytes into text."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
 import sys
 import unicodedata
@@ -12,29 +9,24 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
-
-import charset_normalizer
 
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.text import archives, workbooks
 from phenotax.io.text.grid import Grid, to_grid
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 Merit = Callable[[Grid], Any]
 
 STANDARD_INPUT = Path("-")
-_PACKED: dict[bytes, Any] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](?:1AY|\x17rE)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": zstd.open,
+# The module that unpacks each kind of compressed file, by its first bytes
+_PACKED = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh[1-9](?:1AY|\x17rE)": "bz2",
+    rb"\xfd7zXZ": "lzma",
+    rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
 }
 # Files that aren't text, by their first bytes
 _KINDS = {
@@ -169,6 +161,8 @@ def _content(data: bytes, source: str, merit: Merit, is_member: bool = False) ->
 
 def decode(data: bytes, source: str) -> str:
     """Text from UTF-8, UTF-16, Windows-1252 or Mac Roman, which are what profilers and Excel write."""
+    import charset_normalizer
+
     # Its guesses by language misread tables, so they are switched off: the first encoding that fits is taken.
     found = charset_normalizer.from_bytes(
         data,
@@ -194,8 +188,8 @@ def _unpacked(stream: Any, source: str, packed: int) -> bytes:
     """All of a stream that may be compressed."""
     with damaged(source, Exception):
         start = stream.peek(8)
-        unpack = next((opener for magic, opener in _PACKED.items() if re.match(magic, start)), None)
-        return _read(unpack(stream) if unpack else stream, source, packed)
+        module = next((name for magic, name in _PACKED.items() if re.match(magic, start)), None)
+        return _read(import_module(module).open(stream) if module else stream, source, packed)
 
 
 def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
