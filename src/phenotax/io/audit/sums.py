@@ -17,7 +17,8 @@ def some_rows(values: Matrix) -> Matrix:
     """Samples from all through the table."""
     held = values.size if isinstance(values, np.ndarray) else values.nnz
     step = max(values.shape[0] // ROWS, min(held // CELLS, values.shape[0] // 20), 1)
-    return values if step == 1 else values[::step]
+    # They are summed many times, which is far quicker in a copy than in a view with gaps.
+    return values if step == 1 else values[::step].copy()
 
 
 def outermost(columns: np.ndarray) -> np.ndarray:
