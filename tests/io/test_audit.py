@@ -298,6 +298,8 @@ CLADES = [
 def test_plain_names_of_every_rank_need_their_ranks(write):
     frame = pd.DataFrame(CLADES, columns=["id", "level", "name", "S1", "S2"]).set_index("name")
     assert read_table(write(frame[["level", "S1", "S2"]].to_csv())).values.tolist() == [[7, 2], [1, 4]]
+    by_taxid = frame.assign(taxon=frame.index, taxid=range(11, 18))[["taxid", "level", "S1", "S2", "taxon"]]
+    assert read_table(write(by_taxid.to_csv(index=False))).values.tolist() == [[7, 2], [1, 4]]
     with pytest.raises(InputError, match="every rank by name alone"):
         read_table(write(frame[["S1", "S2"]].to_csv()))
 

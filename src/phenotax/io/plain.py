@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from phenotax.data.cells import folded
 from phenotax.data.numerals import to_floats
 from phenotax.data.sheet import distinct, heading_key
 from phenotax.data.table import Table
@@ -125,19 +126,26 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
         names, *ranks = read_columns(body, [layout.names, *ranked])
         return names, from_ranks([header[j] for j in ranked], ranks)
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
+    if prefixed := _with_stated_ranks(texts[0] if texts else names, layout):
+        return prefixed, None
     lineages = [parse_lineage(text) for column in texts for text in column]
-    return (names, lineages) if any(lineages) else (_with_stated_ranks(names, layout), None)
+    return names, lineages if any(lineages) else None
 
 
-def _with_stated_ranks(names: list[str], layout: Layout) -> list[str]:
-    """Plain names with a prefix such as g__, where a column gives them several ranks."""
-    for j in layout.text:
-        stated = {row[j].lower() for row in layout.body.head if j < len(row)}
-        if len(stated & set(RANKS[: GENUS + 1])) > 2 and not any(";" in x or "__" in x for x in names):
-            levels = (RANK_NAMES.get(rank.lower()) for rank in read_columns(layout.body, [j])[0])
-            letters = ("x" if level is None else LETTERS[level] for level in levels)
-            return [f"{letter}__{name}" for letter, name in zip(letters, names, strict=True)]
-    return names
+def _with_stated_ranks(names: list[str], layout: Layout) -> list[str] | None:
+    """Plain names with a prefix such as g__, if a column gives them several ranks."""
+
+    def holds_ranks(j: int) -> bool:
+        return len({row[j].lower() for row in layout.body.head if j < len(row)} & set(RANKS[: GENUS + 1])) > 2
+
+    column = next(filter(holds_ranks, layout.text), None)
+    if column is None or 2 * sum(";" in name or "__" in name for name in names) > len(names):
+        return None
+    stated = [folded(rank).rstrip(".") for rank in read_columns(layout.body, [column])[0]]
+    letters = {rank: LETTERS[level] for rank, level in RANK_NAMES.items()}
+    if "domain" in stated or "superkingdom" in stated:  # NCBI's kingdoms are below its domains.
+        del letters["kingdom"]
+    return [f"{letters.get(rank, 'x')}__{name}" for rank, name in zip(stated, names, strict=True)]
 
 
 def _text_columns(layout: Layout) -> Columns:

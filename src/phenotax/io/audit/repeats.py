@@ -111,11 +111,11 @@ def _without_copies(table: Table, values: Matrix, children: np.ndarray, parents:
 
 def refuse_unmarked_ranks(table: Table) -> None:
     """Refuse plain names of every rank. Those that aren't known can't be ranked, so no rank can be chosen."""
-    if table.rank or "Bacteria" not in table.features or any(any(x[1:GENUS]) for x in table.lineages):
+    plain = [name for name, x in zip(table.features, table.lineages, strict=True) if not any(x[1:GENUS])]
+    if table.rank or not all(any(name.endswith(ending) for name in plain) for ending in ("ales", "aceae")):
         return
     depths = [levels[0] + 1 if (levels := levels_of(name)) else 0 for name in table.features]
-    sums = np.bincount(depths, np.asarray(table.values.sum(axis=0)))[1:]
-    if sums[0] and np.count_nonzero(sums > 0.6 * sums[0]) >= 4 and sums.max() < 1.5 * sums[0]:
+    if _are_repeats(np.bincount(depths, np.asarray(table.values.sum(axis=0)))[1:]):
         raise InputError(
             f"{table.source} lists taxa of every rank by name alone, so each read would count several times. "
             "Keep the rows of one rank, or add a column that gives each row's rank, such as genus."
@@ -125,5 +125,12 @@ def refuse_unmarked_ranks(table: Table) -> None:
 def _ranks_repeat_the_total(values: Matrix, features: tuple[str, ...]) -> bool:
     """Whether names cut to their last part, as in g__Blautia, hold nearly all the reads at each of their ranks."""
     depths = np.array([parse_name(feature).depth for feature in features])
-    sums = (values.sum(axis=0) @ (depths[:, None] == np.unique(depths[depths > 0])))[:3]
-    return len(sums) == 3 and bool((sums[1:] <= 1.001 * sums[:-1]).all() and sums[2] > 0.9 * sums[0])
+    sums = values.sum(axis=0) @ (depths[:, None] == np.unique(depths[depths > 0]))
+    if len(sums) < 3:
+        return False
+    return _are_repeats(sums) or bool((sums[1:3] <= 1.001 * sums[:2]).all() and sums[2] > 0.9 * sums[0])
+
+
+def _are_repeats(sums: np.ndarray) -> bool:
+    """Whether several ranks each hold about as many reads as the fullest, which leftovers never do."""
+    return bool(np.count_nonzero(sums > 0.6 * sums.max(initial=0)) >= 4)

@@ -21,7 +21,9 @@ def without_false_samples(table: Table, sample_hint: Collection[str]) -> Table:
     suspects = [i for i in ends if is_word(samples[i]) and samples[i] not in sample_hint]
     if len(samples) < 2 or not suspects:
         return table
-    values = dense(table.values[:, :: 1 + len(table.features) // 500]).astype(np.float64)
+    spread = range(0, len(table.features), 1 + len(table.features) // 500)
+    taxa = [j for j in spread if not names_a_total(table.features[j])] or list(spread)
+    values = dense(table.values[:, taxa]).astype(np.float64)
     level = _level(values, suspects)
     named = {i for i in suspects if names_a_total(samples[i]) or samples[i] == UNNAMED} - level
     found = level | _summaries(values, suspects, level | named)
