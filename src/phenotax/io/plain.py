@@ -139,7 +139,7 @@ def _with_stated_ranks(names: list[str], layout: Layout) -> list[str] | None:
         return len({row[j].lower() for row in layout.body.head if j < len(row)} & set(RANKS[: GENUS + 1])) > 2
 
     column = next(filter(holds_ranks, layout.text), None)
-    if column is None or 2 * sum(";" in name or "__" in name for name in names) > len(names):
+    if column is None or 2 * sum(not name or ";" in name or "__" in name for name in names) > len(names):
         return None
     stated = [folded(rank).rstrip(".") for rank in read_columns(layout.body, [column])[0]]
     letters = {rank: LETTERS[level] for rank, level in RANK_NAMES.items()}
