@@ -126,7 +126,7 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
         names, *ranks = read_columns(body, [layout.names, *ranked])
         return names, from_ranks([header[j] for j in ranked], ranks)
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
-    if prefixed := _with_stated_ranks(texts[0] if texts else names, layout):
+    if prefixed := _with_stated_ranks(texts[0] if texts and any(texts[0]) else names, layout):
         return prefixed, None
     lineages = [parse_lineage(text) for column in texts for text in column]
     return names, lineages if any(lineages) else None
