@@ -22,7 +22,7 @@ NO_SIGNAL = {
     "permutation": "shuffled labels often score as well",
 }
 DOUBTS = {
-    "label-in-table": "one feature alone gives the label away",
+    "doubtful-feature": "one feature alone gives the label away",
     "splits-leak": "the given splits may inflate the score",
     "inseparable": "a metadata column can't be told from the label",
     "splits-mix-studies": "the given splits mix studies",
