@@ -57,10 +57,10 @@ def by_member(cohorts):
     changes = {
         "Everything": patch.dict({}),
         "No focused ridge": patch.dict(blend.ENSEMBLE.defaults, focused_weight=0),
-        "No trees": patch.dict(blend.ENSEMBLE.defaults, tree_weight=0),
+        "No thresholds": patch.dict(blend.ENSEMBLE.defaults, threshold_weight=0),
     }
-    for view in blend.VIEWS:
-        others = tuple(other for other in blend.VIEWS if other is not view)
+    for view in blend.VIEWS[3]:
+        others = {k: tuple(other for other in views if other is not view) for k, views in blend.VIEWS.items()}
         changes[f"No `{view.transform}` view"] = patch.object(blend, "VIEWS", others)
     header("Mean", *METRICS)
     for name, change in changes.items():

@@ -96,12 +96,12 @@ def real_cell(args, folder, column):
 
 def simulated_cell(args, errors, column):
     table, sheet = phenotax.simulate(
-        **dict(zip(("e1", "e2", "e3"), map(float, errors.split(", ")), strict=True))
+        design="script", **dict(zip(("e1", "e2", "e3"), map(float, errors.split(", ")), strict=True))
     )
-    # Samples are independent and listed class by class, so dealing them in turn stratifies ten folds.
-    folds = {f"fold{f}": ["test" if i % 10 == f else "train" for i in sheet.index] for f in range(10)}
+    # The authors tested a random third. Samples are independent, so dealing them in turn does the same.
+    folds = {f"fold{f}": ["test" if i % 3 == f else "train" for i in sheet.index] for f in range(3)}
     splits = first_splits(args, sheet[["sample_id"]].assign(**folds), column)
-    name = "simulated-" + errors.replace(", ", "-")
+    name = "script-" + errors.replace(", ", "-")
     return score(args, name, table, sheet, "label", splits=splits, **settings_of(column, "synthetic"))
 
 

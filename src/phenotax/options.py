@@ -198,6 +198,10 @@ class Augmenting(Seeding, total=False):
 class Simulation(Seeding, total=False):
     """What MetaNN's generator makes."""
 
+    design: Annotated[
+        Literal["text", "script"],
+        Option("Follow the paper's text, or its authors' script, in which --e2 and --e3 swap meanings.", "text"),
+    ]
     classes: Annotated[int, Option("Classes, each with its own profile.", 8, least=2)]
     samples_per_class: Annotated[int, Option("Samples drawn from each profile.", 100, least=1)]
     features: Annotated[int, Option("Features in the table.", 100, least=1)]

@@ -46,7 +46,7 @@ def test_predict_and_help_load_no_heavy_library(trained, files, tmp_path):
     trained.model.save(tmp_path / "model.phenotax")
     loaded = imported_by("predict", tmp_path / "model.phenotax", files[0], "--explain", *files[1:])
     assert "numpy" in loaded
-    assert not loaded & {"jax", "lightgbm", "sklearn", "matplotlib"}
+    assert not loaded & {"jax", "sklearn", "matplotlib"}
     assert not imported_by("train", "--help") & {"numpy", "pandas"}
 
 

@@ -63,8 +63,7 @@ def test_boosting(n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_naive_bayes(n_classes):
     scores, _, x, y, new = fitted("naive-bayes", n_classes)
-    depth = np.median(make_examples(n_classes=n_classes, signal=2).depths)
-    assert_same(scores, MultinomialNB().fit(x * depth, y), new * depth, 1e-5)
+    assert_same(scores, MultinomialNB(alpha=0.0001).fit(x, y), new, 1e-5)
 
 
 @KINDS

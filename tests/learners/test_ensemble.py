@@ -9,17 +9,19 @@ from sklearn.linear_model import Ridge
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import fit_slopes
 from phenotax.learners.ensemble.blend import VIEWS
-from phenotax.learners.ensemble.boosted import lightgbm, read_trees
+from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
-from phenotax.learners.ensemble.views import Inputs, Profiles, clades
+from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, clades
+from phenotax.model.predictors.additive import Steps
 
 
 def test_every_fold_and_penalty_matches_scikit_learn():
     rng = np.random.default_rng(0)
     examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))
     x, targets = rng.random((50, 10)).astype(np.float32), np.eye(3)[examples.y]
+    x[5:, ::3] = 0  # Some columns are then held sparse.
     problem = Problem.of(examples, targets, rng)
-    path = ridge_path(sparse.csc_array(x), problem, [0.3, 10])
+    path = ridge_path(Blocks(sparse.csc_array(x)), problem, [0.3, 10])
     for position, penalty in enumerate([0.3, 10]):
         for number, weights in enumerate(problem.weights.T):
             variance = np.cov(x.T, aweights=weights, bias=True).trace()
@@ -34,31 +36,20 @@ def test_weights_from_the_label_do_not_reach_held_out_samples():
     rng = np.random.default_rng(0)
     examples, noise = make_examples(n=200), sparse.csc_array(rng.random((200, 2000), np.float32))
     problem = Problem.of(examples, examples.y[:, None], rng)
-    held_out = ridge_path(noise, problem, [3], weighted=True).held_out[0, :, 0]
+    held_out = ridge_path(Blocks(noise), problem, [3], focus=2).held_out[0, :, 0]
     assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", [*VIEWS[3], "thresholds"])
 def test_a_view_scores_as_its_sparse_inputs_do(view):
     rng = np.random.default_rng(0)
     shares = make_examples().shares * (rng.random((60, 20)) < 0.4)
-    inputs = Inputs.of(Profiles.of(shares, [(f"genus{j // 3}",) for j in range(20)], 0.01), view)
-    coefficients = rng.normal(size=(inputs.x.shape[1], 2))
+    profiles = Profiles.of(shares, [(f"genus{j // 3}",) for j in range(20)], 0.01)
+    inputs = Thresholds.of(profiles, 8) if view == "thresholds" else Inputs.of(profiles, view)
+    coefficients = rng.normal(size=(len(inputs.x.order), 2))
     member = inputs.member(coefficients, np.ones(2), 1)
     scores = member.predictor.scores(member.transform.apply(shares))
-    np.testing.assert_allclose(scores, inputs.x @ coefficients + 1, atol=1e-4)
-
-
-@pytest.mark.parametrize("outputs", [1, 3])
-def test_trees_match_lightgbm(outputs):
-    examples = make_examples(n_classes=max(outputs, 2))
-    task = {"objective": "multiclass" if outputs > 1 else "binary", "num_class": outputs}
-    data = lightgbm().Dataset(examples.shares, examples.y)
-    booster = lightgbm().train(task | {"min_data_in_leaf": 3, "verbose": -1, "num_threads": 1}, data, 20)
-    expected = booster.predict(examples.shares, raw_score=True).reshape(-1, outputs)
-    np.testing.assert_allclose(
-        read_trees(booster.model_to_string(), outputs).scores(examples.shares), expected
-    )
+    np.testing.assert_allclose(scores, inputs.x.scores(coefficients[inputs.x.order]) + 1, atol=1e-4)
 
 
 def test_clades_are_distinct_and_neither_one_feature_nor_all():
@@ -92,3 +83,8 @@ def test_repeated_subjects_with_random_labels_give_no_confidence():
     examples = replace(make_examples(400, 80), shares=shares[:400], y=subjects % 2, groups=subjects)
     p = softmax(fit("ensemble", examples).mix.scores(shares[400:]))
     assert p.max(axis=1).mean() < 0.68
+
+
+def test_steps_by_hand():
+    steps = Steps(np.array([[0, 0], [0.5, 9]]), np.array([[[1], [10]], [[2], [0]]]), np.array([0.5]))
+    assert steps.scores(np.array([[0, 0], [0.1, 0], [0.6, 0.1]])).ravel().tolist() == [0.5, 1.5, 13.5]

@@ -109,13 +109,13 @@ def test_calibration_makes_naive_bayes_believable():
     for calibrate in (False, None):
         p = softmax(fit("naive-bayes", examples, calibrate=calibrate).mix.scores(new.shares))
         gaps.append(p.max(axis=1).mean() - np.mean(p.argmax(axis=1) == new.y))
-    assert gaps[0] > 0.1 and abs(gaps[1]) < 0.04
+    assert gaps[0] < -0.1 and abs(gaps[1]) < 0.04  # On proportions it is far too timid.
 
 
 def test_a_search_starts_at_the_default_and_keeps_what_the_user_fixed():
     result = fit("naive-bayes", make_examples(signal=1.5), search=6, min_prevalence=0.5)
     assert [trial["trial"] for trial in result.trials] == [1, 2, 3, 4, 5, 6]
-    assert result.trials[0]["pseudocount"] == 1 and result.settings["min_prevalence"] == 0.5
+    assert result.trials[0]["pseudocount"] == 0.0001 and result.settings["min_prevalence"] == 0.5
     (winner,) = (trial for trial in result.trials if trial["chosen"])
     assert winner["score"] == max(trial["score"] for trial in result.trials)
     assert winner["pseudocount"] == result.settings["pseudocount"]

@@ -63,7 +63,7 @@ def test_an_svm_is_saved_only_on_request(command, files, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
-    newer = rewritten(saved, tmp_path / "new", lambda _, data: data.replace(b'{"format": 1', b'{"format": 2'))
+    newer = rewritten(saved, tmp_path / "new", lambda _, data: data.replace(b'{"format": ', b'{"format": 9'))
     with pytest.raises(InputError, match=r"newer release.*Upgrade"):
         phenotax.load(newer)
 
@@ -86,8 +86,8 @@ def test_an_edit_that_would_swap_the_classes_is_refused(saved, tmp_path):
         phenotax.load(rewritten(saved, tmp_path / "edited", lambda _, data: data.replace(*swap)))
 
 
-def test_a_tree_that_tests_an_input_it_lacks_is_refused(trained, tmp_path):
-    model = copy.deepcopy(trained.model)
+def test_a_tree_that_tests_an_input_it_lacks_is_refused(tmp_path):
+    model = copy.deepcopy(phenotax.load(RELEASED / "format-1" / "ensemble.phenotax"))
     feature = model.fitted.mix.members[-1].predictor.feature
     feature[np.flatnonzero(feature >= 0)[-1]] = 10**6
     model.save(tmp_path / "model.phenotax")

@@ -23,12 +23,11 @@ import phenotax
 from phenotax.data.cohort import TAXA
 from phenotax.design.roles import Design
 from phenotax.errors import Finding
-from phenotax.model.predictors.trees import Trees
 from phenotax.report import wording
 from phenotax.report.figures import curves, profiles
 from phenotax.report.focus import Focus
 from phenotax.report.page import write_report
-from phenotax.report.text import answer, methods
+from phenotax.report.text import answer
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -213,13 +212,6 @@ def test_methods_cite_only_what_ran(folders):
     for work in ("Nadeau C", "Lo C, Marculescu"):
         assert work in compared
         assert work not in plain
-
-
-@pytest.mark.parametrize("classes", [2, 5])
-def test_methods_name_trees_only_if_the_ensemble_has_them(classes):
-    result = train(cohort(list("abcde"[:classes]) * 20), model="ensemble", folds=2, repeats=1, report=False)
-    has_trees = any(isinstance(member.predictor, Trees) for member in result.model.fitted.mix.members)
-    assert ("LightGBM" in str(methods.methods(Focus.of(result.evaluation), set()))) == has_trees
 
 
 def test_names_stay_text(runs, folders):

@@ -1,10 +1,13 @@
 import socket
+import sys
 
 import pandas as pd
 import pytest
+import threadpoolctl
 
 import phenotax
 from phenotax import InputError
+from phenotax.model.threads import workers
 
 
 def stop_after(fits):
@@ -88,3 +91,22 @@ def test_a_scheduler_with_no_workers_or_that_stops_gets_a_clear_error(planted, m
         client = distributed.Client(cluster)
         with pytest.raises(InputError, match="scheduler was lost"):
             phenotax.train(*planted, "label", scheduler=client, progress=lambda *_: client.close())
+
+
+def test_the_thread_limit_reaches_each_worker_and_ends_with_the_run():
+    import sklearn.ensemble  # noqa: F401  It loads OpenMP, whose limit is set for each thread.
+
+    def limits():
+        return {library["num_threads"] for library in threadpoolctl.threadpool_info()}
+
+    with threadpoolctl.threadpool_limits(2):
+        with workers(2) as pool:
+            assert [pool.submit(limits).result() for _ in range(4)] == [{1}] * 4
+        assert limits() == {2}
+
+
+def test_without_jax_only_the_networks_are_missing(planted, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    with pytest.raises(InputError, match="Intel"):
+        phenotax.train(*planted, "label", model="megad")
+    assert phenotax.train(*planted, "label", report=False, folds=2).metrics["auc"] > 0.7

@@ -109,3 +109,13 @@ def test_planted_taxa_move_as_stated_in_a_sparse_table():
     shift = (roots[case].mean(axis=0) - roots[~case].mean(axis=0)) / (roots.std(axis=0) + 1e-9)
     assert {table.features[i]: np.sign(shift[i]) for i in np.argsort(-abs(shift))[:10]} == planted
     assert (table.values == 0).mean() > 0.6 and list(table.features) == sorted(table.features)
+
+
+def test_the_authors_script_has_its_own_blocks_variances_and_order_of_errors():
+    table, sheet = phenotax.simulate(design="script", classes=2, samples_per_class=10_000)
+    for name, blocks in (("class1", [70, 20, 10]), ("class2", [50, 20, 30])):
+        counts = table.values[sheet.label == name]
+        assert np.histogram(counts.mean(axis=0), [0, 1, 5, 11])[0] == pytest.approx(blocks, abs=2)
+        common = counts[:, counts.mean(axis=0) > 0.3]
+        assert common.var(axis=0) == pytest.approx(np.maximum(common.mean(axis=0), 1), rel=0.2)
+    assert not phenotax.simulate(design="script", e3=1)[0].values.any()

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 import warnings
-from contextlib import suppress
 from dataclasses import make_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -78,22 +77,9 @@ def _options(flags: Any) -> Any:
     return vars(flags) if flags else {}
 
 
-def _load_lightgbm_alone() -> None:
-    """LightGBM imports scikit-learn for wrappers that the ensemble never uses, which is a third of a small run.
-
-    Only the command line may prevent that, as another program could want those wrappers.
-    """
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        with suppress(OSError):  # The ensemble reports a missing library.
-            import lightgbm  # noqa: F401
-        del sys.modules["sklearn"]
-
-
 @app.command(sort_key=0)
 def demo(*, out: Folder = Path("phenotax-demo"), flags: RunFlags = None) -> None:
     """Simulate a cohort, train on it, write a report and score new samples."""
-    _load_lightgbm_alone()
     with terminal.progress_bar() as progress:
         result = phenotax.demo(out, progress=progress, **_options(flags))
     terminal.show_result(result, out)
@@ -111,8 +97,6 @@ def train(
     flags: TrainFlags = None,
 ) -> None:
     """Cross-validate a model, then fit it on every sample."""
-    if _options(flags).get("model", "ensemble") == "ensemble":
-        _load_lightgbm_alone()
     with terminal.progress_bar() as progress:
         result = phenotax.train(table, metadata, label, out=out, progress=progress, **_options(flags))
     terminal.show_result(result, out)

@@ -84,7 +84,8 @@ class Column:
 def columns_of(cohort: Cohort) -> list[Column]:
     """Every column but the label, with sequencing depth if the table holds counts."""
     columns = [
-        Column.of(name, values) for name, values in cohort.metadata.items() if name != cohort.target.label
+        Column.of(name, cohort.metadata[name])
+        for name in sorted(set(cohort.metadata) - {cohort.target.label})
     ]
     if cohort.table.unit == "counts" and np.ptp(depth := cohort.table.totals()) > 0.01 * depth.mean():
         columns.append(Column(DEPTH, np.arange(len(depth)), (), depth))

@@ -138,6 +138,7 @@ class Learner:
         defaults: The settings it takes. Those that `options.Settings` names are open to users.
         draw: Draws the settings of one search trial.
         numeric: Whether it can predict a number.
+        needs_jax: Whether it is one of the networks.
         most_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
     """
 
@@ -146,6 +147,7 @@ class Learner:
     defaults: Mapping[str, Any]
     draw: Callable[[np.random.Generator], dict[str, Any]]
     numeric: bool = True
+    needs_jax: bool = False
     most_present: float = float("inf")
 
 

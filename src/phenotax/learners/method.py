@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,11 @@ class Method:
     def of(cls, model: str, options: Mapping[str, Any], target: Target) -> "Method":
         """Check that the options suit the model and the label."""
         learner, allowed = find_learner(model), open_settings(model)
+        if learner.needs_jax and not (find_spec("jax") and find_spec("optax")):
+            raise InputError(
+                f"{model} is trained with JAX, which is not installed here: there is none for a Mac with an Intel chip."
+                " Choose another --model, or train on another machine. A saved network predicts anywhere."
+            )
         given: dict[str, Any] = dict(pick(check_options(options, Settings), Settings))
         if unused := [name for name in given if name not in allowed]:
             raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from phenotax.data.table import Matrix, dense
 from phenotax.model.mix import Mix, widen
-from phenotax.model.predictors.additive import Curves, Linear, Predictor
+from phenotax.model.predictors.additive import Curves, Linear, Predictor, Steps
 from phenotax.model.predictors.network import Network, activate
 from phenotax.model.predictors.trees import Trees
 
@@ -47,7 +47,7 @@ def input_pushes(predictor: Predictor, x: np.ndarray, typical: np.ndarray) -> np
     """(samples, inputs, outputs): each score, minus the score with one input made typical."""
     if isinstance(predictor, Linear):
         return (x - typical)[:, :, None] * predictor.weights
-    if isinstance(predictor, Curves | Trees):
+    if isinstance(predictor, Curves | Steps | Trees):
         return predictor.pushes(x, typical)
     if isinstance(predictor, Network) and predictor.weights[0].ndim == 2:
         # One changed input adds a row of weights to the first layer, which saves the widest product.

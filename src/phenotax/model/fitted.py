@@ -1,13 +1,10 @@
 """A trained model, and how it scores a new table."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from phenotax.data.sheet import Sheet, align, column, note_codes, upright
 from phenotax.data.table import Matrix, Table, dense, membership
@@ -18,6 +15,7 @@ from phenotax.model.explain import pushes
 from phenotax.model.guard import Guard, Verdict
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
+from phenotax.model.threads import workers
 from phenotax.taxa.matching import match, note_other_names
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
@@ -127,7 +125,7 @@ class FittedModel:
 
         parts = [score_block(0)]
         if shares.shape[0] > step:
-            with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+            with workers() as pool:
                 parts += pool.map(score_block, range(step, shares.shape[0], step))
         scores, *judged = (np.concatenate(part) for part in zip(*parts, strict=True))
         notes = note_other_names(

@@ -25,9 +25,10 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
 
 
 def typical_floor(shares: np.ndarray) -> float:
-    """The lower quartile of the non-zero shares: about where detection ends."""
-    present = shares[shares > 0]
-    return float(np.quantile(present[:: 1 + present.size // 100_000], 0.25))
+    """The lower quartile of the non-zero shares, in up to a few hundred samples: about where detection ends."""
+    some = shares[:: 1 + len(shares) // 300]
+    present = some[some > 0]
+    return float(np.quantile(present, 0.25)) if present.size else 1.0
 
 
 def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,14 +11,18 @@ from typing import Any, NamedTuple
 from phenotax.options import described, flag
 from phenotax.version import __version__
 
-LIBRARIES = ("numpy", "scipy", "pandas", "lightgbm", "scikit-learn", "jax", "optax")
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "jax", "optax")
 # These change how a result is made or what is written, never its scores.
 INCIDENTAL = ("jobs", "scheduler", "report", "keep_support_vectors")
 
 
 def versions() -> tuple[tuple[str, str], ...]:
     """The releases of phenotax and of the libraries that fit models."""
-    return (("phenotax", __version__), *((name, metadata.version(name)) for name in LIBRARIES))
+    found = [("phenotax", __version__)]
+    for name in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):  # An Intel Mac has no JAX.
+            found.append((name, metadata.version(name)))
+    return tuple(found)
 
 
 class Origin(NamedTuple):

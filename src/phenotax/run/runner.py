@@ -1,16 +1,14 @@
 """Running tasks in threads or on Dask, and keeping finished ones so that a stopped run can resume."""
 
-import os
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from phenotax.errors import InputError
 from phenotax.learners.contract import Examples
+from phenotax.model.threads import workers
 from phenotax.options import Running
 from phenotax.run.checkpoints import Checkpoints
 from phenotax.run.cluster import on_cluster
@@ -36,7 +34,7 @@ def run_tasks(
     waiting.sort(key=lambda task: -len(task.split.train if task.split else examples.y))
     report(len(done), len(tasks))
     scheduler = options["scheduler"]
-    start = partial(on_cluster, scheduler) if scheduler else partial(_in_threads, _threads(options["jobs"]))
+    start = partial(on_cluster, scheduler) if scheduler else partial(_in_threads, options["jobs"])
     with closing(start(examples, waiting)) as finished:
         for task, fold in finished:
             done[task] = fold
@@ -46,21 +44,10 @@ def run_tasks(
     return done, resumed
 
 
-def _threads(jobs: int | None) -> int | None:
+def _in_threads(jobs: int | None, examples: Examples, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
     if jobs == 0:
         raise InputError("--jobs can't be 0. Give 1 or more, or -1 for one a core.")
-    if jobs in (None, -1):
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return jobs
-
-
-def _in_threads(jobs: int | None, examples: Examples, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        # One BLAS thread a fit avoids oversubscription, and rounds sums alike at any number of jobs.
-        with threadpool_limits(1):
-            futures = {pool.submit(run_task, examples, task): task for task in tasks}
-            for future in as_completed(futures):
-                yield futures[future], future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    with workers(None if jobs == -1 else jobs) as pool:
+        futures = {pool.submit(run_task, examples, task): task for task in tasks}
+        for future in as_completed(futures):
+            yield futures[future], future.result()

@@ -15,10 +15,14 @@ DEEPEST = 1e9
 
 
 def fit_negative_binomial(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean m and shape m² / (v − m), which is infinite (Poisson) where the variance v ≤ m."""
+    """Each column's mean and shape, by the method of moments."""
     mean = counts.mean(axis=0, dtype=np.float64)
-    excess = counts.var(axis=0, dtype=np.float64, ddof=min(1, len(counts) - 1)) - mean
-    return mean, np.divide(mean**2, excess, out=np.full_like(mean, np.inf), where=excess > 0)
+    return mean, shape_of(mean, counts.var(axis=0, dtype=np.float64, ddof=min(1, len(counts) - 1)))
+
+
+def shape_of(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """m² / (v − m), which is infinite (Poisson) where the variance v is at most the mean m."""
+    return np.divide(mean**2, variance - mean, out=np.full_like(mean, np.inf), where=variance > mean)
 
 
 def draw_negative_binomial(

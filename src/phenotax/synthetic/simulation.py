@@ -1,16 +1,24 @@
 """Invented cohorts: MetaNN's generator, and a realistic one with known signals."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.options import Simulation
-from phenotax.synthetic.augmentation import BLOCK, draw_negative_binomial
+from phenotax.synthetic.augmentation import BLOCK, draw_negative_binomial, shape_of
 from phenotax.taxa.ranks import RANKS, Lineage
 
-# MetaNN's three kinds of feature: where each block ends, its shape, and the range of its means.
-BLOCK_ENDS = (0.3, 0.7)
+# MetaNN's three kinds of feature: each one's percentage of the features, its shape, and the range of its means.
+# In the authors' script the percentages differ from class to class.
+BLOCKS = {
+    "text": [(30, 40, 30)],
+    "script": [
+        (10, 20, 70), (30, 20, 50), (20, 30, 50), (40, 10, 50), (50, 20, 30), (30, 10, 60), (20, 50, 30), (40, 50, 10),
+    ],
+}  # fmt: skip
 SHAPES = np.array([0.1, 1.0, 10.0])
 MEANS = np.array([(5.0, 10.0), (1.0, 5.0), (0.0, 1.0)])
 # Each rank's invented names, and how many species one of its taxa holds.
@@ -28,15 +36,18 @@ def metann_cohort(options: Simulation) -> tuple[Table, pd.DataFrame]:
     if e2 + e3 > 1 + 1e-9:
         raise InputError(f"A count has one error at most, so --e2 and --e3 can't add up to {e2 + e3:g}.")
     truth, noise = np.random.default_rng(options["seed"]).spawn(2)
-    kinds = np.searchsorted(BLOCK_ENDS, (np.arange(features) + 0.5) / features)
+    by_script = options["design"] == "script"
+    errors = (e1, e3, e2) if by_script else (e1, e2, e3)
     counts = np.empty((classes, samples_per_class, features), np.int32)
-    for members in counts:
-        kind = truth.permutation(kinds)
+    for members, blocks in zip(counts, cycle(BLOCKS[options["design"]])):
+        kind = truth.permutation(
+            np.searchsorted(np.cumsum(blocks) / 100, (np.arange(features) + 0.5) / features)
+        )
         mean = truth.uniform(*MEANS[kind].T)
+        # The script's counts have a variance of about max(mean, 1), whatever their kind.
+        shape = shape_of(mean, np.maximum(mean, 1)) if by_script else SHAPES[kind]
         for rows in _row_blocks(members):
-            rows[:] = _misread(
-                draw_negative_binomial(mean, SHAPES[kind], len(rows), truth), e1, e2, e3, noise
-            )
+            rows[:] = _misread(draw_negative_binomial(mean, shape, len(rows), truth), *errors, noise)
     samples = _numbered("sample", classes * samples_per_class)
     values, names = counts.reshape(-1, features), _numbered("otu", features)
     table = Table(values, samples, names, ((),) * features, "counts", source="the simulated table")

@@ -13,7 +13,6 @@ from phenotax.learners.contract import FILTERED, UNTRANSFORMED, Examples, Fit, L
 from phenotax.learners.search import log_uniform
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.predictors.trees import Trees
-from phenotax.synthetic.augmentation import nominal_depth
 
 FOREST_SETTINGS = {
     "n_estimators": 500,
@@ -87,13 +86,12 @@ def _arguments(
 def fit_naive_bayes(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
-    """Multinomial, on counts at one depth, so that deep samples don't outweigh the others."""
-    transform, real = learn_transform(examples, settings), examples.real()
-    depth = nominal_depth(real.shares, real.depths)
-    counts = transform.apply(examples.shares) * np.float64(depth)
-    bayes = MultinomialNB(alpha=settings["pseudocount"]).fit(counts, examples.y)
+    """Multinomial, on proportions, as MetaNN's authors ran it."""
+    transform = learn_transform(examples, settings)
+    shares = transform.apply(examples.shares).astype(np.float64)
+    bayes = MultinomialNB(alpha=settings["pseudocount"]).fit(shares, examples.y)
     logs = bayes.feature_log_prob_.T
-    predictor = Linear((logs - logs.mean(axis=1, keepdims=True)) * depth, bayes.class_log_prior_)
+    predictor = Linear(logs - logs.mean(axis=1, keepdims=True), bayes.class_log_prior_)
     return Fit(alone(transform, predictor, examples.target))
 
 
@@ -118,7 +116,7 @@ def draw_boosting(rng: np.random.Generator) -> dict[str, Any]:
 
 
 def draw_naive_bayes(rng: np.random.Generator) -> dict[str, Any]:
-    return {"pseudocount": log_uniform(rng, 0.01, 100), "min_prevalence": round(rng.uniform(0, 0.3), 2)}
+    return {"pseudocount": log_uniform(rng, 1e-6, 0.01), "min_prevalence": round(rng.uniform(0, 0.3), 2)}
 
 
 FOREST = Learner("a random forest (Breiman 2001)", fit_forest, UNTRANSFORMED | FOREST_SETTINGS, draw_forest)
@@ -126,7 +124,7 @@ BOOSTING = Learner(
     "gradient-boosted decision trees", fit_boosting, FILTERED | BOOSTING_SETTINGS, draw_boosting
 )
 # It models counts, so it takes the filters but no transform.
-BAYES_SETTINGS = {"min_prevalence": 0.1, "min_abundance": 0.0, "pseudocount": 1.0, "calibrate": True}
+BAYES_SETTINGS = {"min_prevalence": 0.1, "min_abundance": 0.0, "pseudocount": 0.0001, "calibrate": True}
 NAIVE_BAYES = Learner(
     "a multinomial naive Bayes classifier", fit_naive_bayes, BAYES_SETTINGS, draw_naive_bayes, numeric=False
 )

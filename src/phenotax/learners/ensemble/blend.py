@@ -1,4 +1,4 @@
-"""The default model: ridge regressions on several views, one that stresses telling taxa, and trees."""
+"""The default model: ridge regressions on several views, and two that stress the telling taxa."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -6,30 +6,39 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from phenotax.data.target import Number, softmax
 from phenotax.learners.calibration import Calibration, fit_slopes
 from phenotax.learners.contract import Examples, Fit, Learner, learn_transform
-from phenotax.learners.ensemble.boosted import boosted_trees
-from phenotax.learners.ensemble.ridge import Problem, ridge_path
-from phenotax.learners.ensemble.views import Inputs, Profiles, View
+from phenotax.learners.ensemble.matrix import Blocks
+from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
+from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
 from phenotax.model.mix import Member, Mix
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
-FOCUSED = View("unit-root4", pieces=2, clades=True, damping=1)
-VIEWS = (View("presence"), FOCUSED, View("sqrt", pieces=3), View("unit-log"))
-PENALTIES = (0.1, 0.3, 1, 3, 10, 30)
+PRESENCE, ROOTS = View("presence"), View("unit-root4", pieces=2, clades=True, damping=1)
+SQUARE_ROOTS, LOGS = View("sqrt", pieces=3), View("unit-log")
+# The views that earn their time, by the number of outputs: one for a number, two for two classes, or more.
+VIEWS = {
+    1: (PRESENCE, SQUARE_ROOTS, LOGS),
+    2: (PRESENCE, ROOTS, SQUARE_ROOTS),
+    3: (PRESENCE, ROOTS, SQUARE_ROOTS, LOGS),
+}
+PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1, 3, 6), (0.3, 1, 3)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
-FOCUSED_PENALTIES = (1, 3, 6)
-# The focused ridge's slope in a typical cohort, by number of outputs. A small cohort often underrates it.
+# A focused ridge's slope in a typical cohort, by number of outputs. A small cohort often underrates it.
 USUAL_SLOPES = {1: 1, 2: 6, 3: 4, 4: 4}
-# With more classes, most taxa tell some class apart and each class has few samples, so only the views help.
-MOST_CLASSES_FOR_ALL = 4
-# Trees need many subjects: with this many they get half their weight.
-HALF_TREES = 250
+# The focused ridges' say, likewise. With more classes they have none, as most taxa then tell some class apart.
+FOCUS_SHARES = {1: 1 / 2, 2: 1, 3: 1 / 2, 4: 1 / 3}
+# Picking out the telling taxa takes samples. With this many, the focused ridge has half its full weight.
+HALF_FOCUSED = 200
+# Thresholds steady a small cohort's fit. They fade out by this many samples, beyond which they add only time.
+STEPS, MOST_FOR_THRESHOLDS = 8, 500
 LEAST_SLOPE = 0.2
 
+NOTHING = Blocks(sparse.csc_array((1, 0)))
 Calibrator = Callable[[np.ndarray], Calibration]
 
 
@@ -43,7 +52,7 @@ def fit_ensemble(
     profiles = Profiles.of(
         kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
     )
-    focused = Inputs.of(profiles, FOCUSED)
+    roots = Inputs.of(profiles, ROOTS)
     centre, spread = target.scale(y)
     y = (y - centre) / spread if numeric else y
     problem = Problem.of(examples, target.contrasts(y), rng)
@@ -51,17 +60,16 @@ def fit_ensemble(
     prior = np.zeros(0) if numeric else np.bincount(y, weights) / weights.sum()
     calibrate = partial(fit_slopes, y=y[held], weights=weights[held], prior=prior, least=LEAST_SLOPE)
 
-    # For a numeric label, the focused ridge's view adds nothing when it is also used unweighted.
-    views = (
-        focused if v is FOCUSED else Inputs.of(profiles, v) for v in VIEWS if not (numeric and v is FOCUSED)
-    )
+    views = (roots if view is ROOTS else Inputs.of(profiles, view) for view in VIEWS[min(k, 3)])
     parts = [(1.0, *_views(views, problem, calibrate))]
-    if k <= MOST_CLASSES_FOR_ALL:
-        share = 1 / max(k - 1, 1)
-        if weight := settings["focused_weight"] * share:
-            parts.append((weight, *_focused(focused, problem, calibrate, USUAL_SLOPES[k])))
-        if weight := settings["tree_weight"] * share * weights.sum() / (weights.sum() + HALF_TREES):
-            parts.append((weight, [boosted_trees(profiles, examples, y, rng)], np.zeros(k)))
+    share, n = FOCUS_SHARES.get(k, 0), len(y)
+    if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
+        path = ridge_path(roots.x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
+        parts.append((weight, *_focused(roots, path, calibrate, USUAL_SLOPES[k])))
+    weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
+    if weight and (thresholds := Thresholds.of(profiles, STEPS)).used.any():
+        path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
+        parts.append((weight, *_focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
     scale = spread / sum(weight for weight, _, _ in parts)
     members = tuple(
         Member(member.transform.within(kept), member.predictor, member.weight * weight * scale)
@@ -79,7 +87,7 @@ def _views(
     inputs, paths = [], []
     for seen in views:
         paths.append(ridge_path(seen.x, problem, PENALTIES))
-        inputs.append(replace(seen, x=seen.x[:, :0]))  # Only one view's matrix is in memory at a time.
+        inputs.append(replace(seen, x=NOTHING))  # Only one view's matrix is in memory at a time.
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
     weights = softmax(alone.likelihood / TEMPERATURE) * alone.slope
@@ -92,9 +100,8 @@ def _views(
 
 
 def _focused(
-    seen: Inputs, problem: Problem, calibrate: Calibrator, usual: float
+    seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float
 ) -> tuple[list[Member], np.ndarray]:
-    path = ridge_path(seen.x, problem, FOCUSED_PENALTIES, weighted=True)
     fitted = calibrate(path.held_out)
     chance = softmax(fitted.likelihood / TEMPERATURE)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
@@ -105,11 +112,11 @@ def _focused(
 ENSEMBLE = Learner(
     "a calibrated average of ridge regressions on several transforms of relative abundance",
     fit_ensemble,
-    defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 1.0, "tree_weight": 1.0},
+    defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
     most_present=6_000_000,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),
-        "focused_weight": float(rng.choice([0, 0.5, 1, 3])),
-        "tree_weight": float(rng.choice([0, 0.5, 1, 3])),
+        "focused_weight": float(rng.choice([0, 1, 2, 6])),
+        "threshold_weight": float(rng.choice([0, 0.75, 2])),
     },
 )

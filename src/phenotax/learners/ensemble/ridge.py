@@ -8,16 +8,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from phenotax.data.target import Classes
 from phenotax.learners.contract import Examples
+from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.inner import inner_folds
 
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
 STEPS = 12
 # Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
 ENOUGH_HELD_OUT = 600
+# A cohort smaller than this can afford twice the inner folds, which makes the result depend less on the seed.
+SMALL = 150
 # 0 would weigh samples equally and 1 classes. Rare classes are otherwise ranked poorly among many.
 BALANCE = 0.75
 # Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
@@ -50,7 +52,8 @@ class Problem:
         # Synthetic samples were drawn from all the real ones, so no inner fold may see them.
         real = np.arange(n) if examples.synthetic is None else np.flatnonzero(~examples.synthetic)
         many = targets.shape[1] > 3 or n > ENOUGH_HELD_OUT
-        fold = inner_folds(examples.real(), 5 if many else 10, rng)
+        few = targets.shape[1] == 1 and n < SMALL
+        fold = inner_folds(examples.real(), 5 if many else 20 if few else 10, rng)
         # Studies differ so much that a few of them would calibrate poorly.
         enough = ENOUGH_HELD_OUT if examples.studies is None else 3 * ENOUGH_HELD_OUT
         sizes = np.bincount(fold) if fold.any() else np.zeros(0, int)
@@ -78,35 +81,32 @@ class Path:
     held_out: np.ndarray
 
 
-def ridge_path(
-    x: sparse.csc_array, problem: Problem, penalties: Sequence[float], weighted: bool = False
-) -> Path:
+def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: int = 0) -> Path:
     """Fit at each penalty, with the inputs scaled to a total variance of one.
 
-    If `weighted`, each fit first scales every input by the root of its R² with that fit's own targets, which
+    With a `focus`, each fit first weighs every input by that power of its R² with the fit's own targets, which
     suits a signal in a few taxa.
     """
-    fits, outputs, xt = problem.weights.shape[1], problem.targets.shape[1], x.T
+    fits, outputs = problem.weights.shape[1], problem.targets.shape[1]
     sizes = problem.weights.sum(axis=0)
-    means = xt @ problem.weights / sizes
-    squares = sparse.csr_array((x.data**2, x.indices, x.indptr), xt.shape) @ problem.weights
-    variances = np.maximum(squares / sizes - means**2, 0)
+    means = x.sums(problem.weights) / sizes
+    variances = np.maximum(x.sums_of_squares(problem.weights) / sizes - means**2, 0)
     # From here a column is one output of one fit.
     roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
     shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
     targets = roots * (targets - np.einsum("ij,ij->j", shares, targets))
     emphasis = np.ones_like(variances)
-    if weighted:
-        covariances = xt @ (roots * targets) / (np.linalg.norm(targets, axis=0) + 1e-9)
+    if focus:
+        covariances = x.sums(roots * targets) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
-        emphasis = np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes
-    emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-9), outputs, axis=1)
+        emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
+    emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
 
     scores = []
 
     def kernel(duals: np.ndarray) -> np.ndarray:
         """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
-        score = x @ (emphasis * (xt @ (roots * duals)))
+        score = x.scores(emphasis * x.sums(roots * duals))
         score -= np.einsum("ij,ij->j", shares, score)
         scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return roots * score
@@ -116,9 +116,11 @@ def ridge_path(
     mixes = mixes.reshape(len(penalties), fits, outputs, STEPS)
     held_out = np.einsum("sho,phos->pho", np.array(scores), mixes[:, problem.held_by])
     duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixes[:, -1]) * roots[:, -1:, None]
-    coefficients = (emphasis[:, -1:] * (xt @ duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
+    coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
     coefficients = coefficients.transpose(1, 0, 2)
-    return Path(coefficients, -means[:, -1] @ coefficients, held_out.astype(np.float64))
+    return Path(
+        coefficients[:, np.argsort(x.order)], -means[:, -1] @ coefficients, held_out.astype(np.float64)
+    )
 
 
 def shifted_solve(

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
+from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.model.mix import Member
-from phenotax.model.predictors.additive import Curves, Linear
+from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.transform import UNIT_LENGTH, Transform, adder, curve, flatten
 from phenotax.options import TransformName
 from phenotax.taxa.ranks import Lineage
@@ -63,10 +65,15 @@ def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
     """The distinct sets of two or more features that share a taxon, unless that is nearly all of them."""
     below = defaultdict(list)
     for position, lineage in enumerate(lineages):
-        for depth, name in enumerate(lineage, 1):
-            if name:
-                below[lineage[:depth]].append(position)
-    return [list(c) for c in sorted(set(map(tuple, below.values()))) if 1 < len(c) < 0.9 * len(lineages)]
+        for ancestor in _ancestors(lineage):
+            below[ancestor].append(position)
+    return [list(c) for c in sorted({tuple(c) for c in below.values() if 1 < len(c) < 0.9 * len(lineages)})]
+
+
+@lru_cache(maxsize=1 << 16)
+def _ancestors(lineage: Lineage) -> tuple[str, ...]:
+    """As text, whose hash is kept, since every fit looks up the same ones."""
+    return tuple("\n".join(lineage[:depth]) for depth, name in enumerate(lineage, 1) if name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +85,7 @@ class Inputs:
         step: The width of each feature's ramps, if it has any.
     """
 
-    x: sparse.csc_array
+    x: Blocks
     transform: Transform
     scale: np.ndarray
     step: np.ndarray | None
@@ -104,7 +111,9 @@ class Inputs:
             deviations = scale * np.sqrt(np.maximum(squares - means**2, 0))
             scale /= deviations + view.damping * np.median(deviations) + 1e-6
         x.data *= np.repeat(scale, np.diff(x.indptr))
-        return cls(x, Transform.summing(profiles.sums[:width], view.transform, profiles.floor), scale, step)
+        return cls(
+            Blocks(x), Transform.summing(profiles.sums[:width], view.transform, profiles.floor), scale, step
+        )
 
     def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
         """The member that scores as `x @ coefficients + intercept` does."""
@@ -133,3 +142,46 @@ def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_arr
     stacked = sparse.hstack(parts, "csc")
     np.minimum(stacked.data, 1, out=stacked.data)
     return stacked
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds:
+    """Whether each taxon and clade is present, and whether it passes each of a few quantiles.
+
+    Attributes:
+        x: (samples, used cuts), already multiplied by `scale`.
+        cuts: (steps, sums), of which `used` are above the one before.
+    """
+
+    x: Blocks
+    transform: Transform
+    cuts: np.ndarray
+    used: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def of(cls, profiles: Profiles, steps: int) -> "Thresholds":
+        shares = profiles.shares.T.toarray()
+        n = shares.shape[1]
+        # A cut lies between two samples, so that rounding moves neither across it and the model holds neither's share.
+        ordered, places = np.sort(shares, axis=1), np.arange(steps) * n // steps
+        lower, upper = ordered[:, places].T, ordered[:, np.minimum(places + 1, n - 1)].T
+        cuts = np.where(lower > 0, np.maximum((lower + upper) / 2, lower * np.float32(1.0001)), 0)
+        cuts[0] = 0
+        used = (np.diff(cuts, axis=0, prepend=-1) > 0) & (cuts >= ordered[:, 0]) & (cuts < ordered[:, -1])
+        passed = shares[used.nonzero()[1]] > cuts[used][:, None]
+        counts = passed.sum(axis=1)
+        deviations = np.sqrt(counts * (n - counts)) / n
+        scale = (1 / (deviations + np.median(deviations if counts.size else 1))).astype(np.float32)
+        rows, starts = (
+            (np.flatnonzero(passed) % n).astype(np.int32),
+            np.append(0, counts.cumsum()).astype(np.int32),
+        )
+        x = sparse.csc_array((np.repeat(scale, counts), rows, starts), (n, len(counts)))
+        return cls(Blocks(x), Transform.summing(profiles.sums, "relative"), cuts, used, scale)
+
+    def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
+        """The member that scores as `x @ coefficients + intercept` does."""
+        weights = np.zeros((*self.cuts.shape, coefficients.shape[1]), np.float32)
+        weights[self.used] = coefficients * self.scale[:, None]
+        return Member(self.transform, Steps(self.cuts, weights, intercept), weight)

@@ -48,4 +48,4 @@ def draw(rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
-MEGAD = Learner("MegaD's deep network (Mreyoud et al. 2022)", fit, DEFAULTS, draw)
+MEGAD = Learner("MegaD's deep network (Mreyoud et al. 2022)", fit, DEFAULTS, draw, needs_jax=True)

@@ -65,6 +65,7 @@ MLP = Learner(
     fit_mlp,
     SHARED | {"layers": 2, "units": None, "learning_rate": 0.001, "epochs": 100},
     draw_mlp,
+    needs_jax=True,
 )
 # The CNN has few weights for each feature, and needs the rare ones to reach its published scores.
 CNN = Learner(
@@ -72,4 +73,5 @@ CNN = Learner(
     fit_cnn,
     SHARED | {"min_prevalence": 0.0, "learning_rate": 0.005, "epochs": 200},
     draw_rates,
+    needs_jax=True,
 )

@@ -13,15 +13,15 @@ from phenotax.model.file.archive import Part
 from phenotax.model.fitted import FittedModel
 from phenotax.model.guard import Guard
 from phenotax.model.mix import Member, Mix
-from phenotax.model.predictors.additive import Curves, Linear
+from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.predictors.network import Network
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.predictors.trees import Trees
 from phenotax.model.transform import Transform
 
-FORMAT = 1
+FORMAT = 2
 # For each earlier format, the function that turns its content into that of the next.
-UPGRADES: dict[int, Callable[[Any], Any]] = {}
+UPGRADES: dict[int, Callable[[Any], Any]] = {1: lambda content: content}  # Format 2 only adds parts.
 
 
 def _model(label: str, classes: tuple[str, ...], **others: Any) -> FittedModel:
@@ -41,6 +41,7 @@ PARTS = (
     Part("Transform", Transform, "columns name min_abundance floor centre scale starts"),
     Part("Linear", Linear, "weights intercept"),
     Part("Curves", Curves, "step weights intercept"),
+    Part("Steps", Steps, "cuts weights intercept"),
     Part("Trees", Trees, "roots feature threshold children value intercept votes"),
     Part("Network", Network, "weights biases activation"),
     Part("SupportVectors", SupportVectors, "vectors weights intercept gamma"),

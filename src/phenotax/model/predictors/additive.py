@@ -50,6 +50,29 @@ class Curves:
         return np.einsum("rij,rjk->ijk", risen, self.weights)
 
 
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """One staircase for each input, added up.
+
+    Attributes:
+        cuts: (steps, inputs). An input above a cut adds that step's rise.
+        weights: (steps, inputs, outputs), the rise of each step.
+        intercept: (outputs,).
+    """
+
+    cuts: np.ndarray
+    weights: np.ndarray
+    intercept: np.ndarray
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        return ((x > self.cuts[:, None]).astype(np.float32) @ self.weights).sum(axis=0) + self.intercept
+
+    def pushes(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """As `explain.input_pushes`."""
+        risen = (x > self.cuts[:, None]).astype(np.float32) - (typical > self.cuts)[:, None]
+        return np.einsum("rij,rjk->ijk", risen, self.weights)
+
+
 def ramps(x: np.ndarray, step: np.ndarray, pieces: int) -> np.ndarray:
     """(pieces, samples, inputs): how much of each piece an input has climbed, from 0 to 1."""
     climbed = x / step - np.arange(pieces, dtype=np.float32)[:, None, None]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from phenotax.errors import counted
-from phenotax.learners.ensemble.blend import MOST_CLASSES_FOR_ALL
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, number, p_value
 from phenotax.scoring.regrouping import NEAR
@@ -14,9 +13,6 @@ from phenotax.version import __version__
 # A work is listed when the methods cite it by this key.
 REFERENCES = {
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
-    "Geurts et al. 2006": "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning 63:3–42.",
-    "Ke et al. 2017": "Ke G et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. Advances in"
-    " Neural Information Processing Systems 30.",
     "Lo and Marculescu 2019": "Lo C, Marculescu R (2019). MetaNN: accurate classification of host phenotypes from"
     " metagenomic data using neural networks. BMC Bioinformatics 20(Suppl 12):314.",
     "Mreyoud et al. 2022": "Mreyoud Y, Song M, Lim J, Ahn T-H (2022). MegaD: deep learning for rapid and accurate"
@@ -29,7 +25,6 @@ REFERENCES = {
     "van der Maaten and Hinton 2008": "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of"
     " Machine Learning Research 9:2579–2605.",
 }
-TREES = " and of gradient-boosted extremely randomised trees (Geurts et al. 2006; LightGBM, Ke et al. 2017)"
 TRANSFORMS = {
     "css": "cumulative sum scaling (Paulson et al. 2013) and a logarithm",
     "log2": "a base-2 logarithm",
@@ -69,7 +64,7 @@ def _models(focus: Focus) -> list[str]:
     sentences = []
     for outcome in focus.outcomes:
         subject = f"Model “{outcome.name}”" if focus.compares else "The model"
-        details = _trees(outcome.settings, focus) + _network(outcome.settings, focus)
+        details = _network(outcome.settings, focus)
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
         if steps := "; ".join(_steps(outcome.settings)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
@@ -83,10 +78,6 @@ def _models(focus: Focus) -> list[str]:
             "A sample was given the class with the largest probability over its prior to the power 2/3."
         ]
     return sentences
-
-
-def _trees(settings: Mapping[str, Any], focus: Focus) -> str:
-    return TREES if settings.get("tree_weight") and len(focus.classes) <= MOST_CLASSES_FOR_ALL else ""
 
 
 def _network(settings: Mapping[str, Any], focus: Focus) -> str:
