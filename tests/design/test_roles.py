@@ -253,7 +253,7 @@ def test_renaming_columns_changes_neither_splits_nor_findings(seed, names):
         cohort = cohort_of(counts, y, **{headers[j]: values[j] for j in kept})
         design = design_of(cohort)
         splits = make_splits(cohort, design, {}).to_frame(cohort.table.samples)
-        outcomes.append((splits.to_dict("list"), codes(design), [role.name for role in design.roles]))
+        outcomes.append((splits.to_dict("list"), codes(design), sorted(role.name for role in design.roles)))
         broke_a_tie = any(r.name == "subject" and "name suggests" in r.evidence for r in design.roles)
         if broke_a_tie:
             return

@@ -124,7 +124,8 @@ def test_repeats_of_a_subject_do_not_narrow_an_interval():
 def test_a_perfect_score_on_few_samples_is_not_certain():
     y = np.arange(12) % 2
     low, high = score(one_split(y, probabilities_of(4.0 * y - 2)), np.arange(12))["intervals"]["auc"]
-    assert (round(low, 2), high) == (0.71, 1)
+    # Twelve subjects count as 9.13 tosses, and Wilson's bound for them is 1 / (1 + 2.201² / 9.13).
+    assert (round(low, 2), high) == (0.65, 1)
 
 
 def test_leave_one_out_pools_predictions():

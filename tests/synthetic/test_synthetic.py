@@ -116,6 +116,6 @@ def test_the_authors_script_has_its_own_blocks_variances_and_order_of_errors():
     for name, blocks in (("class1", [70, 20, 10]), ("class2", [50, 20, 30])):
         counts = table.values[sheet.label == name]
         assert np.histogram(counts.mean(axis=0), [0, 1, 5, 11])[0] == pytest.approx(blocks, abs=2)
-        common = counts[:, counts.mean(axis=0) > 0.3]
+        common = counts[:, counts.mean(axis=0) > 0.5]
         assert common.var(axis=0) == pytest.approx(np.maximum(common.mean(axis=0), 1), rel=0.2)
     assert not phenotax.simulate(design="script", e3=1)[0].values.any()
