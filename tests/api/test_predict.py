@@ -115,3 +115,10 @@ def test_a_small_class_does_not_hide_a_filtered_table():
     assert guard.taxa_seen[[2, 7]] == pytest.approx([10, 200])
     assert guard.lacks_taxa(present[:128] & (np.arange(200) < 20), shown=20)
     assert not guard.lacks_taxa(present[:128], shown=200)
+
+
+def test_the_training_table_is_recognised(planted):
+    frame, metadata = planted
+    model = phenotax.train(frame[:50], metadata, "label", report=False, repeats=1).model.fitted
+    assert model.resembles_training(phenotax.read_table(frame[:50]))
+    assert not model.resembles_training(phenotax.read_table(frame[50:]))

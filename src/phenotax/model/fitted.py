@@ -137,6 +137,10 @@ class FittedModel:
             self._refuse_poor_match(table, scored, named=len(known))
         return scored
 
+    def resembles_training(self, table: Table) -> bool:
+        """Whether a table seems to be the training samples, or most of them, so that its scores validate nothing."""
+        return self.guard.resembles_training(dense(self.score(table, guarded=False).shares))
+
     def _refuse_poor_match(self, table: Table, scored: Scored, named: int) -> None:
         """`named` counts the table's features whose names the model knows."""
         rows = np.flatnonzero(table.totals())

@@ -53,12 +53,18 @@ class Guard:
     likeness: float
 
     @classmethod
-    def learn(cls, shares: np.ndarray, classes: np.ndarray | None) -> "Guard":
-        """Learn from (samples, features) shares and, where there are classes, each sample's."""
+    def learn(
+        cls,
+        shares: np.ndarray,
+        classes: np.ndarray | None = None,
+        subjects: np.ndarray | None = None,
+        studies: np.ndarray | None = None,
+    ) -> "Guard":
+        """Learn from (samples, features) shares and, where known, codes of each one's class, subject and study."""
         present, roots = shares > 0, np.sqrt(np.sqrt(shares))
         prevalence = present.mean(axis=0, dtype=np.float32)
         found = _found(shares, prevalence)
-        few_found = max(float(np.quantile(found, 0.05)), float(prevalence.min()))
+        few_found = max(float(np.quantile(found, 0.05)), float(prevalence[prevalence > 0].min(initial=1)))
         # A new sample's taxa are known only if two others had them, so those of a pair don't count.
         recurring = (present.sum(axis=0) > 2).astype(np.float32)
         lowest = (shares @ recurring * np.minimum(found / few_found, 1)).min()
@@ -87,6 +93,11 @@ class Guard:
         # Distance notices taxa in excess, and likeness the absence of the usual ones.
         unlike = (likeness < UNLIKE * self.likeness) | (_distance(roots, self.centre, self.spread) > self.far)
         return Verdict(coverage, poor, low | unlike)
+
+    def resembles_training(self, shares: np.ndarray) -> bool:
+        """Whether the samples' mean is far closer to the training mean than that of new samples would be."""
+        scaled = (np.sqrt(np.sqrt(shares)) - self.centre) / self.spread
+        return bool(np.square(scaled.mean(axis=0)).sum() < scaled.var(axis=0).sum() / len(scaled) / 2)
 
     def lacks_taxa(self, shares: Matrix, shown: int) -> bool:
         """Whether a table seems filtered: its samples show few features between them, and each few rare ones.
