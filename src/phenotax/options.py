@@ -74,6 +74,8 @@ class Option:
         if self.takes_objects:
             return value
         value = value.tolist() if hasattr(value, "tolist") else value  # From NumPy or pandas
+        if self.many and isinstance(value, Mapping):
+            value = [f"{key}={'' if part is None else part}" for key, part in value.items()]
         values = value if self.many and _is_several(value) else [value]
         plain = tuple(map(self._plain, values))
         if None in plain:
@@ -114,7 +116,13 @@ class Reading(TypedDict, total=False):
     same_ids: Annotated[bool, Option("An ID such as OTU1 is one organism in every file.", False)]
 
 
-class Labelling(TypedDict, total=False):
+class Choosing(TypedDict, total=False):
+    """What is changed in the metadata, without editing it."""
+
+    relabel: Annotated[Mapping[Any, Any] | Sequence[str] | None, Option("Rename or merge classes: OLD=NEW.")]
+
+
+class Labelling(Choosing, total=False):
     """How the label is understood."""
 
     classes: Annotated[Sequence[str] | None, Option("Compare only these classes.")]
@@ -185,7 +193,7 @@ class Comparing(TypedDict, total=False):
     ablate: Annotated[bool, Option("Test each model with and without dropout and augmentation.", False)]
 
 
-class Predicting(TypedDict, total=False):
+class Predicting(Choosing, total=False):
     explain: Annotated[bool, Option("Name the taxa that pushed each call.", False)]
     metadata: Annotated[Any, Option("A sheet with true labels, or the covariates that the model needs.", kind=Path)]
     label: Annotated[str | None, Option("Score the predictions against this column of the metadata.")]

@@ -97,7 +97,7 @@ def test_a_poor_sample_among_good_ones_gets_no_call(trained, planted):
 def test_an_outside_cohort_is_scored_against_its_labels(planted):
     frame, metadata = planted
     model = phenotax.train(frame[:50], metadata, "label", report=False, repeats=1).model
-    sheet = metadata.assign(label=metadata.label.str.upper().mask(metadata.index == 79, "unsure"))
+    sheet = metadata.assign(label=metadata.label.str.upper().mask(metadata.index == 79, "unknown"))
     predictions = phenotax.predict(model, frame[50:], metadata=sheet, label="label")
     metrics = predictions.attrs["metrics"]
     assert metrics["samples"] == 29

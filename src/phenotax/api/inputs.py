@@ -46,6 +46,15 @@ def sheet_for(profiles: Table, table: Any, metadata: Any) -> Sheet | None:
     return profiles.sheet if is_own else read_metadata(metadata)
 
 
+def label_sheet(profiles: Table, table: Any, metadata: Any, label: str) -> Sheet:
+    """The sheet to find the labels of a table in, when a saved model is to be set against them."""
+    sheet = sheet_for(profiles, table, metadata)
+    is_apart = metadata is not None and not is_same(table, metadata)
+    if sheet and (is_apart or has_column(sheet, label)):
+        return sheet
+    return other_sheet(table, profiles, label)
+
+
 def is_same(table: Any, metadata: Any) -> bool:
     """Whether one file or object was given as both the table and the metadata."""
     file = _only_file(table)

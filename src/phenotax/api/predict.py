@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from phenotax.api.inputs import is_same, other_sheet, sheet_for
+from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
-from phenotax.data.sheet import has_column
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.write import write_tsv
@@ -48,18 +47,17 @@ def predict_and_check(
         raise InputError(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."
         )
+    if label is None and options["relabel"]:
+        raise InputError("--relabel renames the classes of --label COLUMN, so give that too.")
     profiles = read_for(fitted, table, pick(options, Reading), metadata, label)
-    labels = sheet = sheet_for(profiles, table, metadata)
-    if label is not None and not (sheet and has_column(sheet, label)):
-        if profiles.sheet and has_column(profiles.sheet, label):
-            labels = profiles.sheet
-        elif metadata is None or is_same(table, metadata):
-            labels = other_sheet(table, profiles, label)
-    frame, outside = fitted.predict(profiles, sheet, options["explain"]), None
-    if labels is not None and label is not None:
-        from phenotax.run.outside import score_outside  # Plain prediction starts faster without it.
+    frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
+    outside = None
+    if label is not None:
+        from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
+        from phenotax.run.outside import score_outside
 
-        outside = score_outside(fitted.target, profiles, frame, labels, label)
+        sheet = label_sheet(profiles, table, metadata, label)
+        outside = score_outside(profiles, frame, known_labels(fitted.target, profiles, sheet, label, options))
         frame["true"] = outside.truth.to_numpy()
     if out is not None:
         write_tsv(frame, out)

@@ -1,18 +1,19 @@
 """Profiles joined to their labels: what training and evaluation start from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from phenotax.data.labels import interpret
-from phenotax.data.sheet import CATEGORICAL, Sheet, align, column, has_column
+from phenotax.data.relabelling import relabel
+from phenotax.data.sheet import CATEGORICAL, Sheet, align, column, has_column, upright
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
 from phenotax.errors import Finding, InputError, counted, some
-from phenotax.options import Labelling
+from phenotax.options import Choosing, Labelling
 
 TAXA = "taxa"
 
@@ -49,12 +50,7 @@ class Cohort:
 
 def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
-    frame, notes = align(sheet, sorted(table.samples), heading=table.id_heading)
-    if table.sheet and table.sheet is not sheet:
-        own, _ = align(table.sheet, list(frame.index))
-        own = own.reindex(frame.index)[[name for name in own if not has_column(sheet, name)]]
-        frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
-        sheet = table.sheet if has_column(table.sheet, label) and not has_column(sheet, label) else sheet
+    frame, sheet, notes = described(table, sheet, label, options)
     label = column(frame, label, "--label", sheet.source)
     if 2 * len(taxa := set(frame.columns).intersection(table.features) - {label}) > len(table.features):
         frame = frame.drop(columns=list(taxa))  # The sheet is a copy of the table, with more columns.
@@ -80,6 +76,23 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         rank=rank_to_record(table),
     )
     return Cohort({TAXA: table}, frame, target, y[known], notes + assumed)
+
+
+def described(
+    table: Table, sheet: Sheet, label: str, options: Choosing, known: Collection[str] = ()
+) -> tuple[pd.DataFrame, Sheet, tuple[str, ...]]:
+    """What a sheet and the table itself say of the samples, as `align` gives it; the label's sheet; and notes."""
+    samples = sorted(table.samples)
+    sheets = [upright(sheet, samples), *([table.sheet] if table.sheet and table.sheet is not sheet else [])]
+    holder = next((k for k, each in enumerate(sheets) if has_column(each, label)), 0)
+    renamed, changes = relabel({"": sheets[holder]}, label, options.get("relabel") or ())
+    sheets[holder] = renamed[""]
+    frame, notes = align(sheets[0], samples, known, table.id_heading)
+    if sheets[1:]:
+        own, _ = align(sheets[1], list(frame.index), known)
+        own = own.reindex(frame.index)[[name for name in own if not has_column(sheets[0], name)]]
+        frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
+    return frame, sheets[holder], notes + changes
 
 
 def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:

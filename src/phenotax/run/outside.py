@@ -1,14 +1,14 @@
 """Scoring a saved model's predictions on a cohort that it was not trained on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import TAXA, Cohort
-from phenotax.data.sheet import Sheet, align, column
+from phenotax.data.known_labels import KnownLabels
 from phenotax.data.table import Table
-from phenotax.data.target import Classes, Target, class_names
+from phenotax.data.target import class_names
 from phenotax.design.likeness import Space
 from phenotax.design.roles import find_design
 from phenotax.errors import Finding, InputError, counted, some
@@ -27,28 +27,18 @@ class OutsideCheck:
     notes: tuple[str, ...]
 
 
-def score_outside(
-    target: Target, table: Table, predictions: pd.DataFrame, sheet: Sheet, label: str
-) -> OutsideCheck:
-    """Set a model's predictions for a table against a column of its sheet."""
-    frame, notes = align(sheet, table.samples, class_names(target), table.id_heading)
-    label = column(frame, label, "--label", sheet.source)
-    truth = frame[label].reindex(table.samples)
-    (y, known), (calls, called) = target.encode(truth), target.encode(predictions["predicted"])
+def score_outside(table: Table, predictions: pd.DataFrame, labels: KnownLabels) -> OutsideCheck:
+    """Set a model's predictions for a table against its labels."""
+    target, y, known, notes = labels.target, labels.y, labels.known, labels.notes
+    truth = labels.metadata[target.label]
+    calls, called = target.encode(predictions["predicted"])
     if not len(rows := np.flatnonzero(known & called)):
-        wanted = (
-            f"one of the classes {some(target.classes)}" if isinstance(target, Classes) else "numbers alone"
+        raise InputError("No sample has both a label and a call.")
+    if (left := known & ~called).any():
+        notes += (
+            f"The scores leave out {counted(left.sum(), 'sample')} with no call: {some(truth.index[left])}.",
         )
-        raise InputError(
-            f"{sheet.source}: column {label!r} holds {some(truth.dropna().unique())}, but no scored sample has "
-            f"{wanted}. Check --label."
-        )
-    for reason, left in {"no label that the model knows": ~known, "no call": known & ~called}.items():
-        if left.any():
-            notes += (
-                f"The scores leave out {counted(left.sum(), 'sample')} with {reason}: {some(truth.index[left])}.",
-            )
-    cohort = Cohort({TAXA: table}, frame.reindex(table.samples), replace(target, label=label), y).take(rows)
+    cohort = Cohort({TAXA: table}, labels.metadata, target, y).take(rows)
     answers = predictions[[f"p_{name}" for name in class_names(target)] or "predicted"].to_numpy(float)[rows]
     held_out = HeldOut(target, np.arange(len(rows)), np.zeros(len(rows), int), y[rows], answers, calls[rows])
     performance = assess(held_out, find_design(cohort, Space.of(cohort), study="none").groups)
