@@ -1,11 +1,13 @@
 """A model as users hold it: it reads their files, and saves itself."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
 import pandas as pd
 
 from phenotax.api.inputs import sheet_for
+from phenotax.data.summing import LacksRank
 from phenotax.data.table import Table
 from phenotax.data.target import class_names, threshold
 from phenotax.errors import InputError
@@ -95,4 +97,10 @@ def read_for(
         frozenset([*model.features, *model.about.get("kept_features", ())]),
         each_alone=True,
     )
-    return read_table(table, feature_hint=model.features, ignore=[metadata], roles=roles, **own | given)
+    read = partial(read_table, table, feature_hint=model.features, ignore=[metadata], roles=roles)
+    try:
+        return read(**own | given)
+    except LacksRank:
+        if not model.companion or "rank" in given:
+            raise
+        return read(**own | given | {"rank": model.companion.rank})

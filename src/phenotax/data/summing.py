@@ -12,6 +12,10 @@ from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, writt
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
 
 
+class LacksRank(InputError):
+    """A table has no taxa at the rank that was asked for."""
+
+
 def read_totals(table: Table) -> np.ndarray:
     """Each sample's total with every read counted once, which with all ranks listed only the top one does."""
     if table.rank != ALL:
@@ -130,4 +134,4 @@ def _group_name(table: Table, group: Lineage | str, members: list[int]) -> str:
 
 def no_taxa(table: Table, problem: str) -> InputError:
     """The error for a table with nothing to use. The notes on its reading often give the cause."""
-    return InputError(" ".join([f"{table.source} {problem}.", *table.notes]))
+    return LacksRank(" ".join([f"{table.source} {problem}.", *table.notes]))

@@ -1,6 +1,6 @@
 """A trained model, and how it scores a new table."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from phenotax.data.target import Classes, Target
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
 from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.explain import pushes
+from phenotax.model.genera import BY_GENUS, is_finer, lacks_finer
 from phenotax.model.guard import Guard, Verdict
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
@@ -50,6 +51,8 @@ class FittedModel:
         guard: What tells a poor match from a good one.
         adjustment: The covariates' part, if it has one.
         about: Its name, settings, cross-validated scores and provenance.
+        usual: Its training samples' class shares, or their mean label. Format 1 lacks it.
+        companion: The model of genera that scores tables which lack its finer features.
     """
 
     target: Target
@@ -63,6 +66,8 @@ class FittedModel:
     guard: Guard
     adjustment: Adjustment | None = None
     about: dict[str, Any] = field(default_factory=dict)
+    usual: np.ndarray | None = None
+    companion: "FittedModel | None" = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -85,8 +90,26 @@ class FittedModel:
         """Whether training profiles could be recovered from the model."""
         return any(isinstance(member.predictor, SupportVectors) for member in self.mix.members)
 
+    def find(self, table: Table) -> np.ndarray:
+        """The position of each of a table's features among the model's, or -1."""
+        return match(
+            self.features, self.lineages, self.rank, zip(table.features, table.lineages, strict=True)
+        )
+
+    def for_table(self, table: Table) -> "FittedModel":
+        """The model that scores a table: this one or its companion. Names decide, so every sample gets the same."""
+        if not self.companion:
+            return self
+        shared = np.array([j >= 0 and is_finer(self.features[j], self.lineages[j]) for j in self.find(table)])
+        if shared.mean() > 1 / 2 or not lacks_finer(shared, self.companion.find(table)):
+            return self
+        about = {name: value for name, value in self.about.items() if name not in ("scores", "intervals")}
+        return replace(self.companion, about=about | {"model": "genus companion", "settings": {}})
+
     def predict(self, table: Table, sheet: Sheet | None = None, explain: bool = False) -> pd.DataFrame:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
+        if (model := self.for_table(table)) is not self:
+            return model.predict(table.noting(BY_GENUS), sheet, explain)
         shares, scores, (coverage, poor, unusual), notes = self.score(table)
         if self.adjustment:
             covariates, codes = _covariates(table, sheet, self.adjustment.encoding)
@@ -110,9 +133,7 @@ class FittedModel:
 
     def score(self, table: Table, guarded: bool = True) -> Scored:
         """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
-        found = match(
-            self.features, self.lineages, self.rank, zip(table.features, table.lineages, strict=True)
-        )
+        found = self.find(table)
         known = np.flatnonzero(found >= 0)
         shares = table.shares() @ membership(known, found[known], (len(found), len(self.features))).astype(
             np.float32

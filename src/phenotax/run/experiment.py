@@ -118,7 +118,7 @@ class Experiment:
             findings += permutation.findings
         effects = [fold.effects for fold in own if fold.effects]
         final = folds[schedule.final] if schedule.final else None
-        if final and final.model and final.own_scores is not None and is_at_chance(findings):
+        if final and final.model and is_at_chance(findings):
             final = replace(final, model=flattened(final.model, final.own_scores, cohort.y))
         return Outcome(
             method=schedule.splits[0].method,

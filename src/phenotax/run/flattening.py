@@ -13,11 +13,15 @@ from phenotax.model.predictors.additive import Linear
 MOST_SPREAD = 0.15
 
 
-def flattened(model: FittedModel, scores: np.ndarray, y: np.ndarray) -> FittedModel:
+def flattened(model: FittedModel, own_scores: tuple[np.ndarray, ...], y: np.ndarray) -> FittedModel:
     """The model with its answers pulled in to the class shares, or to the mean, but in the same order.
 
-    `scores` are its own for the training samples. A fit always finds some pattern, and would be sure of it.
+    A fit always finds some pattern, and would be sure of it. `own_scores` are its own for the training samples,
+    then any companion's.
     """
+    scores = own_scores[0]
+    if model.companion:
+        model = replace(model, companion=flattened(model.companion, own_scores[1:], y))
     target, centre = model.target, scores.mean(axis=0)
     usual = target.matrix(y).mean(axis=0)
     usual = np.log(usual) if isinstance(target, Classes) else usual

@@ -10,6 +10,7 @@ from phenotax.design.lookalikes import link_profiles
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
 from phenotax.learners.adjusting import learn_adjustment
+from phenotax.learners.companion import by_genus, fit_companion
 from phenotax.learners.contract import Examples
 from phenotax.learners.method import Method
 from phenotax.learners.screening import screen
@@ -54,7 +55,7 @@ class Fold:
     Attributes:
         microbiome: The answers for the test samples. `covariates` and `both` are those of the other two sources.
         hidden: For a network, the test samples' values in its last hidden layer.
-        own_scores: The final model's scores for a few hundred of its training samples.
+        own_scores: The final model's scores for a few hundred of its training samples, then any companion's.
     """
 
     call_weights: np.ndarray
@@ -67,7 +68,7 @@ class Fold:
     effects: Effects | None = None
     hidden: np.ndarray | None = None
     model: FittedModel | None = None
-    own_scores: np.ndarray | None = None
+    own_scores: tuple[np.ndarray, ...] = ()
 
 
 def run_task(cohort: Examples, task: Task) -> Fold:
@@ -97,12 +98,11 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
     both = learn_adjustment(method.inner_scores(training, rng), training) if task.covariates else None
     if split is None:
-        model, own = (
-            _model(training, fit.mix, weights, both),
-            training.take(np.arange(0, len(training.y), 1 + len(training.y) // 500)),
-        )
-        scores = fit.mix.scores(own.shares)
-        return replace(fold, model=model, own_scores=both.apply(scores, own.covariates) if both else scores)
+        model, scores = _model(training, fit.mix, weights, both)
+        if not (genera := by_genus(training)):
+            return replace(fold, model=model, own_scores=(scores,))
+        companion, its_scores = _model(genera, fit_companion(genera, rng), weights, None)
+        return replace(fold, model=replace(model, companion=companion), own_scores=(scores, its_scores))
 
     tested = cohort.take(split.test).select(columns)
     scores = fit.mix.scores(tested.shares)
@@ -129,8 +129,15 @@ def _hidden(mix: Mix, shares: np.ndarray) -> np.ndarray | None:
 
 def _model(
     examples: Examples, mix: Mix, call_weights: np.ndarray, adjustment: Adjustment | None
-) -> FittedModel:
+) -> tuple[FittedModel, np.ndarray]:
+    """The model, with its scores for a few hundred of its training samples."""
     guard = Guard.learn(examples.shares, examples.target.class_codes(examples.y))
     about_features = examples.features, examples.lineages, examples.rank, examples.keep_host
     typical = typical_inputs(mix, examples.shares)
-    return FittedModel(examples.target, *about_features, mix, call_weights, typical, guard, adjustment)
+    usual = examples.target.matrix(examples.y).mean(axis=0)
+    model = FittedModel(
+        examples.target, *about_features, mix, call_weights, typical, guard, adjustment, usual=usual
+    )
+    own = examples.take(np.arange(0, len(examples.y), 1 + len(examples.y) // 500))
+    scores = mix.scores(own.shares)
+    return model, adjustment.apply(scores, own.covariates) if adjustment else scores

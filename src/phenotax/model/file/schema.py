@@ -32,7 +32,8 @@ PARTS = (
     Part(
         "Model",
         FittedModel,
-        "label classes features lineages rank keep_host mix call_weights typical guard adjustment about",
+        "label classes features lineages rank keep_host mix call_weights typical guard adjustment about"
+        " usual companion",
         taken={"label": lambda model: model.target.label, "classes": lambda model: class_names(model.target)},
         build=_model,
     ),

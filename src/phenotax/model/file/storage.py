@@ -62,6 +62,8 @@ def _checked(model: FittedModel) -> FittedModel:
         and all(isinstance(name, str) for name in (*model.features, *class_names(model.target)))
         and model.call_weights.shape == (len(class_names(model.target)),)
         and model.mix.offset.shape == (outputs,)
+        and (model.usual is None or model.usual.shape == (outputs,))
+        and (model.companion is None or _checked(model.companion).target == model.target)
         and np.isfinite(model.mix.scores(probe)).sum() == outputs
         and np.isfinite(model.guard.judge(probe).coverage).all()
         and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]

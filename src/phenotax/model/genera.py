@@ -1,0 +1,51 @@
+"""A model's species or OTUs as genera, and telling when a table goes no deeper than those."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from phenotax.taxa.names import is_taxon, spell
+from phenotax.taxa.ncbi import spelling
+from phenotax.taxa.ranks import GENUS, Lineage, cut
+
+BY_GENUS = (
+    "The table shares genera with the model, but few of its finer features, so the model's companion for genera"
+    " was used. The cross-validated scores are not the companion's."
+)
+# A table that shares a finer feature with the model in fewer of their common genera is scored by genus.
+LEAST_RESOLVED = 1 / 4
+
+
+class Genera(NamedTuple):
+    """Genera, and what is left of each higher taxon. `homes` has each feature's position among them, or -1."""
+
+    features: tuple[str, ...]
+    lineages: tuple[Lineage, ...]
+    homes: np.ndarray
+
+    @classmethod
+    def of(cls, lineages: Sequence[Lineage]) -> "Genera":
+        """Sum the lineages of one table. Other tables' names for these genera are resolved when they are matched."""
+        clades = [cut(lineage, GENUS + 1) for lineage in lineages]
+        keys = [(len(clade), spelling(clade[-1])) if clade else None for clade in clades]
+        first = {key: clade for key, clade in zip(keys[::-1], clades[::-1], strict=True) if key}
+        places = {key: place for place, key in enumerate(sorted(first))}
+        kept = tuple(first[key] for key in places)
+        return cls(tuple(map(spell, kept)), kept, np.array([places[key] if key else -1 for key in keys]))
+
+
+def is_finer(feature: str, lineage: Lineage) -> bool:
+    """Whether a feature is a species, a strain, an OTU or the like."""
+    return len(lineage) > GENUS + 1 or not is_taxon(feature, lineage)
+
+
+def lacks_finer(shared: np.ndarray, genera: np.ndarray) -> bool:
+    """Whether a table is better scored by genus.
+
+    Args:
+        shared: For each of its features, whether it is one of the model's finer ones.
+        genera: Each one's position among the companion's features, or -1.
+    """
+    known = genera >= 0
+    return len(set(genera[known & shared])) < LEAST_RESOLVED * len(set(genera[known]))
