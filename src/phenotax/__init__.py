@@ -8,6 +8,7 @@ from phenotax.version import __version__
 
 if TYPE_CHECKING:
     pass
+    from phenotax.api.adapt import adapt
     from phenotax.api.demo import demo
     from phenotax.api.estimators import Classifier, Regressor
     from phenotax.api.model import Model, load
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "__version__",
-    "augment", "compare", "convert", "demo", "inspect", "load", "predict", "read_table", "simulate", "train",
+    "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "predict", "read_table", "simulate", "train",
 ]  # fmt: skip
 
-_VERBS = ("augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train")
+_VERBS = ("adapt", "augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train")
 _HOMES = {verb: f"api.{verb}" for verb in _VERBS} | {
     "Classifier": "api.estimators", "Regressor": "api.estimators", "Model": "api.model", "load": "api.model",
     "Comparison": "api.results", "Result": "api.results", "Table": "data.table", "read_table": "io.read",

@@ -199,6 +199,11 @@ class Predicting(Choosing, total=False):
     label: Annotated[str | None, Option("Score the predictions against this column of the metadata.")]
 
 
+class Adapting(Choosing, total=False):
+    prevalence: Annotated[float | None, Option("The positive class's share of unlabelled samples.", above=0, below=1)]
+    keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
+
+
 class Augmenting(Seeding, total=False):
     augment: Annotated[float, Option("Synthetic samples for each real one.", 1.0, above=0, most=100)]
 
@@ -229,6 +234,9 @@ class CompareOptions(Comparing, Evaluating): ...
 
 
 class PredictOptions(Predicting, Reading): ...
+
+
+class AdaptOptions(Adapting, Reading): ...
 
 
 class AugmentOptions(Augmenting, Reading, Labelling): ...

@@ -68,6 +68,7 @@ ReadingFlags: Any = _flags(options.Reading)
 TrainFlags: Any = _flags(options.TrainOptions)
 CompareFlags: Any = _flags(options.CompareOptions)
 PredictFlags: Any = _flags(options.PredictOptions)
+AdaptFlags: Any = _flags(options.AdaptOptions)
 AugmentFlags: Any = _flags(options.AugmentOptions)
 SimulateFlags: Any = _flags(options.Simulation)
 RunFlags: Any = _flags(options.Running)
@@ -134,6 +135,30 @@ def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: Pr
     if out is None:
         terminal.show_frame(frame)
     terminal.show_predictions(frame, outside)
+
+
+@app.command(sort_key=3.7)
+def adapt(
+    model: Path,
+    table: Tables,
+    /,
+    *,
+    metadata: Metadata = None,
+    label: str | None = None,
+    out: Path,
+    flags: AdaptFlags = None,
+) -> None:
+    """Make a new model file for the laboratory that a table came from.
+
+    Args:
+        model: A model.phenotax file.
+        label: The column with some samples' labels. A few controls are enough.
+        out: The model file to write.
+    """
+    from phenotax.api.adapt import adapt_and_note
+
+    checked = options.check_options(_options(flags), options.AdaptOptions)
+    terminal.show_adapted(*adapt_and_note(model, table, metadata, label, out, checked), out)
 
 
 @app.command(sort_key=4)

@@ -15,6 +15,7 @@ from phenotax.scoring.scores import TITLES, Performance, Score
 if TYPE_CHECKING:
     import pandas as pd
 
+    from phenotax.api.model import Model
     from phenotax.api.results import Result
     from phenotax.data.table import Table
     from phenotax.run.outcome import Evaluation
@@ -140,6 +141,19 @@ def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> N
         )
         _show_scores(outside.performance)
         _show_findings(outside.findings)
+
+
+def show_adapted(model: "Model", notes: Sequence[str], out: Path) -> None:
+    """What a model was adapted to, and what that assumed."""
+    record = model.about["adapted"]
+    for note in notes:
+        say(note, "dim")
+    say(f"Adapted to {counted(record['samples'], 'sample')}. Labelled: {_inline(record['labelled'])}.")
+    say(record["assumed"], "yellow")
+    if model.threshold is not None:
+        say(f"Calls {model.classes[1]!r} at a probability above {model.threshold:.2f}.")
+    _show_findings(model.fitted.findings)
+    say(f"Wrote {out}. It has no score of its own: run phenotax validate on other labelled samples.", "bold")
 
 
 def show_table(table: "Table", out: Path) -> None:

@@ -1,0 +1,94 @@
+"""The verb that fits a model to another laboratory."""
+
+from pathlib import Path
+from typing import Any, Unpack
+
+from phenotax.api.inputs import label_sheet
+from phenotax.api.model import Model, load, read_for
+from phenotax.data.known_labels import known_labels
+from phenotax.errors import InputError, some
+from phenotax.files import StrPath, refuse_overwrite
+from phenotax.model.file.storage import is_model_file
+from phenotax.model.fitted import FittedModel
+from phenotax.model.genera import BY_GENUS
+from phenotax.options import AdaptOptions, Reading, check_options, pick
+from phenotax.run.adaptation import adapted
+
+
+def adapt(
+    model: Model | StrPath,
+    table: Any,
+    metadata: Any = None,
+    label: str | None = None,
+    *,
+    out: StrPath | None = None,
+    **options: Unpack[AdaptOptions],
+) -> Model:
+    """Make a new model for the laboratory that a table came from, and save it to any `out`.
+
+    Args:
+        table: Anything that `read_table` takes, with ten subjects or more.
+        metadata: A file or DataFrame with some samples' labels. A few controls are enough.
+        label: Its column of labels. With none, the class mix is assumed, as `about["adapted"]` then says.
+    """
+    return adapt_and_note(model, table, metadata, label, out, check_options(options, AdaptOptions))[0]
+
+
+def adapt_and_note(
+    model: Model | StrPath,
+    table: Any,
+    metadata: Any,
+    label: str | None,
+    out: StrPath | None,
+    options: AdaptOptions,
+) -> tuple[Model, tuple[str, ...]]:
+    """The new model, and what was assumed or left out on the way."""
+    refuse_overwrite(out, model, table, metadata, options["taxonomy"])
+    if out is not None:
+        _check_output(Path(out))
+    if label is None and (metadata is not None or options["relabel"]):
+        raise InputError(
+            "--metadata and --relabel are for known labels. Name their column with --label COLUMN."
+        )
+    first = (model if isinstance(model, Model) else load(model)).fitted
+    _check_model(first, options)
+    profiles = read_for(first, table, pick(options, Reading), metadata, label)
+    if (fitted := first.for_table(profiles)) is not first:
+        profiles = profiles.noting(BY_GENUS)
+    labels = None
+    if label is not None:
+        sheet = label_sheet(profiles, table, metadata, label)
+        labels = known_labels(fitted.target, profiles, sheet, label, options)
+        # Samples with no label are used here, so the notes that they were left out would be untrue.
+        profiles = profiles.noting(
+            *(n for n in labels.notes if "with no row" not in n and "with no label" not in n)
+        )
+    new, notes = adapted(fitted, profiles, labels, options["prevalence"])
+    if out is not None:
+        Model(new).save(out, keep_support_vectors=options["keep_support_vectors"])
+    return Model(new), (*profiles.notes, *notes)
+
+
+def _check_output(out: Path) -> None:
+    """Only an earlier adapted model is replaced, since that is quick to make again."""
+    if out.is_file() and out.stat().st_size and not (is_model_file(out) and "adapted" in load(out).about):
+        raise InputError(
+            f"{out} already exists and is not an adapted model. Choose another --out, or move it away."
+        )
+
+
+def _check_model(model: FittedModel, options: AdaptOptions) -> None:
+    if "adapted" in model.about:
+        raise InputError(
+            "The model is already adapted to one laboratory, and would take its own guesses for evidence. "
+            "Adapt the model that `phenotax train` wrote."
+        )
+    if model.adjustment:
+        raise InputError(
+            f"The model uses the covariates {some(model.adjustment.encoding.columns)}, whose part can't be adapted. "
+            "Train it without --keep-covariates, and adapt that."
+        )
+    if options["prevalence"] is not None and model.target.positive is None:
+        raise InputError(
+            "--prevalence is for a model of two classes. Give some samples' labels with --label."
+        )

@@ -1,0 +1,147 @@
+"""A saved model, remade for one laboratory from a table of its samples."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from phenotax.data.known_labels import KnownLabels
+from phenotax.data.table import Table, dense, membership
+from phenotax.data.target import Classes, class_names
+from phenotax.design.lookalikes import link_profiles
+from phenotax.errors import InputError, counted, some
+from phenotax.learners.adapting import Laboratory, adapt_mix
+from phenotax.model.explain import typical_inputs
+from phenotax.model.fitted import FittedModel
+from phenotax.model.guard import Guard
+from phenotax.taxa.names import short_name
+from phenotax.version import __version__
+
+# Summaries of fewer people than these would come close to describing one of them.
+FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 3
+# The model must know this share of a sample's reads, and the table must show this share of a training sample's taxa.
+LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.2
+# Those of the first model's records that stay true. Its scores don't.
+STILL_TRUE = ("model", "settings", "simulated", "findings", "set_aside", "kept_features")
+
+
+def adapted(
+    model: FittedModel, table: Table, labels: KnownLabels | None, prevalence: float | None
+) -> tuple[FittedModel, tuple[str, ...]]:
+    """The new model, and notes that name samples or taxa, which its file therefore doesn't hold."""
+    target, scored = model.target, model.score(table, guarded=False)
+    covered = np.asarray(scored.shares.sum(axis=1)) >= LEAST_COVERAGE
+    shown = np.asarray((scored.shares > 0).sum(axis=0)) > 0
+    _refuse_little_overlap(model, table, covered, shown)
+    rows = np.flatnonzero(covered)
+    shares = dense(scored.shares[rows])
+    labelled = np.flatnonzero(labels.known[rows]) if labels else rows[:0]
+    y = labels.y[rows][labelled] if labels else rows[:0]
+    groups = _subjects(shares, scored.scores[rows], table.source)
+    by_subject = membership(groups, np.arange(len(rows)), (groups.max() + 1, len(rows))).astype(np.float32)
+    shares[:, (by_subject @ shares > 0).sum(axis=0) < FEWEST_WITH_TAXON] = 0
+
+    assumed = _usual(model) if prevalence is None else np.array([1 - prevalence, prevalence])
+    if assumed is None and not len(y):
+        raise InputError(
+            f"The model's file is too old to hold the mean of {target.label!r}, which adapting without labels needs. "
+            "Give some samples' values with --metadata and --label, or train it again."
+        )
+    assumed = y.mean(keepdims=True) if assumed is None else assumed
+    lab = Laboratory(shares, target, labelled, y, groups, assumed, is_guess=prevalence is None)
+    mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab)
+    new = replace(
+        model,
+        mix=mix,
+        call_weights=1 / lab.prior if isinstance(target, Classes) else model.call_weights,
+        typical=typical_inputs(mix, shares),
+        guard=Guard.learn(shares, subjects=groups),
+        usual=lab.prior,
+        companion=None,
+        about=_record(model, table, lab),
+    )
+    return new, (*scored.notes, *_note_left_out(table, covered), *_note_unreported(model, shown))
+
+
+def _usual(model: FittedModel) -> np.ndarray | None:
+    """Format 1 has no class shares, but its call weights are those to the power −2/3."""
+    if model.usual is not None or not isinstance(model.target, Classes):
+        return model.usual
+    return model.call_weights**-1.5 / (model.call_weights**-1.5).sum()
+
+
+def _refuse_little_overlap(model: FittedModel, table: Table, covered: np.ndarray, shown: np.ndarray) -> None:
+    prevalence = model.guard.prevalence
+    share = prevalence[shown].sum() / prevalence.sum()
+    if 2 * covered.sum() <= np.count_nonzero(table.totals()) or share < LEAST_SHOWN:
+        raise InputError(
+            f"{table.source} shares too little with the model to adapt it: it shows {share:.0%} of a training "
+            f"sample's taxa, and the model knows at least {LEAST_COVERAGE:.0%} of the reads in {covered.sum():,} of "
+            f"its {counted(len(covered), 'sample')}. Its features are such as {some(table.features, 2)}, and the "
+            f"model's such as {some(model.features, 2)}. Give an unfiltered table from the same body site, and add "
+            "any missing lineages with --taxonomy."
+        )
+
+
+def _subjects(shares: np.ndarray, scores: np.ndarray, source: str) -> np.ndarray:
+    """A code for each sample, which look-alikes share. Its likely class keeps a class from passing for one subject."""
+    likely = np.unique((scores - scores.mean(axis=0)).argmax(axis=1), return_inverse=True)[1]
+    groups = link_profiles(shares, likely) if len(shares) >= FEWEST_SUBJECTS else np.arange(len(shares))
+    if (subjects := groups.max() + 1) < FEWEST_SUBJECTS:
+        alike = f", which look like those of {counted(subjects, 'subject')}" if subjects < len(shares) else ""
+        raise InputError(
+            f"{source} has {counted(len(shares), 'usable sample')}{alike}. Adapting needs {FEWEST_SUBJECTS} "
+            "subjects, so that the new file describes none of them. Add more samples, which need no labels."
+        )
+    return groups
+
+
+def _record(model: FittedModel, table: Table, lab: Laboratory) -> dict[str, Any]:
+    """What the new file says of itself."""
+    names, first = class_names(lab.target), model.about
+    labelled = {name: int((lab.y == c).sum()) for c, name in enumerate(names)} if names else len(lab.y)
+    return {name: first[name] for name in STILL_TRUE if name in first} | {
+        "unit": table.unit,
+        "adapted": {
+            "date": datetime.date.today().isoformat(),
+            "phenotax": __version__,
+            "samples": len(lab.shares),
+            "labelled": labelled,
+            "assumed": _assumption(lab),
+        },
+        "origin": {name: value for name, value in first.items() if name not in STILL_TRUE},
+    }
+
+
+def _assumption(lab: Laboratory) -> str:
+    if not len(lab.unlabelled):
+        return "Every sample had a label, so nothing was assumed of their mix."
+    rest, names = counted(len(lab.unlabelled), "unlabelled sample"), class_names(lab.target)
+    mix = ", ".join(f"{share:.0%} {name!r}" for name, share in zip(names, lab.assumed, strict=False))
+    assumed = f"the {rest} are {mix}" if names else f"the mean of the {rest} is {lab.assumed[0]:.4g}"
+    if not lab.is_guess:
+        return f"It was assumed that {assumed}, as --prevalence says."
+    if len(lab.y):
+        return f"It was assumed that {assumed}, unless the labelled samples showed otherwise."
+    remedy = "some labels or --prevalence" if len(names) == 2 else "some labels"
+    return f"It was assumed that {assumed}, as in training. If not, the answers are biased: give {remedy}."
+
+
+def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:
+    left = [table.samples[i] for i in np.flatnonzero(~covered)]
+    return [
+        f"Left out {counted(len(left), 'sample')} with few reads in the model's taxa: {some(left)}."
+    ] * bool(left)
+
+
+def _note_unreported(model: FittedModel, shown: np.ndarray) -> list[str]:
+    prevalence = np.where(shown, 0, model.guard.prevalence)
+    common = [j for j in np.argsort(-prevalence) if prevalence[j] > 1 / 2]
+    if not common:
+        return []
+    names = [short_name(model.features[j], model.lineages[j]) for j in common]
+    return [
+        f"The table never shows {counted(len(names), 'feature')} that most training samples had, so their absence "
+        f"no longer counts as evidence: {some(names)}."
+    ]

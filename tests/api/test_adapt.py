@@ -1,0 +1,208 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import phenotax
+from phenotax import InputError
+
+RELEASED = Path(__file__).parents[1] / "released" / "format-1"
+GENERA = [f"k__Bacteria;p__Pa;c__Ca;o__Oa;f__F{a}aceae;g__G{a}{b}us" for a in "abcde" for b in "abcd"]
+
+
+def cohort(n, seed, classes=("control", "case"), biased=False):
+    """Three species in each of 20 genera. Each class but the first has more of one family."""
+    rng = np.random.default_rng(seed)
+    y, means = np.arange(n) % len(classes), np.full((n, 60), 50.0)
+    for c in range(1, len(classes)):
+        means[y == c, 12 * (c - 1) : 12 * c] *= 2.5
+    if biased:  # Another kit, which favours the cases' family and misses a few species.
+        means[:, :12] *= 4
+        means[:, [0, 5, 30, 31, 32]] = 0
+    names = [
+        f"{genus};s__{genus.rpartition('__')[2]} {name}"
+        for genus in GENERA
+        for name in ("una", "duo", "tres")
+    ]
+    ids = [f"S{seed}-{i:03}" for i in range(n)]
+    frame = pd.DataFrame(rng.poisson(means * rng.gamma(2, 1 / 2, means.shape)), ids, names)
+    return frame, pd.DataFrame({"sample_id": ids, "label": np.array(classes)[y]})
+
+
+def by_genus(frame):
+    return frame.T.groupby(lambda name: name.rpartition(";")[0]).sum().T
+
+
+def train(frame, sheet, **options):
+    return phenotax.train(frame, sheet, "label", report=False, folds=3, repeats=1, **options).model
+
+
+def recalls(model, frame, sheet):
+    return (model.predict(frame).predicted == sheet.label).groupby(sheet.label).mean()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(*cohort(120, 0))
+
+
+@pytest.fixture(scope="module")
+def lab():
+    return cohort(80, 1, biased=True)
+
+
+@pytest.fixture(scope="module")
+def later():
+    return cohort(200, 2, biased=True)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "forest", "lasso"])
+def test_a_species_model_scores_a_genus_table_and_says_so(name, tmp_path):
+    train(*cohort(120, 0), model=name).save(tmp_path / "m.phenotax")
+    saved, (frame, sheet) = phenotax.load(tmp_path / "m.phenotax"), cohort(60, 3)
+    calls = saved.predict(by_genus(frame))
+    assert roc_auc_score(sheet.label == "case", calls.p_case) > 0.9
+    assert "companion for genera" in " ".join(calls.attrs["notes"])
+    assert "companion" not in " ".join(saved.predict(frame).attrs["notes"])
+    assert saved.predict(by_genus(frame)[:1]).p_case[0] == pytest.approx(calls.p_case[0], abs=1e-6)
+    assert saved.predict(frame, rank="genus").p_case.tolist() == pytest.approx(
+        calls.p_case.tolist(), abs=1e-6
+    )
+    assert "scores" not in saved.fitted.for_table(phenotax.read_table(by_genus(frame))).about
+
+
+def test_a_model_read_at_species_takes_genera_and_a_genus_model_needs_no_companion():
+    frame, sheet = cohort(60, 0)
+    assert train(frame, sheet, rank="species").predict(by_genus(cohort(20, 1)[0])).predicted.notna().all()
+    assert train(by_genus(frame), sheet).fitted.companion is None
+
+
+def test_the_companion_of_a_model_at_chance_is_flat_too():
+    frame, sheet = cohort(80, 0)
+    flat = train(frame, sheet.assign(label=np.where(np.arange(80) // 2 % 2, "case", "control")))
+    assert "chance" in flat.about["findings"]
+    assert flat.predict(by_genus(frame)).p_case.std() < 0.08
+
+
+@pytest.mark.parametrize("known", [slice(0, 0), slice(0, 20, 2), slice(0, 20), slice(None)])
+@pytest.mark.parametrize("summed", [lambda frame: frame, by_genus])
+def test_adapting_restores_the_calls_on_later_samples(model, lab, later, known, summed):
+    labels = (lab[1][known], "label") if len(lab[1][known]) else ()
+    new, frame = phenotax.adapt(model, summed(lab[0]), *labels), summed(later[0])
+    unadapted = model.fitted.for_table(table := phenotax.read_table(frame)).score(table, guarded=False)
+    assert (unadapted.scores.argmax(axis=1) == 1).mean() > 0.9
+    assert recalls(new, frame, later[1]).min() > 0.7
+    assert (new.predict(frame).flag != "").mean() < 0.1
+    assert new.predict(frame[7:8]).p_case[0] == pytest.approx(new.predict(frame).p_case[7], abs=1e-6)
+
+
+def test_a_table_of_known_controls_alone_is_enough(model, lab, later):
+    controls = lab[1][lab[1].label == "control"]
+    new = phenotax.adapt(model, lab[0].loc[controls.sample_id], controls, "label")
+    assert recalls(new, *later).mean() > 0.75
+
+
+def test_with_no_labels_the_assumed_mix_is_stated_and_met(model, lab):
+    for prevalence, share in ((None, 0.5), (0.2, 0.2)):
+        new = phenotax.adapt(model, lab[0], prevalence=prevalence)
+        assert f"{share:.0%} 'case'" in new.about["adapted"]["assumed"]
+        assert new.predict(lab[0]).p_case.mean() == pytest.approx(share, abs=0.01)
+        assert new.threshold == pytest.approx(share)
+
+
+def test_three_classes_are_adapted_from_one_of_them():
+    classes = ("a", "b", "c")
+    frame, sheet = cohort(90, 1, classes, biased=True)
+    new = phenotax.adapt(train(*cohort(120, 0, classes)), frame, sheet[:30:3], "label")
+    assert recalls(new, *cohort(150, 2, classes, biased=True)).min() > 0.65
+
+
+def test_a_number_takes_the_level_of_its_labels_or_else_of_training(lab, later):
+    def numeric(sheet, base):
+        return sheet.assign(label=base + 10 * (sheet.label == "case") + np.linspace(-1, 1, len(sheet)))
+
+    frame, sheet = cohort(120, 0)
+    model = train(frame, numeric(sheet, 40))
+    assert phenotax.adapt(model, lab[0]).predict(lab[0]).predicted.mean() == pytest.approx(45, abs=0.01)
+    answers = phenotax.adapt(model, lab[0], numeric(lab[1][:30], 60), "label").predict(later[0]).predicted
+    assert (answers - numeric(later[1], 60).label).abs().mean() < 3
+
+
+def test_taxa_that_the_laboratory_never_reports_push_no_call(model, lab):
+    calls = phenotax.adapt(model, lab[0]).predict(lab[0], explain=True)
+    named = " ".join(calls.taxa_for + calls.taxa_against)
+    assert "Gaaus duo" in named
+    assert "Gaaus una" not in named
+
+
+def test_a_taxon_of_two_samples_leaves_no_trace(model, lab):
+    frame = lab[0].copy()
+    frame.iloc[:2, 30] = 40
+    new = phenotax.adapt(model, frame).fitted
+    rare = new.features.index(frame.columns[30])
+    assert new.guard.prevalence[rare] == 0
+    assert rare not in new.mix.members[-1].transform.columns
+
+
+def test_the_command_writes_a_file_that_records_its_origin(model, lab, command, tmp_path):
+    first, table, sheet, out = (tmp_path / name for name in ("m.phenotax", "t.tsv", "s.tsv", "new.phenotax"))
+    model.save(first)
+    lab[0].T.to_csv(table, sep="\t", index_label="feature")
+    lab[1][:20:2].assign(label="healthy").to_csv(sheet, sep="\t", index=False)
+    words = ["adapt", first, table, "--metadata", sheet, "--label", "label"]
+    status, _, said = command(*words, "--out", out)
+    assert (status, out.exists()) == (2, False)
+    assert "--relabel healthy=CLASS" in said
+    words += ["--relabel", "healthy=control", "--out"]
+    for _ in range(2):  # An adapted file may be replaced.
+        status, _, said = command(*words, out)
+        assert status == 0
+    assert "never shows 5 features" in said
+    assert "Left out" not in said
+    about = phenotax.inspect(out)
+    assert about["adapted"]["labelled"] == {"control": 10, "case": 0}
+    assert about["origin"]["scores"] == model.about["scores"]
+    assert "scores" not in about
+    assert "S1-" not in str(about)
+    assert "origin" in command("inspect", out)[1]
+
+    before = first.read_bytes()
+    assert command(*words, first)[0] == 2
+    with pytest.raises(InputError, match="not an adapted model"):
+        phenotax.adapt(phenotax.load(first), lab[0], out=first)
+    assert first.read_bytes() == before
+    with pytest.raises(InputError, match="already adapted"):
+        phenotax.adapt(out, lab[0])
+
+
+def test_tables_and_options_that_cant_be_used_are_refused(model, lab):
+    frame, sheet = lab
+    with pytest.raises(InputError, match="9 usable samples"):
+        phenotax.adapt(model, frame[:9])
+    with pytest.raises(InputError, match="needs 10 subjects"):
+        phenotax.adapt(model, pd.concat([frame[:6], (2 * frame[:6]).rename(index="again-{}".format)]))
+    with pytest.raises(InputError, match="shares too little"):
+        phenotax.adapt(
+            model, frame.rename(columns=lambda name: name.replace("__G", "__H").replace("__F", "__E"))
+        )
+    with pytest.raises(InputError, match="shares too little"):
+        phenotax.adapt(model, frame.iloc[:, 40:48])
+    with pytest.raises(InputError, match="--label"):
+        phenotax.adapt(model, frame, sheet)
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.phenotax")), ids=lambda path: path.stem)
+def test_released_models_are_adapted_as_far_as_their_content_allows(path, tmp_path):
+    table, refusals = (
+        RELEASED / "table.tsv",
+        {"covariates": "--keep-covariates", "numeric": "too old", "svm": "support"},
+    )
+    if refusal := refusals.get(path.stem.removeprefix("ensemble-")):
+        with pytest.raises(InputError, match=refusal):
+            phenotax.adapt(path, table, out=tmp_path / "new.phenotax")
+        return
+    new = phenotax.adapt(path, table, out=tmp_path / "new.phenotax")
+    calls = phenotax.predict(tmp_path / "new.phenotax", table)
+    assert calls.filter(like="p_").mean().tolist() == pytest.approx(new.fitted.usual.tolist(), abs=0.01)
