@@ -14,17 +14,32 @@ from phenotax.synthetic.simulation import planted_cohort
 from phenotax.taxa.ranks import LETTERS
 
 
-def cohort(root, samples, features):
-    """A folder with table.tsv, metadata.tsv and five splits."""
-    folder = root / f"{samples}x{features}"
+def cohort(root, samples, features, change=None):
+    """A folder with table.tsv, metadata.tsv and five splits. `change` takes and returns the first two."""
+    folder = root / f"{samples}x{features}{f'-{change.__name__}' if change else ''}"
     if not (folder / "splits.tsv").exists():
         table, metadata, _ = planted_cohort(samples, features, seed=samples)
+        table, metadata = change(table, metadata) if change else (table, metadata)
         write_table(table, folder / "table.tsv")
         write_tsv(metadata, folder / "metadata.tsv")
         fold = np.arange(samples) % 5
         roles = {f"fold{f + 1}": np.where(fold == f, "test", "train") for f in range(5)}
         write_tsv(pd.DataFrame({"sample_id": table.samples, **roles}), folder / "splits.tsv")
     return folder
+
+
+def three_classes(table, metadata):
+    """The older half of the cases become a class of their own."""
+    return table, metadata.assign(
+        label=metadata.label.mask((metadata.label == "case") & (metadata.age > 50), "late")
+    )
+
+
+def as_asvs(table, metadata):
+    """A few thousand reads a sample, which leaves most features rare, under IDs that name no taxon."""
+    values = np.random.default_rng(0).poisson(3000 * table.shares())
+    names = tuple(f"ASV{j}" for j in range(len(table.features)))
+    return Table(values, table.samples, names, ((),) * len(names), "counts"), metadata
 
 
 def sparse_cohort(root, samples=20_000, features=200_000, filled=0.002):

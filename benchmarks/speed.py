@@ -1,6 +1,6 @@
 """Time every feature, as a whole command and as a Python call, beside its peer. Prints Markdown tables.
 
-    python benchmarks/speed.py [--cohorts DIR] [--scratch DIR] [SECTION ...]
+    python benchmarks/speed.py [--cohorts DIR] [--studies DIR] [--scratch DIR] [SECTION ...]
 
 A command's time includes start-up, imports and compilation. A call's time is taken in a new process that has
 already imported pandas and scikit-learn, as a notebook would have. Memory is the largest process's peak.
@@ -19,6 +19,7 @@ import pandas as pd
 from phenotax.options import MODELS
 
 REAL = ("metaml-cirrhosis", "metann-cbh", "parkinson", "crc-10-studies", "disease-22-studies")
+STUDIES = ("ibs-asv-liu", "infant-birth-mode", "diarrhoea-gems")
 PHENOTAX, FOREST = (sys.executable, "-m", "phenotax"), (sys.executable, Path(__file__).with_name("forest.py"))
 IMPORTS = (sys.executable, "-c", "import pandas, scipy.sparse")
 SMALL, LARGE = (200, 500), (2000, 2000)
@@ -80,15 +81,14 @@ def train(folder, out, name, peer, report=False, python=True, **options):
 
 def cohorts(args):
     header("Forest")
-    ours = theirs = 0
+    ours, peers = 0, []
     for folder in (args.cohorts / name for name in REAL):
-        peer = run(*FOREST, *parts(folder))[0]
-        ours, theirs = ours + train(folder, args.out, folder.name, peer), theirs + peer
-    row("Total", (ours, None, ""), None, theirs)
-    header("Without")
-    for folder in (args.cohorts / name for name in (REAL[0], REAL[3])):
-        plain = train(folder, args.out, folder.name, None, python=False)
-        train(folder, args.out, "with explanations and report", plain, report=True)
+        peers.append(run(*FOREST, *parts(folder))[0])
+        ours += train(folder, args.out, folder.name, peers[-1])
+    row("Those five", (ours, None, ""), None, sum(peers))
+    train(args.cohorts / REAL[0], args.out, f"{REAL[0]} with its report", peers[0], report=True)
+    for folder in (args.studies / name for name in (STUDIES if args.studies else ())):
+        train(folder, args.out, folder.name, run(*FOREST, *parts(folder))[0])
 
 
 def sizes(args):
@@ -97,6 +97,12 @@ def sizes(args):
         folder = inputs.cohort(args.scratch, *shape)
         peer = run(*FOREST, *parts(folder))[0] if shape[0] < 10_000 else None
         train(folder, args.out, f"{shape[0]:,} × {shape[1]:,}", peer)
+    for name, shape, change in (
+        ("three classes", (444, 2471), inputs.three_classes),
+        ("ASVs", (300, 20_000), inputs.as_asvs),
+    ):
+        folder = inputs.cohort(args.scratch, *shape, change)
+        train(folder, args.out, f"{shape[0]:,} × {shape[1]:,}, {name}", run(*FOREST, *parts(folder))[0])
     train(inputs.sparse_cohort(args.scratch), args.out, "20,000 × 200,000 BIOM, 0.2% filled", None)
 
 
@@ -170,6 +176,7 @@ def main():
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--cohorts", type=Path, help="the folder of real cohorts")
+    parser.add_argument("--studies", type=Path, help="the folder of further studies")
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "phenotax-benchmark"))
     args = parser.parse_args()
     args.out = args.scratch / "out"

@@ -1,6 +1,7 @@
 """The command line. It only parses, calls and prints."""
 
 import errno
+import gc
 import os
 import re
 import sys
@@ -231,6 +232,8 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     # scikit-learn's baselines say this of many small classes, once for each tree.
     warnings.filterwarnings("ignore", "The number of unique classes")
+    # Imports and figures make many small objects that stay, so searching them for garbage is mostly lost time.
+    gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     sys.stderr.flush()
     # Python's own exit would wait for fits that are still running, and unloads the libraries slowly.

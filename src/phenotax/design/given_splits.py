@@ -23,7 +23,7 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
     roles, name, notes = _read_roles(source, cohort.table.samples)
     made = []
     for column, values in roles.items():
-        train, test, validation = (np.flatnonzero(values == role) for role in ROLES)
+        train, test, validation = (np.flatnonzero(values.to_numpy() == role) for role in ROLES)
         if not len(test):
             raise InputError(
                 f"Split {column!r} of {name} tests no labelled sample. Mark some as 'test', or remove it."
@@ -72,7 +72,9 @@ def _read_roles(
         raise InputError(
             f"{sheet.source} has no splits. After the IDs, give one column a split, of train or test."
         )
-    roles = frame.fillna("").map(str.lower)
+    codes, words = pd.factorize(frame.to_numpy().ravel())  # A blank gets -1, the last place.
+    lowered = np.array([*map(str.lower, words), ""], object)[codes].reshape(frame.shape)
+    roles = pd.DataFrame(lowered, frame.index, frame.columns, dtype=object)
     if len(unknown := np.argwhere(~roles.isin([*ROLES, ""]).to_numpy())):
         row, column = unknown[0]
         raise InputError(

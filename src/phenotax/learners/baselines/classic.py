@@ -123,8 +123,8 @@ FOREST = Learner("a random forest (Breiman 2001)", fit_forest, UNTRANSFORMED | F
 BOOSTING = Learner(
     "gradient-boosted decision trees", fit_boosting, FILTERED | BOOSTING_SETTINGS, draw_boosting
 )
-# It models counts, so it takes the filters but no transform.
-BAYES_SETTINGS = {"min_prevalence": 0.1, "min_abundance": 0.0, "pseudocount": 0.0001, "calibrate": True}
+# It models shares as they are, so it takes no transform. The published scores need the rare features too.
+BAYES_SETTINGS = {"min_prevalence": 0.0, "min_abundance": 0.0, "pseudocount": 0.0001, "calibrate": True}
 NAIVE_BAYES = Learner(
     "a multinomial naive Bayes classifier", fit_naive_bayes, BAYES_SETTINGS, draw_naive_bayes, numeric=False
 )
