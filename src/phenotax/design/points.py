@@ -6,11 +6,14 @@ from scipy import sparse
 from phenotax.data.table import Matrix, dense
 
 TINY = 1e-3
+ROWS = 256
 
 
 def root_points(shares: Matrix, width: int) -> np.ndarray:
     """Each sample's fourth roots at unit length, folded into at most `width` columns."""
-    return unit_length(_folded(_roots(shares), width))
+    roots = shares**0.5
+    roots **= 0.5
+    return unit_length(_folded(roots, width, roots.sum(axis=0), np.ones(roots.shape[1], np.float32)))
 
 
 def standard_points(shares: Matrix, width: int) -> np.ndarray:
@@ -18,11 +21,17 @@ def standard_points(shares: Matrix, width: int) -> np.ndarray:
 
     Two strangers share the common taxa, so it is the rare ones that show a common source.
     """
-    roots = _roots(shares[:, np.flatnonzero((shares > 0).sum(axis=0) >= 2)])
-    roots = roots * (1 / np.maximum(np.sqrt((roots**2).sum(axis=1)), TINY))[:, None]
-    spread = np.sqrt(np.maximum((roots**2).mean(axis=0) - roots.mean(axis=0) ** 2, 0))
+    n, shared = shares.shape[0], np.flatnonzero((shares > 0).sum(axis=0) >= 2)
+    halves = shares[:, shared] if sparse.issparse(shares) else shares.take(shared, axis=1)
+    halves **= 0.5
+    # Each sample is scaled to unit length and each taxon by its spread, with no scaled copy of a large table.
+    lengths = np.maximum(np.sqrt(halves.sum(axis=1)), TINY)
+    squares = lengths**-2 @ halves / n
+    halves **= 0.5
+    roots, means = halves, lengths**-1 @ halves / n
+    spread = np.sqrt(np.maximum(squares - means**2, 0))
     scale = spread + 0.2 * np.median(spread if spread.size else 0) + 1e-6
-    points = _folded(roots * (1 / scale), width)
+    points = _folded(roots, width, means, 1 / scale) / lengths[:, None]
     return unit_length(points - points.mean(axis=0))
 
 
@@ -30,14 +39,14 @@ def unit_length(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
 
 
-def _roots(shares: Matrix) -> Matrix:
-    return np.sqrt(np.sqrt(shares)) if isinstance(shares, np.ndarray) else shares.sqrt().sqrt()
-
-
-def _folded(values: Matrix, width: int) -> np.ndarray:
-    """A count sketch, which keeps distances. Dealing features out by weight keeps the heavy ones apart."""
-    if (d := values.shape[1]) > width:
-        place = np.argsort(np.argsort(-values.sum(axis=0), kind="stable"))
-        signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), d)
-        values = values @ sparse.csr_array((signs, (np.arange(d), place % width)), shape=(d, width))
-    return np.ascontiguousarray(dense(values), np.float32)
+def _folded(values: Matrix, width: int, sizes: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """A count sketch of the scaled columns, which keeps distances. Dealing them by size keeps heavy ones apart."""
+    if (d := values.shape[1]) <= width:
+        return np.ascontiguousarray(dense(values) * scales, np.float32)
+    place = np.argsort(np.argsort(-sizes * scales, kind="stable"))
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), d)
+    sketch = sparse.csr_array((signs * scales, (np.arange(d), place % width)), shape=(d, width))
+    # SciPy copies what it multiplies, so a few rows go at a time.
+    return np.vstack(
+        [dense(values[start : start + ROWS] @ sketch) for start in range(0, values.shape[0], ROWS)]
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ SQUARE_ROOTS, LOGS = View("sqrt", pieces=3), View("unit-log")
 # The views that earn their time, by the number of outputs: one for a number, two for two classes, or more.
 VIEWS = {
     1: (PRESENCE, SQUARE_ROOTS, LOGS),
-    2: (PRESENCE, ROOTS, SQUARE_ROOTS),
-    3: (PRESENCE, ROOTS, SQUARE_ROOTS, LOGS),
+    2: (PRESENCE, SQUARE_ROOTS, ROOTS),
+    3: (PRESENCE, SQUARE_ROOTS, LOGS, ROOTS),
 }
 PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1, 3, 6), (0.3, 1, 3)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
@@ -36,6 +36,8 @@ FOCUS_SHARES = {1: 1 / 2, 2: 1, 3: 1 / 2, 4: 1 / 3}
 HALF_FOCUSED = 200
 # Thresholds steady a small cohort's fit. They fade out by this many samples, beyond which they add only time.
 STEPS, MOST_FOR_THRESHOLDS = 8, 500
+# A table with more non-zero cells than this gets fewer thresholds for each taxon.
+AMPLE_CELLS = 100_000
 LEAST_SLOPE = 0.2
 
 NOTHING = Blocks(sparse.csc_array((1, 0)))
@@ -52,7 +54,7 @@ def fit_ensemble(
     profiles = Profiles.of(
         kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
     )
-    roots = Inputs.of(profiles, ROOTS)
+    roots = cache(lambda: Inputs.of(profiles, ROOTS))  # Two members use it, so it is built last and kept.
     centre, spread = target.scale(y)
     y = (y - centre) / spread if numeric else y
     problem = Problem.of(examples, target.contrasts(y), rng)
@@ -60,14 +62,15 @@ def fit_ensemble(
     prior = np.zeros(0) if numeric else np.bincount(y, weights) / weights.sum()
     calibrate = partial(fit_slopes, y=y[held], weights=weights[held], prior=prior, least=LEAST_SLOPE)
 
-    views = (roots if view is ROOTS else Inputs.of(profiles, view) for view in VIEWS[min(k, 3)])
+    views = (roots() if view is ROOTS else Inputs.of(profiles, view) for view in VIEWS[min(k, 3)])
     parts = [(1.0, *_views(views, problem, calibrate))]
     share, n = FOCUS_SHARES.get(k, 0), len(y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
-        path = ridge_path(roots.x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
-        parts.append((weight, *_focused(roots, path, calibrate, USUAL_SLOPES[k])))
+        path = ridge_path(roots().x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
+        parts.append((weight, *_focused(roots(), path, calibrate, USUAL_SLOPES[k])))
     weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
-    if weight and (thresholds := Thresholds.of(profiles, STEPS)).used.any():
+    steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.shares.nnz, 1), 2))
+    if weight and (thresholds := Thresholds.of(profiles, steps)).used.any():
         path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
         parts.append((weight, *_focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
     scale = spread / sum(weight for weight, _, _ in parts)
@@ -87,7 +90,8 @@ def _views(
     inputs, paths = [], []
     for seen in views:
         paths.append(ridge_path(seen.x, problem, PENALTIES))
-        inputs.append(replace(seen, x=NOTHING))  # Only one view's matrix is in memory at a time.
+        inputs.append(replace(seen, x=NOTHING))
+        del seen  # Only one view's matrix is in memory at a time.
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
     weights = softmax(alone.likelihood / TEMPERATURE) * alone.slope

@@ -1,10 +1,15 @@
 """A matrix of inputs, held in the form that multiplies fastest."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
 # BLAS multiplies a cell about this many times faster than SciPy does a stored one.
 DENSE_SPEED = 8
+# Up to this many samples, their inner products cost less than a fit's passes over the inputs.
+FEW_SAMPLES = 800
+BLOCK_CELLS = 250_000
 
 
 class Blocks:
@@ -17,17 +22,37 @@ class Blocks:
     def __init__(self, x: sparse.csc_array) -> None:
         is_full = np.diff(x.indptr) * DENSE_SPEED > x.shape[0]
         self.order, self.cut = np.argsort(~is_full, kind="stable"), int(is_full.sum())
-        self.dense, self.sparse = x[:, self.order[: self.cut]].toarray(), x[:, self.order[self.cut :]]
+        self.sparse = x[:, self.order[self.cut :]]
+        self.dense = np.empty((x.shape[0], self.cut), np.float32, "F")
+        step = 1 + 8 * BLOCK_CELLS // x.shape[0]
+        for start in range(0, self.cut, step):  # In steps, as selecting columns copies them.
+            x[:, self.order[start : min(start + step, self.cut)]].toarray(
+                out=self.dense[:, start : start + step]
+            )
         self.transposed = self.sparse.T
 
     def scores(self, coefficients: np.ndarray) -> np.ndarray:
         """x @ coefficients."""
-        return self.dense @ coefficients[: self.cut] + self.sparse @ coefficients[self.cut :]
+        # BLAS is quicker with the narrow matrix on the left.
+        return (coefficients[: self.cut].T @ self.dense.T).T + self.sparse @ coefficients[self.cut :]
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """x.T @ weights."""
-        return np.concatenate([self.dense.T @ weights, self.transposed @ weights])
+        return np.concatenate([(weights.T @ self.dense).T, self.transposed @ weights])
+
+    def inner(self, weights: np.ndarray) -> np.ndarray:
+        """x @ x.T @ weights."""
+        if len(weights) > min(FEW_SAMPLES, self.cut):
+            return self.scores(self.sums(weights))
+        return self._products @ weights + self.sparse @ (self.transposed @ weights)
+
+    @cached_property
+    def _products(self) -> np.ndarray:
+        return self.dense @ self.dense.T
 
     def sums_of_squares(self, weights: np.ndarray) -> np.ndarray:
         """(x ** 2).T @ weights."""
-        return np.concatenate([np.square(self.dense).T @ weights, self.transposed.power(2) @ weights])
+        blocks = np.array_split(self.dense.T, 1 + self.dense.size // BLOCK_CELLS)  # No whole copy is made.
+        return np.concatenate(
+            [*(np.square(block) @ weights for block in blocks), self.transposed.power(2) @ weights]
+        )

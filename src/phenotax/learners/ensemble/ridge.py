@@ -106,7 +106,7 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
 
     def kernel(duals: np.ndarray) -> np.ndarray:
         """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
-        score = x.scores(emphasis * x.sums(roots * duals))
+        score = x.scores(emphasis * x.sums(roots * duals)) if focus else x.inner(roots * duals) * emphasis[0]
         score -= np.einsum("ij,ij->j", shares, score)
         scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return roots * score

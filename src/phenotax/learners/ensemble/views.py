@@ -51,14 +51,19 @@ class Profiles:
 
     @classmethod
     def of(cls, shares: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
-        (n, width), present, groups = shares.shape, shares > 0, clades(lineages)
-        # Several times quicker than SciPy's own conversion.
-        cells, starts = np.flatnonzero(present), np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
-        values = shares.take(cells)
-        cells -= np.repeat(width * np.arange(n), np.diff(starts))
-        x = sparse.csr_array((values, cells.astype(np.int32), starts), (n, width))
-        parts = [x.tocsc(), (x @ adder(*flatten(groups), width)).tocsc()]
+        width, groups, by_feature = shares.shape[1], clades(lineages), np.ascontiguousarray(shares.T)
+        parts = [_by_row(by_feature), _by_row(adder(*flatten(groups), width).T @ by_feature)]
         return cls(sparse.hstack(parts, "csc"), [[j] for j in range(width)] + groups, width, floor)
+
+
+def _by_row(values: np.ndarray) -> sparse.csc_array:
+    """A sparse matrix with a column for each row of `values`. Several times quicker than SciPy's own conversion."""
+    present = values > 0
+    starts = np.append(0, np.count_nonzero(present, axis=1).cumsum()).astype(np.int32)
+    cells = np.flatnonzero(present)
+    data = values.take(cells)
+    cells -= np.repeat(values.shape[1] * np.arange(len(values)), np.diff(starts))
+    return sparse.csc_array((data, cells.astype(np.int32), starts), values.shape[::-1])
 
 
 def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
@@ -92,17 +97,11 @@ class Inputs:
 
     @classmethod
     def of(cls, profiles: Profiles, view: View) -> "Inputs":
-        n, width = profiles.shares.shape[0], len(profiles.sums) if view.clades else profiles.features
-        starts = profiles.shares.indptr[: width + 1]
-        shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
-        values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
-        if view.transform in UNIT_LENGTH:
-            squares = sparse.csc_array((values**2, rows, starts), (n, width))
-            values /= np.sqrt(squares @ np.ones(width, np.float32))[rows]
-        x = sparse.csc_array((values, rows, starts), (n, width))
+        x = _curved(profiles, view)
+        n, width = x.shape
         step, scale = None, np.ones(width, np.float32)
         if view.pieces > 1:
-            step = by_column(np.maximum, values, starts).clip(1e-6) / view.pieces
+            step = by_column(np.maximum, x.data, x.indptr).clip(1e-6) / view.pieces
             x = _ramps(x, step, view.pieces)
             # With this scale a feature's influence grows with its range, but less than in proportion.
             scale = np.tile(np.sqrt(step), view.pieces)
@@ -122,6 +121,18 @@ class Inputs:
             return Member(self.transform, Linear(weights, intercept), weight)
         by_piece = weights.reshape(-1, len(self.step), weights.shape[1])
         return Member(self.transform, Curves(self.step, by_piece, intercept), weight)
+
+
+def _curved(profiles: Profiles, view: View) -> sparse.csc_array:
+    """The view's curve of each feature, and of each clade if it takes them."""
+    n, width = profiles.shares.shape[0], len(profiles.sums) if view.clades else profiles.features
+    starts = profiles.shares.indptr[: width + 1]
+    shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
+    values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
+    if view.transform in UNIT_LENGTH:
+        squares = sparse.csc_array((values**2, rows, starts), (n, width))
+        values /= np.sqrt(squares @ np.ones(width, np.float32))[rows]
+    return sparse.csc_array((values, rows, starts), (n, width))
 
 
 def by_column(operation: np.ufunc, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -173,11 +184,7 @@ class Thresholds:
         counts = passed.sum(axis=1)
         deviations = np.sqrt(counts * (n - counts)) / n
         scale = (1 / (deviations + np.median(deviations if counts.size else 1))).astype(np.float32)
-        rows, starts = (
-            (np.flatnonzero(passed) % n).astype(np.int32),
-            np.append(0, counts.cumsum()).astype(np.int32),
-        )
-        x = sparse.csc_array((np.repeat(scale, counts), rows, starts), (n, len(counts)))
+        x = _by_row(passed * scale[:, None])
         return cls(Blocks(x), Transform.summing(profiles.sums, "relative"), cuts, used, scale)
 
     def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
