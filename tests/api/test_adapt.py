@@ -142,7 +142,7 @@ def test_a_taxon_of_two_samples_leaves_no_trace(model, lab):
     frame.iloc[:2, 30] = 40
     new = phenotax.adapt(model, frame).fitted
     rare = new.features.index(frame.columns[30])
-    assert new.guard.prevalence[rare] == 0
+    assert new.guard.usual.prevalence[rare] == 0
     assert rare not in new.mix.members[-1].transform.columns
 
 

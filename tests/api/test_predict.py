@@ -4,7 +4,6 @@ import pytest
 
 import phenotax
 from phenotax import InputError
-from phenotax.model.guard import Guard
 
 
 def test_a_sample_scores_the_same_alone(trained, planted):
@@ -105,16 +104,6 @@ def test_an_outside_cohort_is_scored_against_its_labels(planted):
         (predictions.predicted == predictions.true.str.lower())[:29].mean()
     )
     assert frame.index[79] in metrics["notes"][-1]
-
-
-def test_a_small_class_does_not_hide_a_filtered_table():
-    rng = np.random.default_rng(0)
-    present = rng.random((132, 200)) < 0.2
-    present[128:] = np.arange(200) < 10
-    guard = Guard.learn(present / present.sum(axis=1, keepdims=True), np.repeat([0, 1], [128, 4]))
-    assert guard.taxa_seen[[2, 7]] == pytest.approx([10, 200])
-    assert guard.lacks_taxa(present[:128] & (np.arange(200) < 20), shown=20)
-    assert not guard.lacks_taxa(present[:128], shown=200)
 
 
 def test_the_training_table_is_recognised(planted):

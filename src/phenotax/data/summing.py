@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.table import Table, membership
+from phenotax.data.table import Table, dense, membership
 from phenotax.errors import InputError, counted, some
 from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, written_depths
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
@@ -21,6 +21,16 @@ def read_totals(table: Table) -> np.ndarray:
     if table.rank != ALL:
         return table.totals()
     return at_rank(table, RANKS[min(parse_name(feature).depth for feature in table.features) - 1]).totals()
+
+
+def classified_reads(table: Table) -> np.ndarray:
+    """Each sample's total or, with all ranks listed, that of the rank which holds most."""
+    if table.rank != ALL:
+        return table.totals()
+    depths = np.array([parse_name(feature).depth for feature in table.features], dtype=int)
+    ranked = np.flatnonzero(depths)
+    by_rank = table.values @ membership(ranked, depths[ranked], (len(depths), depths.max(initial=0) + 1))
+    return dense(by_rank).max(axis=1)
 
 
 def rank_to_record(table: Table) -> str | None:
@@ -59,10 +69,10 @@ def _pick(table: Table, rank: str | None) -> Table:
     if unlisted.size:
         picked = _beside(picked, _sum(table.select(unlisted), rank))
         note += f" Taxa with no such row are summed from the {counted(unlisted.size, 'row')} below them."
-    reads = np.bincount(depths, np.asarray(table.values.sum(axis=0, dtype=np.float64)))[1:].max()
-    if (share := picked.totals().sum() / max(reads, 1e-30)) < 0.8:
+    reads, left = classified_reads(table), picked.totals()
+    if (share := left.sum() / max(reads.sum(), 1e-30)) < 0.8:
         note += f" They hold {100 * share:.2g}% of its reads; a higher --rank would use more."
-    return picked.noting(note)
+    return picked.left_with(left, reads).noting(note)
 
 
 def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
@@ -120,6 +130,7 @@ def _sum(table: Table, rank: str) -> Table:
         level = "every rank" if rank == ALL else f"the rank of {rank}"
         summed = summed.noting(f"{counted(len(table.features), 'feature')} became {len(names):,} at {level}.")
     if unplaced:
+        summed = summed.left_with(table.select(np.unique(rows)).totals(), table.totals())
         summed = summed.noting(f"Set aside as having no taxon at this rank: {some(unplaced)}.")
     return summed
 

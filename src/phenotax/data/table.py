@@ -1,6 +1,7 @@
 """The one table type that every reader gives and every model takes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -36,6 +37,7 @@ class Table:
         only_taxa: Whether it is one sample's profile in a tool's own columns, which holds no metadata or totals.
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
+        placed: By ID, the share of a sample's reads that is left, where some were set aside for having no taxon.
     """
 
     values: Matrix
@@ -54,6 +56,7 @@ class Table:
     only_taxa: bool = False
     aside: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
+    placed: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
@@ -77,6 +80,15 @@ class Table:
     def totals(self) -> np.ndarray:
         """Each sample's sum: its sequencing depth when the unit is counts."""
         return np.asarray(self.values.sum(axis=1, dtype=np.float64))
+
+    def placed_shares(self) -> np.ndarray:
+        """Each sample's share of its reads, other than the host's, that the table still holds."""
+        return np.array([self.placed.get(sample, 1.0) for sample in self.samples])
+
+    def left_with(self, reads: np.ndarray, of: np.ndarray) -> "Table":
+        """The same table, recording that each sample has only so many of the reads that it had."""
+        shares = self.placed_shares() * np.divide(reads, of, out=np.ones(len(of)), where=of > reads)
+        return replace(self, placed=dict(zip(self.samples, shares.tolist(), strict=True)))
 
     def take(self, rows: np.ndarray) -> "Table":
         """The samples at these positions."""

@@ -37,6 +37,8 @@ class Examples:
         groups: A code for each sample's subject. Inner validation keeps these whole.
         features: Sorted by name. `lineages`, `rank` and `keep_host` say more of them, as a Table does.
         studies: A code for each sample's study, if the model is meant for new studies.
+        batches: A code for each sample's study or likely study, whether or not those are held out.
+        placed: Each sample's share of reads that were not set aside for having no taxon.
         depths: Each sample's reads, if the table holds counts.
         listings: How many times each sample's total counts a read, if every rank is listed.
         covariates: Metadata columns that are scored beside the microbiome.
@@ -57,6 +59,8 @@ class Examples:
     listings: np.ndarray | None = None
     covariates: pd.DataFrame | None = None
     synthetic: np.ndarray | None = None
+    batches: np.ndarray | None = None
+    placed: np.ndarray | None = None
 
     @classmethod
     def of(cls, table: Table, target: Target, y: np.ndarray, groups: np.ndarray) -> "Examples":
@@ -67,7 +71,16 @@ class Examples:
             listings = np.divide(totals, once, out=np.ones(len(once)), where=once > 0)
         about = table.features, table.lineages, table.rank, table.host == "kept"
         depths = totals if table.unit == "counts" else None
-        return cls(table.shares(), target, y, groups, *about, depths=depths, listings=listings)
+        return cls(
+            table.shares(),
+            target,
+            y,
+            groups,
+            *about,
+            depths=depths,
+            listings=listings,
+            placed=table.placed_shares(),
+        )
 
     @property
     def has_one_class(self) -> bool:
@@ -80,7 +93,7 @@ class Examples:
 
     def take(self, rows: np.ndarray) -> "Examples":
         """The samples at these positions."""
-        names = ("shares", "y", "groups", "studies", "depths", "listings", "synthetic")
+        names = ("shares", "y", "groups", "studies", "depths", "listings", "synthetic", "batches", "placed")
         taken = {name: getattr(self, name)[rows] for name in names if getattr(self, name) is not None}
         return replace(
             self, covariates=None if self.covariates is None else self.covariates.iloc[rows], **taken

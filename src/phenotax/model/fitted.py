@@ -14,6 +14,8 @@ from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.explain import pushes
 from phenotax.model.genera import BY_GENUS, is_finer, lacks_finer
 from phenotax.model.guard import Guard, Verdict
+from phenotax.model.guard.causes import Comparison
+from phenotax.model.guard.samples import Measures
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.threads import workers
@@ -27,12 +29,13 @@ TAXA_NAMED = 5
 
 
 class Scored(NamedTuple):
-    """A table's shares of a model's features, with each sample's scores and the guard's verdict."""
+    """A table's shares of a model's features, once repaired, with each sample's scores and the guard's verdict."""
 
     shares: Matrix
     scores: np.ndarray
     verdict: Verdict
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,7 +113,8 @@ class FittedModel:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
         if (model := self.for_table(table)) is not self:
             return model.predict(table.noting(BY_GENUS), sheet, explain)
-        shares, scores, (coverage, poor, unusual), notes = self.score(table)
+        shares, scores, verdict, notes, findings = self.score(table)
+        coverage, poor, unusual = verdict.coverage, verdict.poor, verdict.unusual
         if self.adjustment:
             covariates, codes = _covariates(table, sheet, self.adjustment.encoding)
             scores, notes = self.adjustment.apply(scores, covariates), (*notes, *codes)
@@ -128,65 +132,45 @@ class FittedModel:
             frame.loc[poor, ["taxa_for", "taxa_against"]] = np.nan
         frame.insert(0, "sample_id", table.samples)
         frame.attrs["notes"] = [*table.notes, *notes]
-        frame.attrs["findings"] = list(map(asdict, self.findings))
+        frame.attrs["findings"] = list(map(asdict, (*findings, *self.findings)))
         return frame
 
     def score(self, table: Table, guarded: bool = True) -> Scored:
         """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
         found = self.find(table)
         known = np.flatnonzero(found >= 0)
-        shares = table.shares() @ membership(known, found[known], (len(found), len(self.features))).astype(
-            np.float32
-        )
+        onto = membership(known, found[known], (len(found), len(self.features))).astype(np.float32)
+        shares, repairs = self.guard.repaired(table, onto)
         step = 1 + BLOCK_CELLS // len(self.features)
 
         def score_block(start: int) -> tuple[np.ndarray, ...]:
             block = dense(shares[start : start + step])
-            return self.mix.scores(block), *self.guard.judge(block)
+            return self.mix.scores(block), *self.guard.usual.measure(block)
 
         parts = [score_block(0)]
         if shares.shape[0] > step:
             with workers() as pool:
                 parts += pool.map(score_block, range(step, shares.shape[0], step))
-        scores, *judged = (np.concatenate(part) for part in zip(*parts, strict=True))
+        scores, *measures = (np.concatenate(part) for part in zip(*parts, strict=True))
         notes = note_other_names(
             ((table.features[j], table.lineages[j]), (self.features[found[j]], self.lineages[found[j]]))
             for j in known
         )
-        scored = Scored(shares, scores, Verdict(*judged), notes)
+        verdict = self.guard.judge(shares, Measures(*measures), table.placed_shares())
+        shown = int(np.count_nonzero(shares.sum(axis=0)))
+        compared = Comparison(table, self.features, self.lineages, known, shown, verdict)
         if guarded:
-            self._refuse_poor_match(table, scored, named=len(known))
-        return scored
+            if not (with_reads := table.totals() > 0).any():
+                raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
+            if verdict.poor[with_reads].mean() > 0.5 or self.guard.lacks_taxa(verdict, shown):
+                raise compared.refusal()
+        return Scored(shares, scores, verdict, (*notes, *repairs, *compared.notes()), (*compared.findings(),))
 
     def resembles_training(self, table: Table) -> bool:
         """Whether a table seems to be the training samples, or most of them, so that its scores validate nothing."""
-        return self.guard.resembles_training(dense(self.score(table, guarded=False).shares))
-
-    def _refuse_poor_match(self, table: Table, scored: Scored, named: int) -> None:
-        """`named` counts the table's features whose names the model knows."""
-        rows = np.flatnonzero(table.totals())
-        if not len(rows):
-            raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
-        shares = scored.shares if len(rows) == len(table.samples) else scored.shares[rows]
-        shown = int(np.count_nonzero(shares.sum(axis=0)))
-        if scored.verdict.poor[rows].mean() <= 0.5 and not self.guard.lacks_taxa(shares, shown):
-            return
-        if named < min(len(table.features), len(self.features)) / 2:
-            cause = (
-                f"Its names, such as {some(table.features, 2)}, seem to come from another profiler, database or "
-                f"rank than the model's, such as {some(self.features, 2)}. Profile the samples as the training "
-                "samples were, or add lineages with --taxonomy."
-            )
-        else:
-            cause = (
-                "It seems to have been filtered, sequenced too shallowly or taken from another body site. "
-                "Give the whole, unfiltered table of samples like those in training."
-            )
-        raise InputError(
-            f"{table.source} matches the model too poorly to be scored: it shows {shown:,} of the model's "
-            f"{len(self.features):,} features, and its median coverage is "
-            f"{np.median(scored.verdict.coverage[rows]):.0%}. {cause}"
-        )
+        model = self.for_table(table)
+        shares = model.score(table, guarded=False).shares
+        return model.guard.resembles_training(shares[np.flatnonzero(table.totals())])
 
     def _name_pushes(self, shares: Matrix, scores: np.ndarray, calls: np.ndarray) -> list[list[str]]:
         """For each sample, the taxa that most favour its call over the runner-up, and the reverse."""

@@ -72,7 +72,7 @@ def _usual(model: FittedModel) -> np.ndarray | None:
 
 
 def _refuse_little_overlap(model: FittedModel, table: Table, covered: np.ndarray, shown: np.ndarray) -> None:
-    prevalence = model.guard.prevalence
+    prevalence = model.guard.usual.prevalence
     share = prevalence[shown].sum() / prevalence.sum()
     if 2 * covered.sum() <= np.count_nonzero(table.totals()) or share < LEAST_SHOWN:
         raise InputError(
@@ -136,7 +136,7 @@ def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:
 
 
 def _note_unreported(model: FittedModel, shown: np.ndarray) -> list[str]:
-    prevalence = np.where(shown, 0, model.guard.prevalence)
+    prevalence = np.where(shown, 0, model.guard.usual.prevalence)
     common = [j for j in np.argsort(-prevalence) if prevalence[j] > 1 / 2]
     if not common:
         return []

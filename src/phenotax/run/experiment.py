@@ -78,6 +78,7 @@ class Experiment:
         groups = np.arange(len(cohort.y)) if by_profiles else design.groups
         examples = Examples.of(cohort.table, cohort.target, cohort.y, groups)
         examples = replace(examples, studies=studies, covariates=covariates)
+        examples = replace(examples, batches=_batches(cohort, design, studies))
         return cls(cohort, space, design, plan, examples, bool(again), options)
 
     def schedule(self, method: Method, final: bool) -> Schedule:
@@ -219,3 +220,10 @@ def _studies_held_out(cohort: Cohort, design: Design, plan: Plan) -> np.ndarray 
         if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
             return codes
     return None
+
+
+def _batches(cohort: Cohort, design: Design, held_out: np.ndarray | None) -> np.ndarray | None:
+    """Each sample's study as far as that is known, even if the splits mix the studies."""
+    if design.batch_column is not None:
+        return pd.factorize(cohort.metadata[design.batch_column])[0]
+    return held_out if design.studies is None else design.studies

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.data.target import Classes, quantile_bins
 from phenotax.design.lookalikes import link_profiles
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
@@ -25,6 +26,7 @@ from phenotax.scoring.importance import Effects, measure_effects
 # The log-odds, below the least likely known class, of a class that training never saw.
 UNSEEN = 10.0
 FINAL = "all"
+BANDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +133,9 @@ def _model(
     examples: Examples, mix: Mix, call_weights: np.ndarray, adjustment: Adjustment | None
 ) -> tuple[FittedModel, np.ndarray]:
     """The model, with its scores for a few hundred of its training samples."""
-    guard = Guard.learn(examples.shares, examples.target.class_codes(examples.y))
+    # A numeric label is cut into bands, so that a table of only high or low values isn't flagged for that.
+    classes = examples.y if isinstance(examples.target, Classes) else quantile_bins(examples.y, BANDS)
+    guard = Guard.learn(examples.shares, classes, examples.groups, examples.batches, examples.placed)
     about_features = examples.features, examples.lineages, examples.rank, examples.keep_host
     typical = typical_inputs(mix, examples.shares)
     usual = examples.target.matrix(examples.y).mean(axis=0)

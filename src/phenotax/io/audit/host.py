@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.summing import classified_reads
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
 from phenotax.taxa.names import parse_name
@@ -54,7 +55,11 @@ def microbes(table: Table, keep_host: bool) -> Table:
         if table.rank == ALL:
             table = _without_host_in_totals(table, host)
     aside = unclassified | host
-    return table.select(np.flatnonzero(~aside)) if aside.any() else table
+    rest = table.select(np.flatnonzero(~aside)) if aside.any() else table
+    if unclassified.any():
+        reads = classified_reads(rest)
+        rest = rest.left_with(reads, reads + table.select(np.flatnonzero(unclassified)).totals())
+    return rest
 
 
 def _is_host(feature: str, lineage: Lineage) -> bool:

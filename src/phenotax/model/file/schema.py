@@ -9,9 +9,13 @@ from typing import Any
 
 from phenotax.data.target import Classes, Number, class_names
 from phenotax.model.covariates import Adjustment, Encoding
+from phenotax.model.file import format_1
 from phenotax.model.file.archive import Part
 from phenotax.model.fitted import FittedModel
 from phenotax.model.guard import Guard
+from phenotax.model.guard.repairs import Repairs
+from phenotax.model.guard.samples import Limits, Usual
+from phenotax.model.guard.tables import Means
 from phenotax.model.mix import Member, Mix
 from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.predictors.network import Network
@@ -21,13 +25,14 @@ from phenotax.model.transform import Transform
 
 FORMAT = 2
 # For each earlier format, the function that turns its content into that of the next.
-UPGRADES: dict[int, Callable[[Any], Any]] = {1: lambda content: content}  # Format 2 only adds parts.
+UPGRADES: dict[int, Callable[[Any], Any]] = {1: format_1.upgrade}
 
 
 def _model(label: str, classes: tuple[str, ...], **others: Any) -> FittedModel:
     return FittedModel(Classes(label, classes) if classes else Number(label), **others)
 
 
+GUARD = "samples usual limits means depths strangeness repairs"
 PARTS = (
     Part(
         "Model",
@@ -46,7 +51,16 @@ PARTS = (
     Part("Trees", Trees, "roots feature threshold children value intercept votes"),
     Part("Network", Network, "weights biases activation"),
     Part("SupportVectors", SupportVectors, "vectors weights intercept gamma"),
-    Part("Guard", Guard, "prevalence few_found few_rare least_coverage taxa_seen centre spread far likeness"),
+    Part(format_1.TAG, Guard, GUARD, build=format_1.guard),  # Only read: a type is written as its last part.
+    Part("Guard", Guard, GUARD),
+    Part("Usual", Usual, "prevalence few_found centre spread"),
+    Part(
+        "Limits",
+        Limits,
+        "least_coverage least_called least_placed least_likeness most_distance most_surplus most_smallest",
+    ),
+    Part("Means", Means, "centres people variance freedom tolerance"),
+    Part("Repairs", Repairs, "detection_limit"),
     Part("Adjustment", Adjustment, "encoding linear"),
     Part("Encoding", Encoding, "numeric text"),
 )

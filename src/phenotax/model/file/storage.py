@@ -66,6 +66,7 @@ def _checked(model: FittedModel) -> FittedModel:
         and (model.companion is None or _checked(model.companion).target == model.target)
         and np.isfinite(model.mix.scores(probe)).sum() == outputs
         and np.isfinite(model.guard.judge(probe).coverage).all()
+        and all(means.centres.shape == (len(means.people), width) for means in model.guard.means)
         and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
         and all(
             member.predictor.feature.max() < len(typical)

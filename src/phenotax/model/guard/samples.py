@@ -1,0 +1,168 @@
+"""Whether one sample is like the training samples. The limits come from training samples that were held out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from phenotax.data.table import Matrix
+
+# The share of samples like those in training that may be flagged. Five measures divide it between them.
+FALSE_ALARMS = 0.02
+EACH_MEASURE = FALSE_ALARMS / 5
+# Limits are extrapolated from this share of the held-out samples, since a cohort has too few beyond them to count.
+TAIL = 0.2
+# The very furthest count only as far as the rest, since a cohort's failed samples would open the limits to anything.
+FAILED = 0.05
+# However alike the training samples are, one with half their depth or 80% of their coverage is as good.
+HARMLESS_DEPTH, HARMLESS_COVERAGE = 2.0, 0.8
+
+
+class Measures(NamedTuple):
+    """How each sample compares with the usual one.
+
+    Attributes:
+        coverage: Its share in known taxa, lowered in proportion if it has unusually few of the common ones.
+        likeness: The cosine between its fourth roots and their means, which falls when the usual taxa are absent.
+        distance: Its squared distance from those means, in deviations, which grows with taxa in excess.
+        surplus: The log-odds that it has a taxon which samples usually lack.
+        smallest: The logarithm of its smallest share, which is about where its detection ends.
+    """
+
+    coverage: np.ndarray
+    likeness: np.ndarray
+    distance: np.ndarray
+    surplus: np.ndarray
+    smallest: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Measures":
+        return Measures(*(values[rows] for values in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Usual:
+    """What training samples hold.
+
+    Attributes:
+        prevalence: Each feature's share of samples.
+        few_found: The 5th percentile of the summed prevalence of a sample's features.
+        centre: Each feature's mean fourth root.
+        spread: Each feature's deviation, damped so that a nearly constant feature is not blown up.
+    """
+
+    prevalence: np.ndarray
+    few_found: float
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, roots: np.ndarray) -> "Usual":
+        """Summarise the (samples, features) fourth roots of shares."""
+        present = roots > 0
+        prevalence, spread = present.mean(axis=0, dtype=np.float32), roots.std(axis=0)
+        few_found = max(float(np.quantile(present @ prevalence, 0.05)), 1 / len(roots))
+        return cls(prevalence, few_found, roots.mean(axis=0), spread + np.median(spread) + 1e-3)
+
+    def measure(self, shares: np.ndarray) -> Measures:
+        present, roots = (shares > 0).astype(np.float32), fourth_roots(shares)
+        known = np.minimum(shares.sum(axis=1, dtype=np.float64), 1)
+        lengths = np.sqrt(np.einsum("ij,ij->i", roots, roots) * (self.centre @ self.centre))
+        return Measures(
+            coverage=known * np.minimum(present @ self.prevalence / self.few_found, 1),
+            likeness=roots @ self.centre / (lengths + 1e-9),
+            distance=np.square(roots - self.centre) @ self.spread**-2,
+            surplus=self.surplus(shares),
+            smallest=np.log(np.where(shares > 0, shares, 1).min(axis=1)),
+        )
+
+    def surplus(self, shares: Matrix) -> np.ndarray:
+        rarity = 1 - self.prevalence
+        found = (shares > 0).astype(np.float32) @ rarity
+        return np.log((found + 1) / (np.maximum(rarity.sum() - found, 0) + 1))
+
+    def marks(self, shares: np.ndarray) -> np.ndarray:
+        """What tells people apart, and another profiler changes least: abundant taxa that few have."""
+        return np.sqrt(shares) * (1.05 - self.prevalence)
+
+    def views(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which taxa each sample has, and their abundances in deviations from the mean."""
+        return (shares > 0).astype(np.float32), (fourth_roots(shares) - self.centre) / self.spread
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A sample is flagged if one of its `Measures` lies beyond these.
+
+    Attributes:
+        least_called: Below half this coverage a sample gets no call, nor below it if it is foreign too.
+        least_placed: The share of its reads that must be left once those without a taxon are set aside.
+    """
+
+    least_coverage: float
+    least_called: float
+    least_placed: float
+    least_likeness: float
+    most_distance: float
+    most_surplus: float
+    most_smallest: float
+
+    @classmethod
+    def learn(cls, held_out: Measures, classes: np.ndarray, placed: np.ndarray) -> "Limits":
+        """Set each limit where held-out samples seldom go."""
+
+        def most(values: np.ndarray) -> float:
+            return upper_limit(values, classes, EACH_MEASURE)
+
+        def least(fractions: np.ndarray) -> float:
+            """On a logarithmic scale, so that the limit stays above zero."""
+            return float(np.exp(-most(-np.log(np.maximum(fractions, 0.01)))))
+
+        coverage = HARMLESS_COVERAGE * least(held_out.coverage)
+        return cls(
+            least_coverage=coverage,
+            least_called=max(coverage / 2, 0.05),
+            least_placed=float(np.quantile(placed, 0.05)) / HARMLESS_DEPTH,
+            least_likeness=least(held_out.likeness),
+            most_distance=float(np.exp(most(np.log1p(held_out.distance)))),
+            most_surplus=most(held_out.surplus),
+            most_smallest=max(
+                most(held_out.smallest), float(np.median(held_out.smallest) + np.log(HARMLESS_DEPTH))
+            ),
+        )
+
+    def poor(self, measures: Measures) -> np.ndarray:
+        """Which samples can't be called. A shallow one has low coverage too, but its taxa are the usual ones."""
+        foreign = measures.likeness < self.least_likeness * 2 / 3
+        return measures.coverage < np.where(foreign, self.least_called, self.least_called / 2)
+
+
+def fourth_roots(shares: np.ndarray) -> np.ndarray:
+    roots = np.sqrt(shares)
+    return np.sqrt(roots, out=roots)
+
+
+def measure_held_out(shares: np.ndarray, folds: np.ndarray) -> Measures:
+    """Measure each fold's samples against the other folds, with only the features that those would keep."""
+    roots, measured = fourth_roots(shares), np.empty((len(Measures._fields), len(shares)))
+    for fold in np.unique(folds):
+        held = folds == fold
+        rest = roots if held.all() else roots[~held]  # One subject's samples have no others to go by.
+        known = np.count_nonzero(rest, axis=0) >= min(2, len(rest))
+        measured[:, held] = Usual.of(rest).measure(shares[held] * known)
+    return Measures(*measured)
+
+
+def upper_limit(values: np.ndarray, classes: np.ndarray, rate: float) -> float:
+    """What at most `rate` of new values should exceed, even if all are of the class whose values are highest.
+
+    The largest values are taken to thin out exponentially, so the limit is no one sample's value.
+    """
+    codes, positions = np.unique(classes, return_inverse=True)
+    medians = np.array([np.median(values[classes == code]) for code in codes])
+    residuals = values - medians[positions]
+    start, end = np.quantile(residuals, [1 - TAIL, 1 - FAILED])
+    count = (TAIL - FAILED) * len(values)
+    scale = (residuals.clip(start, end) - start).sum() / count
+    # The scale is itself uncertain, which widens the limit when few samples gave it.
+    count = max(count, 1)
+    return float(medians.max() + start + scale * count * ((TAIL / rate) ** (1 / count) - 1))
