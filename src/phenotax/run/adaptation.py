@@ -51,12 +51,13 @@ def adapted(
     assumed = y.mean(keepdims=True) if assumed is None else assumed
     lab = Laboratory(shares, target, labelled, y, groups, assumed, is_guess=prevalence is None)
     mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab)
+    guard = Guard.learn(shares, mix.scores(shares).argmax(axis=1), groups, placed=table.placed_shares()[rows])
     new = replace(
         model,
         mix=mix,
         call_weights=1 / lab.prior if isinstance(target, Classes) else model.call_weights,
         typical=typical_inputs(mix, shares),
-        guard=Guard.learn(shares, subjects=groups),
+        guard=replace(guard, repairs=model.guard.repairs),  # Those that gave the shares it was adapted to
         usual=lab.prior,
         companion=None,
         about=_record(model, table, lab),
