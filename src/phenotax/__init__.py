@@ -15,18 +15,21 @@ if TYPE_CHECKING:
     from phenotax.api.predict import predict
     from phenotax.api.results import Comparison, Result
     from phenotax.api.train import train
+    from phenotax.api.validate import Validated, validate
     from phenotax.data.table import Table
     from phenotax.io.read import read_table
 
 __all__ = [
-    "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "__version__",
+    "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "Validated", "__version__",
     "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "predict", "read_table", "simulate", "train",
+    "validate",
 ]  # fmt: skip
 
-_VERBS = ("adapt", "augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train")
+_VERBS = ("adapt", "augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train", "validate")
 _HOMES = {verb: f"api.{verb}" for verb in _VERBS} | {
     "Classifier": "api.estimators", "Regressor": "api.estimators", "Model": "api.model", "load": "api.model",
     "Comparison": "api.results", "Result": "api.results", "Table": "data.table", "read_table": "io.read",
+    "Validated": "api.validate",
 }  # fmt: skip
 
 

@@ -2,8 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from phenotax.errors import InputError
@@ -26,6 +27,13 @@ def atomic(path: StrPath) -> Iterator[Path]:
         draft = Path(folder, target.name)
         yield draft
         draft.replace(target)
+
+
+def distinct_names(paths: Sequence[StrPath]) -> list[str]:
+    """Files by name, with as few of their folders as it takes to tell them apart."""
+    parts = [Path(path).absolute().parts for path in paths]
+    kept = next(n for n in count(1) if len({path[-n:] for path in parts}) == len(set(parts)))
+    return ["/".join(path[-kept:]) for path in parts]
 
 
 def refuse_overwrite(out: StrPath | None, *inputs: object) -> None:

@@ -117,9 +117,10 @@ class Reading(TypedDict, total=False):
 
 
 class Choosing(TypedDict, total=False):
-    """What is changed in the metadata, without editing it."""
+    """Choosing samples and classes without editing the metadata."""
 
     relabel: Annotated[Mapping[Any, Any] | Sequence[str] | None, Option("Rename or merge classes: OLD=NEW.")]
+    where: Annotated[Sequence[str] | None, Option("Keep only these samples: week=0, site!=ileum, 'age>=18'.")]
 
 
 class Labelling(Choosing, total=False):
@@ -204,6 +205,12 @@ class Adapting(Choosing, total=False):
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
+class Validating(Choosing, Seeding, total=False):
+    subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
+    study: Annotated[str | None, Option("Also score each value of this column.")]
+    report: Annotated[bool, Option("Write the report.", True)]
+
+
 class Augmenting(Seeding, total=False):
     augment: Annotated[float, Option("Synthetic samples for each real one.", 1.0, above=0, most=100)]
 
@@ -237,6 +244,9 @@ class PredictOptions(Predicting, Reading): ...
 
 
 class AdaptOptions(Adapting, Reading): ...
+
+
+class ValidateOptions(Validating, Reading): ...
 
 
 class AugmentOptions(Augmenting, Reading, Labelling): ...

@@ -1,6 +1,7 @@
 """The verb that uses a model."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,10 +12,11 @@ from phenotax.api.model import Model, load, read_for
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.write import write_tsv
-from phenotax.options import PredictOptions, Reading, check_options, pick
+from phenotax.model.fitted import FittedModel
+from phenotax.options import Choosing, PredictOptions, Reading, check_options, pick
 
 if TYPE_CHECKING:
-    from phenotax.run.outside import OutsideCheck
+    from phenotax.run.outside import Outside
 
 
 def predict(
@@ -28,15 +30,14 @@ def predict(
     if outside:
         from phenotax.api.summary import of_performance
 
-        frame.attrs["metrics"] = of_performance(outside.performance, outside.findings) | {
-            "notes": list(outside.notes)
-        }
+        scores = of_performance(outside.outcome.performance, outside.outcome.findings)
+        frame.attrs["metrics"] = scores | {"notes": outside.notes}
     return frame
 
 
 def predict_and_check(
     model: Model | StrPath, table: Any, out: StrPath | None, options: PredictOptions
-) -> tuple[pd.DataFrame, "OutsideCheck | None"]:
+) -> tuple[pd.DataFrame, "Outside | None"]:
     """The predictions, and how they compare with any labels."""
     metadata, label = options["metadata"], options["label"]
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
@@ -47,21 +48,34 @@ def predict_and_check(
         raise InputError(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."
         )
-    if label is None and options["relabel"]:
-        raise InputError("--relabel renames the classes of --label COLUMN, so give that too.")
-    profiles = read_for(fitted, table, pick(options, Reading), metadata, label)
-    frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
-    outside = None
-    if label is not None:
-        from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
-        from phenotax.run.outside import score_outside
-
-        sheet = label_sheet(profiles, table, metadata, label)
-        outside = score_outside(profiles, frame, known_labels(fitted.target, profiles, sheet, label, options))
-        frame["true"] = outside.truth.to_numpy()
+    if label is None and pick(options, Choosing):
+        raise InputError("--relabel and --where are for scoring against --label COLUMN, so give that too.")
+    outside = None if label is None else against_labels(fitted, table, metadata, label, options)
+    if outside:
+        frame = outside.calls
+    else:
+        profiles = read_for(fitted, table, pick(options, Reading), metadata)
+        frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
     if out is not None:
         write_tsv(frame, out)
     return frame, outside
+
+
+def against_labels(
+    model: FittedModel, table: Any, metadata: Any, label: str, options: Mapping[str, Any]
+) -> "Outside":
+    """Read a labelled cohort, predict it, and score the predictions."""
+    from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
+    from phenotax.run.outside import score_outside
+
+    profiles = read_for(model, table, pick(options, Reading), metadata, label)
+    sheet = label_sheet(profiles, table, metadata, label)
+    profiles, labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing)).of_wanted(
+        profiles
+    )
+    covariates = sheet_for(profiles, table, metadata) if model.adjustment else None
+    calls = model.predict(profiles, covariates, bool(options.get("explain")))
+    return score_outside(model, profiles, calls, labels, options)
 
 
 def _check_output(out: Path) -> None:

@@ -15,7 +15,7 @@ from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
 from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
-from phenotax.report.page import summary_html, write_report
+from phenotax.report.page import TRAINING, Text, summary_html, write_report
 from phenotax.report.wording import number
 from phenotax.run.checkpoints import forget
 from phenotax.run.outcome import Evaluation, Outcome
@@ -33,13 +33,14 @@ class Evaluated:
     FILES: ClassVar[tuple[str, ...]] = (
         "metrics.json", "predictions.tsv", "splits.tsv", "importance.tsv", "trials.tsv", "report.html",
     )  # fmt: skip
+    TEXT: ClassVar[Text] = TRAINING
 
     evaluation: Evaluation
 
     @property
     def metrics(self) -> dict[str, Any]:
         """What metrics.json holds."""
-        return (summary.of_comparison if self.evaluation.outcomes[1:] else summary.of_training)(
+        return (summary.of_comparison if self.evaluation.outcomes[1:] else summary.of_outcome)(
             self.evaluation
         )
 
@@ -53,16 +54,19 @@ class Evaluated:
         """The names that `plot` takes."""
         return list(applicable(self.evaluation))
 
+    @property
+    def has_report(self) -> bool:
+        """Whether saving writes the report."""
+        return self.evaluation.outcomes[0].importance is not None
+
     def plot(self, name: str, ax: "Axes | None" = None) -> "Axes":
         """Draw one of the report's figures, on new axes or on `ax`."""
         return draw_figure(name, self.evaluation, ax)
 
     def save(self, out: StrPath) -> None:
         """Write the files that the command line writes. The report comes last."""
-        explained = self.evaluation.outcomes[0].importance is not None
-        self.folder(out).replace(
-            self._write_tables, *([partial(write_report, self.evaluation)] if explained else [])
-        )
+        report = partial(write_report, self.evaluation, text=self.TEXT)
+        self.folder(out).replace(self._write_tables, *([report] if self.has_report else []))
 
     def finished(self, out: Path | None) -> Self:
         """Save to any `out`, where the fits that were kept for resuming are then needless."""
@@ -85,7 +89,7 @@ class Evaluated:
         return f"<phenotax {type(self).__name__} for {target.label!r}: {', '.join(scores)}>"
 
     def _repr_html_(self) -> str:
-        return summary_html(self.evaluation)
+        return summary_html(self.evaluation, self.TEXT)
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         raise NotImplementedError

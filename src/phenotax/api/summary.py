@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from phenotax.data.target import class_names
@@ -14,7 +14,7 @@ from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.scores import Performance, Score, Scores
 
 
-def of_training(evaluation: Evaluation) -> dict[str, Any]:
+def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
     """The metrics of one method, with its scores first for whoever opens the file."""
     (outcome,), design = evaluation.outcomes, evaluation.design
     plain = of_performance(outcome.performance, outcome.findings)
@@ -82,7 +82,9 @@ def model_card(evaluation: Evaluation) -> dict[str, Any]:
     """What a model file says of itself. Findings give only their codes, as their text can name samples."""
     (outcome,), description = evaluation.outcomes, _description(evaluation)
     kept = ("samples", "subjects", "unit", "validation", "seed", "simulated", "versions")
-    scores = _defined(outcome.performance.overall)
+    overall, per_class = outcome.performance.overall, outcome.performance.per_class
+    rates = (per_class[1]["sensitivity"], per_class[1]["specificity"]) if len(per_class) == 2 else ()
+    scores = _defined(replace(overall, each=overall.each + rates))
     return {
         "model": outcome.method.model,
         "settings": deepcopy(dict(outcome.settings)),
@@ -108,6 +110,9 @@ def _description(evaluation: Evaluation) -> dict[str, Any]:
         "samples": len(table.samples),
         "subjects": evaluation.design.subjects,
         "subject_column": evaluation.design.subject_column,
+        "left_out": [
+            {"reason": step.reason, "samples": len(step.samples)} for step in evaluation.cohort.left_out
+        ],
         "features": len(table.features),
         "validation": evaluation.plan.description,
         "seed": evaluation.seed,

@@ -70,6 +70,7 @@ TrainFlags: Any = _flags(options.TrainOptions)
 CompareFlags: Any = _flags(options.CompareOptions)
 PredictFlags: Any = _flags(options.PredictOptions)
 AdaptFlags: Any = _flags(options.AdaptOptions)
+ValidateFlags: Any = _flags(options.ValidateOptions)
 AugmentFlags: Any = _flags(options.AugmentOptions)
 SimulateFlags: Any = _flags(options.Simulation)
 RunFlags: Any = _flags(options.Running)
@@ -136,6 +137,27 @@ def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: Pr
     if out is None:
         terminal.show_frame(frame)
     terminal.show_predictions(frame, outside)
+
+
+@app.command(sort_key=3.5)
+def validate(
+    model: Path,
+    table: Tables,
+    /,
+    *,
+    metadata: Metadata = None,
+    label: str,
+    out: Folder = Path("phenotax-validate"),
+    flags: ValidateFlags = None,
+) -> None:
+    """Test a saved model on an outside cohort, and write a report.
+
+    Args:
+        model: A model.phenotax file.
+        label: The column of the metadata with the truth.
+    """
+    result = phenotax.validate(model, table, metadata, label, out=out, **_options(flags))
+    terminal.show_validation(result, out)
 
 
 @app.command(sort_key=3.7)

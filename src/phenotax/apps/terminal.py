@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
     from phenotax.api.model import Model
     from phenotax.api.results import Result
+    from phenotax.api.validate import Validated
     from phenotax.data.table import Table
     from phenotax.run.outcome import Evaluation
-    from phenotax.run.outside import OutsideCheck
+    from phenotax.run.outside import Outside
 
 SHOWN = (
     "auc", "pr_auc", "accuracy", "balanced_accuracy", "precision", "recall", "f1", "f1_macro", "r2", "mae", "spearman",
@@ -72,10 +73,7 @@ def show_result(result: "Result", out: Path) -> None:
     if outcome.regroupings:
         own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
         say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
-    if outcome.studies:
-        say(evaluation.basis or "")
-        say(f"{TITLES[target.headline]} by study:")
-        _show_rows([[study.name, _ranged(study[target.headline])] for study in outcome.studies])
+    _show_studies(evaluation)
     if covariates := outcome.covariates:
         say(f"{TITLES[target.headline]} with the covariates {some(covariates.columns)}:")
         added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
@@ -125,9 +123,9 @@ def show_frame(frame: "pd.DataFrame") -> None:
     sys.stdout.write("\t".join(map(visible, cells) if sys.stdout.isatty() else cells))
 
 
-def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> None:
+def show_predictions(frame: "pd.DataFrame", outside: "Outside | None") -> None:
     """How many samples were scored, which were flagged, and the scores if labels were given."""
-    for note in [*frame.attrs["notes"], *(outside.notes if outside else ())]:
+    for note in outside.notes if outside else frame.attrs["notes"]:
         say(note, "dim")
     scored = f"Scored {frame['predicted'].count():,} of {counted(len(frame), 'sample')}"
     say(f"{scored}, with a median coverage of {frame['coverage'].median():.0%}.")
@@ -135,12 +133,34 @@ def show_predictions(frame: "pd.DataFrame", outside: "OutsideCheck | None") -> N
         say(f"{flag.capitalize()}: {some(frame['sample_id'][frame['flag'] == flag])}.", "yellow")
     _show_findings([Finding(**finding) for finding in frame.attrs["findings"]])
     if outside:
-        say(
-            f"Against the labels of {counted(outside.performance.overall.samples, 'sample')} (95% intervals):",
-            "bold",
-        )
-        _show_scores(outside.performance)
-        _show_findings(outside.findings)
+        _show_outside(outside)
+
+
+def show_validation(result: "Validated", out: Path) -> None:
+    """What was read, what the model scored on it, and where the files are."""
+    _show_input(result.evaluation)
+    for flag, count in result.evaluation.flags.items():
+        say(f"{flag.capitalize()}: {counted(count, 'scored sample')}.", "yellow")
+    _show_outside(result.evaluation)
+    _show_folder(out, result.has_report)
+
+
+def _show_outside(outside: "Outside") -> None:
+    outcome, target = outside.outcome, outside.cohort.target
+    say(f"\nAgainst the labels of {counted(len(outside.cohort.y), 'sample')} (95% intervals):", "bold")
+    _show_scores(outcome.performance, with_rates=True)
+    if (own := outside.own(target.headline)).interval:
+        say(f"In its own cross-validation, the model's {TITLES[own.metric]} was {_ranged(own)}.")
+    _show_studies(outside)
+    _show_findings(outcome.findings)
+
+
+def _show_studies(evaluation: "Evaluation") -> None:
+    metric = evaluation.cohort.target.headline
+    if studies := evaluation.outcomes[0].studies:
+        say(evaluation.basis or "")
+        say(f"{TITLES[metric]} by study:")
+        _show_rows([[study.name, _ranged(study[metric])] for study in studies])
 
 
 def show_adapted(model: "Model", notes: Sequence[str], out: Path) -> None:
@@ -214,11 +234,14 @@ def _show_roles(evaluation: "Evaluation") -> None:
         say(f"Columns: {'; '.join(f'{role}: {some(names[role])}' for role in ordered)}.", "dim")
 
 
-def _show_scores(performance: Performance) -> None:
+def _show_scores(performance: Performance, with_rates: bool = False) -> None:
     scores = performance.overall.each
     rows = [
         [TITLES[score.metric], _ranged(score)] for score in scores if score.metric in SHOWN and score.interval
     ]
+    if with_rates and len(performance.per_class) == 2:
+        rates = (performance.per_class[1][rate] for rate in ("sensitivity", "specificity"))
+        rows += [[TITLES[rate.metric], _ranged(rate)] for rate in rates if rate.interval]
     if performance.per_class:
         rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
         rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])

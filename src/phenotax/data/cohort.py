@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from phenotax.data.conditions import LeftOut, choose, left_out
 from phenotax.data.labels import interpret
 from phenotax.data.relabelling import relabel
 from phenotax.data.sheet import CATEGORICAL, Sheet, align, column, has_column, upright
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
 from phenotax.data.target import Target
-from phenotax.errors import Finding, InputError, counted, some
+from phenotax.errors import Finding, InputError
 from phenotax.options import Choosing, Labelling
 
 TAXA = "taxa"
@@ -28,6 +30,7 @@ class Cohort:
         y: Each sample's label, as `target` encodes it.
         notes: What joining assumed or left out, in sentences for the user.
         findings: What joining saw that could explain a score.
+        left_out: The table's other samples, by the step that left them out.
     """
 
     tables: Mapping[str, Table]
@@ -36,6 +39,7 @@ class Cohort:
     y: np.ndarray
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def table(self) -> Table:
@@ -48,9 +52,18 @@ class Cohort:
         return replace(self, tables=tables, metadata=self.metadata.iloc[rows], y=self.y[rows])
 
 
+class Described(NamedTuple):
+    """The chosen samples' metadata as `align` gives it, the sheet with the label, notes, and who was left out."""
+
+    frame: pd.DataFrame
+    sheet: Sheet
+    notes: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+
+
 def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
-    frame, sheet, notes = described(table, sheet, label, options)
+    frame, sheet, notes, steps = described(table, sheet, label, options)
     label = column(frame, label, "--label", sheet.source)
     if 2 * len(taxa := set(frame.columns).intersection(table.features) - {label}) > len(table.features):
         frame = frame.drop(columns=list(taxa))  # The sheet is a copy of the table, with more columns.
@@ -58,11 +71,14 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     empty = table.totals()[[place[sample] for sample in frame.index]] == 0
     if empty.all():
         raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
-    if empty.any():
-        notes += (f"Left out {counted(empty.sum(), 'sample')} with no reads: {some(frame.index[empty])}.",)
+    no_reads = left_out("with no reads", frame.index[empty])
+    notes += tuple(step.note for step in no_reads)
     frame = frame[~empty]
     target, assumed = interpret(frame[label], sheet, options)
     y, known = target.encode(frame[label])
+    blank = frame[label].isna().to_numpy()
+    steps += no_reads + left_out("with no label", frame.index[blank])
+    steps += left_out("of other classes", frame.index[~known & ~blank])
     frame = frame[known]
     frame.attrs[CATEGORICAL] = sheet.categorical
     order = sorted(range(len(table.features)), key=table.features.__getitem__)
@@ -75,13 +91,13 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
         lineages=tuple(table.lineages[i] for i in order),
         rank=rank_to_record(table),
     )
-    return Cohort({TAXA: table}, frame, target, y[known], notes + assumed)
+    return Cohort({TAXA: table}, frame, target, y[known], notes + assumed, left_out=steps)
 
 
 def described(
     table: Table, sheet: Sheet, label: str, options: Choosing, known: Collection[str] = ()
-) -> tuple[pd.DataFrame, Sheet, tuple[str, ...]]:
-    """What a sheet and the table itself say of the samples, as `align` gives it; the label's sheet; and notes."""
+) -> Described:
+    """What a sheet and the table itself say of the samples, after any --relabel and then any --where."""
     samples = sorted(table.samples)
     sheets = [upright(sheet, samples), *([table.sheet] if table.sheet and table.sheet is not sheet else [])]
     holder = next((k for k, each in enumerate(sheets) if has_column(each, label)), 0)
@@ -92,7 +108,10 @@ def described(
         own, _ = align(sheets[1], list(frame.index), known)
         own = own.reindex(frame.index)[[name for name in own if not has_column(sheets[0], name)]]
         frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
-    return frame, sheets[holder], notes + changes
+    unlisted = left_out("with no row in the metadata", sorted(set(samples).difference(frame.index)))
+    frame, unmet = choose(frame, options.get("where") or (), sheet.source)
+    notes += changes + tuple(step.note for step in unmet)
+    return Described(frame, sheets[holder], notes, unlisted + unmet)
 
 
 def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import described
+from phenotax.data.conditions import LeftOut, left_out
 from phenotax.data.numerals import to_floats
 from phenotax.data.sheet import Sheet, column, words_for_missing
 from phenotax.data.table import Table
@@ -24,6 +25,8 @@ class KnownLabels:
         metadata: Every column of the sheet, as text.
         y: Each sample's label, as `target` encodes it. It means nothing where `known` is false.
         known: Which samples have a label. At least one has.
+        left_out: The others, by the reason.
+        wanted: Which samples meet any --where.
     """
 
     target: Target
@@ -31,11 +34,21 @@ class KnownLabels:
     y: np.ndarray
     known: np.ndarray
     notes: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    wanted: np.ndarray
+
+    def of_wanted(self, table: Table) -> tuple[Table, "KnownLabels"]:
+        """The table and its labels, without the samples that --where leaves out."""
+        if self.wanted.all():
+            return table, self
+        rows = np.flatnonzero(self.wanted)
+        kept = {name: getattr(self, name)[rows] for name in ("y", "known", "wanted")}
+        return table.take(rows), replace(self, metadata=self.metadata.iloc[rows], **kept)
 
 
 def known_labels(target: Target, table: Table, sheet: Sheet, label: str, options: Choosing) -> KnownLabels:
     """Read a column as a model's target, after any --relabel. A class that the model doesn't know is refused."""
-    frame, sheet, notes = described(table, sheet, label, options, class_names(target))
+    frame, sheet, notes, steps = described(table, sheet, label, options, class_names(target))
     label = column(frame, label, "--label", sheet.source)
     where, given = f"Column {label!r} of {sheet.source}", frame[label].dropna()
     words = words_for_missing(sheet, list(frame.index), label)
@@ -50,11 +63,13 @@ def known_labels(target: Target, table: Table, sheet: Sheet, label: str, options
             f"{where} holds {some(text.unique())}, but the model predicts a number. Check --label, or give such "
             "cells a number with --relabel OLD=NEW."
         )
-    if len(blank := frame.index.difference(given.index)):
-        notes += (f"Left out {counted(len(blank), 'sample')} with no label: {some(blank)}.{taken}",)
+    blank = left_out("with no label", frame.index.difference(given.index))
+    notes += tuple(step.note + taken for step in blank)
+    wanted = pd.Index(table.samples).isin(frame.index) | (not options.get("where"))
     frame = frame.reindex(table.samples)
     y, known = target.encode(frame[label])
-    return KnownLabels(replace(target, label=label), frame.where(frame.notna(), None), y, known, notes)
+    metadata = frame.where(frame.notna(), None)
+    return KnownLabels(replace(target, label=label), metadata, y, known, notes, steps + blank, wanted)
 
 
 def _unknown_classes(where: str, strangers: pd.Series, target: Classes) -> InputError:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from phenotax.data.sheet import Sheet
 from phenotax.data.table import Table, dense
 from phenotax.errors import InputError, some
+from phenotax.files import distinct_names
 from phenotax.io.reconciling import at_common_rank, one_feature_a_taxon
 from phenotax.io.request import sample_name
 from phenotax.io.stacking import stack
@@ -81,10 +82,7 @@ def _files(parts: list[Table]) -> tuple[str, ...]:
         return parts[0].files
     if 2 * sum(len(part.samples) > 1 for part in parts) < len(parts):
         return ()
-    paths = [Path(part.source).absolute().parts for part in parts]
-    # Files of one name are told apart by as few of their folders as it takes.
-    kept = next(n for n in count(1) if len({path[-n:] for path in paths}) == len(set(paths)))
-    names = ["/".join(path[-kept:]) for path in paths]
+    names = distinct_names([part.source for part in parts])
     return tuple(name for name, part in zip(names, parts, strict=True) for _ in part.samples)
 
 

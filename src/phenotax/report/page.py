@@ -1,6 +1,7 @@
 """The HTML page, and the summary that a notebook shows."""
 
 import re
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +11,7 @@ from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
 from phenotax.report.focus import Focus
 from phenotax.report.text import answer
 from phenotax.report.text.methods import methods
-from phenotax.report.text.tables import tables
+from phenotax.report.text.tables import Listing, tables
 from phenotax.report.wording import printable, shorten
 from phenotax.run.outcome import Evaluation
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 SECTIONS = {
     "models": ("Models", "How do the models compare?"),
+    "own": ("Comparison", "Does it do as well as in its own cohort?"),
     "performance": ("Performance", "How well does it predict?"),
     "taxa": ("Taxa", "Which taxa does it use?"),
     "checks": ("Checks", "Does the result hold up?"),
@@ -42,7 +44,32 @@ class Plate(NamedTuple):
     width: float
 
 
-def write_report(evaluation: Evaluation, folder: Path) -> None:
+class Text(NamedTuple):
+    """The parts of a page that depend on the kind of run.
+
+    Attributes:
+        context: Sentences to go under the headline scores.
+        methods: Given the names of the figures, the paragraphs and their references.
+        source: A sentence on where the predictions come from.
+    """
+
+    verdict: Callable[[Focus], str]
+    context: Callable[[Focus], list[str]]
+    tables: Callable[[Focus], Iterator[Listing]]
+    methods: Callable[[Focus, set[str]], tuple[list[str], list[str]]]
+    source: str
+
+
+TRAINING = Text(
+    answer.verdict,
+    answer.ranking,
+    tables,
+    methods,
+    "Each prediction comes from a model that had not seen the sample.",
+)
+
+
+def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) -> None:
     """Write report.html and figures/<name>.svg into a folder."""
     focus, plates = Focus.of(evaluation), []
     (folder / "figures").mkdir(parents=True, exist_ok=True)
@@ -55,15 +82,16 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
             f"{entry.title}: {focused.lead.name}" if focus.compares and name not in SHARED else entry.title
         )
         plates.append(Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width))
-    listings = list(tables(focus))
+    listings = list(text.tables(focus))
     if not answer.has_signal(focus):  # At chance, the leading taxa are only the luckiest.
         plates = [plate for plate in plates if plate.section != "taxa"]
         listings = [listing for listing in listings if listing.section != "taxa"]
-    paragraphs, references = methods(focus, {plate.name for plate in plates})
+    paragraphs, references = text.methods(focus, {plate.name for plate in plates})
     used = {plate.section for plate in plates} | {listing.section for listing in listings}
     page = _render(
         "report.html",
         focus,
+        text,
         sections={name: titles for name, titles in SECTIONS.items() if name in used},
         plates=plates,
         wide=WIDE,
@@ -75,11 +103,11 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
     (folder / "report.html").write_text(page, "utf-8", "replace")
 
 
-def summary_html(evaluation: Evaluation) -> str:
+def summary_html(evaluation: Evaluation, text: Text = TRAINING) -> str:
     """The verdict, scores and findings as a fragment of HTML that takes its colours from the notebook."""
     focus = Focus.of(evaluation)
     return _render(
-        "summary.html", focus, models=[table for table in tables(focus) if table.section == "models"]
+        "summary.html", focus, text, models=[table for table in tables(focus) if table.section == "models"]
     )
 
 
@@ -92,11 +120,11 @@ def _inline(svg: str, name: str) -> str:
     return re.sub(r"\n *", "\n", re.sub(r"<[^>]*>", rename, svg[svg.index("<svg") :]))
 
 
-def _render(template: str, focus: Focus, **parts: Any) -> str:
+def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:
     top = focus.lead.importance if answer.has_signal(focus) else None
     taxa = [] if top is None else top[top["importance"] > 0].head(5).to_dict("records")
-    said = (answer.verdict, answer.tiles, answer.gauge, answer.ranking, answer.findings)
-    parts |= {part.__name__: part(focus) for part in said}
+    parts |= {part.__name__: part(focus) for part in (answer.tiles, answer.gauge, answer.findings)}
+    parts |= {"verdict": text.verdict(focus), "context": text.context(focus), "intro": text.source}
     return _environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -73,17 +73,17 @@ class Outcome:
     held_out: HeldOut
     performance: Performance
     findings: tuple[Finding, ...]
-    confounders: tuple[Confounder, ...]
-    regroupings: tuple[Regrouping, ...]
-    studies: tuple[Scores, ...]
-    transfer: tuple[Transfer, ...]
-    covariates: CovariateScores | None
-    permutation: PermutationTest | None
-    importance: pd.DataFrame | None
-    history: pd.DataFrame
-    trials: pd.DataFrame
-    hidden: np.ndarray | None
-    final: Fold | None
+    confounders: tuple[Confounder, ...] = ()
+    regroupings: tuple[Regrouping, ...] = ()
+    studies: tuple[Scores, ...] = ()
+    transfer: tuple[Transfer, ...] = ()
+    covariates: CovariateScores | None = None
+    permutation: PermutationTest | None = None
+    importance: pd.DataFrame | None = None
+    history: pd.DataFrame = field(default_factory=pd.DataFrame)
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    hidden: np.ndarray | None = None
+    final: Fold | None = None
     differences: tuple[Difference, ...] = ()
 
     @property

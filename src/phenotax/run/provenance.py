@@ -8,12 +8,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from phenotax.files import distinct_names
 from phenotax.options import described, flag
 from phenotax.version import __version__
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "jax", "optax")
 # These change how a result is made or what is written, never its scores.
 INCIDENTAL = ("jobs", "scheduler", "report", "keep_support_vectors")
+MOST_NAMED = 20
 
 
 def versions() -> tuple[tuple[str, str], ...]:
@@ -33,17 +35,27 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(
-        cls, verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type
+        cls,
+        verb: str,
+        table: Any,
+        sheet: Any,
+        label: Any,
+        options: Mapping[str, Any],
+        group: type,
+        model: Any = None,
     ) -> "Origin":
         files = (options[name] for name, option in described(group).items() if option.kind is Path)
-        return cls(_command(verb, table, sheet, label, options, group), _folders(table, sheet, *files))
+        start = [verb] if model is None else [verb, _file(model, "model")]
+        return cls(_command(start, table, sheet, label, options, group), _folders(table, sheet, *files))
 
 
-def _command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type) -> str:
+def _command(
+    start: list[str], table: Any, sheet: Any, label: Any, options: Mapping[str, Any], group: type
+) -> str:
     """The command line that gives the same result, with files by name alone."""
-    tables = table if isinstance(table, list | tuple) else [table]
-    words = ["phenotax", verb, *([_file(t, "table") for t in tables] if len(tables) <= 5 else ["TABLE..."])]
-    words += [] if sheet is None else ["--metadata", _file(sheet, "metadata")]
+    tables = _files(table, "table")
+    words = ["phenotax", *start, *(tables if len(tables) <= MOST_NAMED else ["TABLE..."])]
+    words += [] if sheet is None else ["--metadata", *_files(sheet, "metadata")]
     words += ["--label", str(label)]
     for name, option in described(group).items():
         value = options[name]
@@ -58,6 +70,13 @@ def _command(verb: str, table: Any, sheet: Any, label: Any, options: Mapping[str
         else:
             words += [word for one in (value if option.many else [value]) for word in (flag(name), str(one))]
     return shlex.join(words)
+
+
+def _files(given: Any, role: str) -> list[str]:
+    sources = given if isinstance(given, list | tuple) else [given]
+    if all(isinstance(source, str | os.PathLike) for source in sources):
+        return distinct_names(sources)
+    return [_file(source, role) for source in sources]
 
 
 def _file(source: Any, role: str) -> str:

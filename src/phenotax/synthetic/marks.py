@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.conditions import left_out
 from phenotax.data.table import Table
 from phenotax.errors import counted
 from phenotax.synthetic.simulation import DOMAIN
@@ -29,4 +30,5 @@ def without_synthetic(cohort: Cohort) -> Cohort:
         f"Left out {counted(int(drawn.sum()), 'synthetic sample')}, which would leak test samples into "
         "training. --augment draws them inside each fold."
     )
-    return replace(cohort.take(np.flatnonzero(~drawn)), notes=(*cohort.notes, note))
+    steps = cohort.left_out + left_out("that are synthetic", cohort.metadata.index[drawn])
+    return replace(cohort.take(np.flatnonzero(~drawn)), notes=(*cohort.notes, note), left_out=steps)

@@ -60,6 +60,10 @@ def _explained(focus: Focus) -> bool:
 
 
 def _profiled(focus: Focus) -> bool:
+    if not len(
+        focus.evaluation.plan.splits[0].train
+    ):  # A saved model's report is about its predictions alone.
+        return False
     return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
 
 

@@ -32,24 +32,26 @@ def has_signal(focus: Focus) -> bool:
 
 def verdict(focus: Focus) -> str:
     """The answer in one sentence, with the gravest doubt about it."""
-    metric, value = focus.metric, focus.lead[focus.metric].value or 0
-    label, names = (
-        f"“{shorten(focus.cohort.target.label, 60)}”",
-        [f"“{shorten(name, 60)}”" for name in focus.classes],
-    )
-    if metric not in CHANCE:
+    label = f"“{shorten(focus.cohort.target.label, 60)}”"
+    if focus.metric not in CHANCE:
         return f"Every tested sample has the same {label}, so these splits can't show whether it can be predicted."
     if not has_signal(focus):
         return f"The prediction of {label} can't be told from chance."
-    grade = next((word for least, word in GRADES[metric].items() if value >= least), "only weakly")
-    if len(names) > 2:
-        # With many classes a high AUC can go with many wrong calls, so it earns no grade.
-        claim = f"tells {len(names)} classes of {label} apart with {percent(focus.lead['accuracy'].value)} accuracy"
-    else:
-        claim = f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
     subject = "With its covariates, the microbiome" if focus.with_covariates else "The microbiome"
     doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")
-    return f"{subject} {claim}{doubt}.{_added(focus)}"
+    return f"{subject} {claim(focus)}{doubt}.{_added(focus)}"
+
+
+def claim(focus: Focus) -> str:
+    """What a score above chance comes to, as the predicate of a sentence."""
+    label = f"“{shorten(focus.cohort.target.label, 60)}”"
+    names = [f"“{shorten(name, 60)}”" for name in focus.classes]
+    if len(names) > 2:
+        # With many classes a high AUC can go with many wrong calls, so it earns no grade.
+        return f"tells {len(names)} classes of {label} apart with {percent(focus.lead['accuracy'].value)} accuracy"
+    value = focus.lead[focus.metric].value or 0
+    grade = next((word for least, word in GRADES[focus.metric].items() if value >= least), "only weakly")
+    return f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
 
 
 def _added(focus: Focus) -> str:
@@ -90,7 +92,7 @@ def tiles(focus: Focus) -> list[Tile]:
             tile(title, one["sensitivity"], f"Share of “{shorten(one.name, 30)}” samples called right")
             for title, one in zip(("Sensitivity", "Specificity"), performance.per_class[::-1], strict=True)
         ]
-    return made
+    return made[:1] + [tile for tile in made[1:] if tile.interval]
 
 
 def gauge(focus: Focus) -> dict[str, Any] | None:

@@ -28,6 +28,7 @@ def tables(focus: Focus) -> Iterator[Listing]:
         _scores(focus),
         _classes(focus),
         _taxa(focus),
+        _left_out(focus),
         _roles(focus),
         _regroupings(focus),
         _levels(focus),
@@ -39,14 +40,14 @@ def tables(focus: Focus) -> Iterator[Listing]:
             yield table
 
 
-def _cell(score: Score) -> tuple[str, str]:
+def cell(score: Score) -> tuple[str, str]:
     return shown(score), span(score)
 
 
 def _models(focus: Focus) -> Listing:
     metrics = focus.cohort.target.key_metrics
     outcomes = focus.outcomes if focus.compares else ()
-    rows = [[outcome.name, *(_cell(outcome[metric]) for metric in metrics)] for outcome in outcomes]
+    rows = [[outcome.name, *(cell(outcome[metric]) for metric in metrics)] for outcome in outcomes]
     return Listing(
         "models", "Scores with 95% intervals", ["Model", *(TITLES[m] for m in metrics)], rows, True
     )
@@ -57,7 +58,7 @@ def _scores(focus: Focus) -> Listing:
     guess = f"“{shorten(performance.guess, 30)}”" if performance.per_class else "the mean"
     scores = (score for score in performance.overall.each if score.metric in TITLES)
     rows = [
-        [TITLES[score.metric], _cell(score), shown(performance.baseline[score.metric])] for score in scores
+        [TITLES[score.metric], cell(score), shown(performance.baseline[score.metric])] for score in scores
     ]
     head = ["Score", f"{focus.lead.name} (95% interval)", f"Always guessing {guess}"]
     return Listing("performance", "All scores", head, rows)
@@ -65,7 +66,7 @@ def _scores(focus: Focus) -> Listing:
 
 def _classes(focus: Focus) -> Listing:
     per_class = focus.lead.performance.per_class
-    rows = [[shorten(one.name, LONGEST), f"{one.samples:,}", *map(_cell, one.each)] for one in per_class]
+    rows = [[shorten(one.name, LONGEST), f"{one.samples:,}", *map(cell, one.each)] for one in per_class]
     head = [TITLES[score.metric] for one in per_class[:1] for score in one.each]
     return Listing("performance", "Scores by class", ["Class", "Samples", *head], rows)
 
@@ -92,6 +93,18 @@ def _taxa(focus: Focus) -> Listing:
     return Listing("taxa", "The top taxa in numbers (importance.tsv has them all)", head, rows)
 
 
+def _left_out(focus: Focus) -> Listing:
+    steps = focus.cohort.left_out
+    remaining = len(focus.cohort.y) + sum(len(step.samples) for step in steps)
+    rows = [["All samples", "", f"{remaining:,}"]] if steps else []
+    for step in steps:
+        remaining -= len(step.samples)
+        rows.append(
+            [f"Those {shorten(step.reason, 2 * LONGEST)}", f"{len(step.samples):,}", f"{remaining:,}"]
+        )
+    return Listing("checks", "Who was left out, and why", ["Step", "Left out", "Remaining"], rows, open=True)
+
+
 def _roles(focus: Focus) -> Listing:
     roles = focus.evaluation.roles(focus.lead)
     rows = [[shorten(role.column.name, LONGEST), role.name, role.evidence, role.override] for role in roles]
@@ -112,7 +125,7 @@ def _levels(focus: Focus) -> Listing:
     for column in focus.lead.confounders:
         for level in column.levels:
             names = shorten(column.name, LONGEST), shorten(level.name, LONGEST)
-            rows.append([*names, f"{level.samples:,}", _cell(*level.each)])
+            rows.append([*names, f"{level.samples:,}", cell(*level.each)])
     head = ["Column", "Level", "Samples", TITLES[focus.cohort.target.headline]]
     return Listing("checks", "The microbiome's score within each level of its rivals", head, rows)
 

@@ -1,0 +1,113 @@
+"""What the page says of a saved model on an outside cohort, where that differs from a training run."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from phenotax.data.target import CHANCE
+from phenotax.errors import counted
+from phenotax.report.focus import Focus
+from phenotax.report.page import Text
+from phenotax.report.text import answer
+from phenotax.report.text.methods import REFERENCES
+from phenotax.report.text.tables import Listing, cell, tables
+from phenotax.report.wording import number, percent, shorten, shown, span
+from phenotax.run.outside import Outside
+from phenotax.scoring.scores import TITLES
+from phenotax.version import __version__
+
+# What each kind of finding adds to the verdict, gravest first.
+DOUBTS = {
+    "inseparable": "a metadata column can't be told from the label",
+    "no-call": "many samples got no call",
+    "off-centre": "its saved threshold doesn't suit this cohort",
+    "lower-outside": "that is worse than in its own cohort",
+}
+SEEN = {
+    "training-samples": "This is no validation: these seem to be the samples that the model was trained on.",
+    "adapted-samples": "This is no validation: these seem to be the samples that the model was adapted with.",
+}
+
+
+def verdict(focus: Focus) -> str:
+    """The answer in one sentence."""
+    codes, label = (
+        {finding.code for finding in focus.lead.findings},
+        f"“{shorten(focus.cohort.target.label, 60)}”",
+    )
+    if seen := [sentence for code, sentence in SEEN.items() if code in codes]:
+        return seen[0]
+    if focus.metric not in CHANCE:
+        if not focus.classes:
+            return (
+                f"Every sample has the same {label}, so this cohort can't show whether the model predicts it."
+            )
+        return (
+            f"Every sample is “{shorten(focus.lead.performance.guess, 60)}”, and the model calls"
+            f" {percent(focus.lead['accuracy'].value)} of them so. One class can't show whether it tells classes apart."
+        )
+    if "reversed" in codes:
+        return f"In this cohort, the model has {label} the wrong way round."
+    if not answer.has_signal(focus):
+        if "off-centre" in codes:
+            return f"In this cohort, the model puts {label} in a useful order, but its values are off."
+        return f"In this cohort, the model's prediction of {label} can't be told from chance."
+    doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in codes), "")
+    return f"In this cohort, the model {answer.claim(focus)}{doubt}."
+
+
+def context(focus: Focus) -> list[str]:
+    """Sentences on the model's own score, and on the samples that had no call or a flag."""
+    run, sentences = cast(Outside, focus.evaluation), []
+    if (own := run.own(focus.metric)).interval:
+        sentences.append(
+            f"In its own cross-validation, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
+        )
+    left, flagged = sum(len(step.samples) for step in run.cohort.left_out), sum(run.flags.values())
+    uncalled = int(run.calls["predicted"].isna().sum())
+    sentences.append(
+        f"Of the table's {counted(len(run.cohort.y) + left, 'sample')}, {len(run.cohort.y):,} were scored,"
+        f" {flagged or 'none'} of them with a flag, and {uncalled or 'none'} got no call."
+    )
+    return sentences
+
+
+def listings(focus: Focus) -> Iterator[Listing]:
+    """The two sets of scores side by side, the usual tables, and the flags."""
+    run, performance = cast(Outside, focus.evaluation), focus.lead.performance
+    scores = [focus.lead[metric] for metric in (*focus.cohort.target.key_metrics, "brier")]
+    if len(focus.classes) == 2:
+        scores[1:1] = [performance.per_class[1]["sensitivity"], performance.per_class[1]["specificity"]]
+    rows = [[TITLES[s.metric], cell(s), cell(run.own(s.metric))] for s in scores if s.interval]
+    rows.append(["Samples", f"{len(run.cohort.y):,}", f"{run.model.about.get('samples', 0) or '–':}"])
+    head = ["Score", "This cohort", "Its own cross-validation"]
+    yield Listing("own", "Scores with 95% intervals", head, rows, open=True)
+    yield from tables(focus)
+    if flags := [[flag.capitalize(), f"{count:,}"] for flag, count in run.flags.items()]:
+        yield Listing(
+            "checks", "Flags among the scored samples", ["Flag", "Samples"], flags, open=True, prose=True
+        )
+
+
+def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
+    """The paragraph, and the work that it cites."""
+    run = cast(Outside, focus.evaluation)
+    about, performance = run.model.about, focus.lead.performance
+    trained = f", trained on {counted(about['samples'], 'sample')}" if "samples" in about else ""
+    sizes = ", ".join(f"{one.samples:,} “{one.name}”" for one in performance.per_class)
+    sentences = [
+        f"We used phenotax {__version__} to apply a saved model of “{run.model.target.label}” ({focus.lead.name}"
+        f"{trained}) to {focus.size}{f' ({sizes})' if sizes else ''}.",
+        "Features were matched to the model's by taxon, and nothing was fitted to these samples.",
+    ]
+    if run.threshold is not None:
+        sentences.append(
+            f"A sample was called “{focus.classes[1]}” when its probability passed the model's saved threshold of"
+            f" {number(run.threshold)}."
+        )
+    sentences.append("The 95% intervals come from a Bayesian bootstrap of subjects (Rubin 1981).")
+    if "validation" in about:
+        sentences.append(f"The model's own scores are from {about['validation']}.")
+    return [" ".join(sentences)], [REFERENCES["Rubin 1981"]]
+
+
+OUTSIDE = Text(verdict, context, listings, methods, "Each prediction comes from the saved model, as it is.")

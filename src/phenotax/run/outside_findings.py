@@ -1,0 +1,97 @@
+"""What qualifies a saved model's score on an outside cohort."""
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.table import Table
+from phenotax.data.target import CHANCE, Classes, Target
+from phenotax.errors import Finding, counted
+from phenotax.model.fitted import FittedModel
+from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.performance import chance_findings, point_scores
+from phenotax.scoring.scores import TITLES, Performance, Score
+
+# The share of samples with no call or a flag from which a count is not enough, and a finding is due.
+MANY = 0.1
+ADAPT = "`phenotax adapt` fits the model to this laboratory; validate the result on other samples than it was given."
+
+
+def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding, ...]:
+    """Whether the model has seen these samples before."""
+    return ()
+
+
+def of_scores(target: Target, performance: Performance, own: Score) -> tuple[Finding, ...]:
+    """What the scores show, beside the model's `own` cross-validated one."""
+    headline = performance.overall[target.headline]
+    if headline.interval is None:
+        return (_one_label(target, performance),)
+    title, high = TITLES[headline.metric], headline.interval[1]
+    if isinstance(target, Classes) and high < CHANCE["auc"]:
+        message = (
+            f"The model ranks these samples the wrong way round: its AUC is {headline.value:.2f}. Check that the"
+            " classes mean what they did in training, and that no --relabel swaps them."
+        )
+        return (Finding("reversed", message), *chance_findings(headline))
+    findings = chance_findings(headline) + _off_centre(target, performance)
+    if own.value is not None and high < own.value:
+        message = (
+            f"The model does worse here than in its own cohort: {title} is {headline.value:.2f}, against"
+            f" {own.value:.2f} in cross-validation. Expect this cohort's figure, not that one, of new laboratories."
+        )
+        findings += (Finding("lower-outside", message),)
+    return findings
+
+
+def _one_label(target: Target, performance: Performance) -> Finding:
+    if not isinstance(target, Classes):
+        message = (
+            f"Every sample has the same {target.label!r}, so only the size of the errors can be measured."
+        )
+        return Finding("one-class", message)
+    message = (
+        f"Every scored sample is {performance.guess!r}, so there is no AUC, only the share that were called so."
+        " A model that gave everyone that call would do as well. Add samples of another class."
+    )
+    return Finding("one-class", message)
+
+
+def _off_centre(target: Target, performance: Performance) -> tuple[Finding, ...]:
+    """Another laboratory often moves every answer one way, which spoils the calls and leaves their order."""
+    overall = performance.overall
+    if not isinstance(target, Classes):
+        order, fit = overall["spearman"], overall["r2"]
+        if not order.interval or order.interval[0] <= 0 or (fit.value or 0) > 0:
+            return ()
+        message = (
+            f"The predictions are in a useful order (Spearman correlation {order.value:.2f}) but off in level or"
+            f" scale (R² {fit.value:.2f}). Check that {target.label!r} is in the unit that it had in training. {ADAPT}"
+        )
+        return (Finding("off-centre", message),)
+    rates = [(one["sensitivity"], one.name) for one in performance.per_class if one.samples]
+    rate, name = min(rates, key=lambda pair: pair[0].value or 0)
+    if not rate.interval or rate.interval[1] >= 1 / target.outputs or chance_findings(overall["auc"]):
+        return ()
+    message = (
+        f"The model ranks these samples better than chance, but calls only {rate.value:.0%} of {name!r} right, so"
+        f" its saved threshold doesn't suit this cohort. {ADAPT}"
+    )
+    return (Finding("off-centre", message),)
+
+
+def of_calls(labelled: pd.DataFrame, held_out: HeldOut, flagged: np.ndarray) -> tuple[Finding, ...]:
+    """Say so if many of the labelled samples' predictions were withheld, or many of those scored are flagged."""
+    findings = []
+    if (withheld := labelled["predicted"].isna()).mean() >= MANY:
+        message = (
+            f"{withheld.sum():,} of {counted(len(labelled), 'labelled sample')} got no call, so the scores describe"
+            " only the rest, which may be the easier ones. The column `flag` of the predictions says why."
+        )
+        findings.append(Finding("no-call", message))
+    if flagged.mean() >= MANY:
+        metric = held_out.target.headline
+        rest = None if flagged.all() else point_scores(held_out.take(~flagged))[metric].value
+        message = f"{flagged.sum():,} of {counted(len(flagged), 'scored sample')} have a flag, and count in the scores."
+        without = "" if rest is None else f" Without them, {TITLES[metric]} is {rest:.2f}."
+        findings.append(Finding("flagged", message + without))
+    return tuple(findings)
