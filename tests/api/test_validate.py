@@ -97,7 +97,9 @@ def test_repeats_of_a_subject_do_not_narrow_the_intervals(model, halves, subject
     rows = pd.concat([sheet] * 4).rename(columns={"sample_id": "who"}).assign(sample_id=ids)
     rows["who"] = "of " + rows["who"]
     once = phenotax.validate(model, theirs, sheet, "label").metrics
-    repeated = phenotax.validate(model, pd.concat([theirs] * 4).set_axis(ids), rows, "label", subject=subject).metrics
+    repeated = phenotax.validate(
+        model, pd.concat([theirs] * 4).set_axis(ids), rows, "label", subject=subject
+    ).metrics
     assert (repeated["samples"], repeated["subjects"]) == (160, 40)
     assert repeated["intervals"]["auc"] == pytest.approx(once["intervals"]["auc"], abs=0.02)
 
@@ -122,3 +124,11 @@ def test_a_refused_cohort_leaves_no_folder(model, halves, tmp_path):
     with pytest.raises(InputError, match="--relabel"):
         phenotax.validate(model, *halves[1:], "third", out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_training_samples_are_no_validation(model, halves, tmp_path):
+    ours, _, sheet = halves
+    assert codes(phenotax.validate(model, ours, sheet, "label", out=tmp_path))[0] == "training-samples"
+    assert "<h1>This is no validation" in (tmp_path / "report.html").read_text()
+    scored = phenotax.predict(model, ours, metadata=sheet, label="label").attrs["metrics"]
+    assert scored["findings"][0]["code"] == "training-samples"

@@ -40,7 +40,7 @@ class Validated(Evaluated):
                 plain[score.metric] = score.value
                 plain["intervals"] |= {score.metric: list(score.interval)} if score.interval else {}
         kept = ("scores", "intervals", "samples", "subjects", "validation", "trained")
-        own = {name: deepcopy(run.model.about[name]) for name in kept if name in run.model.about}
+        own = {name: deepcopy(run.training[name]) for name in kept if name in run.training}
         return plain | {"flags": run.flags, "no_call": int(run.calls["predicted"].isna().sum()), "own": own}
 
     @property

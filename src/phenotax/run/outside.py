@@ -59,6 +59,11 @@ class Outside(Evaluation):
         flags = self.calls["flag"][self.calls["sample_id"].isin(self.cohort.table.samples)]
         return {str(flag): int(count) for flag, count in flags[flags != ""].value_counts().items()}
 
+    @property
+    def training(self) -> Mapping[str, Any]:
+        """What the model's file says of its training, before any adapting."""
+        return _training(self.model)
+
     def own(self, metric: Metric) -> Score:
         """A score from the model's own cross-validation, if its file has it."""
         return _own_score(self.model, metric)
@@ -96,8 +101,12 @@ def score_outside(
 
 
 def _own_score(model: FittedModel, metric: Metric) -> Score:
-    interval = model.about.get("intervals", {}).get(metric)
-    return Score(metric, model.about.get("scores", {}).get(metric), interval and tuple(interval))
+    interval = _training(model).get("intervals", {}).get(metric)
+    return Score(metric, _training(model).get("scores", {}).get(metric), interval and tuple(interval))
+
+
+def _training(model: FittedModel) -> Mapping[str, Any]:
+    return model.about.get("origin", model.about)
 
 
 def _scored_cohort(table: Table, calls: pd.DataFrame, labels: KnownLabels) -> tuple[Cohort, np.ndarray]:

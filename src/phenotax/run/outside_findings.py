@@ -17,8 +17,29 @@ ADAPT = "`phenotax adapt` fits the model to this laboratory; validate the result
 
 
 def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding, ...]:
-    """Whether the model has seen these samples before."""
-    return ()
+    """Whether the model has seen a table's samples before. Either all of them or those scored may show that."""
+    parts = [table] if len(table.samples) == len(scored.samples) else [table, scored]
+    if not any(map(model.resembles_training, parts)):
+        return ()
+    if not (adapted := model.about.get("adapted")):
+        message = (
+            "These samples, or most of them, seem to be those that the model was trained on: their mean profile is"
+            " closer to the training mean than that of other samples would be. The scores are then far too good, and"
+            " validate nothing. Quote the model's cross-validated scores, or give samples that it has not seen."
+        )
+        return (Finding("training-samples", message),)
+    labelled = adapted["labelled"]
+    if count := sum(labelled.values()) if isinstance(labelled, dict) else labelled:
+        message = (
+            f"These seem to be the samples that the model was adapted with, of which {count:,} had a label. It has"
+            " learned from those labels, so the scores are too good. Validate it on other samples of this laboratory."
+        )
+        return (Finding("adapted-samples", message),)
+    message = (
+        "These seem to be the samples that the model was adapted with. It saw none of their labels, so the scores are"
+        " fair for this batch, but it was centred on them, and may do less well on the next."
+    )
+    return (Finding("adapted-batch", message),)
 
 
 def of_scores(target: Target, performance: Performance, own: Score) -> tuple[Finding, ...]:

@@ -58,9 +58,10 @@ def verdict(focus: Focus) -> str:
 def context(focus: Focus) -> list[str]:
     """Sentences on the model's own score, and on the samples that had no call or a flag."""
     run, sentences = cast(Outside, focus.evaluation), []
+    when = ", before it was adapted" if "adapted" in run.model.about else ""
     if (own := run.own(focus.metric)).interval:
         sentences.append(
-            f"In its own cross-validation, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
+            f"In its own cross-validation{when}, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
         )
     left, flagged = sum(len(step.samples) for step in run.cohort.left_out), sum(run.flags.values())
     uncalled = int(run.calls["predicted"].isna().sum())
@@ -78,7 +79,13 @@ def listings(focus: Focus) -> Iterator[Listing]:
     if len(focus.classes) == 2:
         scores[1:1] = [performance.per_class[1]["sensitivity"], performance.per_class[1]["specificity"]]
     rows = [[TITLES[s.metric], cell(s), cell(run.own(s.metric))] for s in scores if s.interval]
-    rows.append(["Samples", f"{len(run.cohort.y):,}", f"{run.model.about.get('samples', 0) or '–':}"])
+    rows.append(
+        [
+            "Samples",
+            f"{len(run.cohort.y):,}",
+            f"{run.training['samples']:,}" if "samples" in run.training else "–",
+        ]
+    )
     head = ["Score", "This cohort", "Its own cross-validation"]
     yield Listing("own", "Scores with 95% intervals", head, rows, open=True)
     yield from tables(focus)
@@ -91,13 +98,14 @@ def listings(focus: Focus) -> Iterator[Listing]:
 def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
     """The paragraph, and the work that it cites."""
     run = cast(Outside, focus.evaluation)
-    about, performance = run.model.about, focus.lead.performance
+    about, performance = run.training, focus.lead.performance
     trained = f", trained on {counted(about['samples'], 'sample')}" if "samples" in about else ""
+    trained += " and adapted since" if "adapted" in run.model.about else ""
     sizes = ", ".join(f"{one.samples:,} “{one.name}”" for one in performance.per_class)
     sentences = [
         f"We used phenotax {__version__} to apply a saved model of “{run.model.target.label}” ({focus.lead.name}"
         f"{trained}) to {focus.size}{f' ({sizes})' if sizes else ''}.",
-        "Features were matched to the model's by taxon, and nothing was fitted to these samples.",
+        "Features were matched to the model's by taxon, and the model was not changed.",
     ]
     if run.threshold is not None:
         sentences.append(
