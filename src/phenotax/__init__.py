@@ -25,7 +25,18 @@ __all__ = [
     "validate",
 ]  # fmt: skip
 
-_VERBS = ("adapt", "augment", "compare", "convert", "demo", "inspect", "predict", "simulate", "train", "validate")
+_VERBS = (
+    "adapt",
+    "augment",
+    "compare",
+    "convert",
+    "demo",
+    "inspect",
+    "predict",
+    "simulate",
+    "train",
+    "validate",
+)
 _HOMES = {verb: f"api.{verb}" for verb in _VERBS} | {
     "Classifier": "api.estimators", "Regressor": "api.estimators", "Model": "api.model", "load": "api.model",
     "Comparison": "api.results", "Result": "api.results", "Table": "data.table", "read_table": "io.read",

@@ -11,7 +11,7 @@ from phenotax.files import StrPath, refuse_overwrite
 from phenotax.model.file.storage import is_model_file
 from phenotax.model.fitted import FittedModel
 from phenotax.model.genera import BY_GENUS
-from phenotax.options import AdaptOptions, Reading, check_options, pick
+from phenotax.options import AdaptOptions, Choosing, Reading, check_options, pick
 from phenotax.run.adaptation import adapted
 
 
@@ -46,9 +46,9 @@ def adapt_and_note(
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
     if out is not None:
         _check_output(Path(out))
-    if label is None and (metadata is not None or options["relabel"]):
+    if label is None and (metadata is not None or pick(options, Choosing)):
         raise InputError(
-            "--metadata and --relabel are for known labels. Name their column with --label COLUMN."
+            "--metadata, --relabel and --where are for known labels. Name their column with --label COLUMN."
         )
     first = (model if isinstance(model, Model) else load(model)).fitted
     _check_model(first, options)
@@ -58,7 +58,7 @@ def adapt_and_note(
     labels = None
     if label is not None:
         sheet = label_sheet(profiles, table, metadata, label)
-        labels = known_labels(fitted.target, profiles, sheet, label, options)
+        profiles, labels = known_labels(fitted.target, profiles, sheet, label, options).of_wanted(profiles)
         # Samples with no label are used here, so the notes that they were left out would be untrue.
         profiles = profiles.noting(
             *(n for n in labels.notes if "with no row" not in n and "with no label" not in n)
