@@ -75,7 +75,7 @@ def against_labels(
     )
     covariates = sheet_for(profiles, table, metadata) if model.adjustment else None
     calls = model.predict(profiles, covariates, bool(options.get("explain")))
-    return score_outside(model, profiles, calls, labels, options)
+    return score_outside(model.for_table(profiles), profiles, calls, labels, options)
 
 
 def _check_output(out: Path) -> None:

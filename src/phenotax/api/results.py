@@ -15,7 +15,8 @@ from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
 from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
-from phenotax.report.page import TRAINING, Text, summary_html, write_report
+from phenotax.report.page import summary_html, write_report
+from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.wording import number
 from phenotax.run.checkpoints import forget
 from phenotax.run.outcome import Evaluation, Outcome

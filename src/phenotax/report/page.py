@@ -1,7 +1,6 @@
 """The HTML page, and the summary that a notebook shows."""
 
 import re
-from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,8 +9,8 @@ from phenotax.errors import counted
 from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
 from phenotax.report.focus import Focus
 from phenotax.report.text import answer
-from phenotax.report.text.methods import methods
-from phenotax.report.text.tables import Listing, tables
+from phenotax.report.text.parts import TRAINING, Text
+from phenotax.report.text.tables import tables
 from phenotax.report.wording import printable, shorten
 from phenotax.run.outcome import Evaluation
 
@@ -42,31 +41,6 @@ class Plate(NamedTuple):
     caption: str
     svg: str
     width: float
-
-
-class Text(NamedTuple):
-    """The parts of a page that depend on the kind of run.
-
-    Attributes:
-        context: Sentences to go under the headline scores.
-        methods: Given the names of the figures, the paragraphs and their references.
-        source: A sentence on where the predictions come from.
-    """
-
-    verdict: Callable[[Focus], str]
-    context: Callable[[Focus], list[str]]
-    tables: Callable[[Focus], Iterator[Listing]]
-    methods: Callable[[Focus, set[str]], tuple[list[str], list[str]]]
-    source: str
-
-
-TRAINING = Text(
-    answer.verdict,
-    answer.ranking,
-    tables,
-    methods,
-    "Each prediction comes from a model that had not seen the sample.",
-)
 
 
 def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) -> None:

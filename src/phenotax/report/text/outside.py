@@ -6,9 +6,9 @@ from typing import cast
 from phenotax.data.target import CHANCE
 from phenotax.errors import counted
 from phenotax.report.focus import Focus
-from phenotax.report.page import Text
 from phenotax.report.text import answer
 from phenotax.report.text.methods import REFERENCES
+from phenotax.report.text.parts import Text
 from phenotax.report.text.tables import Listing, cell, tables
 from phenotax.report.wording import number, percent, shorten, shown, span
 from phenotax.run.outside import Outside
