@@ -173,16 +173,16 @@ class Guard:
         some = dense(shares[_some(shares, MOST_PAIRED)])
         views = self.usual.views(some)
         people = tables.count_people(self.usual.marks(some), views[0], self.strangeness)
-        if people < FEWEST_PEOPLE:
-            return None, people
+        # The mean of very few people strays further than a bell curve allows for.
+        cautious = max(people - 1, 0.5)
         deepest, shallowest, deviation = self.depths
-        margin = NormalDist().inv_cdf(1 - tables.EACH_TEST / 2) * deviation / people**0.5
+        margin = NormalDist().inv_cdf(1 - tables.EACH_TEST / 2) * deviation / cautious**0.5
         if smallest.mean() > shallowest + margin:
             return Fault.SHALLOW, people
         if smallest.mean() < deepest - margin:
             return Fault.DEEP, people
         for fault, means, view in zip((Fault.TAXA, Fault.ABUNDANCES), self.means, views, strict=False):
-            if means.is_shifted(view, people):
+            if means.is_shifted(view, cautious):
                 return fault, people
         return None, people
 

@@ -23,7 +23,10 @@ SIGNS = {
 # Each fault's likely cause in a whole table, and what would remove it.
 CAUSES = {
     Fault.SET_ASIDE: ("another database, or a taxonomy that lacks some features", "Profile as in training"),
-    Fault.SHALLOW: ("a detection limit, rounding or shallow sequencing", "Give the unfiltered table"),
+    Fault.SHALLOW: (
+        "a detection limit, rounding, or shallow sequencing such as 16S",
+        "Give the unfiltered table",
+    ),
     Fault.SURPLUS: ("a pseudocount, or a less strict profiler", "Give the table with its zeros"),
     Fault.DEEP: ("deeper sequencing, or a filter on the training table", "Process it as in training"),
     Fault.TAXA: (

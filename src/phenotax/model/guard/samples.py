@@ -61,9 +61,15 @@ class Usual:
         present = roots > 0
         prevalence, spread = present.mean(axis=0, dtype=np.float32), roots.std(axis=0)
         few_found = max(float(np.quantile(present @ prevalence, 0.05)), 1 / len(roots))
-        return cls(prevalence, few_found, roots.mean(axis=0), spread + np.median(spread) + 1e-3)
+        damping = np.median(spread[spread > 0]) if spread.any() else 0
+        return cls(prevalence, few_found, roots.mean(axis=0), spread + damping + 1e-3)
+
+    def known(self, shares: np.ndarray) -> np.ndarray:
+        """The shares without the features that no sample had, such as those that an adapted model leaves out."""
+        return shares if self.prevalence.all() else shares * (self.prevalence > 0)
 
     def measure(self, shares: np.ndarray) -> Measures:
+        shares = self.known(shares)
         present, roots = (shares > 0).astype(np.float32), fourth_roots(shares)
         known = np.minimum(shares.sum(axis=1, dtype=np.float64), 1)
         lengths = np.sqrt(np.einsum("ij,ij->i", roots, roots) * (self.centre @ self.centre))
@@ -76,16 +82,17 @@ class Usual:
         )
 
     def surplus(self, shares: Matrix) -> np.ndarray:
-        rarity = 1 - self.prevalence
+        rarity = (1 - self.prevalence) * (self.prevalence > 0)
         found = (shares > 0).astype(np.float32) @ rarity
         return np.log((found + 1) / (np.maximum(rarity.sum() - found, 0) + 1))
 
     def marks(self, shares: np.ndarray) -> np.ndarray:
         """What tells people apart, and another profiler changes least: abundant taxa that few have."""
-        return np.sqrt(shares) * (1.05 - self.prevalence)
+        return np.sqrt(self.known(shares)) * (1.05 - self.prevalence)
 
     def views(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which taxa each sample has, and their abundances in deviations from the mean."""
+        shares = self.known(shares)
         return (shares > 0).astype(np.float32), (fourth_roots(shares) - self.centre) / self.spread
 
 

@@ -14,7 +14,7 @@ EACH_TEST = FALSE_ALARMS / 3
 HARMLESS_SHIFT = 0.05
 # A new study may lie this many times as far from the training studies as they typically do from each other.
 STUDY_REACH = 1.75
-# Fewer people than this give neither a study's distance nor a table's.
+# A study of fewer people than this tells nothing of how studies differ.
 FEWEST_PEOPLE = 4
 GRAIN = 0.04
 # Two samples may be one person's if their departures from the table's mean have this cosine.
