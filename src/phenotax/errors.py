@@ -26,6 +26,7 @@ DOUBTS = {
     "splits-leak": "the given splits may inflate the score",
     "inseparable": "a metadata column can't be told from the label",
     "splits-mix-studies": "the given splits mix studies",
+    "studies-mixed": "the studies could not be held out",
     "near-neighbours": "the score depends on samples that are very alike",
     "other-grouping": "the score falls with another grouping of the samples",
     "subject-missing": "many samples had no subject, which may inflate the score",

@@ -105,7 +105,7 @@ def test_studies_are_left_out_and_crossed(planted):
     metadata = metadata.assign(clinic=np.resize(["a", "b", "c"], len(metadata)))
     metrics = phenotax.train(frame, metadata, "label", study="clinic", report=False).metrics
     assert [row["study"] for row in metrics["studies"]] == ["a", "b", "c"]
-    assert metrics["transfer"]["a"]["a"] is None
+    assert metrics["transfer"]["a"]["a"] > 0.6
     assert metrics["transfer"]["a"]["b"] > 0.6
 
 

@@ -1,10 +1,11 @@
 """From a verb's table, metadata and label to a cohort."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from phenotax.data.cohort import Cohort, join
 from phenotax.data.sheet import Sheet, has_column
@@ -16,6 +17,10 @@ from phenotax.io.request import Roles
 from phenotax.io.sheets import read_metadata
 from phenotax.options import Labelling, Option, Reading, pick
 
+Read = TypeVar("Read", Table, Sheet)
+# More files than this for each sheet are single samples' profiles, which are read together.
+MOST_BATCHES = 5
+
 
 def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[str, Any]) -> Cohort:
     """Read profiles and metadata, and join them by sample ID. The table may hold the metadata itself."""
@@ -25,6 +30,11 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
 
     columns = (label, options.get("subject"), options.get("study"), *(options.get("covariate") or ()))
     aside = tuple(name for name in columns if name and name != "none")
+
+    given = list(metadata) if isinstance(metadata, list | tuple) else [metadata]
+    if len(given) > 1:
+        return against_metadata(_read_studies(table, given, Roles(label, aside), options))
+    metadata = given[0] if given else None
 
     def read(sheet: Sheet | None) -> Table:
         hint = sheet.values() if sheet else ()
@@ -38,6 +48,42 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     else:
         profiles = read(sheet := other_sheet(table, profiles, label))
     return against_metadata(join(profiles, sheet, label, pick(options, Labelling)))
+
+
+def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Mapping[str, Any]) -> Cohort:
+    """A cohort from several sheets. Each table is read by itself, since each may be another profiler's."""
+    from phenotax.io.studies import join_studies
+
+    sheets = [_numbered(read_metadata(one), one, f"sheet {n}") for n, one in enumerate(metadata, 1)]
+    sources = list(table) if isinstance(table, list | tuple) else [table]
+    if len(sources) > MOST_BATCHES * len(sheets) and all(map(_only_file, sources)):
+        sources = [sources]
+    # A row to set aside or keep need not be in every table.
+    roles = replace(
+        roles,
+        aside=(*roles.aside, *roles.label.split(","), *(options.get("set_aside") or ())),
+        kept=frozenset(options.get("keep_feature") or ()),
+        headings=tuple(name for sheet in sheets for name in sheet.cells),
+    )
+    reading = pick({**options, "set_aside": None, "keep_feature": None}, Reading)
+    hint = set().union(*(sheet.values() for sheet in sheets))
+    tables = [
+        _numbered(
+            read_table(one, sample_hint=hint, ignore=metadata, roles=roles, **reading), one, f"table {n}"
+        )
+        for n, one in enumerate(sources, 1)
+    ]
+    set_aside = options.get("set_aside") or ()
+    if absent := [
+        name for name in set_aside if not any(t.sheet and has_column(t.sheet, name) for t in tables)
+    ]:
+        raise InputError(f"No table has a row or column {some(absent)} for --set-aside. Check the name.")
+    return join_studies(tables, sheets, roles.label, options)
+
+
+def _numbered(read: Read, source: Any, name: str) -> Read:
+    """What was read from an object has no file to be named by."""
+    return read if isinstance(source, str | os.PathLike | list) else replace(read, source=name)
 
 
 def sheet_for(profiles: Table, table: Any, metadata: Any) -> Sheet | None:

@@ -59,9 +59,19 @@ def _flags(verb: type) -> Any:
     return Annotated[flags | None, Parameter(name="*")]
 
 
-Tables = Annotated[list[Path], Parameter(help="One table, several, or a folder of per-sample profiles.")]
+TABLES = "One table, several, or a folder of per-sample profiles."
+Tables = Annotated[list[Path], Parameter(help=TABLES)]
+# They may instead follow --metadata, which takes several files.
+CohortTables = Annotated[list[Path] | None, Parameter(help=TABLES)]
 Metadata = Annotated[
     Path | None, Parameter(help="A sheet with a row for each sample, unless the table holds the label.")
+]
+Sheets = Annotated[
+    list[Path] | None,
+    Parameter(
+        help="A sheet with a row for each sample, or one for each study. The table may hold the label instead.",
+        consume_multiple=True,
+    ),
 ]
 Label = Annotated[str, Parameter(help="The column of the metadata to predict.")]
 Folder = Annotated[Path, Parameter(help="The folder to write to.")]
@@ -80,6 +90,18 @@ def _options(flags: Any) -> Any:
     return vars(flags) if flags else {}
 
 
+def _apart(tables: list[Path] | None, metadata: list[Path] | None) -> tuple[list[Path], list[Path] | None]:
+    """The tables and the sheets. In `--metadata SHEET TABLE`, the flag takes both, and only their content tells."""
+    tables, (first, *later) = tables or [], metadata or [Path()]
+    if not later:
+        return tables, metadata
+    from phenotax.io.sheets import holds_profiles
+
+    strays = [path for path in later if holds_profiles(path)] if tables or later[1:] else []
+    strays = strays if tables else strays or later
+    return tables + strays, [first, *(path for path in later if path not in strays)]
+
+
 @app.command(sort_key=0)
 def demo(*, out: Folder = Path("phenotax-demo"), flags: RunFlags = None) -> None:
     """Simulate a cohort, train on it, write a report and score new samples."""
@@ -91,33 +113,37 @@ def demo(*, out: Folder = Path("phenotax-demo"), flags: RunFlags = None) -> None
 
 @app.command(sort_key=1)
 def train(
-    table: Tables,
+    table: CohortTables = None,
     /,
     *,
-    metadata: Metadata = None,
+    metadata: Sheets = None,
     label: Label,
     out: Folder = Path("phenotax-out"),
     flags: TrainFlags = None,
 ) -> None:
     """Cross-validate a model, then fit it on every sample."""
     with terminal.progress_bar() as progress:
-        result = phenotax.train(table, metadata, label, out=out, progress=progress, **_options(flags))
+        result = phenotax.train(
+            *_apart(table, metadata), label, out=out, progress=progress, **_options(flags)
+        )
     terminal.show_result(result, out)
 
 
 @app.command(sort_key=2)
 def compare(
-    table: Tables,
+    table: CohortTables = None,
     /,
     *,
-    metadata: Metadata = None,
+    metadata: Sheets = None,
     label: Label,
     out: Folder = Path("phenotax-compare"),
     flags: CompareFlags = None,
 ) -> None:
     """Test several models on the same splits."""
     with terminal.progress_bar() as progress:
-        result = phenotax.compare(table, metadata, label, out=out, progress=progress, **_options(flags))
+        result = phenotax.compare(
+            *_apart(table, metadata), label, out=out, progress=progress, **_options(flags)
+        )
     terminal.show_comparison(result.evaluation, out)
 
 

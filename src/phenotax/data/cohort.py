@@ -18,6 +18,8 @@ from phenotax.errors import Finding, InputError
 from phenotax.options import Choosing, Labelling
 
 TAXA = "taxa"
+# The column that says which of several files a sample came from.
+FILE = "source file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Cohort:
         notes: What joining assumed or left out, in sentences for the user.
         findings: What joining saw that could explain a score.
         left_out: The table's other samples, by the step that left them out.
+        study_column: With several sheets, the column of their studies, which are held out unasked.
     """
 
     tables: Mapping[str, Table]
@@ -40,6 +43,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    study_column: str | None = None
 
     @property
     def table(self) -> Table:

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import Cohort
+from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.target import Classes, quantile_bins
 from phenotax.design.association import association, indicators
 from phenotax.design.groups import are_small, cells_of, codes_of
 from phenotax.model.covariates import FEWEST_IN_LEVEL, measurements
 
-DEPTH, FILE = "sequencing depth", "source file"
+DEPTH = "sequencing depth"
 # Numbers are scored by a broken line with this many knots, so fewer distinct ones are taken as levels.
 KNOTS = 4
 # Levels count as holding one label each if this little of the disagreement that chance gives is left within them.

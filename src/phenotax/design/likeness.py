@@ -53,6 +53,10 @@ class Space:
         """The spread along each axis."""
         return np.linalg.norm(self.points, axis=0)
 
+    def within(self, studies: np.ndarray) -> "Space":
+        """The points less their own study's mean, so that being of one study makes no two samples alike."""
+        return Space(self.points - _means(studies, self.points)[studies], self.labels)
+
     def likeness(self, codes: np.ndarray, subjects: np.ndarray, beyond: np.ndarray | None = None) -> Likeness:
         """An analysis of variance of the subjects' mean points, after the label and any inputs in `beyond`.
 

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import Cohort
+from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.sheet import column as find_column
 from phenotax.data.target import Classes
 from phenotax.design.columns import DEPTH, Column, chance_of_purity, columns_of, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles
-from phenotax.design.studies import choose_study, is_batch
+from phenotax.design.studies import choose_study, is_batch, sheets_as_studies, without_namesakes
 from phenotax.design.subjects import SUSPECT, Evidence, id_stems, restates_a_number, subject_columns, weigh
 from phenotax.errors import Finding, InputError, counted, some
 from phenotax.learners.folds import merge_groups
@@ -79,22 +79,32 @@ def find_design(cohort: Cohort, space: Space, subject: str | None = None, study:
     subject_column, study_column = _named(cohort, subject, "--subject"), _named(cohort, study, "--study")
     columns = columns_of(cohort)
     if subject is None:
-        design = _from_evidence(cohort, space, [column for column in columns if column.name != study_column])
+        personal = space.within(pd.factorize(cohort.metadata[FILE])[0]) if cohort.study_column else space
+        design = _from_evidence(
+            cohort, personal, [column for column in columns if column.name != study_column]
+        )
     elif subject_column is None:
         design = Design(np.arange(len(cohort.y)), notes=("No samples were grouped, as --subject none asks.",))
     else:
         design = _from_option(cohort, Column.of(subject_column, cohort.metadata[subject_column]))
+    if cohort.study_column and design.subject_column:
+        apart, notes = without_namesakes(cohort, design.subject_column)
+        if notes:
+            design = find_design(apart, space, subject, study)
+            return replace(design, notes=notes + design.notes)
     roles = {role.column.name: role for role in design.roles}
     weighed = [weigh(c, cohort, space, design.groups, columns) for c in columns if c.name not in roles]
     roles |= {e.column.name: _role(e, cohort, design.groups, len(columns)) for e in weighed}
     if study is None:
         batches = [evidence for evidence in weighed if roles[evidence.column.name].name == "batch"]
-        name, hold_out, findings = choose_study(batches, cohort, design.groups)
+        name, hold_out, findings = sheets_as_studies(cohort) or choose_study(batches, cohort, design.groups)
         study_column = name if hold_out else None
         design = replace(design, batch_column=None if hold_out else name, study_findings=findings)
     if study_column is not None:
         design = _with_studies(cohort, design, study_column)
         why = "--study names it." if study else "Both the profiles and the label differ between its levels."
+        if not study and study_column == cohort.study_column:
+            why = "Each sheet is a study, unless it has a column of studies."
         roles[study_column] = Role(
             Column.of(study_column, cohort.metadata[study_column]), "study", why, "--study none"
         )

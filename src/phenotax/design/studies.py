@@ -1,15 +1,19 @@
-"""Noticing studies or batches that the user didn't name."""
+"""Studies that the user didn't name: columns that behave like them, and sheets of their own."""
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from phenotax.data.cohort import Cohort
+from phenotax.data.cohort import FILE, Cohort
+from phenotax.data.namesakes import same_people
 from phenotax.design.association import FALSE_ALARMS, association, indicators
-from phenotax.design.groups import are_small, can_hold_out, nesting
+from phenotax.design.groups import are_small, can_hold_out, can_split, groups_per_class, nesting
 from phenotax.design.subjects import Evidence
-from phenotax.errors import Finding
+from phenotax.errors import Finding, counted, some
 
 # Batches' profiles are at least this alike, where those of one sex or age are usually far less so. From the second
 # figure, a model of mixed batches may do worse on a new one.
@@ -19,6 +23,8 @@ CONFOUNDED = 0.02
 FEWEST_HELD_OUT = 3
 # Subjects who span batches leave training when one is held out, so most must lie within one.
 NESTED = 0.9
+# The share of a study's subject IDs from which another study may simply have numbered its subjects the same way.
+REUSED = 0.1
 
 
 def is_batch(evidence: Evidence, tried: int) -> bool:
@@ -62,3 +68,44 @@ def choose_study(
         f" pass --study {shlex.quote(column.name)} to test on each in turn."
     )
     return column.name, False, (Finding("study-column", message),)
+
+
+def sheets_as_studies(cohort: Cohort) -> tuple[str, bool, tuple[Finding, ...]] | None:
+    """What `choose_study` gives, if the studies came in sheets of their own."""
+    if cohort.study_column is None or cohort.metadata[cohort.study_column].nunique() < 2:
+        return None
+    studies = pd.factorize(cohort.metadata[cohort.study_column], use_na_sentinel=False)[0]
+    if can_split(cohort, studies):
+        return cohort.study_column, True, ()
+    lone = cohort.target.decode(np.flatnonzero(groups_per_class(cohort, studies) < 2))
+    message = (
+        f"Only one study has the class {some(lone)}, so the studies could not be held out in turn, and a model may"
+        " score by recognising them. If the sheets are separate studies, compare the --classes that they share."
+    )
+    return cohort.study_column, False, (Finding("studies-mixed", message),)
+
+
+def without_namesakes(cohort: Cohort, subject: str) -> tuple[Cohort, tuple[str, ...]]:
+    """Tell apart the subjects that different sheets gave one ID, with a note if there are any.
+
+    A few IDs in common stay together whatever their profiles, which is safe and costs little.
+    """
+    ids, sheets = cohort.metadata[subject].to_numpy(), cohort.metadata[FILE].to_numpy()
+    known = pd.notna(ids)
+    reused, same = set(), set()
+    for one, other in combinations(
+        (np.flatnonzero(known & (sheets == name)) for name in np.unique(sheets)), 2
+    ):
+        common = set(ids[one]) & set(ids[other])
+        if common and len(common) >= REUSED * min(len(set(ids[one])), len(set(ids[other]))):
+            reused |= common
+            same |= same_people(cohort.table, ids, one, other)
+    if not (reused := reused - same):
+        return cohort, ()
+    parted = [f"{sheet}:{name}" if name in reused else name for sheet, name in zip(sheets, ids, strict=True)]
+    note = (
+        f"Several sheets use {counted(len(reused), 'value')} of {subject!r}, such as {min(reused)!r}, for profiles that"
+        " are not alike, so those were taken for different subjects. To keep them together, put them in one sheet."
+    )
+    metadata = cohort.metadata.assign(**{subject: pd.Series(parted, cohort.metadata.index, object)})
+    return replace(cohort, metadata=metadata), (note,)

@@ -91,12 +91,10 @@ def subject_columns(
 def id_stems(cohort: Cohort, space: Space) -> np.ndarray | None:
     """Groups of sample IDs with one stem, if they are small and the profiles bear them out."""
     ids, alone = pd.Series(cohort.table.samples), np.arange(len(cohort.y))
-    stems = (codes_of(ids.str.extract(pattern, expand=False)) for pattern in STEMS)
-    weighed = (
-        (codes, space.likeness(codes, alone))
-        for codes in stems
-        if 0 < codes.max() < len(codes) - 1 and are_small(codes)
-    )
+    found = (ids.str.extract(pattern, expand=False).dropna() for pattern in STEMS)
+    # IDs with no stem stand alone, and many of those must not make a few studies' prefixes seem small groups.
+    stems = (codes_of(stem.reindex(ids.index)) for stem in found if len(stem) and are_small(codes_of(stem)))
+    weighed = ((codes, space.likeness(codes, alone)) for codes in stems if 0 < codes.max() < len(codes) - 1)
     borne_out = [codes for codes, likeness in weighed if _is_alike(likeness, len(STEMS))]
     return min(borne_out, key=np.max, default=None)
 

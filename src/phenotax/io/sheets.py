@@ -35,6 +35,20 @@ def read_metadata(source: Any) -> Sheet:
     return replace(frame_sheet(metadata_in(file)), source=file.source)
 
 
+def holds_profiles(path: Path) -> bool:
+    """Whether a path is plainly a table, and no sheet. A pipe is never looked at, since it can be read only once."""
+    if not path.is_file():
+        return path.is_dir()
+    file = open_file(path, _like_metadata)
+    if isinstance(file, Grid):
+        return names_taxa(file)
+    try:
+        metadata_in(file)
+    except InputError:
+        return True
+    return False
+
+
 def own_sheet(about: pd.DataFrame, source: str) -> Sheet | None:
     """What a table's file says of its samples, from a frame indexed by them; None if it says nothing."""
     return None if about.empty else replace(frame_sheet(by_sample_id(about)), source=source)

@@ -1,6 +1,6 @@
 """A cohort with its splits: the fits that test a method on it, and the outcome that comes of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -10,7 +10,6 @@ import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.sheet import column
-from phenotax.data.target import Number
 from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan, Split
 from phenotax.design.roles import Design, find_design
@@ -23,6 +22,7 @@ from phenotax.options import Evaluating, Validation
 from phenotax.run.flattening import flattened
 from phenotax.run.outcome import CovariateScores, Outcome, Transfer
 from phenotax.run.tasks import Fold, Task
+from phenotax.run.transfer import transfer_splits
 from phenotax.scoring.confounders import check_confounders
 from phenotax.scoring.importance import importance_table
 from phenotax.scoring.metrics import HeldOut
@@ -30,8 +30,8 @@ from phenotax.scoring.performance import assess, by_study, chance_findings, poin
 from phenotax.scoring.regrouping import regroup
 from phenotax.scoring.significance import PermutationTest, paired_differences, permuted_labels
 
-# A study trains a model of its own only with this many samples, and two of each of two classes.
-FEWEST_TO_TRAIN = 10
+# Values with fewer samples than this, on average, are too small to be studies.
+FEWEST_IN_STUDY = 10
 # The share of samples with look-alikes from which each fit looks for them among its own.
 SEARCH_AGAIN = 0.1
 MOST_KEPT_LEVELS = 5
@@ -130,7 +130,7 @@ class Experiment:
             confounders=confounders,
             regroupings=regroupings,
             studies=by_study(held_out, design),
-            transfer=tuple(self._transfer(task, folds) for task in schedule.studies),
+            transfer=tuple(self._transfer(schedule.studies, folds)),
             covariates=self._covariate_scores(schedule, folds, columns) if columns else None,
             permutation=permutation,
             importance=importance_table(cohort, self.examples.shares, effects) if effects else None,
@@ -163,26 +163,22 @@ class Experiment:
         y = self.cohort.y if tasks[0].labels is None else tasks[0].labels
         return HeldOut(self.cohort.target, rows, split, y[rows], answers, calls)
 
-    def _single_studies(self) -> Iterator[Split]:
-        """Train on one study and test on the others' subjects, when the user named the column."""
-        design, target = self.design, self.cohort.target
-        for number, name in enumerate(design.study_names if self.options["study"] else ()):
-            train = np.flatnonzero(design.studies == number)
-            test = np.flatnonzero(~np.isin(design.groups, design.groups[train]))
-            varied = isinstance(target, Number) or (np.bincount(self.cohort.y[train]) >= 2).sum() >= 2
-            if len(train) >= FEWEST_TO_TRAIN and varied and len(test):
-                yield Split(name, train, test)
+    def _single_studies(self) -> Iterable[Split]:
+        """The transfer matrix's splits, when the user named the studies or gave each a sheet."""
+        is_asked = self.options["study"] or self.design.study_column == self.cohort.study_column
+        return transfer_splits(self.cohort, self.design, self.options["seed"]) if is_asked else ()
 
-    def _transfer(self, task: Task, folds: Mapping[Task, Fold]) -> Transfer:
-        assert task.split and self.design.studies is not None
-        held_out, metric = self._held_out([task], folds), self.cohort.target.headline
-        parts = (
-            held_out.take(self.design.studies[held_out.rows] == n)
-            for n in range(len(self.design.study_names))
-        )
-        return Transfer(
-            task.split.name, tuple(point_scores(p)[metric].value if p.samples else None for p in parts)
-        )
+    def _transfer(self, tasks: Sequence[Task], folds: Mapping[Task, Fold]) -> Iterator[Transfer]:
+        studies, names, metric = self.design.studies, self.design.study_names, self.cohort.target.headline
+        for name in names:
+            if studies is not None and (
+                own := [task for task in tasks if task.split and task.split.name == name]
+            ):
+                held_out = self._held_out(own, folds)
+                parts = (held_out.take(studies[held_out.rows] == n) for n in range(len(names)))
+                yield Transfer(
+                    name, tuple(point_scores(p)[metric].value if p.samples else None for p in parts)
+                )
 
     def _stacked(self, records: Sequence[Sequence[dict[str, Any]]]) -> pd.DataFrame:
         named = zip(self.plan.splits, records, strict=True)
@@ -216,7 +212,7 @@ def _studies_held_out(cohort: Cohort, design: Design, plan: Plan) -> np.ndarray 
     """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
     columns = (pd.factorize(values, use_na_sentinel=False)[0] for _, values in cohort.metadata.items())
     for codes in [design.studies] if design.studies is not None else columns:
-        few = 2 <= codes.max() < min(len(cohort.y) / FEWEST_TO_TRAIN, len(np.unique(design.groups)) / 2)
+        few = 2 <= codes.max() < min(len(cohort.y) / FEWEST_IN_STUDY, len(np.unique(design.groups)) / 2)
         if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
             return codes
     return None

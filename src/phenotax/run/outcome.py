@@ -48,7 +48,10 @@ class CovariateScores:
 
 @dataclass(frozen=True)
 class Transfer:
-    """The headline score of a model that was trained on one study, in each of the design's studies."""
+    """The headline score of a model that was trained on one study, in each of the design's studies.
+
+    Its score in its own study is cross-validated.
+    """
 
     trained_on: str
     scores: tuple[float | None, ...]

@@ -69,8 +69,8 @@ def transfer(ax: Axes, focus: Focus) -> str:
     _grid(ax, names, ((scores - chance) / (1 - chance)).clip(0, 1), lambda *cell: number(scores[cell]))
     ax.set(xlabel="Tested on", ylabel="Trained on")
     caption = (
-        f"{TITLES[focus.metric]} of a model trained on one study alone and tested on another. The darker, the"
-        " further above chance; a blank has no score."
+        f"{TITLES[focus.metric]} of a model trained on one study alone and tested on another. The diagonal has"
+        " each study's own cross-validated score. The darker, the further above chance; a blank has no score."
     )
     return caption + (
         f" The first {len(names)} of {len(every)} studies are shown." if len(names) < len(every) else ""

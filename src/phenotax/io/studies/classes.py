@@ -1,0 +1,62 @@
+"""Whether several sheets mean the same classes."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from phenotax.data.cohort import FILE, Cohort
+from phenotax.data.sheet import Sheet, class_key
+from phenotax.data.target import Classes
+from phenotax.errors import Finding, InputError, some
+
+
+def check_classes(
+    cohort: Cohort, rows: pd.DataFrame, sheets: Mapping[str, Sheet], options: Mapping[str, Any]
+) -> tuple[Finding, ...]:
+    """Refuse a sheet whose classes seem to be the others' under new names, and report one that lost a class.
+
+    `rows` has every sheet's rows before any were chosen.
+    """
+    target, findings = cohort.target, []
+    used = dict(list(cohort.metadata[target.label].groupby(cohort.metadata[FILE])))
+    for study, sheet in sheets.items():
+        written = sorted(rows[target.label][rows[FILE] == study].dropna().unique())
+        if study not in used and not options.get("where"):
+            raise InputError(
+                f"{sheet.source} gives no sample: its {target.label!r} has {some(written, 12) or 'no values'}. "
+                "Rename its classes with --relabel OLD=NEW, or leave that study out."
+            )
+        if study not in used:
+            message = f"No sample of {study!r} is left, so it plays no part. Check --where against its sheet."
+            findings.append(Finding("study-unused", message))
+        elif options.get("classes") and used[study].nunique() == 1:
+            chosen = set(map(class_key, target.classes if isinstance(target, Classes) else ()))
+            if others := [name for name in written if class_key(name) not in chosen]:
+                message = (
+                    f"Only {used[study].iloc[0]!r} is left of {study!r}, whose {some(others)} is not among --classes."
+                    " If that is one of them by another name, say so with --relabel OLD=NEW."
+                )
+                findings.append(Finding("study-one-class", message))
+    if isinstance(target, Classes) and not options.get("classes"):
+        _refuse_misfit(
+            {sheets[str(s)].source: set(target.decode(target.encode(own)[0])) for s, own in used.items()}
+        )
+    return tuple(findings)
+
+
+def _refuse_misfit(classes: Mapping[str, set[str]]) -> None:
+    """A sheet may lack some classes, but one must have them all. Sheets of one class each are cases and controls."""
+    widest = max(classes, key=lambda source: sum(own <= classes[source] for own in classes.values()))
+    usual, everything = classes[widest], sorted(set().union(*classes.values()))
+    odd = {source: own for source, own in classes.items() if own - usual}
+    if not odd or (len(usual) == 1 and len(everything) == 2):
+        return
+    misfits = "; ".join(f"{source} has {some(sorted(own), 8)}" for source, own in odd.items())
+    stranger = min(next(iter(odd.values())) - usual)
+    raise InputError(
+        f"The sheets' classes don't fit: {misfits}; but {widest} has {some(sorted(usual), 8)}. Give one class one "
+        f"name, as with --relabel {shlex.quote(f'{stranger}=CLASS')}. If they do differ, name those to compare, as "
+        f"with --classes {shlex.join(everything[:12])}."
+    )

@@ -1,0 +1,74 @@
+"""Samples that several studies have in common, as two studies of one hospital may have their controls."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import FILE
+from phenotax.data.conditions import LeftOut, left_out
+from phenotax.data.namesakes import same_people
+from phenotax.data.sheet import class_key
+from phenotax.data.table import Table
+from phenotax.errors import InputError, counted, some
+
+# Two people can have the very same profile if it is as simple as this.
+FEWEST_TAXA = 10
+
+
+def each_sample_once(
+    table: Table, rows: pd.DataFrame, written: Mapping[str, str], label: str
+) -> tuple[Table, pd.DataFrame, tuple[LeftOut, ...], tuple[str, ...]]:
+    """The table and its rows with one copy of each shared sample, the copies that were left out, and a note.
+
+    Shared samples are dealt to their studies in turn. Each study so keeps some of its controls, and no model is tested
+    on a sample that it was trained on.
+
+    Args:
+        rows: Each sheet's rows, by sample, with the sheet in the column FILE.
+        written: Each sample's ID as its own table has it.
+    """
+    place = {sample: number for number, sample in enumerate(table.samples)}
+    places = np.array([place[sample] for sample in rows.index])
+    ids = np.array([written[sample] for sample in table.samples], object)
+    studies, labels = rows[FILE].to_numpy(), rows[label].to_numpy()
+    specimens = pd.Series(_specimens(table, ids, places, studies))
+    shared = [own for own in specimens.groupby(specimens).indices.values() if len(set(studies[own])) > 1]
+    if not shared:
+        return table, rows, (), ()
+    kept = np.ones(len(rows), bool)
+    for turn, own in enumerate(sorted(shared, key=lambda own: (str(labels[own[0]]), min(ids[places[own]])))):
+        known = sorted((row for row in own if pd.notna(labels[row])), key=studies.__getitem__) or list(own)
+        if len({class_key(labels[row]) for row in known}) > 1:
+            claims = " and ".join(
+                f"{labels[row]!r} as {ids[places[row]]!r} of {studies[row]}" for row in known
+            )
+            raise InputError(
+                f"One sample is in several studies with different labels: it is {claims}. If those are one class, "
+                "join them with --relabel OLD=NEW. Otherwise correct a sheet."
+            )
+        kept[own] = False
+        kept[known[turn % len(known)]] = True
+    copies = np.setdiff1d(places[~kept], places[kept])
+    note = (
+        f"The studies {some(sorted(set(studies[np.concatenate(shared)])), 8)} share {counted(len(shared), 'sample')}, "
+        f"such as {ids[places[shared[0][0]]]!r}. Each counts once, and they were dealt to those studies in turn."
+    )
+    steps = left_out("that another study has too", (table.samples[number] for number in copies))
+    return table.take(np.setdiff1d(np.arange(len(table.samples)), copies)), rows[kept], steps, (note,)
+
+
+def _specimens(table: Table, ids: np.ndarray, places: np.ndarray, studies: np.ndarray) -> np.ndarray:
+    """A code for each row, which is shared by copies of a profile, and by an ID whose profiles are one person's."""
+    shares = table.shares()
+    # One number that differs between any two profiles that differ.
+    prints = (shares @ np.random.default_rng(0).random(shares.shape[1])).round(12)
+    is_simple = np.asarray((shares > 0).sum(axis=1)) < FEWEST_TAXA
+    codes = np.unique(np.where(is_simple, -1 - np.arange(len(prints)), prints), return_inverse=True)[1]
+    for one, other in combinations((places[studies == study] for study in np.unique(studies)), 2):
+        row_of = dict(zip(ids[other], other, strict=True))
+        same = same_people(table, ids, np.setdiff1d(one, other), other)
+        for row in (row for row in one if ids[row] in same):
+            codes[codes == codes[row_of[ids[row]]]] = codes[row]
+    return codes[places]
