@@ -28,7 +28,7 @@ MOST_SAMPLES, MOST_PAIRED, MOST_CELLS = 1000, 200, 2_000_000
 # A smaller class has no mean profile of its own, which would say too much about its members.
 SMALLEST_CLASS = 5
 # A flagged table is refused if it shows under this share of the taxa that as many training samples do.
-LEAST_SHOWN = 0.4
+LEAST_SHOWN = 0.25
 
 
 class Fault(Enum):
@@ -105,16 +105,19 @@ class Guard:
             studies: A code for each sample's study. A new study may differ as much as these do.
             placed: Each sample's share of reads that were not set aside for having no taxon.
         """
-        total = shares.shape[0]
-        usual, rows = Usual.of(fourth_roots(dense(shares))), _some(shares, MOST_SAMPLES)
+        total, width = shares.shape
+        usual = Usual.of(fourth_roots(dense(shares)))
+        rows = _some(np.arange(total), np.clip(MOST_CELLS // width, MOST_PAIRED, MOST_SAMPLES))
         shares, n = dense(shares[rows]), len(rows)
         subjects = np.arange(n) if subjects is None else _numbered(subjects[rows])
         studies = np.zeros(n, int) if studies is None else _numbered(studies[rows])
         classes = np.zeros(n, int) if classes is None else _large_classes(classes[rows], subjects)
         held_out = measure_held_out(shares, (studies if studies.any() else subjects) % FOLDS)
-        views, paired = usual.views(shares), _some(shares, MOST_PAIRED)
+        views, paired = usual.views(shares), _some(np.arange(n), MOST_PAIRED)
+        # Unrecorded batches or populations may come in any mix too, and the largest show as two halves.
+        groups = classes if studies.any() else _large_classes(2 * classes + tables.halves(views[0]), subjects)
         means = tuple(
-            Means.learn(view, classes, subjects, paired).across(view, classes, subjects, studies).rounded()
+            Means.learn(view, groups, subjects, paired).across(view, groups, subjects, studies).rounded()
             for view in views
         )
         return cls(
@@ -162,15 +165,17 @@ class Guard:
         # A few odd samples are flagged by themselves, and must not cast doubt on the rest.
         mostly_odd = sound.sum() < (~poor).sum() / 2
         rows = np.flatnonzero(~poor if mostly_odd else sound)
-        shift, people = self._judge_table(shares[rows], measures.smallest[rows]) if len(rows) else (None, 1.0)
+        shift, people = self._judge_table(shares, rows, measures.smallest[rows]) if len(rows) else (None, 1.0)
         if mostly_odd:
             commonest = max(faults, key=lambda fault: faults[fault].sum())
             shift = min(shift or commonest, commonest, key=lambda fault: fault.value)
         return Verdict(measures.coverage * placed, poor, faults, shift, people)
 
-    def _judge_table(self, shares: Matrix, smallest: np.ndarray) -> tuple[Fault | None, float]:
-        """A table's fault, if it has one, and how many independent samples it is worth."""
-        some = dense(shares[_some(shares, MOST_PAIRED)])
+    def _judge_table(
+        self, shares: Matrix, rows: np.ndarray, smallest: np.ndarray
+    ) -> tuple[Fault | None, float]:
+        """The fault of these rows as a table, if they have one, and how many independent samples they are worth."""
+        some = dense(shares[_some(rows, MOST_PAIRED)])
         views = self.usual.views(some)
         people = tables.count_people(self.usual.marks(some), views[0], self.strangeness)
         # The mean of very few people strays further than a bell curve allows for.
@@ -194,12 +199,12 @@ class Guard:
         n = shares.shape[0]
         if n < 2 * FEWEST_PEOPLE or not self.samples:
             return False
-        view = self.usual.views(dense(shares))[1]
-        paired = _some(view, MOST_PAIRED)
-        own = Means.learn(view, np.zeros(n, int), np.arange(n), paired)
+        view = self.usual.views(dense(shares[_some(np.arange(n), MOST_PAIRED)]))[1]
+        rows = np.arange(len(view))
+        own = Means.learn(view, np.zeros_like(rows), rows, rows)
+        gap = (self.usual.known((shares**0.25).mean(axis=0)) - self.usual.centre) / self.usual.spread
         by_chance = own.variance * (1 / n + 1 / self.samples)
-        nearest = tables.chi_squared(tables.EACH_TEST, own.freedom)
-        return bool(np.square(own.centres).sum() < nearest * by_chance)
+        return bool(gap @ gap < by_chance * tables.chi_squared(tables.EACH_TEST, own.freedom))
 
     def lacks_taxa(self, verdict: Verdict, shown: int) -> bool:
         """Whether a flagged table shows so few features between its samples that it must have been cut down."""
@@ -209,11 +214,9 @@ class Guard:
         )
 
 
-def _some(shares: Matrix, most: int) -> np.ndarray:
+def _some(rows: np.ndarray, most: int) -> np.ndarray:
     """All the rows or, of too many, a fixed random choice. Every k-th could miss a class."""
-    n, width = shares.shape
-    most = min(most, max(MOST_PAIRED, MOST_CELLS // width))
-    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).permutation(n)[:most])
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
 def _numbered(codes: np.ndarray) -> np.ndarray:

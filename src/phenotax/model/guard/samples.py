@@ -35,9 +35,6 @@ class Measures(NamedTuple):
     surplus: np.ndarray
     smallest: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Measures":
-        return Measures(*(values[rows] for values in self))
-
 
 @dataclass(frozen=True, eq=False)
 class Usual:

@@ -13,7 +13,7 @@ EACH_TEST = FALSE_ALARMS / 3
 # A shift below this share of the variance between people is let pass. The sexes or clinics of one study differ so much.
 HARMLESS_SHIFT = 0.05
 # A new study may lie this many times as far from the training studies as they typically do from each other.
-STUDY_REACH = 1.75
+STUDY_REACH = 2.1
 # A study of fewer people than this tells nothing of how studies differ.
 FEWEST_PEOPLE = 4
 GRAIN = 0.04
@@ -98,6 +98,16 @@ def _by_class(view: np.ndarray, classes: np.ndarray, subjects: np.ndarray) -> tu
     people = np.array([worth(subjects[classes == code]) for code in codes])
     within = adder @ np.einsum("ij,ij->i", view, view) / sizes - np.square(centres).sum(axis=1)
     return centres, people, within * people / np.maximum(people - 1, 1)
+
+
+def halves(view: np.ndarray) -> np.ndarray:
+    """Which side of the mean each sample lies on, along the direction in which they vary most."""
+    centred = view - view.mean(axis=0)
+    places = np.random.default_rng(0).standard_normal(len(view), np.float32)
+    for _ in range(12):  # Power iteration, which settles quickly wherever there are two real groups
+        places = centred @ (places @ centred)
+        places /= np.abs(places).max() + np.float32(1e-9)
+    return places > 0
 
 
 def worth(subjects: np.ndarray) -> float:

@@ -1,0 +1,89 @@
+"""Count the guard's false alarms on held-out samples, and how often it notices a table that was changed.
+
+    python benchmarks/guard.py COHORTS [--repeats 3] [--seed 0]
+
+Each cohort is a folder with table.tsv.gz and metadata.tsv. A third of its subjects are held out at a time. A cohort
+with a `study` column instead has each study held out in turn, to show which new studies are accepted.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import phenotax
+from phenotax.data.table import close, dense
+from phenotax.model.guard import Guard
+
+FOLDS, MOST_CLASSES = 3, 12
+
+
+def read(folder):
+    table = phenotax.read_table(folder / "table.tsv.gz")
+    sheet = pd.read_csv(folder / "metadata.tsv", sep="\t", index_col=0, dtype=str).loc[list(table.samples)]
+    label = sheet["label"]
+    if label.nunique() > MOST_CLASSES:
+        label = pd.qcut(label.astype(float), 5, duplicates="drop")
+    subjects = pd.factorize(sheet["subject"])[0] if "subject" in sheet else np.arange(len(sheet))
+    return dense(table.shares()), pd.factorize(label)[0], subjects, sheet.get("study")
+
+
+def learn(shares, train, *codes):
+    """A guard, and the features that a model would keep."""
+    kept = np.flatnonzero(np.count_nonzero(shares[train], axis=0) >= 2)
+    return Guard.learn(shares[train][:, kept], *(values[train] for values in codes)), kept
+
+
+def one_fold(shares, classes, subjects, held, rng):
+    guard, kept = learn(shares, ~held, classes, subjects)
+
+    def flagged(*tables):
+        return np.mean([guard.judge(table[:, kept]).shift is not None for table in tables] or np.nan)
+
+    new, verdict = shares[held], guard.judge(shares[held][:, kept])
+    people = [shares[subjects == subject] for subject in np.unique(subjects[held])]
+    reads = rng.poisson(new / np.median(np.where(new > 0, new, 1).min(axis=1)) / 20)
+    return {
+        "Samples flagged": verdict.unusual.mean(),
+        "No call": verdict.poor.mean(),
+        "Tables flagged": flagged(new),
+        "Tables of ten": flagged(*(rng.permutation(new)[:10] for _ in range(5))),
+        "Of one class": flagged(*(new[classes[held] == c] for c in np.unique(classes[held]))),
+        "Of one person": flagged(*(own for own in people if len(own) > 1)),
+        "Taken for training": guard.resembles_training(new[:, kept]),
+        "Training noticed": guard.resembles_training(shares[~held][:, kept]),
+        "1/20 depth noticed": flagged(close(reads)),
+    }
+
+
+def new_studies(shares, classes, subjects, studies):
+    for study in studies.unique():
+        held = (studies == study).to_numpy()
+        guard, kept = learn(shares, ~held, classes, subjects, pd.factorize(studies)[0])
+        yield guard.judge(shares[held][:, kept]).shift is None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cohorts", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    rng, rows = np.random.default_rng(arguments.seed), {}
+    for folder in sorted(path.parent for path in arguments.cohorts.glob("*/table.tsv.gz")):
+        shares, classes, subjects, studies = read(folder)
+        if studies is not None:
+            accepted = list(new_studies(shares, classes, subjects, studies))
+            print(f"{folder.name}: {sum(accepted)} of {len(accepted)} held-out studies accepted", flush=True)
+            continue
+        deals = (rng.permutation(subjects.max() + 1)[subjects] % FOLDS for _ in range(arguments.repeats))
+        folds = [one_fold(shares, classes, subjects, deal == k, rng) for deal in deals for k in range(FOLDS)]
+        rows[folder.name] = pd.DataFrame(folds).astype(float).mean()
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    print(table.to_string(float_format="{:.1%}".format, na_rep=""))
+
+
+if __name__ == "__main__":
+    main()
