@@ -7,7 +7,9 @@ import pytest
 from scipy import sparse, stats
 
 import phenotax
+from phenotax.api.model import Model
 from phenotax.data.table import close
+from phenotax.model.file import format_1
 from phenotax.model.guard import Fault, Guard, tables
 from phenotax.model.guard.samples import FALSE_ALARMS, upper_limit
 
@@ -263,19 +265,33 @@ def test_degenerate_training_samples_give_finite_limits(shares):
     assert np.isfinite(guard.judge(shares.astype(np.float32)).coverage).all()
 
 
-def test_a_format_1_model_flags_but_does_not_repair(tmp_path):
+def test_the_summaries_of_format_1_flag_but_do_not_repair(model, new):
+    usual = model.fitted.guard.usual
+    stored = {
+        "least_coverage": 0.4,
+        "likeness": 0.5,
+        "far": 1e4,
+        "floor": 5e-4,
+        "samples": 200,
+        "subjects": 200,
+    }
+    guard = format_1.guard(**vars(usual), **stored, classes_lie_close=True)
+    old = Model(replace(model.fitted, guard=guard))
+    assert (old.predict(new).flag == "").all()
+    assert "pseudocount" in finding(old.predict(new + 1e-6))
+    assert (old.fitted.score(phenotax.read_table(new + 1e-6)).shares > 0).all()
+    assert "detection limit" in finding(old.predict(new.where(new > 0.003, 0)))
+    assert "another profiler" in finding(old.predict(new * (np.arange(WIDTH) % 3 > 0)))
+
+
+def test_a_format_1_model_knows_its_training_table_when_saved_again(tmp_path):
     folder = Path(__file__).parents[1] / "released" / "format-1"
-    model, frame = (
-        phenotax.load(folder / "ridge.phenotax"),
-        phenotax.read_table(folder / "table.tsv").to_frame(),
-    )
-    assert model.fitted.guard.repairs is None
-    assert model.fitted.resembles_training(phenotax.read_table(frame))
-    assert "detection limit" in finding(model.predict(frame.where(close(frame.to_numpy()) > 0.1, 0)))
+    model, table = phenotax.load(folder / "ridge.phenotax"), phenotax.read_table(folder / "table.tsv")
     model.save(tmp_path / "again.phenotax")
-    pd.testing.assert_frame_equal(
-        phenotax.load(tmp_path / "again.phenotax").predict(frame), model.predict(frame)
-    )
+    again = phenotax.load(tmp_path / "again.phenotax")
+    pd.testing.assert_frame_equal(again.predict(table), model.predict(table))
+    assert again.fitted.resembles_training(table)
+    assert again.fitted.guard.repairs is None
 
 
 @pytest.mark.parametrize(("own", "other"), [(3, 4), (4, 3)])
