@@ -7,6 +7,7 @@ from phenotax.options import (
     PredictOptions,
     Simulation,
     TrainOptions,
+    ValidateOptions,
     check_options,
     described,
     flag,
@@ -16,6 +17,7 @@ GROUPS = {
     "train": TrainOptions,
     "compare": CompareOptions,
     "predict": PredictOptions,
+    "validate": ValidateOptions,
     "simulate": Simulation,
     "augment": AugmentOptions,
 }

@@ -104,6 +104,29 @@ def test_repeats_of_a_subject_do_not_narrow_the_intervals(model, halves, subject
     assert repeated["intervals"]["auc"] == pytest.approx(once["intervals"]["auc"], abs=0.02)
 
 
+def test_a_table_that_prediction_refuses_is_scored_with_a_warning(model, halves, tmp_path):
+    _, theirs, sheet = halves
+    filtered = theirs[(theirs > 0).sum().nlargest(30).index]
+    (folder := tmp_path / "private").mkdir()
+    filtered.to_csv(path := folder / "table.csv", index_label="sample_id")
+    with pytest.raises(InputError, match="too poorly"):
+        phenotax.predict(model, path, metadata=sheet, label="label")
+    result = phenotax.validate(model, path, sheet, "label", out=tmp_path / "out")
+    assert "poor-match" in codes(result) and (result.predictions.flag != "").all()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "<code>phenotax adapt" in page and "private" not in page
+
+
+@pytest.mark.parametrize(("label", "code"), [("label", "adapted-samples"), (None, "adapted-batch")])
+def test_an_adapted_model_knows_its_own_samples(model, halves, label, code):
+    _, theirs, sheet = halves
+    adapted = phenotax.adapt(model, theirs[:60], label and sheet, label)
+    assert codes(phenotax.validate(adapted, theirs[:60], sheet, "label"))[0] == code
+    fresh = phenotax.validate(adapted, theirs[60:], sheet, "label")
+    assert code not in codes(fresh)
+    assert fresh.metrics["own"]["scores"] == model.about["scores"]
+
+
 def test_swapped_classes_are_noticed(model, halves):
     swapped = {"case": "control", "control": "case"}
     assert "reversed" in codes(phenotax.validate(model, *halves[1:], "label", relabel=swapped))

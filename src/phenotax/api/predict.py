@@ -62,19 +62,36 @@ def predict_and_check(
 
 
 def against_labels(
-    model: FittedModel, table: Any, metadata: Any, label: str, options: Mapping[str, Any]
+    model: FittedModel,
+    table: Any,
+    metadata: Any,
+    label: str,
+    options: Mapping[str, Any],
+    insist: bool = False,
 ) -> "Outside":
-    """Read a labelled cohort, predict it, and score the predictions."""
+    """Read a labelled cohort, predict it, and score the predictions.
+
+    With `insist`, a table that prediction refuses is scored all the same, as its labels put the calls to the test.
+    """
     from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
     from phenotax.run.outside import score_outside
 
     profiles = read_for(model, table, pick(options, Reading), metadata, label)
     sheet = label_sheet(profiles, table, metadata, label)
-    profiles, labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing)).of_wanted(
-        profiles
-    )
+    labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing))
+    profiles, labels = labels.of_wanted(profiles)
     covariates = sheet_for(profiles, table, metadata) if model.adjustment else None
-    calls = model.predict(profiles, covariates, bool(options.get("explain")))
+    try:
+        calls = model.predict(profiles, covariates, bool(options.get("explain")))
+    except InputError as refusal:
+        if not insist or not profiles.totals().any():
+            raise
+        calls = model.predict(profiles, covariates, guarded=False)
+        if calls["predicted"][labels.known].isna().all():
+            raise
+        calls.loc[calls["flag"] == "", "flag"] = "unlike the training samples"
+        message = f"`phenotax predict` refuses this table, which was scored only to be validated. {refusal}"
+        calls.attrs["findings"].insert(0, {"code": "poor-match", "message": message})
     return score_outside(model.for_table(profiles), profiles, calls, labels, options)
 
 

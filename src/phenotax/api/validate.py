@@ -1,5 +1,6 @@
 """The verb that tests a saved model on an outside cohort."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -16,7 +17,7 @@ from phenotax.io.outputs import locked
 from phenotax.options import ValidateOptions, check_options
 from phenotax.report.text.outside import OUTSIDE
 from phenotax.run.outside import Outside
-from phenotax.run.provenance import Origin, versions
+from phenotax.run.provenance import Origin, versions, without_folders
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,12 +79,14 @@ def validate(
     options = check_options(options, ValidateOptions)
     if label is None:
         raise InputError("Name the column with the true labels, with --label COLUMN (label=...).")
+    if isinstance(metadata, list | tuple):
+        raise InputError("A validation takes one sheet. Validate each outside study by itself.")
     folder = None if out is None else Validated.folder(out).path
     fitted = (model if isinstance(model, Model) else load(model)).fitted
     origin = Origin.of("validate", table, metadata, label, options, ValidateOptions, model)
     with locked(folder):
-        run = against_labels(fitted, table, metadata, str(label), options)
-        outcome = replace(run.outcome, findings=run.outcome.findings + _of_the_model(run))
+        run = against_labels(fitted, table, metadata, str(label), options, insist=True)
+        outcome = replace(run.outcome, findings=run.outcome.findings + tuple(_of_prediction(run, origin)))
         run = replace(
             run, outcomes=(outcome,), command=origin.command, folders=origin.folders, versions=versions()
         )
@@ -93,9 +96,8 @@ def validate(
     return result
 
 
-def _of_the_model(run: Outside) -> tuple[Finding, ...]:
+def _of_prediction(run: Outside, origin: Origin) -> Iterator[Finding]:
     """What prediction found. Doubts from training get codes of their own, since they are not about these scores."""
-    findings = (Finding(**finding) for finding in run.calls.attrs["findings"])
-    return tuple(
-        replace(f, code=f"trained-{f.code}") if f.code in NO_SIGNAL | DOUBTS else f for f in findings
-    )
+    for finding in run.calls.attrs["findings"]:
+        code = f"trained-{finding['code']}" if finding["code"] in NO_SIGNAL | DOUBTS else finding["code"]
+        yield Finding(code, without_folders(finding["message"], origin.folders))

@@ -109,11 +109,13 @@ class FittedModel:
         about = {name: value for name, value in self.about.items() if name not in ("scores", "intervals")}
         return replace(self.companion, about=about | {"model": "genus companion", "settings": {}})
 
-    def predict(self, table: Table, sheet: Sheet | None = None, explain: bool = False) -> pd.DataFrame:
+    def predict(
+        self, table: Table, sheet: Sheet | None = None, explain: bool = False, guarded: bool = True
+    ) -> pd.DataFrame:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
         if (model := self.for_table(table)) is not self:
-            return model.predict(table.noting(BY_GENUS), sheet, explain)
-        shares, scores, verdict, notes, findings = self.score(table)
+            return model.predict(table.noting(BY_GENUS), sheet, explain, guarded)
+        shares, scores, verdict, notes, findings = self.score(table, guarded)
         coverage, poor, unusual = verdict.coverage, verdict.poor, verdict.unusual
         if self.adjustment:
             covariates, codes = _covariates(table, sheet, self.adjustment.encoding)

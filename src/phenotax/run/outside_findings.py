@@ -13,7 +13,7 @@ from phenotax.scoring.scores import TITLES, Performance, Score
 
 # The share of samples with no call or a flag from which a count is not enough, and a finding is due.
 MANY = 0.1
-ADAPT = "`phenotax adapt` fits the model to this laboratory; validate the result on other samples than it was given."
+ADAPT = "`phenotax adapt` fits the model to this laboratory. Validate the new model on samples that it has not seen."
 
 
 def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding, ...]:
@@ -58,7 +58,7 @@ def of_scores(target: Target, performance: Performance, own: Score) -> tuple[Fin
     if own.value is not None and high < own.value:
         message = (
             f"The model does worse here than in its own cohort: {title} is {headline.value:.2f}, against"
-            f" {own.value:.2f} in cross-validation. Expect this cohort's figure, not that one, of new laboratories."
+            f" {own.value:.2f} in cross-validation. Report both, since only this one was measured on another cohort."
         )
         findings += (Finding("lower-outside", message),)
     return findings
@@ -109,9 +109,9 @@ def of_calls(labelled: pd.DataFrame, held_out: HeldOut, flagged: np.ndarray) -> 
             " only the rest, which may be the easier ones. The column `flag` of the predictions says why."
         )
         findings.append(Finding("no-call", message))
-    if flagged.mean() >= MANY:
+    if MANY <= flagged.mean() < 1:  # If all are, the guard has its own finding on the table.
         metric = held_out.target.headline
-        rest = None if flagged.all() else point_scores(held_out.take(~flagged))[metric].value
+        rest = point_scores(held_out.take(~flagged))[metric].value
         message = f"{flagged.sum():,} of {counted(len(flagged), 'scored sample')} have a flag, and count in the scores."
         without = "" if rest is None else f" Without them, {TITLES[metric]} is {rest:.2f}."
         findings.append(Finding("flagged", message + without))

@@ -12,6 +12,7 @@ from phenotax.data.relabelling import relabel
 from phenotax.data.sheet import Sheet, align, heading_key, upright
 from phenotax.data.table import Table
 from phenotax.errors import counted
+from phenotax.files import distinct_names
 from phenotax.io.merge import merge
 from phenotax.io.studies.classes import check_classes
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
@@ -67,7 +68,10 @@ def _distinct_ids(
     if not (reused := sorted(sample for sample, count in uses.items() if count > 1)):
         return ids, ()
     example = next(own[reused[0]] for own in ids if reused[0] in own)
-    pairs = "; ".join(f"{tables[listing.table].source} with {listing.sheet.source}" for listing in listings)
+    files = distinct_names([table.source for table in tables])
+    pairs = "; ".join(
+        f"{files[n]} to {study_of[n]!r}" for n, own in enumerate(ids) if own.keys() - own.values()
+    )
     note = (
         f"Several tables use the same {counted(len(reused), 'sample ID')}, so each was joined to one sheet ({pairs}),"
         f" and its IDs now start with the study's name, as {example!r} does."

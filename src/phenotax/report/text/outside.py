@@ -18,6 +18,7 @@ from phenotax.version import __version__
 # What each kind of finding adds to the verdict, gravest first.
 DOUBTS = {
     "inseparable": "a metadata column can't be told from the label",
+    "poor-match": "the table matches it too poorly for everyday use",
     "no-call": "many samples got no call",
     "off-centre": "its saved threshold doesn't suit this cohort",
     "lower-outside": "that is worse than in its own cohort",
@@ -64,10 +65,11 @@ def context(focus: Focus) -> list[str]:
             f"In its own cross-validation{when}, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
         )
     left, flagged = sum(len(step.samples) for step in run.cohort.left_out), sum(run.flags.values())
-    uncalled = int(run.calls["predicted"].isna().sum())
+    uncalled, scored = int(run.calls["predicted"].isna().sum()), len(run.cohort.y)
     sentences.append(
-        f"Of the table's {counted(len(run.cohort.y) + left, 'sample')}, {len(run.cohort.y):,} were scored,"
-        f" {flagged or 'none'} of them with a flag, and {uncalled or 'none'} got no call."
+        f"The scores here are of {f'{scored:,} of' if left else 'all'} the table's {counted(scored + left, 'sample')}"
+        + (f", {flagged:,} of them with a flag." if flagged else ".")
+        + (f" The model gave {uncalled:,} no call." if uncalled else "")
     )
     return sentences
 
