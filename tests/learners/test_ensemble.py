@@ -6,6 +6,7 @@ from examples import fit, make_examples
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
+from phenotax.data.table import close
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import fit_slopes
 from phenotax.learners.ensemble.blend import VIEWS
@@ -88,3 +89,41 @@ def test_repeated_subjects_with_random_labels_give_no_confidence():
 def test_steps_by_hand():
     steps = Steps(np.array([[0, 0], [0.5, 9]]), np.array([[[1], [10]], [[2], [0]]]), np.array([0.5]))
     assert steps.scores(np.array([[0, 0], [0.1, 0], [0.6, 0.1]])).ravel().tolist() == [0.5, 1.5, 13.5]
+
+
+def taxon_effect(mix, shares, column):
+    """How much the log-odds rise, on average, when a taxon is doubled."""
+    more = shares.copy()
+    more[:, column] *= 2
+    return float(np.diff(mix.scores(more) - mix.scores(shares)).mean())
+
+
+def test_across_studies_a_taxon_that_marks_the_studies_with_more_cases_counts_for_less():
+    examples, rng = make_examples(n=600, signal=1.5), np.random.default_rng(0)
+    high = rng.random(600) < np.where(examples.y, 0.8, 0.2)
+    shares = examples.shares.copy()
+    shares[high, 5] *= 3
+    examples = replace(examples, shares=close(shares))
+    mixed = fit("ensemble", examples).mix
+    apart = fit("ensemble", replace(examples, studies=3 * high + rng.integers(3, size=600))).mix
+    ratios = [
+        taxon_effect(m, examples.shares, 5) / taxon_effect(m, examples.shares, 1) for m in (mixed, apart)
+    ]
+    assert ratios[1] < ratios[0] / 2
+
+
+def test_studies_of_one_class_each_still_teach_the_label():
+    examples, new = make_examples(n=120, studies=np.arange(120) % 6), make_examples(seed=1)
+    assert (fit("ensemble", examples).mix.scores(new.shares).argmax(axis=1) == new.y).mean() > 0.9
+
+
+@pytest.mark.parametrize("marked", [0, 1])
+def test_across_studies_the_rare_markers_of_either_class_are_pooled(marked):
+    examples, rng = make_examples(n=600, signal=1), np.random.default_rng(0)
+    shares = examples.shares.copy()
+    shares[:, 10:14] *= rng.random((600, 4)) < np.where(examples.y == marked, 0.16, 0.01)[:, None]
+    examples = replace(examples, shares=close(shares))
+    members = fit("ensemble", replace(examples, studies=np.arange(600) // 150)).mix.members
+    assert len(members) == len(fit("ensemble", examples).mix.members) + 1
+    assert members[-1].transform.columns.tolist() == [10, 11, 12, 13]
+    assert members[-1].predictor.weights.argmax() == marked

@@ -11,6 +11,7 @@ from scipy import sparse
 from phenotax.data.target import Number, softmax
 from phenotax.learners.calibration import Calibration, fit_slopes
 from phenotax.learners.contract import Examples, Fit, Learner, learn_transform
+from phenotax.learners.ensemble.markers import pooled_markers
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
@@ -80,6 +81,12 @@ def fit_ensemble(
         for member in part
     )
     offset = np.sum([weight * offset for weight, _, offset in parts], axis=0)
+    if (
+        problem.studies is not None
+        and not numeric
+        and (pools := pooled_markers(profiles, target.matrix(y), problem))
+    ):
+        members += (replace(pools, transform=pools.transform.within(kept)),)
     return Fit(Mix(members, centre + scale * offset))
 
 

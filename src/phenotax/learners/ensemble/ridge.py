@@ -24,6 +24,9 @@ SMALL = 150
 BALANCE = 0.75
 # Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
 CHANCE_SHARE = 0.3
+# The share of each study's mean that is taken out of inputs and targets, so that a fit learns from differences
+# within studies. Some is left, since a study may hold only one class.
+CENTRING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Problem:
         held: The samples that an inner fold leaves out.
         held_by: That fold, for each of them.
         repeats: Samples for each subject. Repeats add less than new subjects, so penalties grow with it.
+        studies: (samples, studies) indicators, if the model is meant for new studies.
     """
 
     targets: np.ndarray
@@ -43,6 +47,7 @@ class Problem:
     held: np.ndarray
     held_by: np.ndarray
     repeats: float
+    studies: np.ndarray | None = None
 
     @classmethod
     def of(cls, examples: Examples, targets: np.ndarray, rng: np.random.Generator) -> "Problem":
@@ -63,7 +68,11 @@ class Problem:
         weights = used * weight[:, None]
         weights *= used.sum(axis=0) / weights.sum(axis=0)
         held, repeats = fold < folds, n / len(np.unique(examples.groups))
-        return cls(targets.astype(np.float32), weights.astype(np.float32), real[held], fold[held], repeats)
+        studies = None
+        if examples.studies is not None:
+            studies = (examples.studies[:, None] == np.unique(examples.studies)).astype(np.float32)
+        targets, weights = targets.astype(np.float32), weights.astype(np.float32)
+        return cls(targets, weights, real[held], fold[held], repeats, studies)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +103,11 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     # From here a column is one output of one fit.
     roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
     shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
-    targets = roots * (targets - np.einsum("ij,ij->j", shares, targets))
+    within = _within_studies(problem.studies, roots)
+    targets = within(roots * (targets - np.einsum("ij,ij->j", shares, targets)))
     emphasis = np.ones_like(variances)
     if focus:
-        covariances = x.sums(roots * targets) / (np.linalg.norm(targets, axis=0) + 1e-9)
+        covariances = x.sums(roots * within(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
         emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
     emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
@@ -106,21 +116,32 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
 
     def kernel(duals: np.ndarray) -> np.ndarray:
         """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
-        score = x.scores(emphasis * x.sums(roots * duals)) if focus else x.inner(roots * duals) * emphasis[0]
+        duals = roots * within(duals)
+        score = x.scores(emphasis * x.sums(duals)) if focus else x.inner(duals) * emphasis[0]
         score -= np.einsum("ij,ij->j", shares, score)
         scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
-        return roots * score
+        return within(roots * score)
 
     basis, mixes = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
     # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
     mixes = mixes.reshape(len(penalties), fits, outputs, STEPS)
     held_out = np.einsum("sho,phos->pho", np.array(scores), mixes[:, problem.held_by])
-    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixes[:, -1]) * roots[:, -1:, None]
+    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixes[:, -1])
+    last = _within_studies(problem.studies, roots[:, -1:])
+    duals = last(duals.reshape(len(duals), -1)).reshape(duals.shape) * roots[:, -1:, None]
     coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
     coefficients = coefficients.transpose(1, 0, 2)
     return Path(
         coefficients[:, np.argsort(x.order)], -means[:, -1] @ coefficients, held_out.astype(np.float64)
     )
+
+
+def _within_studies(studies: np.ndarray | None, roots: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """What takes most of each study's mean out of columns that were multiplied by the `roots` of their weights."""
+    if studies is None:
+        return lambda columns: columns
+    parts = CENTRING / np.maximum(studies.T @ roots**2, 1e-9)
+    return lambda columns: columns - roots * (studies @ (parts * (studies.T @ (roots * columns))))
 
 
 def shifted_solve(
