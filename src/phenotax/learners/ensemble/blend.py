@@ -81,11 +81,7 @@ def fit_ensemble(
         for member in part
     )
     offset = np.sum([weight * offset for weight, _, offset in parts], axis=0)
-    if (
-        problem.studies is not None
-        and not numeric
-        and (pools := pooled_markers(profiles, target.matrix(y), problem))
-    ):
+    if problem.studies is not None and (pools := pooled_markers(profiles, target.matrix(y), problem)):
         members += (replace(pools, transform=pools.transform.within(kept)),)
     return Fit(Mix(members, centre + scale * offset))
 

@@ -24,9 +24,10 @@ SMALL = 150
 BALANCE = 0.75
 # Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
 CHANCE_SHARE = 0.3
+ROUNDING = 1e-4
 # The share of each study's mean that is taken out of inputs and targets, so that a fit learns from differences
 # within studies. Some is left, since a study may hold only one class.
-CENTRING = 0.6
+CENTRING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Problem:
         held: The samples that an inner fold leaves out.
         held_by: That fold, for each of them.
         repeats: Samples for each subject. Repeats add less than new subjects, so penalties grow with it.
-        studies: (samples, studies) indicators, if the model is meant for new studies.
+        studies: (samples, studies) indicators, if classes are to be told apart in new studies.
     """
 
     targets: np.ndarray
@@ -69,7 +70,8 @@ class Problem:
         weights *= used.sum(axis=0) / weights.sum(axis=0)
         held, repeats = fold < folds, n / len(np.unique(examples.groups))
         studies = None
-        if examples.studies is not None:
+        # A number such as age differs so much between studies that those differences teach it too.
+        if examples.studies is not None and isinstance(examples.target, Classes):
             studies = (examples.studies[:, None] == np.unique(examples.studies)).astype(np.float32)
         targets, weights = targets.astype(np.float32), weights.astype(np.float32)
         return cls(targets, weights, real[held], fold[held], repeats, studies)
@@ -110,7 +112,9 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
         covariances = x.sums(roots * within(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
         emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
-    emphasis = np.repeat(emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
+    # Inputs that never vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
+    varied = (variances > ROUNDING * means**2).any(axis=0)
+    emphasis = np.repeat(varied * emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
 
     scores = []
 
@@ -137,7 +141,7 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
 
 
 def _within_studies(studies: np.ndarray | None, roots: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """What takes most of each study's mean out of columns that were multiplied by the `roots` of their weights."""
+    """What takes part of each study's mean out of columns that were multiplied by the `roots` of their weights."""
     if studies is None:
         return lambda columns: columns
     parts = CENTRING / np.maximum(studies.T @ roots**2, 1e-9)
