@@ -158,6 +158,23 @@ def test_the_sheet_with_other_classes_is_named():
     ]
 
 
+def test_the_sheet_with_words_among_amounts_is_named():
+    table, sheet = study(1)
+    with pytest.raises(
+        InputError, match="sheet 2 has 'control', 'case' for 'label', where sheet 1 has amounts"
+    ):
+        cohort((table, sheet.assign(label=range(30))), study(2))
+
+
+def test_single_profiles_with_reused_ids_are_told_apart_by_their_folders(write):
+    files, sheets = [], []
+    for seed, name in enumerate("ab"):
+        table, sheet = study(seed, "S", people=8)
+        files += [write(table.T[[s]].to_csv(index_label="taxon"), f"{name}/{s}.csv") for s in table.index]
+        sheets.append(write(sheet.to_csv(index=False), f"{name}.csv"))
+    assert read_cohort(files, sheets, "label", {}).table.samples[::8] == ("a:S1", "b:S1")
+
+
 def test_a_code_can_be_renamed_in_one_sheet(tmp_path):
     tables, sheets = saved(tmp_path, a=study(1, names=(0, 1)), b=study(2, names=(1, 2)))
     joined = read_cohort(tables, sheets, "label", {"relabel": ["b:1=0", "b:2=1"]})

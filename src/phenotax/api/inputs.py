@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +19,7 @@ from phenotax.io.sheets import read_metadata
 from phenotax.options import Labelling, Option, Reading, pick
 
 Read = TypeVar("Read", Table, Sheet)
-# More files than this for each sheet are single samples' profiles, which are read together.
+# More files than this for each sheet are single samples' profiles, which are read together, a study's folder at a time.
 MOST_BATCHES = 5
 
 
@@ -57,7 +58,8 @@ def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Ma
     sheets = [_numbered(read_metadata(one), one, f"sheet {n}") for n, one in enumerate(metadata, 1)]
     sources = list(table) if isinstance(table, list | tuple) else [table]
     if len(sources) > MOST_BATCHES * len(sheets) and all(map(_only_file, sources)):
-        sources = [sources]
+        by_folder = [list(files) for _, files in groupby(sources, lambda file: Path(file).parent)]
+        sources = by_folder if len(by_folder) == len(sheets) else [sources]
     # A row to set aside or keep need not be in every table.
     roles = replace(
         roles,

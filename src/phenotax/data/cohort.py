@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from phenotax.data.conditions import LeftOut, choose, left_out
 from phenotax.data.labels import interpret
-from phenotax.data.relabelling import relabel
+from phenotax.data.left_out import LeftOut, left_out
 from phenotax.data.sheet import CATEGORICAL, Sheet, align, column, has_column, upright
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Matrix, Table
@@ -105,15 +104,23 @@ def described(
     samples = sorted(table.samples)
     sheets = [upright(sheet, samples), *([table.sheet] if table.sheet and table.sheet is not sheet else [])]
     holder = next((k for k, each in enumerate(sheets) if has_column(each, label)), 0)
-    renamed, changes = relabel({"": sheets[holder]}, label, options.get("relabel") or ())
-    sheets[holder] = renamed[""]
+    changes: tuple[str, ...] = ()
+    if rules := options.get("relabel"):
+        from phenotax.data.relabelling import relabel
+
+        renamed, changes = relabel({"": sheets[holder]}, label, rules)
+        sheets[holder] = renamed[""]
     frame, notes = align(sheets[0], samples, known, table.id_heading)
     if sheets[1:]:
         own, _ = align(sheets[1], list(frame.index), known)
         own = own.reindex(frame.index)[[name for name in own if not has_column(sheets[0], name)]]
         frame = pd.concat([frame, own.where(own.notna(), None)], axis=1)
     unlisted = left_out("with no row in the metadata", sorted(set(samples).difference(frame.index)))
-    frame, unmet = choose(frame, options.get("where") or (), sheet.source)
+    unmet: tuple[LeftOut, ...] = ()
+    if conditions := options.get("where"):
+        from phenotax.data.conditions import choose
+
+        frame, unmet = choose(frame, conditions, sheet.source)
     notes += changes + tuple(step.note for step in unmet)
     return Described(frame, sheets[holder], notes, unlisted + unmet)
 

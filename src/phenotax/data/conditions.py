@@ -3,36 +3,19 @@
 import operator
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from phenotax.data.left_out import LeftOut, left_out
 from phenotax.data.numerals import to_floats
 from phenotax.data.relabelling import spellings
 from phenotax.data.sheet import column, heading_key, numbers
-from phenotax.errors import InputError, counted, some
+from phenotax.errors import InputError, some
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIGN = re.compile(r"!=|<=|>=|==|=|<|>")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-
-
-class LeftOut(NamedTuple):
-    """The samples that one step left out. The reason reads on from '12 samples'."""
-
-    reason: str
-    samples: tuple[str, ...]
-
-    @property
-    def note(self) -> str:
-        return f"Left out {counted(len(self.samples), 'sample')} {self.reason}: {some(self.samples)}."
-
-
-def left_out(reason: str, samples: Iterable[str]) -> tuple[LeftOut, ...]:
-    """The step, if it left anyone out."""
-    step = LeftOut(reason, tuple(samples))
-    return (step,) if step.samples else ()
 
 
 def choose(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import described
-from phenotax.data.conditions import LeftOut, left_out
+from phenotax.data.left_out import LeftOut, left_out
 from phenotax.data.numerals import to_floats
 from phenotax.data.sheet import Sheet, column, words_for_missing
 from phenotax.data.table import Table

@@ -14,7 +14,7 @@ from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan, Split
 from phenotax.design.roles import Design, find_design
 from phenotax.design.splits import make_splits
-from phenotax.errors import InputError, is_at_chance, some
+from phenotax.errors import DOUBTS, InputError, is_at_chance, some
 from phenotax.learners.contract import Examples
 from phenotax.learners.method import Method
 from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
@@ -108,7 +108,9 @@ class Experiment:
         regroupings, fallen = regroup(cohort, self.space, design, not is_at_chance(findings))
         # A confounder's own finding says more than advice to hold its levels out.
         rivals = {column.name for column in confounders if column.within}
-        advised = () if design.batch_column in rivals else design.study_findings
+        advised = tuple(
+            f for f in design.study_findings if f.code in DOUBTS or design.batch_column not in rivals
+        )
         findings += design.findings + advised + fallen + confounded
         permutation = None
         if schedule.shuffles:

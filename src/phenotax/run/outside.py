@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import TAXA, Cohort
-from phenotax.data.conditions import left_out
 from phenotax.data.known_labels import KnownLabels
+from phenotax.data.left_out import left_out
 from phenotax.data.table import Table
 from phenotax.data.target import Classes, Metric, class_names, threshold
 from phenotax.design.likeness import Space

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.conditions import left_out
+from phenotax.data.left_out import left_out
 from phenotax.data.table import Table
 from phenotax.errors import counted
 from phenotax.synthetic.simulation import DOMAIN

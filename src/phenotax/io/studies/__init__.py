@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort, join
@@ -14,7 +15,7 @@ from phenotax.data.table import Table
 from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
-from phenotax.io.studies.classes import check_classes
+from phenotax.io.studies.classes import check_classes, check_numbers
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
 from phenotax.io.studies.sharing import each_sample_once
 from phenotax.options import Labelling, pick
@@ -42,6 +43,8 @@ def join_studies(
         )
     written = {new: old for own in ids for old, new in own.items()}
     merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label)
+    if options.get("task") != "classification":
+        check_numbers(rows[label], rows[FILE], sheets)
     sheet = _as_sheet(rows, [*sheets.values(), *extras])
     cohort = join(merged, sheet, label, pick({**options, "relabel": None}, Labelling))
     findings = check_classes(cohort, rows, sheets, options)
@@ -106,9 +109,8 @@ def _stacked(
         frame.columns = [headings.setdefault(key, name) for name, key in keys.items()]
         frames.append(frame.loc[:, ~frame.columns.duplicated()])
     study = headings.get(wanted[0], FILE)
-    return study, pd.concat(
-        frame if study in frame else frame.assign(**{study: frame[FILE]}) for frame in frames
-    )
+    rows = pd.concat(frames)
+    return study, rows.assign(**{study: np.where(rows[study].isna(), rows[FILE], rows[study])})
 
 
 def _as_sheet(rows: pd.DataFrame, sheets: Sequence[Sheet]) -> Sheet:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE
-from phenotax.data.conditions import LeftOut, left_out
+from phenotax.data.left_out import LeftOut, left_out
 from phenotax.data.namesakes import same_people
 from phenotax.data.sheet import class_key
 from phenotax.data.table import Table

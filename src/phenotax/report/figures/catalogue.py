@@ -82,7 +82,7 @@ FIGURES = {
     "roc": Entry("performance", "ROC curve", "curves:roc", _ranked),
     "precision-recall": Entry("performance", "Precision and recall", "curves:precision_recall", _ranked),
     "confusion": Entry("performance", "Confusion matrix", "matrices:confusion", _has_classes),
-    "calibration": Entry("performance", "Calibration", "curves:calibration", _has_classes),
+    "calibration": Entry("performance", "Calibration", "curves:calibration", _ranked),
     "predicted": Entry("performance", "Predicted against true", "curves:predicted", _is_number),
     "errors": Entry("performance", "Errors", "curves:errors", _is_number),
     "importance": Entry("taxa", "The most important taxa", "taxa:importance", _explained),

@@ -60,7 +60,7 @@ def context(focus: Focus) -> list[str]:
     """Sentences on the model's own score, and on the samples that had no call or a flag."""
     run, sentences = cast(Outside, focus.evaluation), []
     when = ", before it was adapted" if "adapted" in run.model.about else ""
-    if (own := run.own(focus.metric)).interval:
+    if (own := run.own(focus.cohort.target.headline)).interval:
         sentences.append(
             f"In its own cross-validation{when}, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
         )
