@@ -106,7 +106,7 @@ def test_repeats_of_a_subject_do_not_narrow_the_intervals(model, halves, subject
 
 def test_a_table_that_prediction_refuses_is_scored_with_a_warning(model, halves, tmp_path):
     _, theirs, sheet = halves
-    filtered = theirs[(theirs > 0).sum().nlargest(30).index]
+    filtered = theirs[(theirs > 0).sum().nlargest(12).index]
     (folder := tmp_path / "private").mkdir()
     filtered.to_csv(path := folder / "table.csv", index_label="sample_id")
     with pytest.raises(InputError, match="too poorly"):
