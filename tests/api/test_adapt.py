@@ -177,11 +177,25 @@ def test_the_command_writes_a_file_that_records_its_origin(model, lab, command, 
         phenotax.adapt(out, lab[0])
 
 
+def test_another_body_site_is_refused_although_its_taxa_are_known():
+    (gut, sheet), (skin, _) = cohort(60, 0), cohort(30, 1)
+    gut.iloc[2:, 54:], skin.iloc[2:, :54] = 0, 0
+    with pytest.raises(InputError, match="another body site"):
+        phenotax.adapt(train(gut, sheet), skin)
+
+
+def test_a_model_that_already_fits_changes_little(model):
+    frame, _ = cohort(80, 1)
+    assert (
+        phenotax.adapt(model, frame).predict(frame).p_case - model.predict(frame).p_case
+    ).abs().mean() < 0.15
+
+
 def test_tables_and_options_that_cant_be_used_are_refused(model, lab):
     frame, sheet = lab
-    with pytest.raises(InputError, match="9 usable samples"):
+    with pytest.raises(InputError, match="9 different samples"):
         phenotax.adapt(model, frame[:9])
-    with pytest.raises(InputError, match="needs 10 subjects"):
+    with pytest.raises(InputError, match="6 different samples"):
         phenotax.adapt(model, pd.concat([frame[:6], (2 * frame[:6]).rename(index="again-{}".format)]))
     with pytest.raises(InputError, match="shares too little"):
         phenotax.adapt(

@@ -27,7 +27,7 @@ def adapt(
     """Make a new model for the laboratory that a table came from, and save it to any `out`.
 
     Args:
-        table: Anything that `read_table` takes, with ten subjects or more.
+        table: Anything that `read_table` takes, with ten samples or more.
         metadata: A file or DataFrame with some samples' labels. A few controls are enough.
         label: Its column of labels. With none, the class mix is assumed, as `about["adapted"]` then says.
     """

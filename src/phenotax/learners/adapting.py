@@ -21,8 +21,9 @@ from phenotax.model.transform import Transform
 from phenotax.taxa.ranks import Lineage
 
 PENALTY, FOLDS = 25, 10
-# The local ridge's share of the score in a large table. It has half of that with so many samples.
-LOCAL_SHARE, HALF_LOCAL = 0.8, 30
+# The local ridge's largest share of the score. It has half of that with so many samples, and all of it
+# once so much of a training sample's taxa is lost.
+LOCAL_SHARE, HALF_LOCAL, MUCH_LOST = 0.9, 30, 0.4
 # A guess at the class mix, or at a number's mean, weighs as much as this many labelled samples.
 GUESS_WORTH = {Classes: 8, Number: 1}
 # Labels decide half of the slope when they are this many, in equal classes.
@@ -43,6 +44,7 @@ class Laboratory:
         groups: A code for each sample's subject.
         assumed: The class shares, or the mean, that the other samples are taken to have.
         is_guess: Whether `assumed` is a guess, which labels may overrule.
+        lost: The share of a training sample's taxa that these samples lack.
     """
 
     shares: np.ndarray
@@ -52,10 +54,17 @@ class Laboratory:
     groups: np.ndarray
     assumed: np.ndarray
     is_guess: bool
+    lost: float
 
     @cached_property
     def unlabelled(self) -> np.ndarray:
         return np.setdiff1d(np.arange(len(self.shares)), self.labelled)
+
+    @cached_property
+    def contrasts(self) -> int:
+        """How many labelled samples have one with another label to be set against."""
+        commonest = np.unique(self.y, return_counts=True)[1].max(initial=0)
+        return int(min(len(self.y), 2 * (len(self.y) - commonest)))
 
     @cached_property
     def prior(self) -> np.ndarray:
@@ -67,7 +76,7 @@ class Laboratory:
 
 def adapt_mix(mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) -> Mix:
     """The mix for a laboratory, given its (samples, outputs) scores there."""
-    k, n = lab.target.outputs, len(scores)
+    n, k = scores.shape
     centred, spread = _centred(scores), _spread(scores)
     wanted = min(spread, MOST_SPREAD * k) if k > 1 else spread
     scale = wanted / spread
@@ -81,7 +90,7 @@ def adapt_mix(mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: 
     answers[lab.labelled] = lab.target.matrix(lab.y)
     if np.ptp(answers, axis=0).any():  # A table of known controls alone has no pattern to find.
         local, its_scores = _local(answers, lineages, lab)
-        share = LOCAL_SHARE * n / (n + HALF_LOCAL)
+        share = _local_share(lab)
         weight = share * wanted / _spread(its_scores)
         blend = (1 - share) * blend + weight * _centred(its_scores)
         scale = wanted / _spread(blend)
@@ -90,6 +99,16 @@ def adapt_mix(mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: 
 
     slope = _slope(blend, lab)
     return Mix(_scaled(members, slope), slope * offset + _offset(slope * blend, lab))
+
+
+def _local_share(lab: Laboratory) -> float:
+    """The local ridge blurs a model that fits already. It helps as taxa are lost, or labels are many."""
+    n, k = len(lab.shares), lab.target.outputs
+    need = min(1, lab.lost / MUCH_LOST + lab.contrasts / n / 2)
+    # It learns from the differences between classes, so a table of mostly one class teaches it little.
+    mix = (lab.target.matrix(lab.y).sum(axis=0) + len(lab.unlabelled) * lab.assumed) / n
+    evenness = (1 - mix @ mix) / (1 - 1 / k) if k > 1 else 1
+    return float(LOCAL_SHARE * need * evenness * n / (n + HALF_LOCAL))
 
 
 def _local(answers: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) -> tuple[Member, np.ndarray]:
@@ -116,16 +135,16 @@ def _local(answers: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) 
 
 def _slope(scores: np.ndarray, lab: Laboratory) -> float:
     """How much to stretch centred scores, as far as labels that differ can tell."""
-    if len(set(lab.y)) < 2:
+    if not lab.contrasts:
         return 1.0
     own, ones = scores[lab.labelled], np.ones(len(lab.y))
     if isinstance(lab.target, Number):
-        y, prior, worth = lab.y - lab.y.mean(), np.zeros(0), len(lab.y)
+        y, prior = lab.y - lab.y.mean(), np.zeros(0)
     else:
         seen, y, counts = np.unique(lab.y, return_inverse=True, return_counts=True)
-        own, prior, worth = own[:, seen], counts / len(y), 2 * (len(y) - counts.max())
+        own, prior = own[:, seen], counts / len(y)
     fitted = fit_slopes((own - own.mean(axis=0))[None], y, ones, prior, LEAST_SLOPE).slope[0]
-    return float((worth * fitted + HALF_SLOPE) / (worth + HALF_SLOPE))
+    return float((lab.contrasts * fitted + HALF_SLOPE) / (lab.contrasts + HALF_SLOPE))
 
 
 def _offset(scores: np.ndarray, lab: Laboratory) -> np.ndarray:

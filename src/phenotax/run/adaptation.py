@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.known_labels import KnownLabels
-from phenotax.data.table import Table, dense, membership
+from phenotax.data.table import Matrix, Table, dense, membership
 from phenotax.data.target import Classes, class_names
 from phenotax.design.lookalikes import link_profiles
 from phenotax.errors import InputError, counted, some
 from phenotax.learners.adapting import Laboratory, adapt_mix
+from phenotax.learners.screening import MOST_CELLS
 from phenotax.model.explain import typical_inputs
 from phenotax.model.fitted import FittedModel
 from phenotax.model.guard import Guard
@@ -19,9 +20,11 @@ from phenotax.taxa.names import short_name
 from phenotax.version import __version__
 
 # Summaries of fewer people than these would come close to describing one of them.
-FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 3
+FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
 # The model must know this share of a sample's reads, and the table must show this share of a training sample's taxa.
-LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.2
+LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.15
+# The cosine between mean profiles of fourth roots. Another laboratory's stools reach 0.4, and other body sites not 0.2.
+LEAST_LIKENESS = 0.25
 # Those of the first model's records that stay true. Its scores don't.
 STILL_TRUE = ("model", "settings", "simulated", "findings", "set_aside", "kept_features")
 
@@ -33,8 +36,8 @@ def adapted(
     target, scored = model.target, model.score(table, guarded=False)
     covered = np.asarray(scored.shares.sum(axis=1)) >= LEAST_COVERAGE
     shown = np.asarray((scored.shares > 0).sum(axis=0)) > 0
-    _refuse_little_overlap(model, table, covered, shown)
-    rows = np.flatnonzero(covered)
+    _refuse_little_overlap(model, table, scored.shares, covered, shown)
+    rows = _rows_to_use(covered, labels, len(model.features))
     shares = dense(scored.shares[rows])
     labelled = np.flatnonzero(labels.known[rows]) if labels else rows[:0]
     y = labels.y[rows][labelled] if labels else rows[:0]
@@ -49,7 +52,9 @@ def adapted(
             "Give some samples' values with --metadata and --label, or train it again."
         )
     assumed = y.mean(keepdims=True) if assumed is None else assumed
-    lab = Laboratory(shares, target, labelled, y, groups, assumed, is_guess=prevalence is None)
+    before = model.guard.usual.prevalence
+    lost = 1 - np.minimum(before, (shares > 0).mean(axis=0)).sum() / before.sum()
+    lab = Laboratory(shares, target, labelled, y, groups, assumed, prevalence is None, float(lost))
     mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab)
     guard = Guard.learn(shares, mix.scores(shares).argmax(axis=1), groups, placed=table.placed_shares()[rows])
     new = replace(
@@ -65,6 +70,13 @@ def adapted(
     return new, (*scored.notes, *_note_left_out(table, covered), *_note_unreported(model, shown))
 
 
+def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) -> np.ndarray:
+    """The samples that the model covers or, of too many to hold, the labelled ones and a fixed random choice."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(covered))
+    rows = rows[np.argsort(~labels.known[rows], kind="stable")] if labels else rows
+    return np.sort(rows[: MOST_CELLS // width])
+
+
 def _usual(model: FittedModel) -> np.ndarray | None:
     """Format 1 has no class shares, but its call weights are those to the power −2/3."""
     if model.usual is not None or not isinstance(model.target, Classes):
@@ -72,28 +84,39 @@ def _usual(model: FittedModel) -> np.ndarray | None:
     return model.call_weights**-1.5 / (model.call_weights**-1.5).sum()
 
 
-def _refuse_little_overlap(model: FittedModel, table: Table, covered: np.ndarray, shown: np.ndarray) -> None:
-    prevalence = model.guard.usual.prevalence
-    share = prevalence[shown].sum() / prevalence.sum()
-    if 2 * covered.sum() <= np.count_nonzero(table.totals()) or share < LEAST_SHOWN:
-        raise InputError(
-            f"{table.source} shares too little with the model to adapt it: it shows {share:.0%} of a training "
-            f"sample's taxa, and the model knows at least {LEAST_COVERAGE:.0%} of the reads in {covered.sum():,} of "
-            f"its {counted(len(covered), 'sample')}. Its features are such as {some(table.features, 2)}, and the "
-            f"model's such as {some(model.features, 2)}. Give an unfiltered table from the same body site, and add "
-            "any missing lineages with --taxonomy."
-        )
+def _refuse_little_overlap(
+    model: FittedModel, table: Table, shares: Matrix, covered: np.ndarray, shown: np.ndarray
+) -> None:
+    usual, profile = model.guard.usual, np.asarray((shares**0.25).sum(axis=0))
+    likeness = profile @ usual.centre / (np.linalg.norm(profile) * np.linalg.norm(usual.centre) + 1e-12)
+    if 2 * covered.sum() <= np.count_nonzero(table.totals()):
+        sign = f"most of its samples have under {LEAST_COVERAGE:.0%} of their reads in the model's taxa"
+    elif (share := usual.prevalence[shown].sum() / usual.prevalence.sum()) < LEAST_SHOWN:
+        sign = f"it shows only {share:.0%} of a training sample's taxa"
+    elif likeness < LEAST_LIKENESS:
+        sign = "its common taxa are not those of the training samples, as if it came from another body site"
+    else:
+        return
+    by_genus = " If it names few species, as with 16S, add --rank genus." if model.companion else ""
+    raise InputError(
+        f"{table.source} shares too little with the model to adapt it: {sign}. Its features are such as "
+        f"{some(table.features, 2)}, and the model's such as {some(model.features, 2)}. Give an unfiltered table "
+        f"from the same body site, and add any missing lineages with --taxonomy.{by_genus}"
+    )
 
 
 def _subjects(shares: np.ndarray, scores: np.ndarray, source: str) -> np.ndarray:
     """A code for each sample, which look-alikes share. Its likely class keeps a class from passing for one subject."""
-    likely = np.unique((scores - scores.mean(axis=0)).argmax(axis=1), return_inverse=True)[1]
-    groups = link_profiles(shares, likely) if len(shares) >= FEWEST_SUBJECTS else np.arange(len(shares))
-    if (subjects := groups.max() + 1) < FEWEST_SUBJECTS:
-        alike = f", which look like those of {counted(subjects, 'subject')}" if subjects < len(shares) else ""
+    groups = np.unique(shares.round(5), axis=0, return_inverse=True)[1]
+    if (different := groups.max() + 1) >= FEWEST_SAMPLES:
+        likely = np.unique((scores - scores.mean(axis=0)).argmax(axis=1), return_inverse=True)[1]
+        groups = link_profiles(shares, likely)
+    if different < FEWEST_SAMPLES or groups.max() + 1 < FEWEST_SUBJECTS:
         raise InputError(
-            f"{source} has {counted(len(shares), 'usable sample')}{alike}. Adapting needs {FEWEST_SUBJECTS} "
-            "subjects, so that the new file describes none of them. Add more samples, which need no labels."
+            f"{source} has {counted(different, 'different sample')}, as if from "
+            f"{counted(groups.max() + 1, 'subject')}. "
+            f"Adapting needs {FEWEST_SAMPLES} samples of {FEWEST_SUBJECTS} subjects or more, so that the new file "
+            "describes none of them. Add more samples, which need no labels."
         )
     return groups
 
