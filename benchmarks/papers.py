@@ -7,7 +7,7 @@ the CSV files of BioHPC/MegaD. Finished cells are kept under --cache, so a stopp
 that folder after changing a model.
 
 As in the papers, the most probable class is scored, where phenotax by default calls the class with the
-largest p/√prior, and no model is calibrated. A cell shows ours, then the published figure in brackets.
+largest p / prior^(2/3), and no model is calibrated. A cell shows ours, then the published figure in brackets.
 """
 
 import argparse
