@@ -29,6 +29,8 @@ MODELS = {
     "lasso": "baselines.penalised:LASSO",
     "ridge": "baselines.penalised:RIDGE",
 }
+# The model that --panel asks for.
+PANEL = "panel"
 Rank = Literal["domain", "kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
 TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
@@ -131,7 +133,11 @@ class Labelling(Choosing, total=False):
     task: Annotated[Literal["auto", "classification", "regression"], Option("Classes, or a number.", "auto")]
 
 
-class Validation(TypedDict, total=False):
+class Screening(TypedDict, total=False):
+    prevalence: Annotated[float | None, Option("Give predictive values at this prevalence: 0.02.", above=0, below=1)]
+
+
+class Validation(Screening, total=False):
     """How a model is put to the test."""
 
     subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
@@ -143,6 +149,8 @@ class Validation(TypedDict, total=False):
     repeats: Annotated[int | None, Option("Repeats of it; 2 by default, or 1 above 1,000 samples.", least=1)]
     holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, most=0.4)]
     permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, least=0)]
+    specificity: Annotated[float | None, Option("Set the threshold for this specificity: 0.9.", above=0, below=1)]
+    learning_curve: Annotated[bool, Option("Also train on fewer subjects, to see whether more would help.", False)]
 
 
 class Settings(TypedDict, total=False):
@@ -180,6 +188,7 @@ class Running(Seeding, total=False):
 
 class Training(TypedDict, total=False):
     model: Annotated[str, Option("The model to fit.", "ensemble", choices=tuple(MODELS))]
+    panel: Annotated[int | None, Option("Fit a formula of this many taxa, for a targeted assay.", least=1, most=200)]
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
@@ -205,7 +214,7 @@ class Adapting(Choosing, total=False):
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
-class Validating(Choosing, Seeding, total=False):
+class Validating(Choosing, Screening, Seeding, total=False):
     subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
     report: Annotated[bool, Option("Write the report.", True)]

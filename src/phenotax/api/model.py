@@ -6,9 +6,10 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from phenotax.api.assay import as_assay
 from phenotax.api.inputs import sheet_for
 from phenotax.data.summing import LacksRank
-from phenotax.data.table import Table
+from phenotax.data.table import ASSAY, Table
 from phenotax.data.target import class_names, threshold
 from phenotax.errors import InputError
 from phenotax.files import StrPath
@@ -82,6 +83,8 @@ def read_for(
     model: FittedModel, table: Any, options: Reading, metadata: Any = None, label: str | None = None
 ) -> Table:
     """Read a table as the model's training table was read, whatever was asked of the table before."""
+    if isinstance(table, Table) and table.format == ASSAY:
+        return table
     if isinstance(table, Table) and table.host == "kept":
         table = replace(table, host="as found")
     own: Any = {
@@ -99,7 +102,7 @@ def read_for(
     )
     read = partial(read_table, table, feature_hint=model.features, ignore=[metadata], roles=roles)
     try:
-        return read(**own | given)
+        return as_assay(model, read(**own | given))
     except LacksRank:
         if not model.companion or "rank" in given:
             raise

@@ -14,7 +14,10 @@ from phenotax.api.model import Model
 from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
+from phenotax.report.cohort_table import cohort_table
 from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
+from phenotax.report.focus import Focus
+from phenotax.report.formula import panel_table
 from phenotax.report.page import summary_html, write_report
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.wording import number
@@ -33,6 +36,7 @@ class Evaluated:
     COMMAND: ClassVar[str]
     FILES: ClassVar[tuple[str, ...]] = (
         "metrics.json", "predictions.tsv", "splits.tsv", "importance.tsv", "trials.tsv", "report.html",
+        "associations.tsv", "subjects.tsv", "cohort.tsv",
     )  # fmt: skip
     TEXT: ClassVar[Text] = TRAINING
 
@@ -49,6 +53,16 @@ class Evaluated:
     def splits(self) -> pd.DataFrame:
         """Each sample's role in each split."""
         return self.evaluation.plan.to_frame(self.evaluation.cohort.table.samples)
+
+    @property
+    def associations(self) -> pd.DataFrame:
+        """Each taxon's differential abundance."""
+        return self.evaluation.associations.copy()
+
+    @property
+    def cohort(self) -> pd.DataFrame:
+        """The cohort's characteristics, by class."""
+        return cohort_table(Focus.of(self.evaluation))
 
     @property
     def figures(self) -> list[str]:
@@ -95,6 +109,10 @@ class Evaluated:
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         raise NotImplementedError
 
+    def _described(self) -> dict[str, pd.DataFrame | None]:
+        """The tables that describe the cohort and not a model, which go with the report."""
+        return {"associations": self.associations, "cohort": self.cohort} if self.has_report else {}
+
     def _write_tables(self, folder: Path) -> None:
         text = json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n"
         (folder / "metrics.json").write_text(text, "utf-8", "replace")  # A file's name may not be Unicode.
@@ -108,7 +126,7 @@ class Result(Evaluated):
     """A model fitted on every sample, with its cross-validated performance."""
 
     COMMAND = "train"
-    FILES = (*Evaluated.FILES, "model.phenotax", "history.tsv")
+    FILES = (*Evaluated.FILES, "model.phenotax", "history.tsv", "panel.tsv")
 
     keep_support_vectors: bool = False
 
@@ -134,6 +152,16 @@ class Result(Evaluated):
         return None if self.outcome.importance is None else self.outcome.importance.copy()
 
     @property
+    def subjects(self) -> pd.DataFrame | None:
+        """One held-out call for each subject; None unless some have several samples with one label."""
+        return self.evaluation.subject_predictions(self.outcome)
+
+    @property
+    def panel(self) -> pd.DataFrame | None:
+        """A panel's taxa and weights; None without `panel`."""
+        return panel_table(self.evaluation)
+
+    @property
     def history(self) -> pd.DataFrame:
         """A network's loss and accuracy after each epoch of each split."""
         return self.outcome.history.copy()
@@ -146,9 +174,8 @@ class Result(Evaluated):
         return pd.DataFrame([*self.outcome.trials.to_dict("records"), *last])
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
-        return {
-            name: getattr(self, name) for name in ("predictions", "splits", "importance", "trials", "history")
-        }
+        names = ("predictions", "splits", "importance", "trials", "history", "subjects", "panel")
+        return {name: getattr(self, name) for name in names} | self._described()
 
     def _write_tables(self, folder: Path) -> None:
         if self.keep_support_vectors or not self.model.fitted.holds_profiles:
@@ -194,4 +221,5 @@ class Comparison(Evaluated):
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         tables = {"predictions": self.predictions, "splits": self.splits, "comparison": self.scores}
         tables |= {"differences": self.differences, "trials": self._stacked(lambda outcome: outcome.trials)}
+        tables |= {"subjects": self._stacked(self.evaluation.subject_predictions), **self._described()}
         return tables | {"importance": self._stacked(lambda outcome: outcome.importance)}

@@ -8,7 +8,9 @@ from typing import Any
 
 from phenotax.data.target import class_names
 from phenotax.errors import Finding
+from phenotax.report.formula import formula
 from phenotax.run.comparison import relative_gain
+from phenotax.run.curves import Curve
 from phenotax.run.outcome import Evaluation
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.scores import Performance, Score, Scores
@@ -41,6 +43,16 @@ def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
     if test := outcome.permutation:
         shuffled = list(test.scores)
         plain["permutation"] = {"permutations": len(shuffled), "p_value": test.p_value, "scores": shuffled}
+    if outcome.subjects:
+        plain["by_subject"] = _scores(outcome.subjects.scores) | {
+            "subjects": outcome.subjects.scores.subjects
+        }
+    if outcome.learning_curve:
+        plain["learning_curve"] = _curve(outcome.learning_curve, "subjects")
+    if outcome.panel_curve:
+        plain["panel_curve"] = _curve(outcome.panel_curve, "taxa")
+    if outcome.chosen:
+        plain["formula"] = formula(evaluation)
     method = {"model": outcome.method.model, "name": outcome.name, "settings": dict(outcome.settings)}
     return plain | _description(evaluation) | deepcopy(method)
 
@@ -74,6 +86,19 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
         plain["confusion"] = list(map(list, performance.confusion))
     if performance.confusion_by_subject:
         plain["confusion_by_subject"] = list(map(list, performance.confusion_by_subject))
+    if performance.operating_points:
+        plain["operating_points"] = [
+            {
+                "specificity": point.specificity,
+                "sensitivity": point.sensitivity.value,
+                "interval": list(point.sensitivity.interval or ()),
+                "threshold": point.threshold,
+            }
+            for point in performance.operating_points
+        ]
+    if values := performance.predictive_values:
+        scores = Scores((values.positive, values.negative), performance.overall.samples)
+        plain["predictive_values"] = {"prevalence": values.prevalence} | _scores(scores)
     splits = enumerate(performance.per_split)
     return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
 
@@ -81,7 +106,16 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
 def model_card(evaluation: Evaluation) -> dict[str, Any]:
     """What a model file says of itself. Findings give only their codes, as their text can name samples."""
     (outcome,), description = evaluation.outcomes, _description(evaluation)
-    kept = ("samples", "subjects", "unit", "validation", "seed", "simulated", "versions")
+    kept = (
+        "samples",
+        "subjects",
+        "unit",
+        "validation",
+        "seed",
+        "simulated",
+        "versions",
+        "wanted_specificity",
+    )
     overall, per_class = outcome.performance.overall, outcome.performance.per_class
     rates = (per_class[1]["sensitivity"], per_class[1]["specificity"]) if len(per_class) == 2 else ()
     scores = _defined(replace(overall, each=overall.each + rates))
@@ -106,6 +140,7 @@ def _description(evaluation: Evaluation) -> dict[str, Any]:
         "classes": list(class_names(target)),
         "positive": target.positive,
         "threshold": evaluation.threshold,
+        "wanted_specificity": evaluation.outcomes[0].specificity,
         **{name: getattr(table, name) for name in ("source", "format", "unit", "rank")},
         "samples": len(table.samples),
         "subjects": evaluation.design.subjects,
@@ -140,6 +175,13 @@ def _sizes(scores: Scores) -> dict[str, Any]:
 
 def _score(score: Score) -> dict[str, Any]:
     return {"score": score.value, "interval": score.interval and list(score.interval)}
+
+
+def _curve(curve: Curve, unit: str) -> dict[str, Any]:
+    points = [{unit: size} | _score(score) for size, score in zip(curve.sizes, curve.scores, strict=True)]
+    return {"points": points, "gain": curve.gain and asdict(curve.gain)} | (
+        {"full": _score(curve.full)} if curve.full else {}
+    )
 
 
 def _confounder(column: Confounder) -> dict[str, Any]:

@@ -4,11 +4,12 @@ from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Result
-from phenotax.errors import InputError
+from phenotax.data.cohort import Cohort
+from phenotax.errors import InputError, counted
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.learners.method import Method
-from phenotax.options import Settings, TrainOptions, check_options, pick
+from phenotax.options import PANEL, Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
 from phenotax.run.provenance import Origin
 from phenotax.run.runner import Progress
@@ -39,10 +40,29 @@ def train(
         raise InputError(
             f"--keep-support-vectors is for the model svm, not {options['model']}. Leave it out."
         )
+    if options["panel"] and options["model"] != "ensemble":
+        raise InputError(
+            f"A --panel is a formula of its own, so it can't use --model {options['model']}. Give one of them."
+        )
+    if options["panel"] and options["keep_covariates"]:
+        raise InputError(
+            "A --panel is a formula of taxa alone. Leave out --keep-covariates; --covariate still scores them."
+        )
     folder = None if out is None else Result.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
-    method = Method.of(options["model"], pick(options, Settings), cohort.target)
+    method = _method(cohort, options)
     origin = Origin.of("train", table, metadata, label, options, TrainOptions)
     with locked(folder):
         evaluation = evaluate(cohort, [method], options, origin, folder, progress)
         return Result(evaluation, options["keep_support_vectors"]).finished(folder)
+
+
+def _method(cohort: Cohort, options: TrainOptions) -> Method:
+    if (size := options["panel"]) is None:
+        return Method.of(options["model"], pick(options, Settings), cohort.target)
+    if size > (usable := int(((cohort.table.values > 0).sum(axis=0) > 1).sum())):
+        raise InputError(
+            f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in two"
+            " samples or more. Ask for fewer."
+        )
+    return Method.of(PANEL, pick(options, Settings), cohort.target).sized(size)

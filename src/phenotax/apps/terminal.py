@@ -63,13 +63,22 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 def show_result(result: "Result", out: Path) -> None:
     """What was read, what it scored, and where the files are."""
+    from phenotax.report.text.sizes import learning_verdict, panel_verdict
+
     evaluation, outcome, target = result.evaluation, result.outcome, result.evaluation.cohort.target
     _show_input(evaluation)
     _show_roles(evaluation)
     say(f"\n{outcome.name}, by {evaluation.plan.description} (95% intervals):", "bold")
-    _show_scores(outcome.performance)
+    _show_scores(outcome.performance, with_rates=bool(outcome.specificity))
     if evaluation.threshold is not None:
         say(f"Calls {target.positive!r} at a probability above {evaluation.threshold:.2f}.")
+    if outcome.subjects:
+        score = outcome.subjects.scores[target.headline]
+        say(f"With each subject's samples averaged, {TITLES[target.headline]} is {_ranged(score)}.")
+    if outcome.panel_curve:
+        say(panel_verdict(outcome.panel_curve))
+    if outcome.learning_curve:
+        say(learning_verdict(outcome.learning_curve))
     if outcome.regroupings:
         own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
         say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
@@ -242,6 +251,10 @@ def _show_scores(performance: Performance, with_rates: bool = False) -> None:
     if with_rates and len(performance.per_class) == 2:
         rates = (performance.per_class[1][rate] for rate in ("sensitivity", "specificity"))
         rows += [[TITLES[rate.metric], _ranged(rate)] for rate in rates if rate.interval]
+    for point in performance.operating_points:
+        rows.append([f"Sensitivity at {point.specificity:.0%} specificity", _ranged(point.sensitivity)])
+    if values := performance.predictive_values:
+        rows += [[TITLES[score.metric], _ranged(score)] for score in (values.positive, values.negative)]
     if performance.per_class:
         rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
         rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])

@@ -13,6 +13,8 @@ from phenotax.errors import counted
 from phenotax.taxa.ranks import Lineage
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+# The format of a table of just a panel's taxa, once the rest of each sample has been added.
+ASSAY = "assay"
 Unit = Literal["counts", "percent", "fraction", "other"]
 
 

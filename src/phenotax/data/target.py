@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.sheet import encode, numbers
+from phenotax.errors import InputError, some
 
 Metric = Literal[
     "auc", "pr_auc", "accuracy", "balanced_accuracy", "f1_macro", "f1_micro", "precision", "recall", "f1", "mcc",
-    "brier", "log_loss", "sensitivity", "specificity", "r2", "mae", "rmse", "spearman",
+    "brier", "log_loss", "sensitivity", "specificity", "ppv", "npv", "r2", "mae", "rmse", "spearman",
 ]  # fmt: skip
 # What guessing scores.
 CHANCE: dict[Metric, float] = {"auc": 0.5, "r2": 0.0}
@@ -150,6 +151,17 @@ Target = Classes | Number
 def class_names(target: Target) -> tuple[str, ...]:
     """The classes as files and users see them, where a number has none."""
     return target.classes if isinstance(target, Classes) else ()
+
+
+def need_two_classes(target: Target, **options: float | None) -> None:
+    """Refuse any of these options that has a value, unless the target has a positive class."""
+    given = [name for name, value in options.items() if value is not None]
+    if given and target.positive is None:
+        kind = f"has the classes {some(class_names(target), 10)}" if class_names(target) else "is a number"
+        remedy = ", or choose two with --classes or --relabel" if class_names(target) else ""
+        raise InputError(
+            f"--{given[0]} needs two classes, but {target.label!r} {kind}. Leave it out{remedy}."
+        )
 
 
 def threshold(call_weights: np.ndarray) -> float | None:

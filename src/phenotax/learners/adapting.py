@@ -74,8 +74,10 @@ class Laboratory:
         return (np.bincount(self.y) + len(self.unlabelled) * self.assumed) / len(self.shares)
 
 
-def adapt_mix(mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) -> Mix:
-    """The mix for a laboratory, given its (samples, outputs) scores there."""
+def adapt_mix(
+    mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory, is_panel: bool = False
+) -> Mix:
+    """The mix for a laboratory, given its (samples, outputs) scores there. A panel gains no other taxon."""
     n, k = scores.shape
     centred, spread = _centred(scores), _spread(scores)
     wanted = min(spread, MOST_SPREAD * k) if k > 1 else spread
@@ -88,7 +90,8 @@ def adapt_mix(mix: Mix, scores: np.ndarray, lineages: tuple[Lineage, ...], lab: 
 
     answers = lab.target.answers(blend + _offset(blend, lab)).reshape(n, k)
     answers[lab.labelled] = lab.target.matrix(lab.y)
-    if np.ptp(answers, axis=0).any():  # A table of known controls alone has no pattern to find.
+    # A table of known controls alone has no pattern to find.
+    if np.ptp(answers, axis=0).any() and not is_panel:
         local, its_scores = _local(answers, lineages, lab)
         share = _local_share(lab)
         weight = share * wanted / _spread(its_scores)

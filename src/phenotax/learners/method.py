@@ -15,7 +15,7 @@ from phenotax.learners.calibration import calibrate
 from phenotax.learners.contract import Examples, Fit, Learner
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.search import random_search
-from phenotax.options import MODELS, Settings, check_options, described, flag, pick
+from phenotax.options import MODELS, PANEL, Settings, check_options, described, flag, pick
 from phenotax.synthetic.augmentation import augment_shares
 
 # What every model takes, unless its own defaults say otherwise.
@@ -24,6 +24,8 @@ COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
 
 def find_learner(model: str) -> Learner:
     """Import a model's learner."""
+    if model == PANEL:
+        return pkgutil.resolve_name("phenotax.learners.panel:PANEL")
     if model not in MODELS:
         raise InputError(f"There is no model {model!r}. Choose a --model from {', '.join(MODELS)}.")
     return pkgutil.resolve_name(f"phenotax.learners.{MODELS[model]}")
@@ -84,6 +86,10 @@ class Method:
                     raise InputError(f"{flag(name)} needs classes, but the label is numeric. Leave it out.")
                 settings[name] = COMMON[name]
         return cls(model, model, settings, tuple(sorted(given)))
+
+    def sized(self, taxa: int) -> "Method":
+        """A panel of this many taxa."""
+        return replace(self, name=f"panel of {taxa}", settings={**self.settings, "panel": taxa})
 
     @property
     def learner(self) -> Learner:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.sheet import Sheet, align, column, note_codes, upright
-from phenotax.data.table import Matrix, Table, dense, membership
+from phenotax.data.table import ASSAY, Matrix, Table, dense, membership
 from phenotax.data.target import Classes, Target
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
 from phenotax.model.covariates import Adjustment, Encoding
@@ -142,6 +142,11 @@ class FittedModel:
         found = self.find(table)
         known = np.flatnonzero(found >= 0)
         onto = membership(known, found[known], (len(found), len(self.features))).astype(np.float32)
+        if table.format == ASSAY:  # The guard needs a whole profile.
+            shares, is_empty = dense(table.shares() @ onto), table.totals() == 0
+            return Scored(
+                shares, self.mix.scores(shares), Verdict(1.0 - is_empty, is_empty, {}, None, len(shares))
+            )
         shares, repairs = self.guard.repaired(table, onto)
         step = 1 + BLOCK_CELLS // len(self.features)
 
@@ -170,6 +175,8 @@ class FittedModel:
 
     def resembles_training(self, table: Table) -> bool:
         """Whether a table seems to be the training samples, or most of them, so that its scores validate nothing."""
+        if table.format == ASSAY:
+            return False
         model = self.for_table(table)
         shares = model.score(table, guarded=False).shares
         return model.guard.resembles_training(shares[np.flatnonzero(table.totals())])

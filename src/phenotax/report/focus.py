@@ -8,8 +8,10 @@ import numpy as np
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Classes, Metric, class_names
 from phenotax.errors import counted
-from phenotax.report.wording import amount, shorten
+from phenotax.report.wording import Latin, amount, shorten
 from phenotax.run.outcome import Evaluation, Outcome
+from phenotax.taxa.names import short_name
+from phenotax.taxa.ranks import GENUS
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,13 @@ class Focus:
             return samples
         subjects = counted(design.subjects, "subject")
         return f"{samples} from {subjects}" if design.subject_column else f"{samples} (treated as {subjects})"
+
+    def taxon(self, feature: str, most: int = 200) -> str:
+        """A feature's short name, as `Latin` if it starts with a genus."""
+        table = self.cohort.table
+        lineage = table.lineages[table.features.index(feature)]
+        name = shorten(short_name(feature, lineage), most)
+        return Latin(name) if len(lineage) > GENUS else name
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from phenotax.errors import counted
 from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
 from phenotax.report.focus import Focus
+from phenotax.report.formula import formula
 from phenotax.report.text import answer
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
-from phenotax.report.wording import printable, shorten
+from phenotax.report.wording import Latin, printable, shorten
 from phenotax.run.outcome import Evaluation
 
 if TYPE_CHECKING:
@@ -22,12 +23,16 @@ SECTIONS = {
     "own": ("Comparison", "Does it do as well as in its own cohort?"),
     "performance": ("Performance", "How well does it predict?"),
     "taxa": ("Taxa", "Which taxa does it use?"),
+    "panel": ("Panel", "What does the panel measure?"),
+    "associations": ("Associations", "Which taxa differ?"),
     "checks": ("Checks", "Does the result hold up?"),
     "training": ("Training", "How did training go?"),
-    "profiles": ("Profiles", "How alike are the profiles?"),
+    "profiles": ("Cohort", "Who was studied?"),
 }
+# MetaNN's plots, which few readers need.
+FOLDED = ("profiles-qq", "profiles-scatter")
 # Figures that show every model, or none.
-SHARED = ("models", "differences", "roc", "precision-recall", "profiles-qq", "profiles-scatter")
+SHARED = ("models", "differences", "roc", "precision-recall", "associations", "pcoa", "pcoa-studies", *FOLDED)
 # A figure wider than this, in points, takes a whole row of the page.
 WIDE = 420
 
@@ -67,7 +72,9 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         focus,
         text,
         sections={name: titles for name, titles in SECTIONS.items() if name in used},
-        plates=plates,
+        plates=[plate for plate in plates if plate.name not in FOLDED],
+        folded=[plate for plate in plates if plate.name in FOLDED],
+        formula=formula(evaluation),
         wide=WIDE,
         tables=listings,
         paragraphs=paragraphs,
@@ -97,6 +104,7 @@ def _inline(svg: str, name: str) -> str:
 def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:
     top = focus.lead.importance if answer.has_signal(focus) else None
     taxa = [] if top is None else top[top["importance"] > 0].head(5).to_dict("records")
+    taxa = [taxon | {"name": focus.taxon(taxon["feature"], 60)} for taxon in taxa]
     parts |= {part.__name__: part(focus) for part in (answer.tiles, answer.gauge, answer.findings)}
     parts |= {"verdict": text.verdict(focus), "context": text.context(focus), "intro": text.source}
     return _environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)
@@ -115,4 +123,5 @@ def _environment() -> "Environment":
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {"counted": counted, "shorten": shorten}
+    environment.tests["latin"] = lambda value: isinstance(value, Latin)
     return environment

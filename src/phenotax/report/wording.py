@@ -11,6 +11,10 @@ from phenotax.scoring.scores import Score
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
 
 
+class Latin(str):
+    """The name of a genus or a species, which is set in italics."""
+
+
 def printable(text: object) -> str:
     """Text on one line, without control characters."""
     return UNPRINTABLE.sub(" ", str(text))
@@ -80,6 +84,11 @@ def percent(share: float | None) -> str:
     if share is None or share != share:
         return "–"
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def probability(p: float) -> str:
+    """A p-value or q-value in a column."""
+    return "<0.001" if p < 0.001 else f"{p:.2g}"
 
 
 def p_value(p: float) -> str:

@@ -16,6 +16,7 @@ from phenotax.learners.screening import MOST_CELLS
 from phenotax.model.explain import typical_inputs
 from phenotax.model.fitted import FittedModel
 from phenotax.model.guard import Guard
+from phenotax.options import PANEL
 from phenotax.taxa.names import short_name
 from phenotax.version import __version__
 
@@ -55,7 +56,7 @@ def adapted(
     before = model.guard.usual.prevalence
     lost = 1 - np.minimum(before, (shares > 0).mean(axis=0)).sum() / before.sum()
     lab = Laboratory(shares, target, labelled, y, groups, assumed, prevalence is None, float(lost))
-    mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab)
+    mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab, model.about.get("model") == PANEL)
     guard = Guard.learn(shares, mix.scores(shares).argmax(axis=1), groups, placed=table.placed_shares()[rows])
     new = replace(
         model,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.sheet import column
+from phenotax.data.target import need_two_classes
 from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan, Split
 from phenotax.design.roles import Design, find_design
@@ -18,7 +19,8 @@ from phenotax.errors import DOUBTS, InputError, is_at_chance, some
 from phenotax.learners.contract import Examples
 from phenotax.learners.method import Method
 from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
-from phenotax.options import Evaluating, Validation
+from phenotax.options import PANEL, Evaluating, Validation
+from phenotax.run.curves import Curve, subjects_trained_on, with_fewer_subjects, with_other_panels
 from phenotax.run.flattening import flattened
 from phenotax.run.outcome import CovariateScores, Outcome, Transfer
 from phenotax.run.tasks import Fold, Task
@@ -26,8 +28,9 @@ from phenotax.run.transfer import transfer_splits
 from phenotax.scoring.confounders import check_confounders
 from phenotax.scoring.importance import importance_table
 from phenotax.scoring.metrics import HeldOut
-from phenotax.scoring.performance import assess, by_study, chance_findings, point_scores
+from phenotax.scoring.performance import assess, by_study, chance_findings, point_scores, subject_calls
 from phenotax.scoring.regrouping import regroup
+from phenotax.scoring.scores import Difference, Score
 from phenotax.scoring.significance import PermutationTest, paired_differences, permuted_labels
 
 # Values with fewer samples than this, on average, are too small to be studies.
@@ -45,9 +48,18 @@ class Schedule:
     shuffles: Sequence[Sequence[Task]]
     studies: Sequence[Task]
     final: Task | None
+    fewer_subjects: Sequence[Sequence[Task]] = ()
+    other_panels: Sequence[Sequence[Task]] = ()
 
     def __iter__(self) -> Iterator[Task]:
-        return chain(self.splits, *self.shuffles, self.studies, [self.final] if self.final else [])
+        return chain(
+            self.splits,
+            *self.shuffles,
+            *self.fewer_subjects,
+            *self.other_panels,
+            self.studies,
+            [self.final] if self.final else [],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +77,7 @@ class Experiment:
     @classmethod
     def set_up(cls, cohort: Cohort, options: Evaluating) -> "Experiment":
         """Find the subjects and make the splits, checking the options against the cohort."""
+        need_two_classes(cohort.target, specificity=options["specificity"], prevalence=options["prevalence"])
         space = Space.of(cohort)
         design = find_design(cohort, space, options["subject"], options["study"])
         covariates = _covariates(cohort, design, options)
@@ -85,23 +98,36 @@ class Experiment:
         """The fits that test a method and, if `final`, the one on every sample."""
         options, splits = self.options, self.plan.splits
         task = Task(method, options["seed"], regroup=self.search_again, covariates=options["keep_covariates"])
-        scored = replace(task, explain=options["report"], covariates=bool(options["covariate"]))
+        called = replace(task, specificity=options["specificity"], adjusted=options["keep_covariates"])
+        scored = replace(called, explain=options["report"], covariates=bool(options["covariate"]))
+        plain = [replace(task, split=split) for split in splits]
         shuffles = (np.random.default_rng([task.seed, n]) for n in range(options["permutations"]))
         labels = (permuted_labels(self.cohort.y, self.design, rng) for rng in shuffles)
         return Schedule(
             splits=[replace(scored, split=split) for split in splits],
             shuffles=[[replace(task, split=split, labels=y) for split in splits] for y in labels],
             studies=[replace(task, split=split) for split in self._single_studies()],
-            final=task if final else None,
+            final=called if final else None,
+            fewer_subjects=with_fewer_subjects(plain, self.cohort, self.design.groups)
+            if options["learning_curve"]
+            else (),
+            other_panels=with_other_panels(plain, self.cohort)
+            if method.model == PANEL and options["report"]
+            else (),
         )
 
     def outcome(self, schedule: Schedule, folds: Mapping[Task, Fold]) -> Outcome:
         """Score a schedule's finished fits."""
         cohort, design, metric = self.cohort, self.design, self.cohort.target.headline
         held_out, own = self._held_out(schedule.splits, folds), [folds[task] for task in schedule.splits]
-        performance = assess(
-            held_out, design.groups, self.options["seed"], cohort.target.call_weights(cohort.y)
+        seed, specificity, weights = (
+            self.options["seed"],
+            self.options["specificity"],
+            cohort.target.call_weights(cohort.y),
         )
+        if specificity:
+            weights = np.mean([fold.call_weights for fold in own], axis=0)
+        performance = assess(held_out, design.groups, seed, weights, self.options["prevalence"])
         columns = () if self.examples.covariates is None else tuple(self.examples.covariates)
         confounders, confounded = check_confounders(cohort, design, self.plan, held_out, columns)
         findings = chance_findings(performance.overall[metric]) + cohort.findings + self.plan.findings
@@ -122,7 +148,9 @@ class Experiment:
         effects = [fold.effects for fold in own if fold.effects]
         final = folds[schedule.final] if schedule.final else None
         if final and final.model and is_at_chance(findings):
-            final = replace(final, model=flattened(final.model, final.own_scores, cohort.y))
+            final = replace(
+                final, model=flattened(final.model, final.own_scores, cohort.y, bool(specificity))
+            )
         return Outcome(
             method=schedule.splits[0].method,
             settings=(final or own[0]).settings,
@@ -140,18 +168,43 @@ class Experiment:
             trials=self._stacked([fold.trials for fold in own]),
             hidden=own[0].hidden,
             final=final,
+            call_weights=final.model.call_weights if final and final.model else weights,
+            specificity=specificity,
+            subjects=subject_calls(held_out, design, weights, seed),
+            learning_curve=self._learning_curve(schedule, folds) if schedule.fewer_subjects else None,
+            panel_curve=self._panel_curve(schedule, folds) if schedule.other_panels else None,
+            chosen=tuple(fold.chosen for fold in own if fold.chosen is not None),
         )
+
+    def _learning_curve(self, schedule: Schedule, folds: Mapping[Task, Fold]) -> Curve:
+        steps = [*schedule.fewer_subjects, schedule.splits]
+        sizes = (subjects_trained_on([task.split for task in tasks], self.design.groups) for tasks in steps)
+        tested = [self._held_out(tasks, folds) for tasks in steps]
+        return Curve(tuple(sizes), tuple(map(self._headline, tested)), self._gap(tested[-1], tested[1]))
+
+    def _panel_curve(self, schedule: Schedule, folds: Mapping[Task, Fold]) -> Curve:
+        *others, full = schedule.other_panels
+        steps = {tasks[0].method.settings["panel"]: tasks for tasks in (*others, schedule.splits)}
+        scores = (self._headline(self._held_out(steps[size], folds)) for size in sorted(steps))
+        own, whole = (self._held_out(tasks, folds) for tasks in (schedule.splits, full))
+        return Curve(tuple(sorted(steps)), tuple(scores), self._gap(own, whole), self._headline(whole))
+
+    def _headline(self, held_out: HeldOut) -> Score:
+        return assess(held_out, self.design.groups, self.options["seed"]).overall[self.cohort.target.headline]
+
+    def _gap(self, a: HeldOut, b: HeldOut) -> Difference | None:
+        """The headline score of one set of predictions minus another's."""
+        gaps = paired_differences(a, b, self.plan.splits, self.design.groups, self.options["seed"])
+        return next((gap for gap in gaps if gap.metric == self.cohort.target.headline), None)
 
     def _covariate_scores(
         self, schedule: Schedule, folds: Mapping[Task, Fold], columns: tuple[str, ...]
     ) -> CovariateScores:
-        groups, seed, metric = self.design.groups, self.options["seed"], self.cohort.target.headline
         sources = [
             self._held_out(schedule.splits, folds, name) for name in ("microbiome", "covariates", "both")
         ]
-        microbiome, alone, both = (assess(source, groups, seed).overall[metric] for source in sources)
-        gaps = paired_differences(sources[2], sources[1], self.plan.splits, groups, seed)
-        added = next((gap for gap in gaps if gap.metric == metric), None)
+        microbiome, alone, both = map(self._headline, sources)
+        added = self._gap(sources[2], sources[1])
         return CovariateScores(columns, self.options["keep_covariates"], microbiome, alone, both, added)
 
     def _held_out(self, tasks: Sequence[Task], folds: Mapping[Task, Fold], source: str = "") -> HeldOut:

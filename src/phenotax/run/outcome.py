@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,13 @@ from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, Role
 from phenotax.errors import Finding, is_at_chance
 from phenotax.learners.method import Method
+from phenotax.run.curves import Curve
 from phenotax.run.provenance import without_folders
 from phenotax.run.tasks import Fold
+from phenotax.scoring.associations import associations
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.performance import SubjectCalls
 from phenotax.scoring.regrouping import Regrouping
 from phenotax.scoring.scores import TITLES, Difference, Performance, Score, Scores
 from phenotax.scoring.significance import PermutationTest
@@ -69,6 +73,8 @@ class Outcome:
         trials: For a search, `split`, `trial`, `score`, `chosen` and each trial's settings; else empty.
         hidden: For a network, the first split's test samples in its last hidden layer.
         final: The fit on every sample, if one was asked for.
+        call_weights: The final model's, or else those that one would have. `specificity` is what they were set for.
+        chosen: For a panel, each split's taxa, as positions in the table.
     """
 
     method: Method
@@ -88,6 +94,12 @@ class Outcome:
     hidden: np.ndarray | None = None
     final: Fold | None = None
     differences: tuple[Difference, ...] = ()
+    call_weights: np.ndarray = field(default_factory=lambda: np.ones(0))
+    specificity: float | None = None
+    subjects: SubjectCalls | None = None
+    learning_curve: Curve | None = None
+    panel_curve: Curve | None = None
+    chosen: tuple[np.ndarray, ...] = ()
 
     @property
     def name(self) -> str:
@@ -165,7 +177,7 @@ class Evaluation:
     @property
     def threshold(self) -> float | None:
         """With two classes, the probability above which a model of every sample calls the positive one."""
-        return threshold(self.cohort.target.call_weights(self.cohort.y))
+        return threshold(self.outcomes[0].call_weights)
 
     def predictions(self, outcome: Outcome) -> pd.DataFrame:
         """What predictions.tsv holds."""
@@ -175,4 +187,38 @@ class Evaluation:
             "split": np.array([split.name for split in self.plan.splits], object)[held_out.split],
             "true": target.decode(held_out.truth),
         }
+        frame = pd.DataFrame(columns | target.columns(held_out.answers, held_out.calls))
+        return frame.assign(subject=self.subjects[held_out.rows])
+
+    def subject_predictions(self, outcome: Outcome) -> pd.DataFrame | None:
+        """What subjects.tsv holds."""
+        if outcome.subjects is None:
+            return None
+        held_out, target = outcome.subjects.held_out, self.cohort.target
+        cells = cells_of(self.design.groups, np.unique(self.cohort.y, return_inverse=True)[1])[1]
+        columns = {
+            "subject": self.subjects[held_out.rows],
+            "samples": np.bincount(cells[np.unique(outcome.held_out.rows)])[cells[held_out.rows]],
+            "true": target.decode(held_out.truth),
+        }
         return pd.DataFrame(columns | target.columns(held_out.answers, held_out.calls))
+
+    @cached_property
+    def subjects(self) -> np.ndarray:
+        """Each sample's subject, by its name in the subject column, or else by the ID of its first sample."""
+        names = pd.Series(self.cohort.table.samples, dtype=object)
+        if column := self.design.subject_column:
+            given = (
+                self.cohort.metadata[column]
+                .reset_index(drop=True)
+                .groupby(self.design.groups)
+                .transform("first")
+            )
+            names = given.where(given.notna(), names)
+        return names.groupby(self.design.groups).transform("first").to_numpy(object)
+
+    @cached_property
+    def associations(self) -> pd.DataFrame:
+        """What associations.tsv holds. No model is involved, so it is worked out only when asked for."""
+        covariates = self.outcomes[0].covariates
+        return associations(self.cohort, self.design, covariates.columns if covariates else ())

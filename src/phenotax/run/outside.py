@@ -11,7 +11,7 @@ from phenotax.data.cohort import TAXA, Cohort
 from phenotax.data.known_labels import KnownLabels
 from phenotax.data.left_out import left_out
 from phenotax.data.table import Table
-from phenotax.data.target import Classes, Metric, class_names, threshold
+from phenotax.data.target import Classes, Metric, class_names, need_two_classes, threshold
 from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan, Split
 from phenotax.design.roles import Design, find_design
@@ -77,13 +77,14 @@ def score_outside(
 ) -> Outside:
     """Set a model's predictions for a table against its labels. `options` may have a subject, a study and a seed."""
     target, seed = labels.target, options.get("seed") or 0
+    need_two_classes(target, prevalence=options.get("prevalence"))
     cohort, rows = _scored_cohort(table, calls, labels)
     design = _design(cohort, options.get("subject"), options.get("study") or "none")
     everyone = np.arange(len(rows))
     answers = calls[[f"p_{name}" for name in class_names(target)] or "predicted"].to_numpy(float)[rows]
     called = target.encode(calls["predicted"])[0][rows] if isinstance(target, Classes) else answers
     held_out = HeldOut(target, everyone, 0 * everyone, cohort.y, answers, called)
-    performance = assess(held_out, design.groups, seed, model.call_weights)
+    performance = assess(held_out, design.groups, seed, model.call_weights, options.get("prevalence"))
     if isinstance(target, Classes) and not np.ptp(cohort.y):
         performance = _of_one_class(performance)
     findings = (

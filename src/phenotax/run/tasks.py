@@ -12,15 +12,18 @@ from phenotax.design.plan import Split
 from phenotax.errors import InputError
 from phenotax.learners.adjusting import learn_adjustment
 from phenotax.learners.companion import by_genus, fit_companion
-from phenotax.learners.contract import Examples
+from phenotax.learners.contract import Examples, Fit
+from phenotax.learners.inner import out_of_fold
 from phenotax.learners.method import Method
 from phenotax.learners.screening import screen
+from phenotax.learners.threshold import weights_for
 from phenotax.model.covariates import Adjustment
 from phenotax.model.explain import typical_inputs
 from phenotax.model.fitted import FittedModel
 from phenotax.model.guard import Guard
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.network import Network
+from phenotax.options import PANEL
 from phenotax.scoring.importance import Effects, measure_effects
 
 # The log-odds, below the least likely known class, of a class that training never saw.
@@ -39,6 +42,8 @@ class Task:
         covariates: Also fit the covariates, alone and beside the microbiome.
         explain: Also measure each feature's effect on the test samples.
         labels: Shuffled labels to use in place of the true ones.
+        specificity: Set the threshold for this, on the scores that the model is to give.
+        adjusted: Whether those scores are the ones that take the covariates in.
     """
 
     method: Method
@@ -48,6 +53,8 @@ class Task:
     covariates: bool = False
     explain: bool = False
     labels: np.ndarray | None = None
+    specificity: float | None = None
+    adjusted: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +63,7 @@ class Fold:
 
     Attributes:
         microbiome: The answers for the test samples. `covariates` and `both` are those of the other two sources.
+        chosen: For a panel, the positions of its taxa in the cohort's table.
         hidden: For a network, the test samples' values in its last hidden layer.
         own_scores: The final model's scores for a few hundred of its training samples, then any companion's.
     """
@@ -68,6 +76,7 @@ class Fold:
     history: list[dict[str, float]] = field(default_factory=list)
     trials: list[dict[str, Any]] = field(default_factory=list)
     effects: Effects | None = None
+    chosen: np.ndarray | None = None
     hidden: np.ndarray | None = None
     model: FittedModel | None = None
     own_scores: tuple[np.ndarray, ...] = ()
@@ -97,12 +106,22 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     if split and split.validation is not None:
         watched = cohort.take(split.validation).select(columns).with_classes(seen)
     fit = method.fit(training, rng, watched if watched and len(watched.y) else None)
-    fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
-    both = learn_adjustment(method.inner_scores(training, rng), training) if task.covariates else None
+    both = None
+    if task.covariates or task.specificity:
+        inner = method.inner_scores(training, rng)
+        both = learn_adjustment(inner, training) if task.covariates else None
+        if task.specificity:
+            inner = both.apply(inner, training.covariates) if both and task.adjusted else inner
+            weights = weights_for(task.specificity, inner, training)
+    chosen = columns[fit.mix.members[0].transform.columns] if method.model == PANEL else None
+    fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials, chosen=chosen)
     if split is None:
         model, scores = _model(training, fit.mix, weights, both)
-        if not (genera := by_genus(training)):
+        if method.model == PANEL or not (genera := by_genus(training)):
             return replace(fold, model=model, own_scores=(scores,))
+        if task.specificity:
+            inner = out_of_fold(lambda part: Fit(fit_companion(part, rng)), genera, rng)
+            weights = weights_for(task.specificity, inner, genera)
         companion, its_scores = _model(genera, fit_companion(genera, rng), weights, None)
         return replace(fold, model=replace(model, companion=companion), own_scores=(scores, its_scores))
 

@@ -1,6 +1,7 @@
 """Scores of held-out predictions, with their intervals."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +13,22 @@ from phenotax.errors import Finding
 from phenotax.learners.folds import cross_count
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut, Series, measure
+from phenotax.scoring.operating import operating_points, predictive_values
 from phenotax.scoring.ranking import by_split
 from phenotax.scoring.scores import TITLES, Performance, Score, Scores
 
 
 def assess(
-    held_out: HeldOut, groups: np.ndarray, seed: int = 0, call_weights: np.ndarray | None = None
+    held_out: HeldOut,
+    groups: np.ndarray,
+    seed: int = 0,
+    call_weights: np.ndarray | None = None,
+    prevalence: float | None = None,
 ) -> Performance:
     """Every score, given each sample's subject. AUC is the mean over splits, and the others pool them.
 
-    With `call_weights`, each subject is called too, from the mean of its probabilities.
+    With `call_weights`, each subject is called too, from the mean of its probabilities, and two classes get their
+    operating points. A `prevalence` adds the predictive values.
     """
     target, truth = held_out.target, held_out.truth
     resampler = Resampler(groups[held_out.rows], held_out.split, seed)
@@ -58,6 +65,12 @@ def assess(
         per_class.append(Scores(each, held_out.take(truth == k).samples, name=name))
     once = () if call_weights is None else _confusion(by_subject(held_out, groups, call_weights))
     pooled = not by_split(truth, held_out.split)
+    if call_weights is not None and target.positive is not None and all(support):
+        performance = replace(
+            performance,
+            operating_points=operating_points(held_out, resampler),
+            predictive_values=predictive_values(held_out, resampler, prevalence) if prevalence else None,
+        )
     return replace(
         performance,
         per_class=tuple(per_class),
@@ -67,14 +80,38 @@ def assess(
     )
 
 
-def by_subject(held_out: HeldOut, groups: np.ndarray, call_weights: np.ndarray) -> HeldOut:
-    """One prediction for each subject and label, over all its samples and repeats. `rows` has one of its samples."""
+def by_subject(
+    held_out: HeldOut, groups: np.ndarray, call_weights: np.ndarray, each_split: bool = False
+) -> HeldOut:
+    """One prediction for each subject and label, over all splits or in each. `rows` has one of its samples."""
+    split = held_out.split * each_split
     first, cells = cells_of(groups[held_out.rows], np.unique(held_out.truth, return_inverse=True)[1])
+    first, cells = cells_of(split, cells)
     sizes = np.bincount(cells)
     answers = (sum_by(cells, held_out.answers).T / sizes).T
     # A subject that was predicted only once keeps the call that it got.
     calls = np.where(sizes == 1, held_out.calls[first], held_out.target.call(answers, call_weights))
-    return replace(held_out.take(first), split=0 * first, answers=answers, calls=calls)
+    return replace(held_out.take(first), split=split[first], answers=answers, calls=calls)
+
+
+class SubjectCalls(NamedTuple):
+    """One prediction for each subject and label, and the scores when a subject's samples are averaged."""
+
+    held_out: HeldOut
+    scores: Scores
+
+
+def subject_calls(
+    held_out: HeldOut, design: Design, call_weights: np.ndarray, seed: int
+) -> SubjectCalls | None:
+    """None unless some subject has several samples with one label."""
+    once = by_subject(held_out, design.groups, call_weights)
+    if not design.repeated or len(once.rows) == held_out.samples:
+        return None
+    scores = assess(
+        by_subject(held_out, design.groups, call_weights, each_split=True), design.groups, seed
+    ).overall
+    return SubjectCalls(once, scores)
 
 
 def _confusion(held_out: HeldOut) -> tuple[tuple[int, ...], ...]:

@@ -14,6 +14,7 @@ TITLES: dict[Metric, str] = {
     "f1_macro": "F1-macro", "mcc": "Matthews correlation", "brier": "Brier score", "precision": "Precision",
     "recall": "Recall", "f1": "F1", "sensitivity": "Sensitivity", "specificity": "Specificity", "r2": "R²",
     "mae": "Mean absolute error", "rmse": "Root mean squared error", "spearman": "Spearman correlation",
+    "ppv": "Positive predictive value", "npv": "Negative predictive value",
 }  # fmt: skip
 
 
@@ -40,6 +41,24 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class OperatingPoint:
+    """The sensitivity at the lowest threshold that reaches a specificity."""
+
+    specificity: float
+    threshold: float
+    sensitivity: Score
+
+
+@dataclass(frozen=True)
+class PredictiveValues:
+    """How often a positive and a negative call are right, where this share of people has the positive class."""
+
+    prevalence: float
+    positive: Score
+    negative: Score
+
+
+@dataclass(frozen=True)
 class Performance:
     """How well held-out samples were predicted.
 
@@ -58,6 +77,8 @@ class Performance:
     confusion: tuple[tuple[int, ...], ...] = ()
     pooled: bool = False
     confusion_by_subject: tuple[tuple[int, ...], ...] = ()
+    operating_points: tuple[OperatingPoint, ...] = ()
+    predictive_values: PredictiveValues | None = None
 
 
 @dataclass(frozen=True)

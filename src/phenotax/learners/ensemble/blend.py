@@ -117,7 +117,7 @@ def _focused(
 
 
 ENSEMBLE = Learner(
-    "a calibrated average of ridge regressions on several transforms of relative abundance",
+    "an average of ridge regressions on several transforms of relative abundance, weighted by inner validation",
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
     most_present=6_000_000,

@@ -21,7 +21,7 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from phenotax.report.wording import breadth, distinct, fold
+from phenotax.report.wording import Latin, breadth, distinct, fold
 
 INK, MUTED, GREY, FAINT = "#1f2933", "#56616d", "#9aa5b1", "#e6eaee"
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Further series differ in shape too.
@@ -163,6 +163,8 @@ def rows(ax: Axes, names: Sequence[object], height: float = ROW, most: int = 24)
         [fold(name, most) for name in literal(names, 2 * most - 2)] if height >= ROW else literal(names, most)
     )
     ax.set_yticks(range(len(names)), labels, size=8.5, linespacing=1)
+    for text, name in zip(ax.get_yticklabels(), names, strict=True):
+        text.set_fontstyle("italic" if isinstance(name, Latin) else "normal")
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, pad=5)
     ax.spines["left"].set_visible(False)

@@ -67,6 +67,15 @@ def _profiled(focus: Focus) -> bool:
     return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
 
 
+def _in_studies(focus: Focus) -> bool:
+    design = focus.evaluation.design
+    return _profiled(focus) and bool(design.study_column or design.batch_column)
+
+
+def _associated(focus: Focus) -> bool:
+    return _explained(focus) and len(focus.evaluation.associations) > 0
+
+
 def _embedded(focus: Focus) -> bool:
     hidden = focus.lead.hidden
     return hidden is not None and len(hidden) >= FEWEST_EMBEDDED and np.ptp(hidden, axis=0).any()
@@ -87,6 +96,11 @@ FIGURES = {
     "errors": Entry("performance", "Errors", "curves:errors", _is_number),
     "importance": Entry("taxa", "The most important taxa", "taxa:importance", _explained),
     "abundance": Entry("taxa", "Their abundance", "taxa:abundance", _explained),
+    "panel": Entry("panel", "Score by number of taxa", "sizes:panel", lambda focus: focus.lead.panel_curve),
+    "associations": Entry("associations", "The clearest differences", "taxa:associations", _associated),
+    "learning-curve": Entry(
+        "checks", "Would more samples help?", "sizes:learning", lambda focus: focus.lead.learning_curve
+    ),
     "studies": Entry("checks", "Scores by study", "checks:studies", _has("studies")),
     "transfer": Entry("checks", "From one study to another", "matrices:transfer", _has("transfer")),
     "confounders": Entry("checks", "What else predicts the label", "checks:confounders", _has("confounders")),
@@ -98,6 +112,8 @@ FIGURES = {
         "training", "Accuracy by epoch", "progress:accuracy", lambda focus: "accuracy" in focus.lead.history
     ),
     "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
+    "pcoa": Entry("profiles", "Principal coordinates", "ordination:by_label", _profiled),
+    "pcoa-studies": Entry("profiles", "Principal coordinates by study", "ordination:by_study", _in_studies),
     "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _profiled),
     "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _profiled),
 }

@@ -93,10 +93,10 @@ def _lines(
     return lines
 
 
-def _operating_point(ax: Axes, focus: Focus, x: float | None, y: float | None) -> dict:
-    if focus.compares or len(focus.classes) != 2 or x is None or y is None:
+def _operating_point(ax: Axes, focus: Focus, x: float | None, curve: np.ndarray) -> dict:
+    if focus.compares or len(focus.classes) != 2 or x is None:
         return {}
-    dot = ax.plot(x, y, "o", color=RED, mec="white", ms=7, zorder=4, clip_on=False)[0]
+    dot = ax.plot(x, np.interp(x, GRID, curve), "o", color=RED, mec="white", ms=7, zorder=4, clip_on=False)[0]
     return {f"Threshold {number(focus.evaluation.threshold)}": dot}
 
 
@@ -116,14 +116,14 @@ def roc(ax: Axes, focus: Focus) -> str:
         ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=BLUE, alpha=0.15, lw=0)
         caption += f" The band holds the middle 80% of {source}."
     positive = focus.lead.performance.per_class[1]
-    key |= _operating_point(
-        ax, focus, 1 - (positive["specificity"].value or 0), positive["sensitivity"].value
-    )
+    key |= _operating_point(ax, focus, 1 - (positive["specificity"].value or 0), of_splits.mean(axis=0))
     ax.set(xlabel="False positive rate (1 − specificity)", ylabel="True positive rate (sensitivity)")
     legend(ax, key)
     if len(focus.classes) > 2:
         return f"{caption} Each class is set against the rest."
-    return caption if focus.compares else f"{caption} The dot marks the calls that were made."
+    return (
+        caption if focus.compares else f"{caption} The dot is at the specificity of the calls that were made."
+    )
 
 
 def _resampled(focus: Focus) -> list[np.ndarray]:
@@ -141,7 +141,7 @@ def precision_recall(ax: Axes, focus: Focus) -> str:
     ax.axhline(chance, **DASHED)
     key = _lines(ax, focus, [np.mean(list(each.values()), axis=0) for each in curves], curves[0], "pr_auc")
     positive = focus.lead.performance.per_class[1]
-    key |= _operating_point(ax, focus, positive["sensitivity"].value, positive["precision"].value)
+    key |= _operating_point(ax, focus, positive["sensitivity"].value, next(iter(curves[0].values())))
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="Recall (sensitivity)", ylabel="Precision")
     legend(ax, key)
     called = f"“{shorten(focus.classes[1], 40)}”" if len(focus.classes) == 2 else "as a class"

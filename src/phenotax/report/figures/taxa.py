@@ -11,9 +11,9 @@ from phenotax.data.table import dense
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
-from phenotax.report.wording import percent
+from phenotax.report.wording import percent, probability
 
-TOP = 15
+TOP, FALSE_DISCOVERIES = 15, 0.05
 MOST_BARS, MOST_CLASSES = 3, 30
 
 
@@ -47,12 +47,48 @@ def importance(ax: Axes, focus: Focus) -> str:
     for y, (share, affected) in enumerate(zip(top["stability"], top["class"], strict=True)):
         beside(ax, y, literal([affected], 16)[0] if many else percent(share))
     beside(ax, -0.85, "Class" if many else "Stability", size=7)
-    canvas.rows(ax, top["name"].tolist())
+    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
     legend(ax, key, lift=9)
     ax.set_xlabel("Importance")
     stability = "its stability: the share of splits in which it was among the 20 most important"
     last = "the class that it affects most" if many else stability
     return f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
+
+
+def associations(ax: Axes, focus: Focus) -> str:
+    """The effects with the smallest p-values, with their intervals and any studies' own."""
+    every, many = focus.evaluation.associations, len(focus.classes) > 2
+    top = every.head(TOP).sort_values("effect", ascending=False, ignore_index=True)
+    ax.axvline(0, **canvas.DASHED)
+    key, own = {}, top.filter(regex="^effect_")
+    if own.shape[1]:
+        key["Single studies"] = ax.plot(
+            own.to_numpy().ravel(), top.index.repeat(own.shape[1]), "|", color=GREY
+        )[0]
+    colours = np.where(top["q"] >= FALSE_DISCOVERIES, GREY, np.where(top["effect"] > 0, RED, BLUE))
+    ax.hlines(top.index, top["low"], top["high"], colours.tolist())
+    subject = "its class" if many else literal(focus.classes[1:] or [focus.cohort.target.label], 16)[0]
+    up, down = ("Higher in", "Lower in") if focus.classes else ("Rises with", "Falls with")
+    for colour, marker, name in (
+        (RED, "^", f"{up} {subject}"),
+        (BLUE, "v", f"{down} {subject}"),
+        (GREY, "o", "q ≥ 0.05"),
+    ):
+        if len(chosen := top[colours == colour]):
+            key[name] = ax.plot(chosen["effect"], chosen.index, marker, color=colour)[0]
+    for y, (q, name) in enumerate(zip(top["q"], top["class"], strict=True)):
+        beside(ax, y, literal([name], 16)[0] if many else probability(q))
+    beside(ax, -0.85, "Class" if many else "q", size=7)
+    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
+    ax.locator_params(axis="x", nbins=4)
+    legend(ax, key, lift=9)
+    ax.set_xlabel("Effect, in standard deviations")
+    found, tested = (part["feature"].nunique() for part in (every[every["q"] < FALSE_DISCOVERIES], every))
+    kind = "pooled over studies, " if own.shape[1] else ""
+    return (
+        f"Of the {tested:,} taxa tested, {found:,} had a q under 0.05. These have the smallest p-values. Each effect is"
+        f" on log abundance, {kind}with its 95% interval."
+    )
 
 
 def abundance(ax: Axes, focus: Focus) -> str:
@@ -63,7 +99,7 @@ def abundance(ax: Axes, focus: Focus) -> str:
         / table.totals()[:, None]
     )
     codes, names = focus.groups()
-    canvas.rows(ax, top["name"].tolist())
+    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
     groups = [shares[codes == code] for code in range(len(names))]
     return _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from phenotax.errors import counted
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, number, p_value
@@ -12,9 +14,15 @@ from phenotax.version import __version__
 
 # A work is listed when the methods cite it by this key.
 REFERENCES = {
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate."
+    " Journal of the Royal Statistical Society B 57:289–300.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
+    "DerSimonian and Laird 1986": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical"
+    " Trials 7:177–188.",
     "Lo and Marculescu 2019": "Lo C, Marculescu R (2019). MetaNN: accurate classification of host phenotypes from"
     " metagenomic data using neural networks. BMC Bioinformatics 20(Suppl 12):314.",
+    "Mallick et al. 2021": "Mallick H, et al. (2021). Multivariable association discovery in population-scale"
+    " meta-omics studies. PLoS Computational Biology 17(11):e1009442.",
     "Mreyoud et al. 2022": "Mreyoud Y, Song M, Lim J, Ahn T-H (2022). MegaD: deep learning for rapid and accurate"
     " disease status prediction of metagenomic samples. Life 12(5):669.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning"
@@ -37,6 +45,7 @@ TRANSFORMS = {
     "presence": "presence or absence",
 }
 RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to [0, 1]"}
+MOST_CLASSES = 8
 UNITS = {"counts": "read counts", "percent": "percentages", "fraction": "proportions", "other": "abundances"}
 
 
@@ -44,14 +53,26 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
     """The paragraphs, and the works that they cite."""
     paragraphs = [
         " ".join(part)
-        for part in (_data(focus) + _models(focus), _validation(focus) + _checks(focus, figures))
+        for part in (
+            _data(focus) + _models(focus),
+            _validation(focus) + _checks(focus, figures),
+            _taxa(focus, figures),
+        )
     ]
+    paragraphs = list(filter(None, paragraphs))
     return paragraphs, [work for key, work in REFERENCES.items() if any(key in text for text in paragraphs)]
 
 
 def _data(focus: Focus) -> list[str]:
     table = focus.cohort.table
-    kind = f"{len(focus.classes)} classes" if focus.classes else "a number"
+    sizes = np.bincount(focus.cohort.y) if focus.classes else ()
+    if len(sizes) > MOST_CLASSES:
+        kind = f"{len(sizes)} classes of {min(sizes):,} to {max(sizes):,} samples"
+    else:
+        kind = (
+            listed([f"{size:,} “{name}”" for name, size in zip(focus.classes, sizes, strict=True)])
+            or "a number"
+        )
     rank = f" at {table.rank} rank" if table.rank and table.rank != "all" else ""
     return [
         f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
@@ -68,7 +89,15 @@ def _models(focus: Focus) -> list[str]:
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
         if steps := "; ".join(_steps(outcome.settings)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
-    if len(focus.classes) == 2:
+    if size := focus.lead.settings.get("panel"):
+        sentences += [f"Each split chose its own {counted(size, 'feature')} from its training samples."]
+    if wanted := focus.lead.specificity:
+        sentences += [
+            f"A sample was called “{focus.classes[1]}” when its probability passed a threshold that each split set for"
+            f" {100 * wanted:g}% specificity, by inner validation"
+            f" ({number(focus.evaluation.threshold)} over all samples)."
+        ]
+    elif len(focus.classes) == 2:
         sentences += [
             f"A sample was called “{focus.classes[1]}” when its probability passed a threshold that allows for the"
             f" classes' sizes ({number(focus.evaluation.threshold)} over all samples)."
@@ -169,6 +198,32 @@ def _checks(focus: Focus, figures: set[str]) -> list[str]:
             f" {counted(len(test.scores), 'permutation')}"
             f" of the labels that respected subjects and studies ({p_value(test.p_value)})."
         ]
+    if focus.lead.learning_curve:
+        sentences += [
+            "For a learning curve, each split was fitted again on 25%, 50% and 75% of its training subjects."
+        ]
+    return sentences
+
+
+def _taxa(focus: Focus, figures: set[str]) -> list[str]:
+    sentences = []
+    if "associations" in figures:
+        adjusted = f", adjusted for {listed(focus.lead.covariates.columns)}" if focus.lead.covariates else ""
+        pooled = "studies" in focus.evaluation.associations
+        sentences += [
+            f"Each taxon in at least 5% of samples was tested with the linear model of MaAsLin 2 (Mallick et al. 2021):"
+            f" its log relative abundance, with zeros at half its least value, against the label{adjusted}. We used the"
+            " larger of the usual standard error and one that is robust to unequal variances and repeated subjects.",
+            *["A subject's samples with one label were averaged."] * focus.evaluation.design.repeated,
+            *[
+                "Each study was fitted alone, and effects were pooled by a random-effects model"
+                " (DerSimonian and Laird 1986)."
+            ]
+            * pooled,
+            "The q-values control the false discovery rate (Benjamini and Hochberg 1995).",
+        ]
+    if "pcoa" in figures:
+        sentences += ["Profiles were drawn by principal coordinates of Bray-Curtis dissimilarity."]
     if "importance" in figures:
         sentences += [
             "To find a taxon's importance, its input was set to its typical training value in each held-out sample,"

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from phenotax.report.cohort_table import cohort_table
 from phenotax.report.focus import Focus
-from phenotax.report.wording import amount, percent, shorten, shown, span
+from phenotax.report.formula import panel_table
+from phenotax.report.wording import amount, number, percent, probability, shorten, shown, span
 from phenotax.scoring.scores import TITLES, Score
 
 MOST_ROWS, MOST_TAXA, MOST_CLASSES, LONGEST = 200, 30, 3, 80
@@ -27,7 +29,12 @@ def tables(focus: Focus) -> Iterator[Listing]:
         _models(focus),
         _scores(focus),
         _classes(focus),
+        _clinical(focus),
+        _subjects(focus),
         _taxa(focus),
+        _panel(focus),
+        _associations(focus),
+        _cohort(focus),
         _left_out(focus),
         _roles(focus),
         _regroupings(focus),
@@ -71,13 +78,87 @@ def _classes(focus: Focus) -> Listing:
     return Listing("performance", "Scores by class", ["Class", "Samples", *head], rows)
 
 
+def _clinical(focus: Focus) -> Listing:
+    performance = focus.lead.performance
+    rows = [
+        [f"Sensitivity at {point.specificity:.0%} specificity", cell(point.sensitivity)]
+        for point in performance.operating_points
+    ]
+    if values := performance.predictive_values:
+        where = f"at a prevalence of {100 * values.prevalence:g}%"
+        rows += [
+            [f"{TITLES[score.metric]} {where}", cell(score)] for score in (values.positive, values.negative)
+        ]
+    return Listing("performance", "As a test", ["Score", "Value (95% interval)"], rows, open=True)
+
+
+def _subjects(focus: Focus) -> Listing:
+    metrics, called = focus.cohort.target.key_metrics, focus.lead.subjects
+    rows = (
+        [[TITLES[metric], cell(called.scores[metric]), cell(focus.lead[metric])] for metric in metrics]
+        if called
+        else []
+    )
+    return Listing(
+        "performance",
+        "With each subject's samples averaged",
+        ["Score", "By subject", "By sample"],
+        rows,
+        True,
+    )
+
+
+def _panel(focus: Focus) -> Listing:
+    panel = panel_table(focus.evaluation)
+    rows = [
+        [
+            focus.taxon(taxon["feature"], LONGEST),
+            shorten(taxon["direction"], LONGEST),
+            amount(taxon["weight"]),
+            percent(taxon["chosen"]),
+        ]
+        for taxon in ([] if panel is None else panel.to_dict("records"))
+    ]
+    return Listing(
+        "panel", "Its taxa", ["Taxon", "Direction", "Weight", "Splits that chose it"], rows, open=True
+    )
+
+
+def _associations(focus: Focus) -> Listing:
+    is_tested, many = focus.lead.importance is not None, len(focus.classes) > 2
+    rows = [
+        [
+            focus.taxon(taxon["feature"], LONGEST),
+            *[shorten(taxon["class"], LONGEST)] * many,
+            (number(taxon["effect"]), f"{number(taxon['low'])} to {number(taxon['high'])}"),
+            probability(taxon["p"]),
+            probability(taxon["q"]),
+        ]
+        for taxon in (focus.evaluation.associations.head(MOST_TAXA).to_dict("records") if is_tested else [])
+    ]
+    head = ["Taxon", *["Class"] * many, "Effect (95% interval)", "p", "q"]
+    return Listing("associations", "The clearest in numbers (associations.tsv has them all)", head, rows)
+
+
+def _cohort(focus: Focus) -> Listing:
+    frame = cohort_table(focus).map(lambda text: shorten(text, LONGEST))
+    title = "The cohort (figures on fewer than five subjects are withheld)"
+    return Listing(
+        "profiles",
+        title,
+        [shorten(name, 30) for name in frame],
+        frame.to_numpy().tolist(),
+        open=len(frame) <= 20,
+    )
+
+
 def _taxa(focus: Focus) -> Listing:
     frame = next((each.importance for each in focus.outcomes if each.importance is not None), None)
     names = {f"_{name}": f" in {shorten(name, 24)}" for name in focus.classes} or {"": ""}
     names = names if len(names) <= MOST_CLASSES else {}
     rows = [
         [
-            shorten(taxon["name"], LONGEST),
+            focus.taxon(taxon["feature"], LONGEST),
             shorten(taxon["direction"], LONGEST),
             amount(taxon["importance"]),
             percent(taxon["stability"]),

@@ -1,0 +1,20 @@
+"""The threshold that gives a wanted specificity."""
+
+import numpy as np
+
+from phenotax.data.target import softmax
+from phenotax.learners.contract import Examples
+
+
+def weights_for(specificity: float, scores: np.ndarray, examples: Examples) -> np.ndarray:
+    """Call weights under which a new control is called positive in 1 − `specificity` of cases.
+
+    `scores` are the examples' own, each from a fit that left it out. A subject counts once.
+    """
+    controls = examples.y == 0
+    p, weights = softmax(scores[controls])[:, 1], examples.subject_weights()[controls]
+    order = np.argsort(p)
+    # A new control falls below the kth of n others with a chance of k / (n + 1).
+    below = (weights[order].cumsum() + (1 - weights[order]) / 2) / (weights.sum() + 1)
+    threshold = np.clip(np.interp(specificity, below, p[order]), 1e-9, 1 - 1e-9)
+    return np.array([threshold, 1 - threshold])

@@ -1,0 +1,192 @@
+"""Differential abundance: each taxon by itself against the label, by MaAsLin 2's linear model."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.table import Matrix, dense
+from phenotax.data.target import class_names
+from phenotax.design.association import orthonormal, sum_by
+from phenotax.design.groups import cells_of
+from phenotax.design.roles import Design
+from phenotax.model.covariates import Encoding
+from phenotax.taxa.names import short_name
+
+# A taxon is tested if this share of the samples holds it, and at least this many subjects.
+LEAST_PREVALENCE, FEWEST_SUBJECTS = 0.05, 5
+FEWEST_FREEDOM = 3
+BLOCK_CELLS = 2_000_000
+COLUMNS = ("feature", "effect", "low", "high", "p", "q", "name", "class", "log2_change", "prevalence")
+
+
+class Fitted(NamedTuple):
+    """One study's (taxa,) results. `effect` and its errors are in standard deviations of the log abundance.
+
+    Attributes:
+        error: The standard error that is tested. `plain_error` assumes independent samples of equal variance.
+        change: The effect in doublings.
+    """
+
+    effect: np.ndarray
+    error: np.ndarray
+    plain_error: np.ndarray
+    change: np.ndarray
+    freedom: float
+
+
+def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ()) -> pd.DataFrame:
+    """What associations.tsv holds: a row for each taxon, or with several classes for each taxon and class."""
+    table, target, shares = cohort.table, cohort.target, cohort.table.shares()
+    found = shares > 0
+    prevalence = np.asarray(found.sum(axis=0)) / shares.shape[0]
+    tested = np.flatnonzero(prevalence >= LEAST_PREVALENCE)
+    tested = tested[(sum_by(design.groups, found[:, tested]) > 0).sum(axis=0) >= FEWEST_SUBJECTS]
+    studies, covariates = _strata(cohort, design, covariates)
+    frame = cohort.metadata[covariates]
+    adjusting = Encoding.learn(frame, design.groups).apply(frame)
+    labels, classes = target.contrasts(cohort.y) / target.scale(cohort.y)[1], class_names(target)
+    parts = []
+    for label, name in zip(labels.T, classes[-labels.shape[1] :] or [""], strict=True):
+        fits = {
+            study: fit
+            for study, rows in studies.items()
+            if len(tested)
+            and (fit := _fit(shares[rows][:, tested], label[rows], adjusting[rows], design.groups[rows]))
+        }
+        if fits:
+            columns = _tested(*fits.values()) if len(studies) == 1 else _pooled(fits)
+            parts.append(pd.DataFrame(columns).assign(place=tested, **{"class": name}).dropna(subset="p"))
+    if not sum(map(len, parts)):
+        return pd.DataFrame(columns=list(COLUMNS))
+    result = pd.concat(parts).sort_values("p", kind="stable", ignore_index=True)
+    places = result.pop("place").to_numpy()
+    result = result.assign(
+        feature=[table.features[j] for j in places],
+        name=[short_name(table.features[j], table.lineages[j]) for j in places],
+        q=q_values(result["p"].to_numpy()),
+        prevalence=prevalence[places],
+    )
+    return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]]
+
+
+def q_values(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's, for p-values in rising order."""
+    return np.minimum.accumulate((p * len(p) / np.arange(1, len(p) + 1))[::-1])[::-1]
+
+
+def _strata(
+    cohort: Cohort, design: Design, covariates: Sequence[str]
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The samples of each study or batch, and the columns to adjust for. Studies that share subjects can't be
+    pooled as if independent, so their column joins the covariates."""
+    everyone = {"": np.arange(len(cohort.y))}
+    if (column := design.study_column or design.batch_column) is None:
+        return everyone, list(covariates)
+    codes, names = pd.factorize(cohort.metadata[column].fillna("unknown"), sort=True)
+    if len(cells_of(codes, design.groups)[0]) > 1.1 * design.subjects:
+        return everyone, list(dict.fromkeys([*covariates, column]))
+    return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}, list(covariates)
+
+
+def _fit(shares: Matrix, label: np.ndarray, adjusting: np.ndarray, subjects: np.ndarray) -> Fitted | None:
+    """Regress each taxon on the label, after the covariates. None if too little of the label is left to test."""
+    # A subject counts once for each label that it has, by the mean of those samples.
+    first, cells = cells_of(subjects, np.unique(label, return_inverse=True)[1])
+    subjects, sizes = np.unique(subjects[first], return_inverse=True)[1], np.bincount(cells)[:, None]
+    n, people, x = len(first), int(subjects.max()) + 1, label[first, None]
+    is_paired = _within(subjects, x).var() > x.var() / 2
+    # Where the label changes within subjects, each one is its own control.
+    own = subjects if is_paired else 0 * subjects
+    basis = orthonormal(_within(own, sum_by(cells, adjusting) / sizes))
+
+    def adjusted(values: np.ndarray) -> np.ndarray:
+        values = _within(own, values)
+        return values - basis @ (basis.T @ values)
+
+    freedom, left = n - own.max() - 2 - basis.shape[1], adjusted(x)[:, 0]
+    if min(freedom, people - 2) < FEWEST_FREEDOM or (weight := left @ left) <= 1e-6 * n * x.var():
+        return None
+    parts = []
+    for logs in _logs(shares):
+        means = sum_by(cells, logs) / sizes
+        y = adjusted(means)
+        change = left @ y / weight
+        residuals = y - np.outer(left, change)
+        plain = np.sqrt((residuals**2).sum(axis=0) / freedom / weight)
+        by_subject = sum_by(subjects, left[:, None] * residuals)
+        robust = np.sqrt((by_subject**2).sum(axis=0) * people / (people - 1)) / weight
+        # On sparse shares each error is too small where the other is not, so the larger is taken.
+        parts.append([change, np.maximum(plain, robust), plain, _deviation(means, x)])
+    change, error, plain, deviation = np.concatenate(parts, axis=1)
+    deviation[error < 1e-9] = np.nan  # The taxon doesn't vary here.
+    return Fitted(change / deviation, error / deviation, plain / deviation, change, min(freedom, people - 1))
+
+
+def _logs(shares: Matrix) -> Iterator[np.ndarray]:
+    """Base-2 logarithms of a few taxa at a time, with each zero at half the taxon's least share."""
+    step = 1 + BLOCK_CELLS // shares.shape[0]
+    for start in range(0, shares.shape[1], step):
+        block = dense(shares[:, start : start + step])
+        yield np.log2(np.maximum(block, block.min(axis=0, where=block > 0, initial=1) / 2), dtype=np.float64)
+
+
+def _within(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return values - (sum_by(groups, values) / np.bincount(groups)[:, None])[groups]
+
+
+def _deviation(values: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Each column's standard deviation around its line on x: for two classes, the one within them."""
+    basis, centred = orthonormal(x), values - values.mean(axis=0)
+    return np.sqrt(((centred - basis @ (basis.T @ centred)) ** 2).sum(axis=0) / (len(x) - 2))
+
+
+def _tested(fit: Fitted) -> dict[str, np.ndarray]:
+    half = stdtrit(fit.freedom, 0.975) * fit.error
+    p = 2 * stdtr(fit.freedom, -np.abs(fit.effect / fit.error))
+    return {
+        "effect": fit.effect,
+        "low": fit.effect - half,
+        "high": fit.effect + half,
+        "p": p,
+        "log2_change": fit.change,
+    }
+
+
+def _pooled(fits: dict[str, Fitted]) -> dict[str, np.ndarray]:
+    """DerSimonian and Laird's random-effects mean of the studies that hold each taxon, then each study's effect."""
+    each = {name: _tested(fit) for name, fit in fits.items()}
+    effect, change, plain = (
+        np.array([getattr(fit, name) for fit in fits.values()])
+        for name in ("effect", "change", "plain_error")
+    )
+    # A small study's error is widened to the normal one that gives its own p-value.
+    z = -ndtri(np.array([own["p"] for own in each.values()]).clip(1e-300) / 2)
+    error = np.array([fit.error for fit in fits.values()])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = np.where(z > 0.1, np.maximum(np.abs(effect) / z, error), error) ** 2
+        weights, count = 1 / variance, np.isfinite(effect).sum(axis=0)
+        total = np.nansum(weights, axis=0)
+        spread = np.nansum(weights * (effect - np.nansum(weights * effect, axis=0) / total) ** 2, axis=0)
+        between = (spread - count + 1) / (total - np.nansum(weights**2, axis=0) / total)
+        between = np.where(count > 1, np.maximum(between, 0), 0)
+        # The robust error of a rare taxon grows with its effect, so weighing by it would bias the mean.
+        weights = 1 / (plain**2 + between)
+        weights /= np.nansum(weights, axis=0)
+        mean = np.where(count > 0, np.nansum(weights * effect, axis=0), np.nan)
+        error = np.sqrt(np.nansum(weights**2 * (variance + between), axis=0))
+        columns = {
+            "effect": mean,
+            "low": mean + ndtri(0.025) * error,
+            "high": mean + ndtri(0.975) * error,
+            "p": 2 * ndtr(-np.abs(mean / error)),
+            "log2_change": np.nansum(weights * change, axis=0),
+            "studies": count,
+            "i2": np.where(count > 1, np.maximum(1 - (count - 1) / spread, 0), np.nan),
+        }
+    return columns | {
+        f"{key}_{name}": own[key] for name, own in each.items() for key in ("effect", "low", "high")
+    }

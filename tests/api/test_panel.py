@@ -1,0 +1,116 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import phenotax
+from phenotax import InputError
+from phenotax.synthetic.simulation import planted_cohort
+
+
+@pytest.fixture(scope="module")
+def panel(planted):
+    return phenotax.train(*planted, "label", panel=4, repeats=1)
+
+
+def test_a_panel_finds_planted_taxa_and_their_directions():
+    table, metadata, planted = planted_cohort(300, 120, planted=4, seed=2)
+    found = phenotax.train(table, metadata, "label", panel=4, report=False).panel.set_index("feature")
+    assert np.sign(found.weight).to_dict() == planted and (found.chosen > 0.7).all()
+
+
+def test_a_panel_scores_chance_on_shuffled_labels(planted):
+    frame, metadata = planted
+    shuffled = (metadata.assign(label=np.random.default_rng(n).permutation(metadata.label)) for n in range(8))
+    aucs = [
+        phenotax.train(frame, m, "label", panel=10, repeats=1, report=False).metrics["auc"] for m in shuffled
+    ]
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.07)
+
+
+def test_the_formula_gives_the_models_probabilities(panel, planted):
+    frame = planted[0]
+    intercept, *weights = re.findall(
+        r"(?:Score =|[+−]) -?[\d.]+(?= [×+−])", panel.metrics["formula"].split(", where")[0]
+    )
+    weights = [float(weight.replace("−", "-").replace(" ", "")) for weight in weights]
+    assert weights == pytest.approx(panel.panel.weight.tolist(), rel=1e-4)
+    roots = frame.div(frame.sum(axis=1), axis=0)[panel.panel.feature] ** 0.25
+    by_hand = 1 / (1 + np.exp(-float(intercept.split()[-1]) - roots @ weights))
+    assert by_hand.tolist() == pytest.approx(panel.model.predict(frame).p_case.tolist(), abs=1e-3)
+
+
+FORMS = {
+    "fractions": lambda taxa, total: taxa.div(total, axis=0),
+    "percentages": lambda taxa, total: 100 * taxa.div(total, axis=0),
+    "total": lambda taxa, total: taxa.assign(total=total),
+    "total first": lambda taxa, total: pd.concat([total.rename("Total reads"), taxa], axis=1),
+    "other": lambda taxa, total: taxa.assign(Other=total - taxa.sum(axis=1)),
+    "species names": lambda taxa, total: taxa.rename(columns=lambda name: name.split("s__")[-1]).assign(
+        total=total
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("layout", ["frame", "samples in rows", "samples in columns", "one sample"])
+def test_a_table_of_just_the_panel_scores_as_the_full_one(panel, planted, tmp_path, form, layout):
+    frame = planted[0].copy()
+    frame.iloc[1, frame.columns.isin(panel.panel.feature)] = 0
+    frame = frame[:1] if layout == "one sample" else frame
+    source = short = FORMS[form](frame[panel.panel.feature], frame.sum(axis=1))
+    if layout != "frame":
+        (short.T if layout == "samples in columns" else short).to_csv(source := tmp_path / "qpcr.csv")
+    panel.model.save(tmp_path / "panel.phenotax")
+    calls = phenotax.predict(tmp_path / "panel.phenotax", source, explain=True)
+    assert calls.p_case.tolist() == pytest.approx(panel.model.predict(frame).p_case.tolist(), abs=1e-5)
+    assert (calls.flag == "").all()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda taxa: taxa, "needs shares"),
+        (lambda taxa: taxa.div(taxa.sum(axis=1).clip(1), axis=0), "'total'"),
+        (lambda taxa: taxa.iloc[:, 1:].assign(total=10**6), "lacks the panel's"),
+        (lambda taxa: taxa.assign(total=3), "more than its total"),
+    ],
+)
+def test_an_unclear_table_of_the_panel_is_refused(panel, planted, change, message):
+    with pytest.raises(InputError, match=message):
+        panel.model.predict(change(planted[0][panel.panel.feature]))
+
+
+def test_a_panel_is_validated_and_adapted_without_gaining_taxa(panel, planted):
+    frame, metadata = planted
+    short = FORMS["total"](frame[panel.panel.feature], frame.sum(axis=1))
+    aucs = [
+        phenotax.validate(panel.model, table, metadata, "label").metrics["auc"] for table in (short, frame)
+    ]
+    adapted = phenotax.adapt(panel.model, frame)
+    assert aucs[0] == pytest.approx(aucs[1])
+    assert adapted.predict(short).p_case.tolist() == pytest.approx(
+        adapted.predict(frame).p_case.tolist(), abs=1e-5
+    )
+
+
+def test_the_curve_holds_the_panels_own_score_and_the_full_models(panel, planted):
+    curve = panel.metrics["panel_curve"]
+    assert {point["taxa"]: point["score"] for point in curve["points"]}[4] == panel.metrics["auc"]
+    assert curve["full"]["score"] == phenotax.train(*planted, "label", repeats=1, report=False).metrics["auc"]
+
+
+@pytest.mark.parametrize("label", ["age", "site"])
+def test_panels_of_numbers_and_of_three_classes(planted, tmp_path, label):
+    metadata = planted[1].assign(site=np.resize(["gut", "skin", "mouth"], 80))
+    result = phenotax.train(planted[0], metadata, label, panel=3, repeats=1, out=tmp_path)
+    assert len(pd.read_csv(tmp_path / "panel.tsv", sep="\t")) == 3 and "panel" in result.figures
+
+
+@pytest.mark.parametrize(
+    ("more", "message"), [([150], "features in two samples"), ([3, "--model", "svm"], "its own")]
+)
+def test_a_panel_that_cant_be_made_is_refused(command, files, tmp_path, more, message):
+    status, _, said = command("train", *files, "--out", tmp_path / "out", "--panel", *more)
+    assert status == 2 and message in said
