@@ -47,9 +47,6 @@ FORMS = {
     "total": lambda taxa, total: taxa.assign(total=total),
     "total first": lambda taxa, total: pd.concat([total.rename("Total reads"), taxa], axis=1),
     "other": lambda taxa, total: taxa.assign(Other=total - taxa.sum(axis=1)),
-    "species names": lambda taxa, total: taxa.rename(columns=lambda name: name.split("s__")[-1]).assign(
-        total=total
-    ),
 }
 
 
