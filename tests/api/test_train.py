@@ -10,7 +10,15 @@ QUICK = {"label": "label", "report": False, "repeats": 1}
 
 
 def test_every_sample_is_tested_once_a_repeat(trained, planted):
-    assert list(trained.predictions) == ["sample_id", "split", "true", "predicted", "p_control", "p_case"]
+    assert list(trained.predictions) == [
+        "sample_id",
+        "split",
+        "true",
+        "predicted",
+        "p_control",
+        "p_case",
+        "subject",
+    ]
     assert (trained.predictions.groupby("sample_id").size() == 2).all()
     assert set(trained.predictions.sample_id) == set(planted[0].index)
     assert trained.metrics["auc"] > 0.8

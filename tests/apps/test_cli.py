@@ -27,7 +27,8 @@ def test_train_then_predict(command, files, trained, tmp_path):
     assert "80 samples and 120 features" in messages
     assert f"{trained.metrics['auc']:.3f}" in messages
     assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == {
-        "model.phenotax", "predictions.tsv", "splits.tsv", "metrics.json", "importance.tsv", "report.html", "figures"
+        "model.phenotax", "predictions.tsv", "splits.tsv", "metrics.json", "importance.tsv", "report.html", "figures",
+        "associations.tsv", "cohort.tsv",
     }  # fmt: skip
     metrics = json.loads((tmp_path / "out" / "metrics.json").read_text())
     assert metrics["auc"] == trained.metrics["auc"]

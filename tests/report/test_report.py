@@ -159,7 +159,7 @@ def test_figures_follow_what_ran(runs):
     assert names["numeric"] - names["plain"] == {"predicted", "errors"}
     assert names["compared"] - names["plain"] == {"models", "differences"}
     extra = {"studies", "transfer", "covariates", "permutation", "search", "loss", "accuracy", "tsne"}
-    assert names["odd names"] - names["plain"] == extra
+    assert names["odd names"] - names["plain"] == extra | {"pcoa-studies"}
     assert "profiles-qq" not in names["one feature"]
     assert "importance" not in changed(runs["plain"], importance=None).figures
 
@@ -235,7 +235,11 @@ def test_a_large_cohort_gives_a_small_page(runs, tmp_path):
     small, held_out = result.evaluation.cohort, result.outcome.held_out
     many = held_out.take(np.tile(np.arange(len(held_out.rows)), times))
     many = replace(many, rows=many.rows + np.arange(times).repeat(len(held_out.rows)) * len(small.y))
-    large = changed(result, {"cohort": small.take(np.tile(np.arange(len(small.y)), times))}, held_out=many)
+    cohort, design = (
+        small.take(np.tile(np.arange(len(small.y)), times)),
+        Design(np.arange(times * len(small.y))),
+    )
+    large = changed(result, {"cohort": cohort, "design": design}, held_out=many)
     write_report(large.evaluation, tmp_path)
     assert "1,500 of 100,000 are shown" in page(tmp_path)
     assert len(page(tmp_path)) < 1_000_000

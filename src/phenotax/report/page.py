@@ -14,6 +14,7 @@ from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
 from phenotax.report.wording import Latin, printable, shorten
 from phenotax.run.outcome import Evaluation
+from phenotax.scoring.associations import FALSE_DISCOVERIES
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -63,8 +64,12 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         plates.append(Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width))
     listings = list(text.tables(focus))
     if not answer.has_signal(focus):  # At chance, the leading taxa are only the luckiest.
-        plates = [plate for plate in plates if plate.section != "taxa"]
-        listings = [listing for listing in listings if listing.section != "taxa"]
+        found = any(plate.name == "associations" for plate in plates) and any(
+            evaluation.associations["q"] < FALSE_DISCOVERIES
+        )
+        hidden = ("taxa",) if found else ("taxa", "associations")
+        plates = [plate for plate in plates if plate.section not in hidden]
+        listings = [listing for listing in listings if listing.section not in hidden]
     paragraphs, references = text.methods(focus, {plate.name for plate in plates})
     used = {plate.section for plate in plates} | {listing.section for listing in listings}
     page = _render(

@@ -68,7 +68,12 @@ def adapted(
         companion=None,
         about=_record(model, table, lab),
     )
-    return new, (*scored.notes, *_note_left_out(table, covered), *_note_unreported(model, shown))
+    return new, (
+        *scored.notes,
+        *_note_left_out(table, covered),
+        *_note_unreported(model, shown),
+        *_note_threshold(model),
+    )
 
 
 def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) -> np.ndarray:
@@ -151,6 +156,15 @@ def _assumption(lab: Laboratory) -> str:
         return f"It was assumed that {assumed}, unless the labelled samples showed otherwise."
     remedy = "some labels or --prevalence" if len(names) == 2 else "some labels"
     return f"It was assumed that {assumed}, as in training. If not, the answers are biased: give {remedy}."
+
+
+def _note_threshold(model: FittedModel) -> list[str]:
+    if not (wanted := model.about.get("wanted_specificity")):
+        return []
+    return [
+        f"The first model's threshold was set for {100 * wanted:g}% specificity, which can't be carried over. The new"
+        " one balances sensitivity and specificity, so validate it before you quote either."
+    ]
 
 
 def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:

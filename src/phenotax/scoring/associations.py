@@ -19,6 +19,8 @@ from phenotax.taxa.names import short_name
 # A taxon is tested if this share of the samples holds it, and at least this many subjects.
 LEAST_PREVALENCE, FEWEST_SUBJECTS = 0.05, 5
 FEWEST_FREEDOM = 3
+# A q-value under this is a discovery.
+FALSE_DISCOVERIES = 0.05
 BLOCK_CELLS = 2_000_000
 COLUMNS = ("feature", "effect", "low", "high", "p", "q", "name", "class", "log2_change", "prevalence")
 

@@ -12,8 +12,9 @@ from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
 from phenotax.report.wording import percent, probability
+from phenotax.scoring.associations import FALSE_DISCOVERIES
 
-TOP, FALSE_DISCOVERIES = 15, 0.05
+TOP = 15
 MOST_BARS, MOST_CLASSES = 3, 30
 
 
