@@ -16,7 +16,7 @@ from phenotax import InputError
 from phenotax.model.file import schema
 from phenotax.model.file.archive import Part
 from phenotax.model.predictors.additive import Linear
-from phenotax.options import MODELS
+from phenotax.options import MODELS, PANEL
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -121,8 +121,15 @@ def test_released_models_keep_their_predictions(path):
         assert model.about == json.loads(archive.read("manifest.json"))["content"]["about"]["plain"]
 
 
+@pytest.mark.parametrize("genera", sorted(RELEASED.glob("*/genera.tsv")), ids=lambda p: p.parent.name)
+def test_released_companions_keep_their_predictions(genera):
+    frame = phenotax.predict(genera.with_name("ensemble.phenotax"), genera)
+    expected = pd.read_csv(genera.with_name("ensemble-on-genera.tsv"), sep="\t", keep_default_na=False)
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False, atol=1e-4)
+
+
 def test_every_kind_of_model_has_a_released_file():
-    assert set(MODELS) <= {path.stem for path in RELEASED.glob("*/*.phenotax")}
+    assert {*MODELS, PANEL} <= {path.stem for path in RELEASED.glob(f"format-{schema.FORMAT}/*.phenotax")}
 
 
 RESPELLINGS = {
