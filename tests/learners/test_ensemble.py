@@ -127,3 +127,12 @@ def test_across_studies_the_rare_markers_of_either_class_are_pooled(marked):
     assert len(members) == len(fit("ensemble", examples).mix.members) + 1
     assert members[-1].transform.columns.tolist() == [10, 11, 12, 13]
     assert members[-1].predictor.weights.argmax() == marked
+
+
+@pytest.mark.parametrize("samples", [50, 77, 90, 131])
+def test_inputs_that_never_vary_get_no_weight(samples):
+    """As presence does in a table with no zeros, where only rounding errors are left to fit."""
+    examples, rng = make_examples(n=samples), np.random.default_rng(0)
+    problem = Problem.of(examples, examples.target.contrasts(examples.y), rng)
+    path = ridge_path(Blocks(sparse.csc_array(np.ones((samples, 40), np.float32))), problem, [0.1, 3])
+    assert np.abs(path.coefficients).max() < 1e-3 and np.abs(path.held_out).max() < 1e-3

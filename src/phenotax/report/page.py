@@ -51,17 +51,8 @@ class Plate(NamedTuple):
 
 def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) -> None:
     """Write report.html and figures/<name>.svg into a folder."""
-    focus, plates = Focus.of(evaluation), []
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for name, focused in applicable(evaluation).items():
-        entry = FIGURES[name]
-        ax, caption = entry.paint(focused)
-        svg = ax._repr_svg_()  # type: ignore[attr-defined]
-        (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
-        title = (
-            f"{entry.title}: {focused.lead.name}" if focus.compares and name not in SHARED else entry.title
-        )
-        plates.append(Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width))
+    focus = Focus.of(evaluation)
+    plates = _plates(focus, folder)
     listings = list(text.tables(focus))
     if not answer.has_signal(focus):  # At chance, the leading taxa are only the luckiest.
         found = any(plate.name == "associations" for plate in plates) and any(
@@ -87,6 +78,26 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         references=references,
     )
     (folder / "report.html").write_text(page, "utf-8", "replace")
+
+
+def _plates(focus: Focus, folder: Path) -> list[Plate]:
+    """Draw each figure that applies, and write its file."""
+    from phenotax.report.figures.canvas import styled
+
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    plates = []
+    with styled():  # Once for them all, as setting the style is slow.
+        for name, focused in applicable(focus.evaluation).items():
+            entry = FIGURES[name]
+            ax, caption = entry.paint(focused)
+            svg = ax._repr_svg_()  # type: ignore[attr-defined]
+            (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
+            is_one_models = focus.compares and name not in SHARED
+            title = f"{entry.title}: {focused.lead.name}" if is_one_models else entry.title
+            plates.append(
+                Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width)
+            )
+    return plates
 
 
 def summary_html(evaluation: Evaluation, text: Text = TRAINING) -> str:
