@@ -100,3 +100,35 @@ def test_the_page_has_italics_class_sizes_and_the_dot_on_its_curve(trained, tmp_
     assert page.count("<i>") > 5 and "italic" in (tmp_path / "figures" / "importance.svg").read_text()
     _, curve, dot = trained.plot("roc").lines
     assert np.interp(dot.get_xdata(), *curve.get_data()) == pytest.approx(dot.get_ydata())
+
+
+def test_the_cohorts_table_has_distinct_headings_and_words_for_nearly_everyone(planted):
+    frame, metadata = planted
+    metadata = metadata.assign(label=metadata.label.replace("case", "All"), kit=["swab"] + ["tube"] * 79)
+    table = phenotax.train(frame, metadata, "label", report=False, repeats=1).cohort
+    assert set(table) == {"Characteristic", "All", "label: All", "label: control"}
+    kits = table[table.Characteristic.str.startswith("kit")]
+    assert kits.to_numpy().tolist() == [["kit: tube", *["nearly all"] * 3]]
+
+
+@pytest.mark.parametrize(("wanted", "is_noted"), [(0.99, True), (0.95, False)])
+def test_a_specificity_beyond_the_number_of_controls_is_noted(planted, wanted, is_noted):
+    result = phenotax.train(*planted, "label", specificity=wanted, repeats=1, report=False)
+    assert any("specificity above 0.976" in note for note in result.metrics["notes"]) == is_noted
+
+
+def test_the_page_says_who_was_left_out_and_what_was_adjusted_for(planted, tmp_path):
+    options = {"where": "age>=30", "covariate": ["sex"], "prevalence": 0.01, "repeats": 1}
+    result = phenotax.train(*planted, "label", **options, out=tmp_path)
+    page, found = (tmp_path / "report.html").read_text(), result.associations.query("q < 0.05")
+    assert (
+        f"We left out {(planted[1].age < 30).sum()} samples" in page and "They are adjusted for sex" in page
+    )
+    assert f"Of those, {(found.effect > 0).sum()} were higher in “case”" in page
+    assert f"{result.outcome.performance.predictive_values.negative.value:.3f}" in page
+
+
+def test_the_figure_of_differences_names_a_taxon_once(planted):
+    metadata = planted[1].assign(label=planted[1].label.where(np.arange(80) % 5 > 0, "unsure"))
+    names = phenotax.train(planted[0], metadata, "label", repeats=1).plot("associations").get_yticklabels()
+    assert len(names) == 15 and not any(name.get_text().endswith("(2)") for name in names)

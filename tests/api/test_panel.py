@@ -47,6 +47,9 @@ FORMS = {
     "total": lambda taxa, total: taxa.assign(total=total),
     "total first": lambda taxa, total: pd.concat([total.rename("Total reads"), taxa], axis=1),
     "other": lambda taxa, total: taxa.assign(Other=total - taxa.sum(axis=1)),
+    "other reads": lambda taxa, total: taxa.assign(**{"Other reads": total - taxa.sum(axis=1)}),
+    "host reads": lambda taxa, total: taxa.assign(**{"Host reads": 3 * total, "total": total}),
+    "with age": lambda taxa, total: taxa.div(total, axis=0).assign(age=55, bmi=24.5),
 }
 
 
@@ -72,11 +75,45 @@ def test_a_table_of_just_the_panel_scores_as_the_full_one(panel, planted, tmp_pa
         (lambda taxa: taxa.div(taxa.sum(axis=1).clip(1), axis=0), "'total'"),
         (lambda taxa: taxa.iloc[:, 1:].assign(total=10**6), "lacks the panel's"),
         (lambda taxa: taxa.assign(total=3), "more than its total"),
+        (lambda taxa: (taxa / 10**5).assign(**{"Total reads": 10**5}), "shares already"),
+        (lambda taxa: taxa.assign(unclassified=10**5, total=10**6), "unclassified reads"),
+        (lambda taxa: taxa.assign(**{"Host reads": 10**6}), "Call that 'total'"),
+        (lambda taxa: taxa.assign(**{"total A": 10**6, "total B": 10**7}), "Keep only the one"),
     ],
 )
 def test_an_unclear_table_of_the_panel_is_refused(panel, planted, change, message):
     with pytest.raises(InputError, match=message):
         panel.model.predict(change(planted[0][panel.panel.feature]))
+
+
+@pytest.mark.parametrize("form", ["percentages", "total", "other"])
+def test_an_assay_may_measure_more_taxa_than_the_panel(panel, planted, form):
+    frame = planted[0]
+    more = frame.drop(columns=panel.panel.feature).sum().nlargest(2).index
+    short = FORMS[form](frame[[*panel.panel.feature, *more]], frame.sum(axis=1))
+    assert panel.model.predict(short).p_case.tolist() == pytest.approx(
+        panel.model.predict(frame).p_case.tolist(), abs=1e-5
+    )
+
+
+def test_a_remainder_as_large_as_the_panel_is_not_taken_for_its_sum(panel, planted):
+    taxa = planted[0][panel.panel.feature] + 1
+    total = taxa.sum(axis=1) * np.resize([2, 20], len(taxa))
+    by_total, by_rest = (panel.model.predict(FORMS[form](taxa, total)) for form in ("total", "other"))
+    assert by_rest.p_case.tolist() == pytest.approx(by_total.p_case.tolist())
+
+
+@pytest.mark.parametrize("names", ["name", "feature"])
+@pytest.mark.parametrize("form", ["total", "other"])
+def test_an_assay_of_genera_may_use_either_name_in_the_report(planted, form, names):
+    result = phenotax.train(*planted, "label", panel=3, rank="genus", repeats=1, report=False)
+    genera = result.evaluation.cohort.table.to_frame()
+    short = FORMS[form](
+        genera[result.panel.feature].set_axis(result.panel[names], axis=1), genera.sum(axis=1)
+    )
+    assert result.model.predict(short).p_case.tolist() == pytest.approx(
+        result.model.predict(genera).p_case.tolist(), abs=1e-5
+    )
 
 
 def test_a_panel_is_validated_and_adapted_without_gaining_taxa(panel, planted):
@@ -106,7 +143,12 @@ def test_panels_of_numbers_and_of_three_classes(planted, tmp_path, label):
 
 
 @pytest.mark.parametrize(
-    ("more", "message"), [([150], "features in two samples"), ([3, "--model", "svm"], "its own")]
+    ("more", "message"),
+    [
+        ([150], "features in two samples"),
+        ([3, "--model", "svm"], "its own"),
+        ([3, "--rank", "all"], "one rank"),
+    ],
 )
 def test_a_panel_that_cant_be_made_is_refused(command, files, tmp_path, more, message):
     status, _, said = command("train", *files, "--out", tmp_path / "out", "--panel", *more)

@@ -99,3 +99,10 @@ def test_sparse_taxa_in_a_small_class_make_few_false_discoveries():
     cohort, design = cohort_of(counts, named(y)), Design(np.arange(100))
     shuffled = (associations(replace(cohort, y=rng.permutation(cohort.y)), design) for _ in range(100))
     assert sum((frame.q < 0.05).any() for frame in shuffled) <= 5
+
+
+@pytest.mark.parametrize(("cases", "rows"), [(2, 0), (3, 30)])
+def test_a_class_of_two_subjects_is_not_tested(cases, rows):
+    cohort = cohort_of(counts_of(np.random.default_rng(0), 40), named(np.arange(40) < 20))
+    rare = replace(cohort, y=1 * (np.arange(40) < cases))
+    assert len(associations(rare, Design(np.arange(40)))) == rows

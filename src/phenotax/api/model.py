@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from phenotax.api.assay import as_assay
+from phenotax.api.assay import as_assay, assay_size
 from phenotax.api.inputs import sheet_for
 from phenotax.data.summing import LacksRank
 from phenotax.data.table import ASSAY, Table
@@ -99,10 +99,15 @@ def read_for(
         aside,
         frozenset([*model.features, *model.about.get("kept_features", ())]),
         each_alone=True,
+        assay_size=assay_size(model),
     )
     read = partial(read_table, table, feature_hint=model.features, ignore=[metadata], roles=roles)
     try:
-        return as_assay(model, read(**own | given))
+        profiles = as_assay(model, read(**own | given))
+        if profiles.format != ASSAY and len(profiles.features) <= roles.assay_size:
+            # It was left at its own rank, in case it was an assay's.
+            return read_table(profiles, feature_hint=model.features, rank=(own | given)["rank"])
+        return profiles
     except LacksRank:
         if not model.companion or "rank" in given:
             raise

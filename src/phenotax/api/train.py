@@ -14,6 +14,7 @@ from phenotax.run.evaluate import evaluate
 from phenotax.run.provenance import Origin
 from phenotax.run.runner import Progress
 from phenotax.synthetic.marks import without_synthetic
+from phenotax.taxa.ranks import ALL
 
 
 def train(
@@ -60,6 +61,10 @@ def train(
 def _method(cohort: Cohort, options: TrainOptions) -> Method:
     if (size := options["panel"]) is None:
         return Method.of(options["model"], pick(options, Settings), cohort.target)
+    if cohort.table.rank == ALL:
+        raise InputError(
+            "A --panel weighs shares of a sample, and --rank all counts each read once at every rank. Choose one rank."
+        )
     if size > (usable := int(((cohort.table.values > 0).sum(axis=0) > 1).sum())):
         raise InputError(
             f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in two"

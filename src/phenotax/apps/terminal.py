@@ -254,7 +254,8 @@ def _show_scores(performance: Performance, with_rates: bool = False) -> None:
     for point in performance.operating_points:
         rows.append([f"Sensitivity at {point.specificity:.0%} specificity", _ranged(point.sensitivity)])
     if values := performance.predictive_values:
-        rows += [[TITLES[score.metric], _ranged(score)] for score in (values.positive, values.negative)]
+        at = f"at {100 * values.prevalence:g}% prevalence"
+        rows += [[f"{TITLES[one.metric]} {at}", _ranged(one)] for one in (values.positive, values.negative)]
     if performance.per_class:
         rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
         rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])

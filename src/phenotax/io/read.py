@@ -80,6 +80,8 @@ def read_table(
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
     table = microbes(table, options["keep_host"])
+    if len(table.features) <= roles.assay_size:  # Summing to a rank would drop its total.
+        rank = None
     if table.features and table.samples:
         if table.unit == "other" and not table.format.startswith("HUMAnN"):
             table = replace(table, unit=_unit(at_rank(table, None)))

@@ -31,6 +31,7 @@ class Roles:
         kept: Features that are abundances, whatever they look like.
         headings: The columns of the metadata.
         each_alone: Whether a sample must read the same in any company, as it must for a saved model.
+        assay_size: A table of up to this many features is an assay's, whose total or remainder may be any size.
     """
 
     label: str = ""
@@ -38,6 +39,7 @@ class Roles:
     kept: frozenset[str] = frozenset()
     headings: tuple[str, ...] = ()
     each_alone: bool = False
+    assay_size: int = 0
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from phenotax.design.groups import cells_of
 from phenotax.report.focus import Focus
 from phenotax.report.wording import amount, percent
 
-FEWEST, MOST_LEVELS, MOST_GROUPS = 5, 25, 8
-WITHHELD = "withheld"
+FEWEST, MANY, MOST_LEVELS, MOST_GROUPS = 5, 40, 25, 8
+WITHHELD, NEARLY_ALL = "withheld", "nearly all"
+HEADINGS = ("Characteristic", "All")
 
 
 def cohort_table(focus: Focus) -> pd.DataFrame:
@@ -29,7 +30,9 @@ def cohort_table(focus: Focus) -> pd.DataFrame:
         columns.insert(0, Column(focus.cohort.target.label, np.arange(len(codes)), (), focus.cohort.y))
     for column in columns:
         rows += _describe(column, members, design.groups)
-    return pd.DataFrame(rows, columns=["Characteristic", "All", *names[: len(members) - 1]])
+    if set(HEADINGS) & set(names):
+        names = [f"{focus.cohort.target.label}: {name}" for name in names]
+    return pd.DataFrame(rows, columns=[*HEADINGS, *names[: len(members) - 1]])
 
 
 def _describe(column: Column, members: list[np.ndarray], subjects: np.ndarray) -> Iterator[list[str]]:
@@ -53,6 +56,11 @@ def _describe(column: Column, members: list[np.ndarray], subjects: np.ndarray) -
         [code for code in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[code] >= FEWEST]
     )
     if not len(named):
+        return
+    if len(named) == 1 and 0 < len(np.unique(subjects[column.codes != named[0]])) < FEWEST:
+        # Any count would give away the few exceptions. These words hold for a large class wherever those are.
+        cells = [NEARLY_ALL if len(np.unique(subjects[rows])) >= MANY else WITHHELD for rows in counted]
+        yield [f"{title}: {column.levels[named[0]]}", *cells]
         return
     levels = [(column.levels[code], column.codes == code) for code in named]
     levels += [("other", column.known & ~np.isin(column.codes, named)), ("missing", ~column.known)]

@@ -71,7 +71,10 @@ def amount(value: float | None) -> str:
 
 def shown(score: Score) -> str:
     """A score's value, to a precision that suits its metric."""
-    return amount(score.value) if score.metric in ("mae", "rmse") else number(score.value)
+    if score.metric in ("mae", "rmse"):
+        return amount(score.value)
+    # At a low prevalence, predictive values differ only in the third place.
+    return number(score.value, 3 if score.metric in ("ppv", "npv") else 2)
 
 
 def span(score: Score) -> str:

@@ -140,6 +140,13 @@ class Evaluation:
             notes.append(
                 "The score is at chance, so the saved model's answers were pulled in toward the average."
             )
+        if wanted := self.outcomes[0].specificity:
+            controls = len(np.unique(self.design.groups[self.cohort.y == 0]))
+            if wanted > controls / (controls + 1):
+                notes.append(
+                    f"With {controls:,} subjects in the negative class, no threshold can be set for a specificity above"
+                    f" {controls / (controls + 1):.3f}, so expect that and not {wanted:g}."
+                )
         return [without_folders(note, self.folders) for note in dict.fromkeys(notes)]
 
     @property

@@ -18,6 +18,7 @@ from phenotax.design.roles import Design, find_design
 from phenotax.errors import Finding, InputError, some
 from phenotax.learners.method import Method
 from phenotax.model.fitted import FittedModel
+from phenotax.model.guard.causes import ADAPT
 from phenotax.run.outcome import Evaluation, Outcome
 from phenotax.run.outside_findings import of_calls, of_origin, of_scores
 from phenotax.scoring.metrics import HeldOut
@@ -87,9 +88,10 @@ def score_outside(
     performance = assess(held_out, design.groups, seed, model.call_weights, options.get("prevalence"))
     if isinstance(target, Classes) and not np.ptp(cohort.y):
         performance = _of_one_class(performance)
+    advised = any(ADAPT in finding["message"] for finding in calls.attrs["findings"])
     findings = (
         *of_origin(model, table, cohort.table),
-        *of_scores(target, performance, _own_score(model, target.headline)),
+        *of_scores(target, performance, _own_score(model, target.headline), advised),
         *of_calls(calls[labels.known], held_out, calls["flag"].to_numpy()[rows] != ""),
         *(finding for finding in design.findings if finding.code in ABOUT_THE_COHORT),
     )

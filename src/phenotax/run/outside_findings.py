@@ -42,8 +42,8 @@ def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding,
     return (Finding("adapted-batch", message),)
 
 
-def of_scores(target: Target, performance: Performance, own: Score) -> tuple[Finding, ...]:
-    """What the scores show, beside the model's `own` cross-validated one."""
+def of_scores(target: Target, performance: Performance, own: Score, advised: bool) -> tuple[Finding, ...]:
+    """What the scores show, beside the model's `own` cross-validated one. Prediction may have `advised` adapting."""
     headline = performance.overall[target.headline]
     if headline.interval is None:
         return (_one_label(target, performance),)
@@ -54,7 +54,7 @@ def of_scores(target: Target, performance: Performance, own: Score) -> tuple[Fin
             " classes mean what they did in training, and that no --relabel swaps them."
         )
         return (Finding("reversed", message), *chance_findings(headline))
-    findings = chance_findings(headline) + _off_centre(target, performance)
+    findings = chance_findings(headline) + _off_centre(target, performance, "" if advised else f" {ADAPT}")
     if own.value is not None and high < own.value:
         message = (
             f"The model does worse here than in its own cohort: {title} is {headline.value:.2f}, against"
@@ -77,7 +77,7 @@ def _one_label(target: Target, performance: Performance) -> Finding:
     return Finding("one-class", message)
 
 
-def _off_centre(target: Target, performance: Performance) -> tuple[Finding, ...]:
+def _off_centre(target: Target, performance: Performance, advice: str) -> tuple[Finding, ...]:
     """Another laboratory often moves every answer one way, which spoils the calls and leaves their order."""
     overall = performance.overall
     if not isinstance(target, Classes):
@@ -86,7 +86,7 @@ def _off_centre(target: Target, performance: Performance) -> tuple[Finding, ...]
             return ()
         message = (
             f"The predictions are in a useful order (Spearman correlation {order.value:.2f}) but off in level or"
-            f" scale (R² {fit.value:.2f}). Check that {target.label!r} is in the unit that it had in training. {ADAPT}"
+            f" scale (R² {fit.value:.2f}). Check that {target.label!r} is in the unit that it had in training.{advice}"
         )
         return (Finding("off-centre", message),)
     rates = [(one["sensitivity"], one.name) for one in performance.per_class if one.samples]
@@ -95,7 +95,7 @@ def _off_centre(target: Target, performance: Performance) -> tuple[Finding, ...]
         return ()
     message = (
         f"The model ranks these samples better than chance, but calls only {rate.value:.0%} of {name!r} right, so"
-        f" its saved threshold doesn't suit this cohort. {ADAPT}"
+        f" its saved threshold doesn't suit this cohort.{advice}"
     )
     return (Finding("off-centre", message),)
 

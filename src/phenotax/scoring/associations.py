@@ -19,6 +19,8 @@ from phenotax.taxa.names import short_name
 # A taxon is tested if this share of the samples holds it, and at least this many subjects.
 LEAST_PREVALENCE, FEWEST_SUBJECTS = 0.05, 5
 FEWEST_FREEDOM = 3
+# Any two subjects share some rare taxon, so a class of two would show discoveries in shuffled labels.
+FEWEST_IN_CLASS = 3
 # A q-value under this is a discovery.
 FALSE_DISCOVERIES = 0.05
 BLOCK_CELLS = 2_000_000
@@ -72,6 +74,7 @@ def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ())
         q=q_values(result["p"].to_numpy()),
         prevalence=prevalence[places],
     )
+    result.attrs["adjusted_for"] = covariates
     return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]]
 
 
@@ -100,6 +103,8 @@ def _fit(shares: Matrix, label: np.ndarray, adjusting: np.ndarray, subjects: np.
     first, cells = cells_of(subjects, np.unique(label, return_inverse=True)[1])
     subjects, sizes = np.unique(subjects[first], return_inverse=True)[1], np.bincount(cells)[:, None]
     n, people, x = len(first), int(subjects.max()) + 1, label[first, None]
+    if len(sides := np.unique(x, return_counts=True)[1]) == 2 and sides.min() < FEWEST_IN_CLASS:
+        return None
     is_paired = _within(subjects, x).var() > x.var() / 2
     # Where the label changes within subjects, each one is its own control.
     own = subjects if is_paired else 0 * subjects

@@ -33,7 +33,7 @@ def without_strays(table: Table, roles: Roles) -> Table:
     """Set aside the features that the user names, and those that the evidence shows are no abundances."""
     table = _without_nameless_total(without_named(table, roles))
     names = judge_names(table.features, table.lineages)
-    if not names.doubtful.any():
+    if not names.doubtful.any() or len(table.features) <= roles.assay_size:
         return table
     names.kinds[[name in roles.kept for name in table.features] & names.doubtful] = Kind.KNOWN
     doubtful = np.flatnonzero(names.doubtful)

@@ -200,9 +200,9 @@ def powers(axis: Axis, low: float, high: float, most: int) -> None:
     axis.set_ticks(np.log10(shares) - 2, [f"{label}%" for label in labels])
 
 
-def cloud(ax: Axes, x: np.ndarray, y: np.ndarray, color: str, marker: str = "o") -> Line2D:
-    """Points, which are smaller and fainter the more there are."""
-    size, alpha = (5, 0.8) if len(x) < 100 else (3.4, 0.55)
+def cloud(ax: Axes, x: np.ndarray, y: np.ndarray, color: str, marker: str = "o", among: int = 0) -> Line2D:
+    """Points, which are smaller and fainter the more there are, here or `among` all that the axes hold."""
+    size, alpha = (5, 0.8) if (among or len(x)) < 100 else (3.4, 0.55)
     return ax.plot(x, y, marker, color=color, ms=size, alpha=alpha, mew=0)[0]
 
 

@@ -11,7 +11,7 @@ from phenotax.data.table import dense
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
-from phenotax.report.wording import percent, probability
+from phenotax.report.wording import listed, percent, probability
 from phenotax.scoring.associations import FALSE_DISCOVERIES
 
 TOP = 15
@@ -59,7 +59,7 @@ def importance(ax: Axes, focus: Focus) -> str:
 def associations(ax: Axes, focus: Focus) -> str:
     """The effects with the smallest p-values, with their intervals and any studies' own."""
     every, many = focus.evaluation.associations, len(focus.classes) > 2
-    top = every.head(TOP).sort_values("effect", ascending=False, ignore_index=True)
+    top = every.drop_duplicates("feature").head(TOP).sort_values("effect", ascending=False, ignore_index=True)
     ax.axvline(0, **canvas.DASHED)
     key, own = {}, top.filter(regex="^effect_")
     if own.shape[1]:
@@ -84,12 +84,28 @@ def associations(ax: Axes, focus: Focus) -> str:
     ax.locator_params(axis="x", nbins=4)
     legend(ax, key, lift=9)
     ax.set_xlabel("Effect, in standard deviations")
-    found, tested = (part["feature"].nunique() for part in (every[every["q"] < FALSE_DISCOVERIES], every))
-    kind = "pooled over studies, " if own.shape[1] else ""
-    return (
-        f"Of the {tested:,} taxa tested, {found:,} had a q under 0.05. These have the smallest p-values. Each effect is"
-        f" on log abundance, {kind}with its 95% interval."
-    )
+    return _about_associations(every, focus, pooled=bool(own.shape[1]))
+
+
+def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
+    found, adjusted = every[every["q"] < FALSE_DISCOVERIES], every.attrs["adjusted_for"]
+    sentences = [
+        f"Of the {every['feature'].nunique():,} taxa tested, {found['feature'].nunique():,} had a q under 0.05."
+    ]
+    if len(focus.classes) > 2:
+        sentences += ["Each is shown for the class that it sets most clearly against the rest."]
+    elif len(found):
+        up = f"were higher in “{focus.classes[1]}”" if focus.classes else "rose with the label"
+        sentences += [f"Of those, {(found['effect'] > 0).sum():,} {up}."]
+    sentences += [
+        "The figure has those with the smallest p-values. Each effect is on log abundance,"
+        f"{' pooled over studies,' * pooled} with its 95% interval."
+    ]
+    if adjusted:
+        sentences += [f"They are adjusted for {listed(adjusted)}."]
+    if rivals := [one.name for one in focus.lead.confounders if one.within and one.name not in adjusted]:
+        sentences += [f"They may partly reflect {listed(rivals)}; --covariate adjusts for a column."]
+    return " ".join(sentences)
 
 
 def abundance(ax: Axes, focus: Focus) -> str:

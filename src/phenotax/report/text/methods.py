@@ -77,7 +77,11 @@ def _data(focus: Focus) -> list[str]:
     return [
         f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
         f"{counted(len(table.features), 'feature')}{rank} in {focus.size}."
-        f" Each sample's {UNITS[table.unit]} were scaled to sum to one."
+        f" Each sample's {UNITS[table.unit]} were scaled to sum to one.",
+        *(
+            f"We left out {counted(len(step.samples), 'sample')} {step.reason}."
+            for step in focus.cohort.left_out
+        ),
     ]
 
 
@@ -167,6 +171,13 @@ def _validation(focus: Focus) -> list[str]:
         ", widened to allow for overlapping training sets" if len(focus.evaluation.plan.splits) > 1 else ""
     )
     sentences += [f"The 95% intervals come from a Bayesian bootstrap of subjects (Rubin 1981){widened}."]
+    if focus.lead.performance.operating_points:
+        sentences += ["Sensitivity at a fixed specificity was taken over all held-out predictions."]
+    if values := focus.lead.performance.predictive_values:
+        sentences += [
+            f"Predictive values are those of the calls at a prevalence of {100 * values.prevalence:g}%, with intervals"
+            " on the logit scale."
+        ]
     if focus.compares:
         sentences += [
             "All models shared the same splits, and were compared by paired differences, corrected for overlap"
@@ -208,7 +219,8 @@ def _checks(focus: Focus, figures: set[str]) -> list[str]:
 def _taxa(focus: Focus, figures: set[str]) -> list[str]:
     sentences = []
     if "associations" in figures:
-        adjusted = f", adjusted for {listed(focus.lead.covariates.columns)}" if focus.lead.covariates else ""
+        columns = focus.evaluation.associations.attrs["adjusted_for"]
+        adjusted = f", adjusted for {listed(columns)}" if columns else ""
         pooled = "studies" in focus.evaluation.associations
         sentences += [
             f"Each taxon in at least 5% of samples was tested with the linear model of MaAsLin 2 (Mallick et al. 2021):"
