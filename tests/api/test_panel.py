@@ -122,6 +122,8 @@ def test_a_panel_is_validated_and_adapted_without_gaining_taxa(panel, planted):
     aucs = [
         phenotax.validate(panel.model, table, metadata, "label").metrics["auc"] for table in (short, frame)
     ]
+    with pytest.raises(InputError, match="needs whole profiles"):
+        phenotax.adapt(panel.model, short)
     adapted = phenotax.adapt(panel.model, frame)
     assert aucs[0] == pytest.approx(aucs[1])
     assert adapted.predict(short).p_case.tolist() == pytest.approx(

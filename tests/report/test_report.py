@@ -142,7 +142,10 @@ def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders)
     assert sorted(path.stem for path in (folders[case] / "figures").iterdir()) == sorted(names)
     assert all(texts(folders[case], name) for name in names)
     at_chance = not answer.has_signal(Focus.of(runs[case].evaluation))
-    assert markup.count("<svg") == len(set(names) - ({"importance", "abundance"} if at_chance else set()))
+    lucky = {"importance", "abundance"} | (
+        set() if (runs[case].associations.q < 0.05).any() else {"associations"}
+    )
+    assert markup.count("<svg") == len(set(names) - (lucky if at_chance else set()))
     assert "not a diagnostic" in markup
     assert not re.search(r"\b(nan|None)\b(?!\.| was)", words(folders[case]))
     tags = "".join(re.findall("<[^>]*>", markup))

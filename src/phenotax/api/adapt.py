@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from phenotax.api.inputs import label_sheet
 from phenotax.api.model import Model, load, read_for
 from phenotax.data.known_labels import known_labels
+from phenotax.data.table import ASSAY
 from phenotax.errors import InputError, some
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.model.file.storage import is_model_file
@@ -53,6 +54,11 @@ def adapt_and_note(
     first = (model if isinstance(model, Model) else load(model)).fitted
     _check_model(first, options)
     profiles = read_for(first, table, pick(options, Reading), metadata, label)
+    if profiles.format == ASSAY:
+        raise InputError(
+            f"{profiles.source} holds only a panel's taxa, and adapting needs whole profiles. To see how the panel"
+            " does on this assay, run `phenotax validate` with the samples' labels."
+        )
     if (fitted := first.for_table(profiles)) is not first:
         profiles = profiles.noting(BY_GENUS)
     labels = None

@@ -48,7 +48,7 @@ def as_assay(model: FittedModel, table: Table) -> Table:
         )
     taxa, usual = table.select(measured), model.guard.usual
     values = dense(taxa.values).astype(np.float64) @ (found[measured, None] == panel)
-    expected = ((values > 0) @ (usual.centre[panel] / usual.prevalence[panel])).sum()
+    expected = ((values > 0) @ (usual.centre[panel] / usual.prevalence[panel].clip(1e-9))).sum()
     totals, how = _totals(table, found, values, expected) or _whole(table, values, expected)
     if len(over := np.flatnonzero(~(values.sum(axis=1) <= SLACK * totals))):
         raise InputError(
