@@ -182,7 +182,7 @@ class Running(Seeding, total=False):
     """How the work is done."""
 
     report: Annotated[bool, Option("Explain the model and write the report.", True)]
-    jobs: Annotated[int | None, Option("Fits to run at once; -1, the default, is one for each core.", least=-1)]
+    jobs: Annotated[int | None, Option("Fits to run at once; -1 is one for each core, as is usual.", least=-1)]
     scheduler: Annotated[Any, Option("Run the fits on the Dask scheduler at this address.", kind=str)]
 
 

@@ -28,7 +28,7 @@ def write_tsv(frame: pd.DataFrame, target: StrPath | IO[str]) -> None:
     safe = frame.copy(deep=False)
     is_csv = isinstance(target, str | Path) and Path(target).suffix.lower() == ".csv"
     for j, kind in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
+        if not pd.api.types.is_numeric_dtype(kind) and any(map(_is_formula, frame.iloc[:, j].unique())):
             safe.isetitem(j, frame.iloc[:, j].astype(object).map(_as_text))
     with _stream(target) as stream:
         safe.to_csv(
@@ -59,9 +59,12 @@ def write_table(table: Table, target: StrPath) -> None:
             writer.writerows([_as_text(next(names)), *row] for row in block.tolist())
 
 
+def _is_formula(cell: object) -> bool:
+    return isinstance(cell, str) and bool(FORMULA.match(cell)) and not _PLAIN_NUMBER.fullmatch(cell)
+
+
 def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if _is_formula(cell) else cell
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class Checkpoints:
     def add(self, task: Task, fold: Fold) -> None:
         """Keep a result, unless it holds training profiles."""
         if not (fold.model and fold.model.holds_profiles):
-            archive.write(self._path(task), {}, fold, STORED)
+            archive.write(self._path(task), {}, fold, STORED, compress=False)
 
     def _path(self, task: Task) -> Path:
         return self.folder / _digest(self.data, task)

@@ -16,6 +16,8 @@ from phenotax.run.tasks import Fold, Task, run_task
 
 # Takes the numbers of finished fits and of all fits.
 Progress = Callable[[int, int], None]
+# On fewer cells, the default model's fits are mostly Python, where threads only get in each other's way.
+FEWEST_FOR_THREADS = 150_000
 
 
 def run_tasks(
@@ -47,6 +49,12 @@ def run_tasks(
 def _in_threads(jobs: int | None, examples: Examples, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
     if jobs == 0:
         raise InputError("--jobs can't be 0. Give 1 or more, or -1 for one a core.")
+    if (
+        jobs is None
+        and examples.shares.size < FEWEST_FOR_THREADS
+        and all(t.method.model == "ensemble" for t in tasks)
+    ):
+        jobs = 1
     with workers(None if jobs == -1 else jobs) as pool:
         futures = {pool.submit(run_task, examples, task): task for task in tasks}
         for future in as_completed(futures):

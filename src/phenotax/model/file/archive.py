@@ -51,7 +51,9 @@ class Part:
         return {name: self.taken.get(name, attrgetter(name))(value) for name in self.stored.split()}
 
 
-def write(path: StrPath, header: dict[str, Any], content: Any, parts: Iterable[Part]) -> None:
+def write(
+    path: StrPath, header: dict[str, Any], content: Any, parts: Iterable[Part], compress: bool = True
+) -> None:
     """Write `header` and `content` atomically. The same content always gives the same bytes."""
     arrays: dict[str, np.ndarray] = {}
     by_type = {part.type: part for part in parts}
@@ -68,15 +70,15 @@ def write(path: StrPath, header: dict[str, Any], content: Any, parts: Iterable[P
             return {"plain": value}
         return value.item() if isinstance(value, np.generic) else value
 
-    encoded = encode(content)
+    encoded, method = encode(content), zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, array in arrays.items():
             entry = zipfile.ZipInfo(name)
-            entry.compress_type = zipfile.ZIP_DEFLATED
+            entry.compress_type = method
             with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as file:
                 np.save(file, array, allow_pickle=False)
         manifest = header | {"checksum": _checksum(archive, encoded), "content": encoded}
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), method)
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
