@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 import phenotax
 from phenotax.learners.contract import Examples
 from phenotax.learners.threshold import weights_for
-from phenotax.report.figures.ordination import ordinate
+from phenotax.scoring.ordination import ordinate
 from phenotax.synthetic.simulation import planted_cohort
 
 

@@ -65,6 +65,11 @@ class Design:
     study_findings: tuple[Finding, ...] = ()
 
     @property
+    def study_or_batch(self) -> str | None:
+        """The column that divides the cohort, whether the splits hold its values out or mix them."""
+        return self.study_column or self.batch_column
+
+    @property
     def subjects(self) -> int:
         return int(self.groups.max()) + 1
 
@@ -170,9 +175,14 @@ def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
     return find_column(cohort.metadata, value, option)
 
 
+def study_codes(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each sample's position among the sorted names of studies. Those with none form one more."""
+    return pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
+
+
 def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
     values = cohort.metadata[column]
-    studies, names = pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
+    studies, names = study_codes(values)
     if len(names) < 2:
         raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
     notes = design.notes

@@ -57,7 +57,7 @@ def fit_companion(examples: Examples, rng: np.random.Generator) -> Mix:
         Problem.of(examples, target.contrasts(y), rng),
     )
     path = ridge_path(inputs.x, problem, [PENALTY], focus=1)
-    prior = np.zeros(0) if numeric else np.bincount(y, weights) / weights.sum()
+    prior = examples.prior()
     slope, offset, _ = fit_slopes(path.held_out, y[problem.held], weights[problem.held], prior, LEAST_SLOPE)
     member = inputs.member(path.coefficients[0], path.intercepts[0], float(slope[0] * spread))
     return Mix((member,), centre + spread * offset[0])

@@ -91,6 +91,13 @@ class Examples:
         """Weights under which a subject with twenty samples counts once."""
         return 1 / np.bincount(self.groups)[self.groups]
 
+    def prior(self) -> np.ndarray:
+        """Each class's share of the subjects. It is empty for a number."""
+        weights = self.subject_weights()
+        return (
+            np.bincount(self.y, weights) / weights.sum() if isinstance(self.target, Classes) else np.zeros(0)
+        )
+
     def take(self, rows: np.ndarray) -> "Examples":
         """The samples at these positions."""
         names = ("shares", "y", "groups", "studies", "depths", "listings", "synthetic", "batches", "placed")

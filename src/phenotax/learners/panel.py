@@ -28,11 +28,8 @@ def fit_panel(
     (member,) = _formula(examples, settings).members
     centre, _ = target.scale(examples.y)
     held_out = out_of_fold(lambda part: Fit(_formula(part, settings)), examples, rng)
-    if isinstance(target, Number):
-        fitted = fit_slopes(held_out[None] - centre, examples.y - centre, weights, np.zeros(0), LEAST_SLOPE)
-    else:
-        prior = np.bincount(examples.y, weights) / weights.sum()
-        fitted = fit_slopes(held_out[None], examples.y, weights, prior, LEAST_SLOPE)
+    y = examples.y - centre if isinstance(target, Number) else examples.y
+    fitted = fit_slopes(held_out[None] - centre, y, weights, examples.prior(), LEAST_SLOPE)
     return Fit(Mix((replace(member, weight=float(fitted.slope[0])),), centre + fitted.offset[0]))
 
 

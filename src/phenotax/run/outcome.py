@@ -23,6 +23,7 @@ from phenotax.run.tasks import Fold
 from phenotax.scoring.associations import associations
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.ordination import Ordination, ordinate
 from phenotax.scoring.performance import SubjectCalls
 from phenotax.scoring.regrouping import Regrouping
 from phenotax.scoring.scores import TITLES, Difference, Performance, Score, Scores
@@ -223,6 +224,11 @@ class Evaluation:
             )
             names = given.where(given.notna(), names)
         return names.groupby(self.design.groups).transform("first").to_numpy(object)
+
+    @cached_property
+    def ordination(self) -> Ordination:
+        """The samples' principal coordinates, which two figures share."""
+        return ordinate(self.cohort.table)
 
     @cached_property
     def associations(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from phenotax.data.table import Matrix, dense
 from phenotax.data.target import class_names
 from phenotax.design.association import orthonormal, sum_by
 from phenotax.design.groups import cells_of
-from phenotax.design.roles import Design
+from phenotax.design.roles import Design, study_codes
 from phenotax.model.covariates import Encoding
 from phenotax.taxa.names import short_name
 
@@ -89,9 +89,9 @@ def _strata(
     """The samples of each study or batch, and the columns to adjust for. Studies that share subjects can't be
     pooled as if independent, so their column joins the covariates."""
     everyone = {"": np.arange(len(cohort.y))}
-    if (column := design.study_column or design.batch_column) is None:
+    if (column := design.study_or_batch) is None:
         return everyone, list(covariates)
-    codes, names = pd.factorize(cohort.metadata[column].fillna("unknown"), sort=True)
+    codes, names = study_codes(cohort.metadata[column])
     if len(cells_of(codes, design.groups)[0]) > 1.1 * design.subjects:
         return everyone, list(dict.fromkeys([*covariates, column]))
     return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}, list(covariates)

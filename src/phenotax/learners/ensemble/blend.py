@@ -60,8 +60,9 @@ def fit_ensemble(
     y = (y - centre) / spread if numeric else y
     problem = Problem.of(examples, target.contrasts(y), rng)
     weights, held = examples.subject_weights(), problem.held
-    prior = np.zeros(0) if numeric else np.bincount(y, weights) / weights.sum()
-    calibrate = partial(fit_slopes, y=y[held], weights=weights[held], prior=prior, least=LEAST_SLOPE)
+    calibrate = partial(
+        fit_slopes, y=y[held], weights=weights[held], prior=examples.prior(), least=LEAST_SLOPE
+    )
 
     views = (roots() if view is ROOTS else Inputs.of(profiles, view) for view in VIEWS[min(k, 3)])
     parts = [(1.0, *_views(views, problem, calibrate))]

@@ -68,8 +68,7 @@ def _profiled(focus: Focus) -> bool:
 
 
 def _in_studies(focus: Focus) -> bool:
-    design = focus.evaluation.design
-    return _profiled(focus) and bool(design.study_column or design.batch_column)
+    return _profiled(focus) and bool(focus.evaluation.design.study_or_batch)
 
 
 def _associated(focus: Focus) -> bool:
