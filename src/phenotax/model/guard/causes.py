@@ -7,7 +7,7 @@ import numpy as np
 
 from phenotax.data.table import Table
 from phenotax.errors import Finding, InputError, counted, some
-from phenotax.model.guard import Fault, Verdict
+from phenotax.model.guard.verdict import Fault, Verdict
 from phenotax.taxa.names import LOCAL_ID
 from phenotax.taxa.ranks import Lineage
 

@@ -1,0 +1,207 @@
+"""The guard: what it learns from the training samples, and how it judges new ones by that."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from scipy import sparse
+
+from phenotax.data.table import Matrix, Table, dense
+from phenotax.model.guard import tables
+from phenotax.model.guard.repairs import Repairs
+from phenotax.model.guard.samples import (
+    HARMLESS_DEPTH,
+    Limits,
+    Measures,
+    Usual,
+    fourth_roots,
+    measure_held_out,
+    upper_limit,
+)
+from phenotax.model.guard.tables import FEWEST_PEOPLE, Means
+from phenotax.model.guard.verdict import Fault, Verdict
+
+FOLDS = 5
+# More samples than these would cost time, and hardly move a mean or a limit.
+MOST_SAMPLES, MOST_PAIRED, MOST_CELLS = 1000, 200, 2_000_000
+# A smaller class has no mean profile of its own, which would say too much about its members.
+SMALLEST_CLASS = 5
+# A flagged table is refused if it shows under this share of the taxa that as many training samples do.
+LEAST_SHOWN = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Guard:
+    """Summaries of the training samples, none of which describes one sample.
+
+    Attributes:
+        samples: How many there were.
+        usual: What they hold.
+        limits: How far one sample may differ from that.
+        means: For each of the usual's views, how far a table may. Empty if that is unknown.
+        depths: The range of a table's mean `smallest`, and the deviation of one sample's.
+        strangeness: How unlike two people's marks are.
+        repairs: What may be corrected. None for a model that must score every sample as it comes.
+    """
+
+    samples: int
+    usual: Usual
+    limits: Limits
+    means: tuple[Means, ...]
+    depths: tuple[float, float, float]
+    strangeness: float
+    repairs: Repairs | None
+
+    @classmethod
+    def learn(
+        cls,
+        shares: Matrix,
+        classes: np.ndarray | None = None,
+        subjects: np.ndarray | None = None,
+        studies: np.ndarray | None = None,
+        placed: np.ndarray | None = None,
+    ) -> "Guard":
+        """Learn from samples like those that are to be scored.
+
+        Args:
+            shares: (samples, features) relative abundance.
+            classes: A code for each sample's class. A table may hold the classes in any mix.
+            subjects: A code for each sample's subject, whose samples are held out together.
+            studies: A code for each sample's study. A new study may differ as much as these do.
+            placed: Each sample's share of reads that were not set aside for having no taxon.
+        """
+        total, width = shares.shape
+        usual = Usual.of(fourth_roots(dense(shares)))
+        rows = _some(np.arange(total), np.clip(MOST_CELLS // width, MOST_PAIRED, MOST_SAMPLES))
+        shares, n = dense(shares[rows]), len(rows)
+        subjects = np.arange(n) if subjects is None else _numbered(subjects[rows])
+        studies = np.zeros(n, int) if studies is None else _numbered(studies[rows])
+        classes = np.zeros(n, int) if classes is None else _large_classes(classes[rows], subjects)
+        held_out = measure_held_out(shares, (studies if studies.any() else subjects) % FOLDS)
+        views, paired = usual.views(shares), _some(np.arange(n), MOST_PAIRED)
+        # Unrecorded batches or populations may come in any mix too, and the largest show as two halves.
+        groups = classes if studies.any() else _large_classes(2 * classes + tables.halves(views[0]), subjects)
+        means = tuple(
+            Means.learn(view, groups, subjects, paired).across(view, groups, subjects, studies).rounded()
+            for view in views
+        )
+        return cls(
+            samples=total,
+            usual=usual,
+            limits=Limits.learn(held_out, classes, np.ones(n) if placed is None else placed[rows]),
+            means=means,
+            depths=_depths(held_out.smallest, classes),
+            strangeness=tables.strangeness(usual.marks(shares[paired]), classes[paired], subjects[paired]),
+            repairs=Repairs.learn(shares, held_out.smallest),
+        )
+
+    def repaired(self, table: Table, onto: sparse.csr_array) -> tuple[Matrix, list[str]]:
+        """A table's shares of the model's features, after any repairs, and notes on those.
+
+        `onto` is the (table's features, model's features) matrix of matches.
+        """
+        own = table.shares()
+        shares = own @ onto
+        if self.repairs is None:
+            return shares, []
+        crowded = self.usual.surplus(shares) > self.limits.most_surplus
+        absent = shares.shape[1] - (shares > 0).sum(axis=1)
+        notes = self.repairs.apply(own, crowded, absent)
+        return own @ onto if notes else shares, notes
+
+    def judge(
+        self, shares: Matrix, measures: Measures | None = None, placed: np.ndarray | None = None
+    ) -> Verdict:
+        """Judge each sample and the whole table. `measures` saves measuring them again."""
+        measures, limits = measures or self.usual.measure(dense(shares)), self.limits
+        placed = np.ones(shares.shape[0]) if placed is None else placed
+        poor = limits.poor(measures)
+        signs = {
+            Fault.SET_ASIDE: placed < limits.least_placed,
+            Fault.SHALLOW: measures.smallest > limits.most_smallest,
+            Fault.SURPLUS: measures.surplus > limits.most_surplus,
+            Fault.TAXA: (measures.coverage < limits.least_coverage)
+            | (measures.likeness < limits.least_likeness),
+            Fault.ABUNDANCES: measures.distance > limits.most_distance,
+        }
+        faults, sound = {}, ~poor
+        for fault, has in signs.items():
+            faults[fault], sound = has & sound, sound & ~has
+        # A few odd samples are flagged by themselves, and must not cast doubt on the rest.
+        mostly_odd = sound.sum() < (~poor).sum() / 2
+        rows = np.flatnonzero(~poor if mostly_odd else sound)
+        shift, people = self._judge_table(shares, rows, measures.smallest[rows]) if len(rows) else (None, 1.0)
+        if mostly_odd:
+            commonest = max(faults, key=lambda fault: faults[fault].sum())
+            shift = min(shift or commonest, commonest, key=lambda fault: fault.value)
+        return Verdict(measures.coverage * placed, poor, faults, shift, people)
+
+    def _judge_table(
+        self, shares: Matrix, rows: np.ndarray, smallest: np.ndarray
+    ) -> tuple[Fault | None, float]:
+        """The fault of these rows as a table, if they have one, and how many independent samples they are worth."""
+        some = dense(shares[_some(rows, MOST_PAIRED)])
+        views = self.usual.views(some)
+        people = tables.count_people(self.usual.marks(some), views[0], self.strangeness)
+        # The mean of very few people strays further than a bell curve allows for.
+        cautious = max(people - 1, 0.5)
+        deepest, shallowest, deviation = self.depths
+        margin = NormalDist().inv_cdf(1 - tables.EACH_TEST / 2) * deviation / cautious**0.5
+        if smallest.mean() > shallowest + margin:
+            return Fault.SHALLOW, people
+        if smallest.mean() < deepest - margin:
+            return Fault.DEEP, people
+        for fault, means, view in zip((Fault.TAXA, Fault.ABUNDANCES), self.means, views, strict=False):
+            if means.is_shifted(view, cautious):
+                return fault, people
+        return None, people
+
+    def resembles_training(self, shares: Matrix) -> bool:
+        """Whether a table's mean is closer to the training samples' than that of other samples could be by chance.
+
+        Each sample that they share pulls the two means together.
+        """
+        n = shares.shape[0]
+        if n < 2 * FEWEST_PEOPLE or not self.samples:
+            return False
+        view = self.usual.views(dense(shares[_some(np.arange(n), MOST_PAIRED)]))[1]
+        rows = np.arange(len(view))
+        own = Means.learn(view, np.zeros_like(rows), rows, rows)
+        gap = (self.usual.known((shares**0.25).mean(axis=0)) - self.usual.centre) / self.usual.spread
+        by_chance = own.variance * (1 / n + 1 / self.samples)
+        return bool(gap @ gap < by_chance * tables.chi_squared(tables.EACH_TEST, own.freedom))
+
+    def lacks_taxa(self, verdict: Verdict, shown: int) -> bool:
+        """Whether a flagged table shows so few features between its samples that it must have been cut down."""
+        expected = (1 - (1 - self.usual.prevalence) ** verdict.people).sum()
+        return bool(
+            verdict.shift and len(verdict.poor) >= 2 * FEWEST_PEOPLE and shown < LEAST_SHOWN * expected
+        )
+
+
+def _some(rows: np.ndarray, most: int) -> np.ndarray:
+    """All the rows or, of too many, a fixed random choice. Every k-th could miss a class."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
+def _numbered(codes: np.ndarray) -> np.ndarray:
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _large_classes(classes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """The classes numbered from zero, with the smallest pooled until every one has enough subjects."""
+    classes = _numbered(classes)
+    while classes.any():
+        sizes = np.array([len(np.unique(subjects[classes == code])) for code in range(classes.max() + 1)])
+        smallest, next_smallest = np.argsort(sizes, kind="stable")[:2]
+        if sizes[smallest] >= SMALLEST_CLASS:
+            break
+        classes = _numbered(np.where(classes == smallest, next_smallest, classes))
+    return classes
+
+
+def _depths(smallest: np.ndarray, classes: np.ndarray) -> tuple[float, float, float]:
+    """A table is as deep as the training one if its typical sample lies among the middle 80% of a class."""
+    middle, room = float(np.median(smallest)), float(np.log(HARMLESS_DEPTH))
+    deepest = min(-upper_limit(-smallest, classes, 0.1), middle - room)
+    return deepest, max(upper_limit(smallest, classes, 0.1), middle + room), float(smallest.std())
