@@ -23,5 +23,5 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         "rank": model.fitted.rank,
         "genera_in_companion": len(model.fitted.companion.features) if model.fitted.companion else None,
         "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],
-        **model.about,
+        **{name: value for name, value in model.about.items() if name != "held_out"},
     }

@@ -7,11 +7,12 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from phenotax.data.target import class_names
-from phenotax.errors import Finding
+from phenotax.errors import Finding, is_at_chance
 from phenotax.report.formula import formula
 from phenotax.run.comparison import relative_gain
 from phenotax.run.curves import Curve
 from phenotax.run.outcome import Evaluation
+from phenotax.scoring.bands import in_bands
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.scores import Performance, Score, Scores
 
@@ -126,6 +127,10 @@ def model_card(evaluation: Evaluation) -> dict[str, Any]:
         "trained": datetime.date.today().isoformat(),
         "intervals": scores.pop("intervals"),
         "scores": scores,
+        "class_sizes": [one.samples for one in per_class],
+        "studies": len(evaluation.design.study_names),
+        # At chance the saved model's answers are pulled in, so the held-out ones don't compare with them.
+        "held_out": None if is_at_chance(outcome.findings) else in_bands(outcome.held_out),
         "findings": [finding.code for finding in outcome.findings],
         "set_aside": list(evaluation.cohort.table.aside),
         "kept_features": list(evaluation.cohort.table.kept),

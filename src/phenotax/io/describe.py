@@ -38,17 +38,19 @@ def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
 
     `options` are those of `read_table`. The key "kind" says which of "table", "metadata" and "taxonomy" it is.
     """
-    file = (
-        open_file(Path(path), like_a_table) if Path(path).is_file() or Path(path) == STANDARD_INPUT else None
-    )
-    kind = _kind(file) if file else "table"
+    kind = kind_of(path)
     if kind == "metadata":
-        return _metadata(read_metadata(path))
+        return describe_sheet(read_metadata(path))
     if kind == "taxonomy":
         lineages = list(read_taxonomy(path).values())
         return {"kind": kind, "source": str(path), "features": len(lineages), "ranks": _ranks(lineages)}
-    del file
     return _table(read_table(path, **options))
+
+
+def kind_of(path: StrPath) -> str:
+    """Which of "table", "metadata" and "taxonomy" a path holds."""
+    is_file = Path(path).is_file() or Path(path) == STANDARD_INPUT
+    return _kind(open_file(Path(path), like_a_table)) if is_file else "table"
 
 
 def _kind(file: Grid | Blob) -> str:
@@ -122,7 +124,8 @@ def _table(table: Table) -> dict[str, Any]:
     }
 
 
-def _metadata(sheet: Sheet) -> dict[str, Any]:
+def describe_sheet(sheet: Sheet) -> dict[str, Any]:
+    """A sheet's size, and each column's type and commonest values."""
     key = likely_id_column(sheet)
     columns: dict[str, dict[str, Any]] = {}
     for name in sheet.cells.columns.drop(key):
