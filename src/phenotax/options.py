@@ -205,6 +205,7 @@ class Comparing(TypedDict, total=False):
 
 class Predicting(Choosing, total=False):
     explain: Annotated[bool, Option("Name the taxa that pushed each call.", False)]
+    pages: Annotated[Any, Option("Also explain, and write a page for each sample into this folder.", kind=Path)]
     metadata: Annotated[Any, Option("A sheet with true labels, or the covariates that the model needs.", kind=Path)]
     label: Annotated[str | None, Option("Score the predictions against this column of the metadata.")]
 

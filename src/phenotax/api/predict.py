@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,6 +12,7 @@ from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
+from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
 from phenotax.model.fitted import FittedModel
 from phenotax.options import Choosing, PredictOptions, Reading, check_options, pick
@@ -43,6 +45,8 @@ def predict_and_check(
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
     if out is not None:
         _check_output(Path(out))
+    pages = None if options["pages"] is None else OutputFolder(options["pages"], "predict", ["index.html"])
+    options = options | {"explain": options["explain"] or bool(pages)}
     fitted = (model if isinstance(model, Model) else load(model)).fitted
     if metadata is not None and label is None and not fitted.adjustment:
         raise InputError(
@@ -58,6 +62,12 @@ def predict_and_check(
         frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
     if out is not None:
         write_tsv(frame, out)
+    if pages:
+        from phenotax.report.samples import write_pages
+
+        # Scoring against labels keeps the profiles of only the labelled samples.
+        profiles = read_for(fitted, table, pick(options, Reading), metadata, label) if outside else profiles
+        pages.replace(partial(write_pages, fitted, profiles, frame))
     return frame, outside
 
 

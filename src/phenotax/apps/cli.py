@@ -163,6 +163,8 @@ def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: Pr
     if out is None:
         terminal.show_frame(frame)
     terminal.show_predictions(frame, outside)
+    if flags and flags.pages:
+        terminal.say(f"Each sample has a page. Open {flags.pages / 'index.html'}", "bold")
 
 
 @app.command(sort_key=3.5)

@@ -1,23 +1,18 @@
 """The HTML page, and the summary that a notebook shows."""
 
 import re
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from phenotax.errors import counted
 from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
 from phenotax.report.focus import Focus
 from phenotax.report.formula import formula
+from phenotax.report.templating import environment
 from phenotax.report.text import answer
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
-from phenotax.report.wording import Latin, printable, shorten
 from phenotax.run.outcome import Evaluation
 from phenotax.scoring.associations import FALSE_DISCOVERIES
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 SECTIONS = {
     "models": ("Models", "How do the models compare?"),
@@ -123,21 +118,4 @@ def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:
     taxa = [taxon | {"name": focus.taxon(taxon["feature"], 60)} for taxon in taxa]
     parts |= {part.__name__: part(focus) for part in (answer.tiles, answer.gauge, answer.findings)}
     parts |= {"verdict": text.verdict(focus), "context": text.context(focus), "intro": text.source}
-    return _environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)
-
-
-@cache
-def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader("phenotax.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {"counted": counted, "shorten": shorten}
-    environment.tests["latin"] = lambda value: isinstance(value, Latin)
-    return environment
+    return environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)

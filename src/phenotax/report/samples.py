@@ -1,0 +1,152 @@
+"""A page for each predicted sample, which prints on one sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.table import ASSAY, Table, dense, membership
+from phenotax.data.target import class_names, threshold
+from phenotax.model.fitted import FittedModel
+from phenotax.report.templating import environment
+from phenotax.report.text.model import flag_meaning, model_card
+from phenotax.report.wording import Latin, amount, percent, shorten
+from phenotax.taxa.names import short_name
+from phenotax.taxa.ranks import GENUS
+from phenotax.version import __version__
+
+INDEX = "index.html"
+MOST_CLASSES = 4
+# One entry of `taxa_for` or `taxa_against`.
+_PUSH = re.compile(r"(.+?) \(([-+][\d.]+(?:e[-+]\d+)?)\)(?:; |$)", re.DOTALL)
+
+
+class Strip(NamedTuple):
+    """Where a sample lies among the held-out training samples. Places are percentages of the axis.
+
+    Attributes:
+        rows: Each histogram's name, and the percentage in each band.
+        ticks: Each place that is labelled, with its text.
+        cut: The place of the threshold, if there is one.
+    """
+
+    axis: str
+    rows: list[tuple[str, list[int]]]
+    ticks: list[tuple[float, str]]
+    place: float
+    cut: float | None = None
+
+
+class Push(NamedTuple):
+    """A taxon that moved a call: how far, its share of the sample, and how many training samples had it."""
+
+    name: str
+    push: float
+    share: str
+    usual: str
+
+
+def page_names(samples: int) -> list[str]:
+    """The pages are numbered by row, since a sample's ID is no safe name for a file."""
+    return [f"sample-{row:0{len(str(samples))}}.html" for row in range(1, samples + 1)]
+
+
+def write_pages(model: FittedModel, table: Table, calls: pd.DataFrame, folder: Path) -> None:
+    """Write a page for each row of a table's explained predictions, and an index of them."""
+    model = model.for_table(table)
+    templates, names = environment(), page_names(len(calls))
+    common = {"model": model_card(model), "trained": model.about.get("trained"), "version": __version__}
+    listed = []
+    for name, sample in zip(names, _samples(model, table, calls), strict=True):
+        page = templates.get_template("sample.html").render(**common, **sample)
+        (folder / name).write_text(page, "utf-8", "replace")
+        listed.append({part: sample[part] for part in ("sample", "call", "flag")} | {"page": name})
+    index = templates.get_template("samples.html").render(**common, samples=listed)
+    (folder / INDEX).write_text(index, "utf-8", "replace")
+
+
+def _samples(model: FittedModel, table: Table, calls: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """What each sample's page says of it."""
+    classes, cut = class_names(model.target), threshold(model.call_weights)
+    taxa, place = _Taxa(model, table), {sample: row for row, sample in enumerate(table.samples)}
+    for row in calls.to_dict("records"):
+        sample = {
+            "sample": row["sample_id"],
+            "flag": flag_meaning(row["flag"]),
+            "coverage": None if table.format == ASSAY else percent(row["coverage"]),
+            "call": None,
+        }
+        if pd.isna(call := row["predicted"]):
+            yield sample
+            continue
+        chances = sorted(((row[f"p_{name}"], name) for name in classes), key=lambda pair: -pair[0])
+        yield sample | {
+            "call": call if classes else amount(call),
+            "chances": [
+                (name, percent(chance), round(100 * chance, 1)) for chance, name in chances[:MOST_CLASSES]
+            ],
+            "unlisted": max(len(classes) - MOST_CLASSES, 0),
+            "rival": next((name for _, name in chances if name != call), None),
+            "positive": model.target.positive,
+            "threshold": cut and percent(cut),
+            "strip": _strip(model, row),
+            "pushes": [
+                taxa.pushes(row[side], place[row["sample_id"]]) for side in ("taxa_for", "taxa_against")
+            ],
+        }
+
+
+def _strip(model: FittedModel, row: dict[str, Any]) -> Strip | None:
+    if not (bands := model.about.get("held_out")) or "scores" not in model.about:
+        return None
+    edges, classes = bands["edges"], class_names(model.target)
+
+    def place(value: float) -> float:
+        return round(float(np.interp(value, [edges[0], edges[-1]], [0, 100])), 1)
+
+    if not classes:
+        rows = [("Their true values", bands["true"]), ("Their predictions", bands["predicted"])]
+        ticks = [(place(edge), f"{edge:g}".replace("-", "−")) for edge in edges[::2]]
+        return Strip(shorten(model.target.label, 60), rows, ticks, place(row["predicted"]))
+    name, cut = model.target.positive or row["predicted"], threshold(model.call_weights)
+    c, rest = classes.index(name), classes[0] if len(classes) == 2 else "Other classes"
+    rows = [(name, bands["own"][c]), (rest, bands["others"][c])]
+    ticks = [(place(edge), percent(edge)) for edge in edges[::2]]
+    return Strip(
+        f"Probability of “{shorten(name, 50)}”", rows, ticks, place(row[f"p_{name}"]), cut and place(cut)
+    )
+
+
+class _Taxa:
+    """Says how much of a named taxon a sample has, since an absent one can push a call too."""
+
+    def __init__(self, model: FittedModel, table: Table) -> None:
+        names = list(map(short_name, model.features, model.lineages))
+        uses, found = Counter(names), model.find(table)
+        known = np.flatnonzero(found >= 0)
+        self.model = model
+        self.column = {name: j for j, name in enumerate(names) if uses[name] == 1}
+        self.shares = table.shares() @ membership(known, found[known], (len(found), len(names)))
+
+    def pushes(self, listing: str, row: int) -> list[Push]:
+        shares = dense(self.shares[row : row + 1])[0]
+        pushes = []
+        for name, push in _PUSH.findall(listing):
+            short, j = shorten(name, 44), self.column.get(name)
+            if j is None:
+                pushes.append(Push(short, float(push), "", ""))
+                continue
+            share = f"{float(f'{100 * shares[j]:.2g}'):g}%" if shares[j] >= 1e-5 else "<0.001%"
+            pushes.append(
+                Push(
+                    Latin(short) if len(self.model.lineages[j]) > GENUS else short,
+                    float(push),
+                    share if shares[j] else "not found",
+                    percent(self.model.guard.usual.prevalence[j]),
+                )
+            )
+        return pushes

@@ -1,0 +1,87 @@
+"""What a saved model says of itself and of its calls, for a reader who has not seen its report."""
+
+from typing import Any
+
+from phenotax.data.target import Metric, class_names
+from phenotax.errors import DOUBTS, NO_SIGNAL, counted
+from phenotax.model.fitted import FittedModel
+from phenotax.report.wording import listed, shorten, shown, span
+from phenotax.scoring.scores import TITLES, Score
+
+MOST_NAMED = 5
+FLAGS = {
+    "no call: no reads": "No call: the sample has no reads.",
+    "no call: too few of the model's taxa": "No call: too little of the sample lies in taxa that the model knows.",
+    "unlike the training samples": "Don't rely on this call: the sample is unlike those that the model learned from.",
+}
+
+
+def flag_meaning(flag: str) -> str:
+    """A flag of a table of predictions as a sentence."""
+    return FLAGS.get(flag, flag and f"{flag[0].upper()}{flag[1:]}.")
+
+
+def model_card(model: FittedModel) -> dict[str, Any]:
+    """Its `label`, its `scores`, the `basis` of those, its training `cohort`, and the `doubts` about it."""
+    about = model.about
+    doubts = [text for code, text in (NO_SIGNAL | DOUBTS).items() if code in about.get("findings", ())]
+    return {
+        "label": model.target.label,
+        "simulated": bool(about.get("simulated")),
+        "scores": _scores(model),
+        "basis": _basis(about),
+        "cohort": _cohort(model),
+        "doubts": f"Its training found that {listed(doubts[:3])}." if doubts else "",
+    }
+
+
+def _scores(model: FittedModel) -> list[dict[str, str]]:
+    names = [f"“{shorten(name, 24)}”" for name in class_names(model.target)]
+    meanings: dict[Metric, str] = {
+        "r2": "1 is perfect, and 0 is guessing",
+        "mae": "How far off it is on average",
+    }
+    if names:
+        meanings = {"auc": "1 is perfect, and 0.5 is chance"}
+        if len(names) == 2:
+            meanings["sensitivity"] = f"Share of {names[1]} called right"
+            meanings["specificity"] = f"Share of {names[0]} called right"
+        meanings["accuracy"] = "Share of all calls that were right"
+    values, intervals = model.about.get("scores", {}), model.about.get("intervals", {})
+    scores = (Score(m, values[m], intervals.get(m)) for m in meanings if values.get(m) is not None)
+    return [
+        {"name": TITLES[s.metric], "value": shown(s), "interval": span(s), "meaning": meanings[s.metric]}
+        for s in scores
+    ]
+
+
+def _basis(about: dict[str, Any]) -> str:
+    if "adapted" in about:
+        return (
+            f"It was adapted to {counted(about['adapted']['samples'], 'sample')} from another laboratory, and has"
+            " no score of its own until it is validated there."
+        )
+    if "scores" not in about:
+        return (
+            "These samples were scored by their genera, in a part of the model that has no score of its own."
+        )
+    return f"The scores come from {about['validation']}, with 95% intervals."
+
+
+def _cohort(model: FittedModel) -> str:
+    about = model.about.get("origin", model.about)
+    if "samples" not in about:
+        return ""
+    cohort = counted(about["samples"], "sample")
+    if about.get("subjects", about["samples"]) < about["samples"]:
+        cohort += f" from {counted(about['subjects'], 'subject')}"
+    if about.get("studies"):
+        cohort += f" in {about['studies']:,} studies"
+    sizes = zip(class_names(model.target), about.get("class_sizes", ()), strict=False)
+    classes = [f"{size:,} “{shorten(name, 24)}”" for name, size in sizes]
+    if len(classes) > MOST_NAMED:
+        classes[MOST_NAMED - 1 :] = [f"{len(classes) - MOST_NAMED + 1} other classes"]
+    learned = f"It learned from {cohort}{f', and was tested on {listed(classes)}' if classes else ''}."
+    if model.adjustment:
+        learned += f" Besides taxa it uses {shorten(listed(model.adjustment.encoding.columns), 80)}."
+    return learned

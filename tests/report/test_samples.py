@@ -1,0 +1,106 @@
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import phenotax
+
+RELEASED = Path(__file__).parents[1] / "released"
+MARKUP = "<img src=x onerror=alert(1)>"
+LONG = "WWWWM very long name " * 12
+
+
+def text_of(path):
+    return html.unescape(re.sub(r"<style>.*</style>|<[^>]+>", " ", path.read_text("utf-8"), flags=re.DOTALL))
+
+
+@pytest.fixture(scope="module")
+def cases(planted, trained, tmp_path_factory):
+    """Each kind of model's predictions and folder of pages. Of the samples, one is empty and one is odd."""
+    frame, metadata = planted
+    new = frame[:12].astype(float)
+    new.iloc[1], new.iloc[2] = 0, new.iloc[2] + 50 + np.arange(new.shape[1])
+    quick = {"report": False, "repeats": 1, "folds": 3}
+    names = {taxon: f"{MARKUP}{n}{LONG}{n}" for n, taxon in enumerate(frame)}
+    many = metadata.assign(
+        **{
+            LONG: [f"{label}{n % 4}{LONG}" for n, label in enumerate(metadata["label"])],
+            "twin": metadata["label"],
+        }
+    )
+    doubted = phenotax.train(frame.rename(columns=names), many, LONG.strip(), **quick).model
+    doubted.about["findings"] += ["near-neighbours", "confounder", "depth-confounder", "other-grouping"]
+    amounts = metadata.assign(age=(metadata["label"] == "case") * 30 + np.arange(len(metadata)) % 9)
+    made = {
+        "two classes": (trained.model, new),
+        "long names": (doubted, new.rename(columns=names, index=lambda name: f"../{MARKUP}{LONG}{name}")),
+        "number": (phenotax.train(frame, amounts, "age", **quick).model, new),
+        "panel": (phenotax.train(frame, metadata, "label", panel=3, **quick).model, new),
+        "adapted": (phenotax.adapt(trained.model, frame), new),
+        "format 1": (RELEASED / "format-1" / "ensemble.phenotax", RELEASED / "format-1" / "table.tsv"),
+        "by genera": (RELEASED / "format-2" / "ensemble.phenotax", RELEASED / "format-2" / "genera.tsv"),
+    }
+    folders = {case: tmp_path_factory.mktemp("pages") for case in made}
+    return {case: (phenotax.predict(*made[case], pages=folders[case]), folders[case]) for case in made}
+
+
+def test_a_page_has_the_call_the_taxa_and_the_models_scores(cases, trained, planted):
+    calls, folder = cases["two classes"]
+    first, page = calls.iloc[0], " ".join(text_of(folder / "sample-01.html").split())
+    assert f"Sample {first['sample_id']}" in page and f"“label” {first['predicted']}" in page
+    assert f"AUC {trained.metrics['auc']:.2f}" in page and "80 samples" in page and "not a diagnosis" in page
+    for taxon in re.findall(r"(\w+ \w+) \(", f"{first['taxa_for']} {first['taxa_against']}"):
+        counts = planted[0].iloc[0]
+        share = 100 * counts.filter(like=taxon.split()[1]).sum() / counts.sum()
+        assert (f"{taxon} {share:.2g}%" if share else f"{taxon} not found") in page
+    assert (
+        f'class="here" style="left: {100 * first["p_case"]:.1f}%' in (folder / "sample-01.html").read_text()
+    )
+    assert not [other for other in calls["sample_id"][1:] if other in page]
+
+
+def test_flags_are_sentences(cases):
+    folder = cases["two classes"][1]
+    empty, odd = text_of(folder / "sample-02.html"), text_of(folder / "sample-03.html")
+    assert "the sample has no reads" in empty and "Taxa for" not in empty
+    assert "Don't rely on this call" in odd and "Taxa for" in odd
+
+
+def test_only_a_model_whose_held_out_answers_compare_shows_them(cases):
+    shown = {
+        case for case, (_, folder) in cases.items() if "Where it lies" in text_of(folder / "sample-01.html")
+    }
+    assert shown == {"two classes", "long names", "number", "panel"}
+    assert "no score of its own" in text_of(cases["adapted"][1] / "sample-01.html")
+    assert "AUC" not in text_of(cases["by genera"][1] / "sample-01.html")
+
+
+def test_names_are_neither_paths_nor_markup(cases):
+    folder = cases["long names"][1]
+    pages = sorted(folder.glob("*.html"))
+    assert [page.name for page in pages] == ["index.html", *(f"sample-{n:02}.html" for n in range(1, 13))]
+    assert all("<img" not in page.read_text("utf-8") and MARKUP in text_of(page) for page in pages)
+
+
+def test_a_shorter_table_leaves_no_stale_page_and_a_foreign_file_is_safe(trained, planted, tmp_path):
+    frame, metadata = planted
+    for size in (9, 8):
+        calls = phenotax.predict(
+            trained.model, frame[:size], pages=tmp_path, metadata=metadata, label="label"
+        )
+    assert len(list(tmp_path.glob("sample-*"))) == 8
+    pd.testing.assert_series_equal(calls["p_case"], trained.model.predict(frame[:8])["p_case"])
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(phenotax.InputError, match=r"index\.html"):
+        phenotax.predict(trained.model, frame, pages=tmp_path)
+
+
+def test_a_page_prints_on_one_sheet(cases, browser):
+    page = browser.new_page()
+    for case, (_, folder) in cases.items():
+        page.goto((folder / "sample-03.html").as_uri())
+        for paper in ("A4", "Letter"):
+            assert re.findall(rb"/Count (\d+)", page.pdf(format=paper)) == [b"1"], (case, paper)
