@@ -105,8 +105,10 @@ def checked(
             "taxon or ID."
         )
     if lineages is None:
-        lineages, features = zip(*map(taken_apart, features), strict=True) if len(features) else ((), ())
-    features = [name or UNNAMED for name in features]
+        pairs = list(map(taken_apart, features))
+        lineages, features = [lineage for lineage, _ in pairs], [name for _, name in pairs]
+    if not all(features):
+        features = [name or UNNAMED for name in features]
     for what, names in (("sample IDs", samples), ("feature names", features)):
         if len(set(names)) < len(names):
             repeated = [name for name, uses in Counter(names).items() if uses > 1]

@@ -123,7 +123,13 @@ class Grid:
 
     def below(self, row: int) -> "Grid":
         """The rows after this one."""
-        return replace(self, lines=self.lines[row + 1 :], numbers=self.numbers[row + 1 :])
+        if row not in self._bodies:  # Kept, so that a reader that looks twice splits the rows once.
+            self._bodies[row] = replace(self, lines=self.lines[row + 1 :], numbers=self.numbers[row + 1 :])
+        return self._bodies[row]
+
+    @cached_property
+    def _bodies(self) -> dict[int, "Grid"]:
+        return {}
 
     def fitted(self, i: int, width: int, least: int = 0) -> list[str]:
         """A row's cells as written, padded to the width. It must have `least` cells, and none beyond."""

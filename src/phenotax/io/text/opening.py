@@ -161,6 +161,8 @@ def _content(data: bytes, source: str, merit: Merit, is_member: bool = False) ->
 
 def decode(data: bytes, source: str) -> str:
     """Text from UTF-8, UTF-16, Windows-1252 or Mac Roman, which are what profilers and Excel write."""
+    if data.isascii():  # As nearly every profile is. It reads the same in all these encodings.
+        return data.decode()
     import charset_normalizer
 
     # Its guesses by language misread tables, so they are switched off: the first encoding that fits is taken.
