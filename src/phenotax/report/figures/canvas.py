@@ -7,6 +7,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 import matplotlib as mpl
@@ -16,8 +17,10 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
@@ -64,6 +67,22 @@ def styled() -> Iterator[None]:
         yield
 
 
+class Renderer(RendererSVG):
+    """Writes SVG, and measures each text once for all figures, where Matplotlib would for each use of each."""
+
+    def __init__(self, figure: Figure, text: io.StringIO) -> None:
+        width, height = figure.get_size_inches() * 72
+        super().__init__(width, height, text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
+        return _measured(s, prop.copy(), ismath)
+
+
+@lru_cache(maxsize=4096)
+def _measured(text: str, font: FontProperties, is_math: Any) -> tuple[float, float, float]:
+    return text_to_path.get_text_width_height_descent(text, font, is_math)
+
+
 class StyledFigure(Figure):
     """A figure that keeps its style when it is saved later, and shows itself in a notebook."""
 
@@ -74,7 +93,9 @@ class StyledFigure(Figure):
     def _repr_svg_(self) -> str:
         text = io.StringIO()
         with styled():
-            self.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+            renderer = Renderer(self, text)
+            self.draw(renderer)
+            renderer.finalize()
         return text.getvalue()
 
 
@@ -104,7 +125,7 @@ def reserve(ax: Axes, height: float, width: float = 0) -> None:
 
 def fit(ax: Axes) -> None:
     """Size the figure around its labels, measuring them once where a layout engine would draw twice."""
-    renderer, box = RendererSVG(WIDTH, HEIGHT, io.StringIO()), ax.bbox.frozen()
+    renderer, box = Renderer(ax.figure, io.StringIO()), ax.bbox.frozen()
     least, height = getattr(ax, "least_size", (0, HEIGHT))
     under, aside = (axis.get_tightbbox(renderer) or box for axis in (ax.xaxis, ax.yaxis))
     notes = [text.get_window_extent(renderer) for text in ax.texts if isinstance(text, Annotation)]
