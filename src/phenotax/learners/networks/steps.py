@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import count
 from typing import Any, NamedTuple
 
 import jax
@@ -68,17 +67,19 @@ def drop(h: jax.Array, rate: Any, seed: jax.Array) -> jax.Array:
 
 
 def _scores(parameters: Parameters, x: jax.Array, activation: Activation, rates: Rates, seed: Any) -> Any:
-    def drop_at(place: int, h: jax.Array, layer: Any = 0) -> jax.Array:
+    def drop_at(place: int, h: jax.Array, offset: Any = 0) -> jax.Array:
         rate = rates.dropout[min(place, 2)]
-        return h if rate is None else drop(h, rate, seed + jnp.uint32(place + layer))
+        return h if rate is None else drop(h, rate, seed + jnp.uint32(place + offset))
+
+    def drop_in_front(h: jax.Array, layer: int, half: int = 0) -> jax.Array:
+        return drop_at(1 + layer, h, half * len(parameters.front))
 
     def deeper(h: jax.Array, layer: Any) -> tuple[jax.Array, None]:
         i, weights, bias = layer
-        after = forward(jnp, h, [(weights, bias)], activation, partial(drop_at, 2, layer=i))
+        after = forward(jnp, h, [(weights, bias)], activation, lambda h, _: drop_at(2, h, i))
         return jnp.where(i < rates.stacked, after, h), None
 
-    places = count(1)
-    h = forward(jnp, drop_at(0, x), parameters.front, activation, lambda h: drop_at(next(places), h))
+    h = forward(jnp, drop_at(0, x), parameters.front, activation, drop_in_front)
     if parameters.stack:
         h, _ = jax.lax.scan(deeper, h, (jnp.arange(len(parameters.stack[0])), *parameters.stack))
     return h @ parameters.last[0] + parameters.last[1]
