@@ -62,7 +62,7 @@ def _kind(file: Grid | Blob) -> str:
         file = as_grid(parts[0].cells.head(HEAD), file.source)
     start = file.only(range(min(len(file), HEAD)))
     try:
-        if len(file.lines[-1]) > 5000 or recognised(start, Request()):
+        if not file or len(file.lines[-1]) > 5000 or recognised(start, Request()):
             return "table"
         sheet = grid_sheet(start)
         if _is_long(sheet):
