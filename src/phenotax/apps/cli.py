@@ -55,7 +55,9 @@ def _flags(verb: type) -> Any:
         fields.append(
             (name, Annotated[(tuple[kind, ...] if option.many else kind) | None, flag], option.default)
         )
-    flags = make_dataclass(verb.__name__, fields, namespace={"__module__": __name__}, kw_only=True)
+    flags = make_dataclass(
+        verb.__name__, fields, namespace={"__module__": __name__}, kw_only=True, eq=False, repr=False
+    )
     return Annotated[flags | None, Parameter(name="*")]
 
 
@@ -283,7 +285,7 @@ def main() -> None:
     # scikit-learn's baselines say this of many small classes, once for each tree.
     warnings.filterwarnings("ignore", "The number of unique classes")
     # Imports and figures make many small objects that stay, so searching them for garbage is mostly lost time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     status = run(sys.argv[1:])
     sys.stderr.flush()
     # Python's own exit would wait for fits that are still running, and unloads the libraries slowly.
