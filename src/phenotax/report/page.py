@@ -31,6 +31,7 @@ FOLDED = ("profiles-qq", "profiles-scatter")
 SHARED = ("models", "differences", "roc", "precision-recall", "associations", "pcoa", "pcoa-studies", *FOLDED)
 # A figure wider than this, in points, takes a whole row of the page.
 WIDE = 420
+_ID = re.compile(r' id="|href="#|url\(#')
 
 
 class Plate(NamedTuple):
@@ -84,7 +85,7 @@ def _plates(focus: Focus, folder: Path) -> list[Plate]:
     with styled():  # Once for them all, as setting the style is slow.
         for name, focused in applicable(focus.evaluation).items():
             entry = FIGURES[name]
-            ax, caption = entry.paint(focused)
+            ax, caption = entry.paint(focused, final=True)
             svg = ax._repr_svg_()  # type: ignore[attr-defined]
             (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
             is_one_models = focus.compares and name not in SHARED
@@ -107,7 +108,7 @@ def _inline(svg: str, name: str) -> str:
     """Give a figure's IDs a prefix, since all figures share the page. Only tags change, never their text."""
 
     def rename(tag: re.Match[str]) -> str:
-        return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{name}-", tag[0])
+        return _ID.sub(rf"\g<0>{name}-", tag[0])
 
     return re.sub(r"\n *", "\n", re.sub(r"<[^>]*>", rename, svg[svg.index("<svg") :]))
 

@@ -70,8 +70,7 @@ def styled() -> Iterator[None]:
 class Renderer(RendererSVG):
     """Writes SVG, and measures each text once for all figures, where Matplotlib would for each use of each."""
 
-    def __init__(self, figure: Figure, text: io.StringIO) -> None:
-        width, height = figure.get_size_inches() * 72
+    def __init__(self, width: float, height: float, text: io.StringIO) -> None:
         super().__init__(width, height, text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
 
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
@@ -93,7 +92,7 @@ class StyledFigure(Figure):
     def _repr_svg_(self) -> str:
         text = io.StringIO()
         with styled():
-            renderer = Renderer(self, text)
+            renderer = Renderer(self.get_figwidth() * 72, self.get_figheight() * 72, text)
             self.draw(renderer)
             renderer.finalize()
         return text.getvalue()
@@ -125,7 +124,7 @@ def reserve(ax: Axes, height: float, width: float = 0) -> None:
 
 def fit(ax: Axes) -> None:
     """Size the figure around its labels, measuring them once where a layout engine would draw twice."""
-    renderer, box = Renderer(ax.figure, io.StringIO()), ax.bbox.frozen()
+    renderer, box = Renderer(WIDTH, HEIGHT, io.StringIO()), ax.bbox.frozen()
     least, height = getattr(ax, "least_size", (0, HEIGHT))
     under, aside = (axis.get_tightbbox(renderer) or box for axis in (ax.xaxis, ax.yaxis))
     notes = [text.get_window_extent(renderer) for text in ax.texts if isinstance(text, Annotation)]
@@ -140,6 +139,21 @@ def fit(ax: Axes) -> None:
     whole = (left + width + right, bottom + height + top)
     ax.figure.set_size_inches(whole[0] / 72, whole[1] / 72)  # type: ignore[union-attr]
     ax.set_position((left / whole[0], bottom / whole[1], width / whole[0], height / whole[1]))
+
+
+def pin_labels(ax: Axes) -> None:
+    """Fix each axis's label beyond its ticks. Matplotlib would measure them all again at every look at the label."""
+    renderer, box = Renderer(WIDTH, HEIGHT, io.StringIO()), ax.bbox.frozen()
+    for axis, x, y in ((ax.xaxis, 0.5, 0), (ax.yaxis, 0, 0.5)):
+        axis.set_label_coords(x, y)
+        if not axis.get_label_text():
+            continue
+        axis.label.set_visible(False)
+        ticks = axis.get_tightbbox(renderer) or box
+        axis.label.set_visible(True)
+        right, up = np.minimum(ticks.p0 - box.p0, 0) - axis.labelpad
+        right, up = (0, up) if axis is ax.xaxis else (right, 0)
+        axis.set_label_coords(x, y, offset_copy(ax.transAxes, ax.figure, right, up, "points"))  # type: ignore[arg-type]
 
 
 def literal(names: Sequence[object], most: int = 30) -> list[str]:
@@ -183,11 +197,11 @@ def rows(ax: Axes, names: Sequence[object], height: float = ROW, most: int = 24)
     labels = (
         [fold(name, most) for name in literal(names, 2 * most - 2)] if height >= ROW else literal(names, most)
     )
+    ax.tick_params(axis="y", left=False, length=0, pad=5)
     ax.set_yticks(range(len(names)), labels, size=8.5, linespacing=1)
     for text, name in zip(ax.get_yticklabels(), names, strict=True):
         text.set_fontstyle("italic" if isinstance(name, Latin) else "normal")
     ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0, pad=5)
     ax.spines["left"].set_visible(False)
     reserve(ax, max(height * len(names), 44))
 
@@ -196,6 +210,7 @@ def columns(ax: Axes, names: Sequence[str]) -> None:
     """Give the axes one named column for each name, slanting names that would touch."""
     short = literal(names, 22)
     folded = [fold(name, 16) for name in short]
+    ax.tick_params(axis="x", bottom=False, length=0, pad=6)
     if len(names) * max(breadth(line) + 2 for name in folded for line in name.split("\n")) <= 36:
         ax.set_xticks(range(len(names)), folded, size=8.5)
     else:
@@ -203,7 +218,6 @@ def columns(ax: Axes, names: Sequence[str]) -> None:
             range(len(names)), short, size=8.5, rotation=50, ha="right", va="center", rotation_mode="anchor"
         )
     ax.set_xlim(-0.5, len(names) - 0.5)
-    ax.tick_params(axis="x", length=0, pad=6)
     ax.spines["bottom"].set_visible(False)
 
 

@@ -31,13 +31,15 @@ class Entry:
         """The focus, led by the best model that has this figure."""
         return next(filter(self.applies, (replace(focus, lead=outcome) for outcome in focus.outcomes)), None)
 
-    def paint(self, focus: Focus, ax: "Axes | None" = None) -> tuple["Axes", str]:
-        """Draw on the given axes or on new ones, and return them with the caption."""
+    def paint(self, focus: Focus, ax: "Axes | None" = None, final: bool = False) -> tuple["Axes", str]:
+        """Draw on the given axes or on new ones, and return them with the caption. Nobody edits a `final` one."""
         from phenotax.report.figures import canvas
 
         with canvas.styled():
             panel = ax or canvas.blank()
             caption = pkgutil.resolve_name(f"phenotax.report.figures.{self.painter}")(panel, focus)
+            if final:
+                canvas.pin_labels(panel)
             if ax is None:
                 canvas.fit(panel)
         return panel, caption
