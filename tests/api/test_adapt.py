@@ -9,6 +9,7 @@ import phenotax
 from phenotax import InputError
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1"
+MIX = "depends on the unknown class mix"
 GENERA = [f"k__Bacteria;p__Pa;c__Ca;o__Oa;f__F{a}aceae;g__G{a}{b}us" for a in "abcde" for b in "abcd"]
 
 
@@ -33,6 +34,17 @@ def cohort(n, seed, classes=("control", "case"), biased=False):
 
 def by_genus(frame):
     return frame.T.groupby(lambda name: name.rpartition(";")[0]).sum().T
+
+
+def mostly(name, frame, sheet):
+    """The samples of one class, and a ninth as many of the other."""
+    rest = sheet[sheet.label != name]
+    sheet = sheet.drop(rest.index[len(rest) // 9 :]).reset_index(drop=True)
+    return frame.loc[sheet.sample_id], sheet
+
+
+def doubts_its_level(calls):
+    return any(finding["code"] == "level-unknown" for finding in calls.attrs["findings"])
 
 
 def train(frame, sheet, **options):
@@ -94,7 +106,9 @@ def test_adapting_restores_the_calls_on_later_samples(model, lab, later, known, 
     unadapted = model.fitted.for_table(table := phenotax.read_table(frame)).score(table, guarded=False)
     assert (unadapted.scores.argmax(axis=1) == 1).mean() > 0.9
     assert recalls(new, frame, later[1]).min() > 0.7
-    assert (new.predict(frame).flag != "").mean() < 0.1
+    flags = new.predict(frame).flag
+    assert (flags == "unlike the training samples").mean() < 0.1
+    assert (flags == MIX).any() == (not labels)
     assert new.predict(frame[7:8]).p_case[0] == pytest.approx(new.predict(frame).p_case[7], abs=1e-6)
 
 
@@ -112,6 +126,94 @@ def test_with_no_labels_the_assumed_mix_is_stated_and_met(model, lab):
         assert new.threshold == pytest.approx(share)
 
 
+@pytest.mark.parametrize("name", ["control", "case"])
+def test_a_table_like_the_training_one_keeps_its_calls_and_shows_its_own_mix(model, name):
+    frame, sheet = mostly(name, *cohort(200, 4))
+    new, before = phenotax.adapt(model, frame), model.predict(frame)
+    after = new.predict(frame)
+    assert (after.predicted == before.predicted).mean() > 0.97
+    assert after.p_case.corr(before.p_case, method="spearman") == pytest.approx(1)
+    assert after[f"p_{name}"].mean() == pytest.approx(0.9, abs=0.08)
+    assert recalls(new, frame, sheet)[name] > 0.85
+    assert MIX not in set(after.flag)
+    assert not doubts_its_level(after)
+
+
+@pytest.mark.parametrize("name", ["control", "case"])
+def test_calls_that_a_wrong_guess_at_the_mix_spoils_are_flagged(model, later, name, tmp_path):
+    frame, sheet = mostly(name, *later)
+    phenotax.adapt(model, frame, out=tmp_path / "new.phenotax")
+    calls = phenotax.predict(tmp_path / "new.phenotax", frame)
+    wrong, plain = calls.predicted != sheet.label, calls.flag == ""
+    assert wrong.mean() > 0.25
+    assert (wrong & plain).mean() < 0.12
+    assert plain.mean() > 0.4
+    assert doubts_its_level(calls)
+
+    told = phenotax.adapt(model, frame, prevalence=(sheet.label == "case").mean()).predict(frame)
+    assert (told.predicted == calls.predicted)[plain].all()
+    assert MIX not in set(told.flag)
+    assert not doubts_its_level(told)
+
+
+def test_a_few_labels_narrow_the_doubt_and_ten_end_it(model, later):
+    frame, sheet = mostly("control", *later)
+    controls = sheet[sheet.label == "control"]
+    given = [(), (controls[:4], "label"), (controls[:10], "label")]
+    none, few, ten = ((phenotax.adapt(model, frame, *one).predict(frame).flag == MIX).sum() for one in given)
+    assert none > few > ten == 0
+
+
+@pytest.fixture(scope="module")
+def strict():
+    return train(*cohort(120, 0), specificity=0.95)
+
+
+def test_a_wanted_specificity_is_set_again_from_labelled_controls(strict, later):
+    frame, sheet = cohort(160, 1, biased=True)
+    new = phenotax.adapt(strict, frame, sheet[::2], "label")
+    assert "95% specificity among the labelled controls" in new.about["adapted"]["assumed"]
+    assert recalls(new, *later)["control"] == pytest.approx(0.95, abs=0.04)
+    assert recalls(new, *later)["case"] > 0.5
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_a_wanted_specificity_holds_in_screening_with_no_labels(strict, later, prevalence):
+    frame, _ = mostly("control", *cohort(200, 1, biased=True))
+    assert recalls(phenotax.adapt(strict, frame, prevalence=prevalence), *later)["control"] > 0.9
+
+
+def test_cases_that_a_cautious_threshold_may_miss_are_flagged(strict, lab, later):
+    calls = phenotax.adapt(strict, lab[0]).predict(later[0])
+    missed = (later[1].label == "case") & (calls.predicted == "control")
+    assert missed.mean() > 0.3
+    assert (calls.flag[missed] != "").mean() > 0.8
+
+
+def test_a_table_too_small_to_show_a_specificity_is_refused(strict, lab):
+    with pytest.raises(InputError, match=r"takes 19 subjects .* has 18"):
+        phenotax.adapt(strict, lab[0][:18])
+
+
+def test_a_model_with_covariates_keeps_using_them(lab, later, tmp_path):
+    def with_age(sheet, base):
+        noise = np.random.default_rng(len(sheet)).normal(0, 5, len(sheet))
+        return sheet.assign(age=base + 10 * (sheet.label == "case") + noise)
+
+    frame, sheet = cohort(120, 0)
+    first = train(frame, with_age(sheet, 40), covariate=["age"], keep_covariates=True)
+    ours, theirs = with_age(lab[1], 50), with_age(later[1], 50)
+    some_known = ours.assign(label=ours.label.where((ours.label == "control") & (ours.index < 40)))
+    for label in (None, "label"):
+        phenotax.adapt(first, lab[0], some_known, label, out=tmp_path / "new.phenotax")
+        new = phenotax.load(tmp_path / "new.phenotax")
+        calls = new.predict(later[0], theirs)
+        assert (calls.predicted == theirs.label).groupby(theirs.label).mean().min() > 0.8
+        assert (new.predict(later[0], theirs.assign(age=theirs.age + 5)).p_case > calls.p_case).all()
+    with pytest.raises(InputError, match="Give them with --metadata"):
+        phenotax.adapt(first, lab[0])
+
+
 def test_three_classes_are_adapted_from_one_of_them():
     classes = ("a", "b", "c")
     frame, sheet = cohort(90, 1, classes, biased=True)
@@ -119,15 +221,20 @@ def test_three_classes_are_adapted_from_one_of_them():
     assert recalls(new, *cohort(150, 2, classes, biased=True)).min() > 0.65
 
 
-def test_a_number_takes_the_level_of_its_labels_or_else_of_training(lab, later):
+def test_a_number_takes_the_level_of_its_labels_or_else_keeps_its_own(lab, later):
     def numeric(sheet, base):
         return sheet.assign(label=base + 10 * (sheet.label == "case") + np.linspace(-1, 1, len(sheet)))
 
     frame, sheet = cohort(120, 0)
     model = train(frame, numeric(sheet, 40))
-    assert phenotax.adapt(model, lab[0]).predict(lab[0]).predicted.mean() == pytest.approx(45, abs=0.01)
-    answers = phenotax.adapt(model, lab[0], numeric(lab[1][:30], 60), "label").predict(later[0]).predicted
-    assert (answers - numeric(later[1], 60).label).abs().mean() < 3
+    high = mostly("case", *cohort(100, 4))[0]
+    for table, is_unsure in ((high, False), (lab[0], True)):
+        calls, before = phenotax.adapt(model, table).predict(table), model.predict(table)
+        assert calls.predicted.mean() == pytest.approx(before.predicted.mean(), abs=0.01)
+        assert (calls.flag != "").all() == doubts_its_level(calls) == is_unsure
+    calls = phenotax.adapt(model, lab[0], numeric(lab[1][:30], 60), "label").predict(later[0])
+    assert (calls.predicted - numeric(later[1], 60).label).abs().mean() < 3
+    assert not doubts_its_level(calls)
 
 
 def test_taxa_that_the_laboratory_never_reports_push_no_call(model, lab):
@@ -209,14 +316,11 @@ def test_tables_and_options_that_cant_be_used_are_refused(model, lab):
 
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*.phenotax")), ids=lambda path: path.stem)
 def test_released_models_are_adapted_as_far_as_their_content_allows(path, tmp_path):
-    table, refusals = (
-        RELEASED / "table.tsv",
-        {"covariates": "--keep-covariates", "numeric": "too old", "svm": "support"},
-    )
-    if refusal := refusals.get(path.stem.removeprefix("ensemble-")):
-        with pytest.raises(InputError, match=refusal):
-            phenotax.adapt(path, table, out=tmp_path / "new.phenotax")
-        return
-    new = phenotax.adapt(path, table, out=tmp_path / "new.phenotax")
-    calls = phenotax.predict(tmp_path / "new.phenotax", table)
-    assert calls.filter(like="p_").mean().tolist() == pytest.approx(new.fitted.usual.tolist(), abs=0.01)
+    table, out = RELEASED / "table.tsv", tmp_path / "new.phenotax"
+    sheet = RELEASED / "metadata.tsv" if "covariates" in path.stem else None
+    if path.stem == "svm":
+        with pytest.raises(InputError, match="support"):
+            phenotax.adapt(path, table, out=out)
+    phenotax.adapt(path, table, sheet, out=out, keep_support_vectors=True)
+    before, after = (phenotax.load(one).predict(table, sheet).iloc[:, -3] for one in (path, out))
+    assert after.corr(before, method="spearman") > 0.9

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-from phenotax.api.inputs import label_sheet
+from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
 from phenotax.data.known_labels import known_labels
 from phenotax.data.table import ASSAY
-from phenotax.errors import InputError, some
+from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.model.file.storage import is_model_file
 from phenotax.model.fitted import FittedModel
@@ -29,8 +29,8 @@ def adapt(
 
     Args:
         table: Anything that `read_table` takes, with ten samples or more.
-        metadata: A file or DataFrame with some samples' labels. A few controls are enough.
-        label: Its column of labels. With none, the class mix is assumed, as `about["adapted"]` then says.
+        metadata: A file or DataFrame with some samples' labels, and any covariates that the model uses.
+        label: Its column of labels. About ten controls are enough. `about["adapted"]` says what was assumed.
     """
     return adapt_and_note(model, table, metadata, label, out, check_options(options, AdaptOptions))[0]
 
@@ -47,11 +47,11 @@ def adapt_and_note(
     refuse_overwrite(out, model, table, metadata, options["taxonomy"])
     if out is not None:
         _check_output(Path(out))
-    if label is None and (metadata is not None or pick(options, Choosing)):
+    first = (model if isinstance(model, Model) else load(model)).fitted
+    if label is None and ((metadata is not None and not first.adjustment) or pick(options, Choosing)):
         raise InputError(
             "--metadata, --relabel and --where are for known labels. Name their column with --label COLUMN."
         )
-    first = (model if isinstance(model, Model) else load(model)).fitted
     _check_model(first, options)
     profiles = read_for(first, table, pick(options, Reading), metadata, label)
     if profiles.format == ASSAY:
@@ -69,7 +69,8 @@ def adapt_and_note(
         profiles = profiles.noting(
             *(n for n in labels.notes if "with no row" not in n and "with no label" not in n)
         )
-    new, notes = adapted(fitted, profiles, labels, options["prevalence"])
+    covariates = sheet_for(profiles, table, metadata) if fitted.adjustment else None
+    new, notes = adapted(fitted, profiles, labels, options["prevalence"], covariates)
     if out is not None:
         Model(new).save(out, keep_support_vectors=options["keep_support_vectors"])
     return Model(new), (*profiles.notes, *notes)
@@ -88,11 +89,6 @@ def _check_model(model: FittedModel, options: AdaptOptions) -> None:
         raise InputError(
             "The model is already adapted to one laboratory, and would take its own guesses for evidence. "
             "Adapt the model that `phenotax train` wrote."
-        )
-    if model.adjustment:
-        raise InputError(
-            f"The model uses the covariates {some(model.adjustment.encoding.columns)}, whose part can't be adapted. "
-            "Train it without --keep-covariates, and adapt that."
         )
     if options["prevalence"] is not None and model.target.positive is None:
         raise InputError(

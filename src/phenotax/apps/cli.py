@@ -205,7 +205,7 @@ def adapt(
 
     Args:
         model: A model.phenotax file.
-        label: The column with some samples' labels. A few controls are enough.
+        label: The column with some samples' labels. About ten controls are enough.
         out: The model file to write.
     """
     from phenotax.api.adapt import adapt_and_note

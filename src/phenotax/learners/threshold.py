@@ -12,7 +12,13 @@ def weights_for(specificity: float, scores: np.ndarray, examples: Examples) -> n
     `scores` are the examples' own, each from a fit that left it out. A subject counts once.
     """
     controls = examples.y == 0
-    p, weights = softmax(scores[controls])[:, 1], examples.subject_weights()[controls]
+    return weights_for_controls(
+        specificity, softmax(scores[controls])[:, 1], examples.subject_weights()[controls]
+    )
+
+
+def weights_for_controls(specificity: float, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The same, from controls' probabilities of being positive, and how much of a subject each counts as."""
     order = np.argsort(p)
     # A new control falls below the kth of n others with a chance of k / (n + 1).
     below = (weights[order].cumsum() + (1 - weights[order]) / 2) / (weights.sum() + 1)

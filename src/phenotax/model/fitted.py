@@ -19,6 +19,7 @@ from phenotax.model.guard.samples import Measures
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.threads import workers
+from phenotax.model.unsure import unsure_calls, unsure_findings
 from phenotax.taxa.matching import match, note_other_names
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
@@ -118,16 +119,18 @@ class FittedModel:
         shares, scores, verdict, notes, findings = self.score(table, guarded)
         coverage, poor, unusual = verdict.coverage, verdict.poor, verdict.unusual
         if self.adjustment:
-            covariates, codes = _covariates(table, sheet, self.adjustment.encoding)
+            covariates, codes = read_covariates(table, sheet, self.adjustment.encoding)
             scores, notes = self.adjustment.apply(scores, covariates), (*notes, *codes)
         answers = self.target.answers(scores)
         calls = self.target.call(answers, self.call_weights)
         frame = pd.DataFrame(self.target.columns(answers, calls))
         frame.loc[poor] = np.nan
+        unsure, doubt = unsure_calls(self.about, self.target, answers, calls)
+        findings += unsure_findings(self.about, self.target, int((unsure & ~poor).sum()))
         flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
         frame["coverage"], frame["flag"] = (
             coverage.round(3),
-            np.select([table.totals() == 0, poor, unusual], flags, ""),
+            np.select([table.totals() == 0, poor, unusual, unsure], [*flags, doubt], ""),
         )
         if explain:
             frame[["taxa_for", "taxa_against"]] = self._name_pushes(shares, scores, calls)
@@ -202,7 +205,7 @@ class FittedModel:
         )
 
 
-def _covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tuple[pd.DataFrame, list[str]]:
+def read_covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tuple[pd.DataFrame, list[str]]:
     """The samples' covariates, and a note on any numbers that were taken as missing."""
     if sheet is None:
         raise InputError(

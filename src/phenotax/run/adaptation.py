@@ -1,24 +1,32 @@
 """A saved model, remade for one laboratory from a table of its samples."""
 
-import datetime
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from phenotax.data.known_labels import KnownLabels
+from phenotax.data.sheet import Sheet
 from phenotax.data.table import Matrix, Table, dense, membership
-from phenotax.data.target import Classes, class_names
+from phenotax.data.target import Classes
 from phenotax.design.lookalikes import link_profiles
 from phenotax.errors import InputError, counted, some
-from phenotax.learners.adapting import Laboratory, adapt_mix
+from phenotax.learners.adapting import adapt_adjustment, adapt_mix
+from phenotax.learners.levelling import (
+    Basis,
+    Laboratory,
+    call_weights,
+    controls_needed,
+    estimate_mix,
+    level,
+)
 from phenotax.learners.screening import MOST_CELLS
 from phenotax.model.explain import typical_inputs
-from phenotax.model.fitted import FittedModel
+from phenotax.model.fitted import FittedModel, Scored, read_covariates
 from phenotax.model.guard import Guard
+from phenotax.model.unsure import OTHER_WEIGHTS
 from phenotax.options import PANEL
+from phenotax.run.adapted_record import record
 from phenotax.taxa.names import short_name
-from phenotax.version import __version__
 
 # Summaries of fewer people than these would come close to describing one of them.
 FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
@@ -26,54 +34,78 @@ FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
 LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.15
 # The cosine between mean profiles of fourth roots. Another laboratory's stools reach 0.4, and other body sites not 0.2.
 LEAST_LIKENESS = 0.25
-# Those of the first model's records that stay true. Its scores don't.
-STILL_TRUE = ("model", "settings", "simulated", "findings", "set_aside", "kept_features")
 
 
 def adapted(
-    model: FittedModel, table: Table, labels: KnownLabels | None, prevalence: float | None
+    model: FittedModel,
+    table: Table,
+    labels: KnownLabels | None,
+    prevalence: float | None,
+    sheet: Sheet | None = None,
 ) -> tuple[FittedModel, tuple[str, ...]]:
-    """The new model, and notes that name samples or taxa, which its file therefore doesn't hold."""
-    target, scored = model.target, model.score(table, guarded=False)
+    """The new model, and notes that name samples or taxa, which its file therefore doesn't hold.
+
+    `sheet` has any covariates that the model needs.
+    """
+    scored = model.score(table, guarded=False)
     covered = np.asarray(scored.shares.sum(axis=1)) >= LEAST_COVERAGE
     shown = np.asarray((scored.shares > 0).sum(axis=0)) > 0
     _refuse_little_overlap(model, table, scored.shares, covered, shown)
     rows = _rows_to_use(covered, labels, len(model.features))
-    shares = dense(scored.shares[rows])
-    labelled = np.flatnonzero(labels.known[rows]) if labels else rows[:0]
-    y = labels.y[rows][labelled] if labels else rows[:0]
-    groups = _subjects(shares, scored.scores[rows], table.source)
-    by_subject = membership(groups, np.arange(len(rows)), (groups.max() + 1, len(rows))).astype(np.float32)
-    shares[:, (by_subject @ shares > 0).sum(axis=0) < FEWEST_WITH_TAXON] = 0
+    own, covariates, notes = scored.scores[rows], None, list(scored.notes)
+    if model.adjustment:
+        covariates, codes = read_covariates(table.take(rows), sheet, model.adjustment.encoding)
+        own, notes = model.adjustment.apply(own, covariates), notes + codes
+    lab = _laboratory(model, scored, rows, own, labels, prevalence, table.source)
+    specificity = _specificity(model, lab, table.source)
 
-    assumed = _usual(model) if prevalence is None else np.array([1 - prevalence, prevalence])
-    if assumed is None and not len(y):
-        raise InputError(
-            f"The model's file is too old to hold the mean of {target.label!r}, which adapting without labels needs. "
-            "Give some samples' values with --metadata and --label, or train it again."
-        )
-    assumed = y.mean(keepdims=True) if assumed is None else assumed
-    before = model.guard.usual.prevalence
-    lost = 1 - np.minimum(before, (shares > 0).mean(axis=0)).sum() / before.sum()
-    lab = Laboratory(shares, target, labelled, y, groups, assumed, prevalence is None, float(lost))
-    mix = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab, model.about.get("model") == PANEL)
-    guard = Guard.learn(shares, mix.scores(shares).argmax(axis=1), groups, placed=table.placed_shares()[rows])
+    is_panel, adjustment = model.about.get("model") == PANEL, None
+    mix, scores = adapt_mix(model.mix, scored.scores[rows], model.lineages, lab, is_panel)
+    if model.adjustment:
+        adjusted = model.adjustment.apply(scores, covariates)
+        adjustment, scores = adapt_adjustment(model.adjustment, adjusted, lab)
+    weights, about = model.call_weights, record(model, table, lab)
+    if isinstance(model.target, Classes):
+        weights = call_weights(scores, lab, specificity)
+        others = lab.extremes() if lab.rests_on_guess else []
+        about[OTHER_WEIGHTS] = [call_weights(scores, other, specificity).tolist() for other in others]
+    likely = mix.scores(lab.shares).argmax(axis=1)
+    guard = Guard.learn(lab.shares, likely, lab.groups, placed=table.placed_shares()[rows])
     new = replace(
         model,
         mix=mix,
-        call_weights=1 / lab.prior if isinstance(target, Classes) else model.call_weights,
-        typical=typical_inputs(mix, shares),
+        call_weights=weights,
+        typical=typical_inputs(mix, lab.shares),
         guard=replace(guard, repairs=model.guard.repairs),  # Those that gave the shares it was adapted to
-        usual=lab.prior,
+        adjustment=adjustment,
+        usual=level(scores, lab)[1],
         companion=None,
-        about=_record(model, table, lab),
+        about=about,
     )
-    return new, (
-        *scored.notes,
-        *_note_left_out(table, covered),
-        *_note_unreported(model, shown),
-        *_note_threshold(model),
-    )
+    return new, (*notes, *_note_left_out(table, covered), *_note_unreported(model, shown))
+
+
+def _laboratory(
+    model: FittedModel,
+    scored: Scored,
+    rows: np.ndarray,
+    own: np.ndarray,
+    labels: KnownLabels | None,
+    prevalence: float | None,
+    source: str,
+) -> Laboratory:
+    """What is known of these rows of a table. `own` is the model's scores for them, with any covariates' part."""
+    shares = dense(scored.shares[rows])
+    labelled = np.flatnonzero(labels.known[rows]) if labels else rows[:0]
+    y = labels.y[rows][labelled] if labels else rows[:0]
+    groups = _subjects(shares, scored.scores[rows], source)
+    by_subject = membership(groups, np.arange(len(rows)), (groups.max() + 1, len(rows))).astype(np.float32)
+    shares[:, (by_subject @ shares > 0).sum(axis=0) < FEWEST_WITH_TAXON] = 0
+    before, is_shifted = model.guard.usual.prevalence, scored.verdict.shift is not None
+    lost = float(1 - np.minimum(before, (shares > 0).mean(axis=0)).sum() / before.sum())
+    rest = np.delete(own, labelled, axis=0) if len(y) < len(own) else own
+    usual, assumed, basis = _assume(model, rest, prevalence, is_shifted)
+    return Laboratory(shares, model.target, labelled, y, groups, usual, assumed, basis, lost, is_shifted)
 
 
 def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) -> np.ndarray:
@@ -83,11 +115,37 @@ def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) ->
     return np.sort(rows[: MOST_CELLS // width])
 
 
-def _usual(model: FittedModel) -> np.ndarray | None:
-    """Format 1 has no class shares, but its call weights are those to the power −2/3."""
-    if model.usual is not None or not isinstance(model.target, Classes):
-        return model.usual
-    return model.call_weights**-1.5 / (model.call_weights**-1.5).sum()
+def _assume(
+    model: FittedModel, scores: np.ndarray, prevalence: float | None, is_shifted: bool
+) -> tuple[np.ndarray, np.ndarray, Basis]:
+    """The training samples' class shares, those of the samples with these scores, and where the latter come from.
+
+    A table that the guard accepts differs from the training one only as a mix of classes could, so the model's answers
+    hold there. A number always keeps their level, since cohorts' means differ by more than the model is off.
+    """
+    basis = Basis.GUESSED if is_shifted else Basis.ESTIMATED
+    if not isinstance(model.target, Classes):
+        return scores.mean(axis=0), scores.mean(axis=0), basis
+    # Format 1 has no class shares, but its call weights are those to the power −2/3.
+    usual = (
+        model.call_weights**-1.5 / (model.call_weights**-1.5).sum() if model.usual is None else model.usual
+    )
+    if prevalence is not None:
+        return usual, np.array([1 - prevalence, prevalence]), Basis.STATED
+    return usual, usual if is_shifted else estimate_mix(scores - np.log(usual), usual), basis
+
+
+def _specificity(model: FittedModel, lab: Laboratory, source: str) -> float | None:
+    """Any that the model was trained for, unless too few samples could be controls to show where it lies."""
+    if not (wanted := model.about.get("wanted_specificity")):
+        return None
+    subjects = len(set(np.delete(lab.groups, lab.labelled[lab.y == 1])))
+    if subjects < controls_needed(wanted):
+        raise InputError(
+            f"The model's threshold is for {100 * wanted:g}% specificity. Setting it anew takes "
+            f"{controls_needed(wanted)} subjects who may be controls, and {source} has {subjects}. Add samples."
+        )
+    return wanted
 
 
 def _refuse_little_overlap(
@@ -125,46 +183,6 @@ def _subjects(shares: np.ndarray, scores: np.ndarray, source: str) -> np.ndarray
             "describes none of them. Add more samples, which need no labels."
         )
     return groups
-
-
-def _record(model: FittedModel, table: Table, lab: Laboratory) -> dict[str, Any]:
-    """What the new file says of itself."""
-    names, first = class_names(lab.target), model.about
-    labelled = {name: int((lab.y == c).sum()) for c, name in enumerate(names)} if names else len(lab.y)
-    return {name: first[name] for name in STILL_TRUE if name in first} | {
-        "unit": table.unit,
-        "adapted": {
-            "date": datetime.date.today().isoformat(),
-            "phenotax": __version__,
-            "samples": len(lab.shares),
-            "labelled": labelled,
-            "assumed": _assumption(lab),
-        },
-        "origin": {name: value for name, value in first.items() if name not in STILL_TRUE},
-    }
-
-
-def _assumption(lab: Laboratory) -> str:
-    if not len(lab.unlabelled):
-        return "Every sample had a label, so nothing was assumed of their mix."
-    rest, names = counted(len(lab.unlabelled), "unlabelled sample"), class_names(lab.target)
-    mix = ", ".join(f"{share:.0%} {name!r}" for name, share in zip(names, lab.assumed, strict=False))
-    assumed = f"the {rest} are {mix}" if names else f"the mean of the {rest} is {lab.assumed[0]:.4g}"
-    if not lab.is_guess:
-        return f"It was assumed that {assumed}, as --prevalence says."
-    if len(lab.y):
-        return f"It was assumed that {assumed}, unless the labelled samples showed otherwise."
-    remedy = "some labels or --prevalence" if len(names) == 2 else "some labels"
-    return f"It was assumed that {assumed}, as in training. If not, the answers are biased: give {remedy}."
-
-
-def _note_threshold(model: FittedModel) -> list[str]:
-    if not (wanted := model.about.get("wanted_specificity")):
-        return []
-    return [
-        f"The first model's threshold was set for {100 * wanted:g}% specificity, which can't be carried over. The new"
-        " one balances sensitivity and specificity, so validate it before you quote either."
-    ]
 
 
 def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 from phenotax.data.target import Metric, class_names
 from phenotax.errors import DOUBTS, NO_SIGNAL, counted
 from phenotax.model.fitted import FittedModel
+from phenotax.model.unsure import DEPENDS_ON_MIX, LEVEL_UNKNOWN
 from phenotax.report.wording import listed, shorten, shown, span
 from phenotax.scoring.scores import TITLES, Score
 
@@ -13,6 +14,8 @@ FLAGS = {
     "no call: no reads": "No call: the sample has no reads.",
     "no call: too few of the model's taxa": "No call: too little of the sample lies in taxa that the model knows.",
     "unlike the training samples": "Don't rely on this call: the sample is unlike those that the model learned from.",
+    DEPENDS_ON_MIX: "Don't rely on this call: it depends on this laboratory's mix of classes, which isn't known.",
+    LEVEL_UNKNOWN: "Don't rely on this number: no labels have shown whether this laboratory's run too high or too low.",
 }
 
 

@@ -1,0 +1,180 @@
+"""Where a laboratory's scores should be centred and cut, from its labels and what is known of its class mix.
+
+A table's scores can be low because few of its samples are cases, or because the laboratory's methods lower them all.
+Their skew and spread don't tell which. Labels do, and so does a table that is otherwise like the training one.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from phenotax.data.target import Classes, Number, Target, softmax
+from phenotax.learners.calibration import fit_slopes
+from phenotax.learners.threshold import weights_for_controls
+
+# A class mix, or a number's mean, that the user didn't state weighs as much as this many labelled samples.
+GUESS_WORTH = {Classes: 8, Number: 1}
+# Labels decide half of the slope when they are this many, in equal classes.
+HALF_SLOPE = 30
+# A table of unknown mix may hold as much as this of any one class.
+MOST_OF_ONE = 0.95
+# Weak scores tell little of a mix, so it is estimated as if the table had this share more samples, mixed as assumed.
+STEADYING = 0.2
+LEAST_SLOPE, STEPS, SETTLED = 0.1, 200, 1e-6
+
+
+class Basis(Enum):
+    """Where the class mix, or the mean, of the unlabelled samples comes from."""
+
+    STATED = auto()
+    ESTIMATED = auto()  # From the model's answers, in a table like the training one
+    GUESSED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Laboratory:
+    """A laboratory's samples.
+
+    Attributes:
+        shares: (samples, the model's features).
+        y: The labels of the samples at the positions `labelled`.
+        groups: A code for each sample's subject.
+        usual: The training samples' class shares. A number has no use for it.
+        assumed: The class shares, or the mean, that the other samples are taken to have.
+        basis: Where that comes from. Labels may overrule it unless it was stated.
+        lost: The share of a training sample's taxa that these samples lack.
+        is_shifted: Whether the model's guard flags the table.
+    """
+
+    shares: np.ndarray
+    target: Target
+    labelled: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray
+    usual: np.ndarray
+    assumed: np.ndarray
+    basis: Basis
+    lost: float
+    is_shifted: bool
+
+    @cached_property
+    def unlabelled(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(self.shares)), self.labelled)
+
+    @cached_property
+    def contrasts(self) -> int:
+        """How many labelled samples have one with another label to be set against."""
+        commonest = np.unique(self.y, return_counts=True)[1].max(initial=0)
+        return int(min(len(self.y), 2 * (len(self.y) - commonest)))
+
+    @cached_property
+    def worth(self) -> float:
+        """How many labelled samples the assumption weighs as."""
+        doubt = 0 if self.basis is Basis.STATED else 1 / GUESS_WORTH[type(self.target)]
+        return 1 / (1 / len(self.unlabelled) + doubt) if len(self.unlabelled) else 0
+
+    @property
+    def rests_on_guess(self) -> bool:
+        """Whether a guess does more than the labels to set the level of the answers."""
+        return self.basis is Basis.GUESSED and self.worth > len(self.y)
+
+    def extremes(self) -> list["Laboratory"]:
+        """The same laboratory with each class in turn as nearly all of its unlabelled samples."""
+        k = self.target.outputs
+        mixes = np.where(np.eye(k), MOST_OF_ONE, (1 - MOST_OF_ONE) / (k - 1))
+        return [replace(self, assumed=mix, basis=Basis.ESTIMATED) for mix in mixes]
+
+
+def estimate_mix(likelihoods: np.ndarray, start: np.ndarray, steadying: float = 0) -> np.ndarray:
+    """The class shares that best explain (samples, classes) log-likelihoods, by expectation-maximisation."""
+    mix = start
+    for _ in range(STEPS):
+        mix = (softmax(likelihoods + np.log(mix)).mean(axis=0) + steadying * start) / (1 + steadying)
+        mix = mix.clip(1e-6)
+    return mix / mix.sum()
+
+
+def slope_for(scores: np.ndarray, lab: Laboratory) -> float:
+    """How much to stretch scores, as far as labels that differ can tell."""
+    if not lab.contrasts:
+        return 1.0
+    own, ones = scores[lab.labelled], np.ones(len(lab.y))
+    if isinstance(lab.target, Number):
+        y, prior = lab.y - lab.y.mean(), np.zeros(0)
+    else:
+        seen, y, counts = np.unique(lab.y, return_inverse=True, return_counts=True)
+        own, prior = own[:, seen], counts / len(y)
+    fitted = fit_slopes((own - own.mean(axis=0))[None], y, ones, prior, LEAST_SLOPE).slope[0]
+    return float((lab.contrasts * fitted + HALF_SLOPE) / (lab.contrasts + HALF_SLOPE))
+
+
+def level(scores: np.ndarray, lab: Laboratory) -> tuple[np.ndarray, np.ndarray]:
+    """What to add to scores so that they agree with the labels and with what is assumed of the rest.
+
+    Also the class shares that the probabilities then stand on, or the table's mean for a number.
+    """
+    labels = lab.target.matrix(lab.y).sum(axis=0) / max(len(lab.y), 1)
+    evidence = [(len(lab.y), lab.labelled, labels), (lab.worth, lab.unlabelled, lab.assumed)]
+    total = np.sum(
+        [weight * _matching(scores[rows], mean) for weight, rows, mean in evidence if weight], axis=0
+    )
+    offset = total / (len(lab.y) + lab.worth)
+    if isinstance(lab.target, Number):
+        return offset, scores.mean(axis=0) + offset
+    prior = _prior(scores + offset, lab)
+    return offset + np.log(prior), prior
+
+
+def _prior(likelihoods: np.ndarray, lab: Laboratory) -> np.ndarray:
+    """The class shares of the laboratory's samples. Labels that lack a class say nothing of them."""
+    if lab.basis is Basis.STATED:
+        return lab.assumed
+    rest = len(lab.unlabelled)
+    mix = estimate_mix(likelihoods[lab.unlabelled], lab.usual, STEADYING) if rest else lab.usual
+    if len(set(lab.y)) < lab.target.outputs:
+        return mix
+    return (np.bincount(lab.y) + rest * mix) / len(lab.shares)
+
+
+def _matching(scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """The offset that gives a number this mean, or makes scores the log-likelihoods of classes with these shares.
+
+    Scores are log-likelihoods when their mean probabilities equal the shares. As a class's share nears zero that
+    still fixes its offset, which is why controls alone are enough.
+    """
+    if len(mean) == 1:
+        return mean - scores.mean(axis=0)
+    mean, offset = mean.clip(1e-6), -scores.mean(axis=0)
+    for _ in range(STEPS):
+        offset += (step := np.log(mean / softmax(scores + offset + np.log(mean)).mean(axis=0)))
+        if np.abs(step).max() < SETTLED:
+            break
+    return offset
+
+
+def controls_needed(specificity: float) -> int:
+    """A new control exceeds all of n others with a chance of 1 / (n + 1), so fewer can't set a threshold."""
+    return int(np.ceil(specificity / (1 - specificity) - 1e-9))
+
+
+def has_enough_controls(lab: Laboratory, specificity: float) -> bool:
+    return len(set(lab.groups[lab.labelled[lab.y == 0]])) >= controls_needed(specificity)
+
+
+def call_weights(scores: np.ndarray, lab: Laboratory, specificity: float | None) -> np.ndarray:
+    """Weights for these scores' probabilities, under which all errors count alike or else a specificity holds."""
+    offset, prior = level(scores, lab)
+    if specificity is None:
+        return np.exp(offset - offset.mean()) / prior
+    controls = np.zeros(len(scores))
+    controls[lab.labelled] = lab.y == 0
+    if not has_enough_controls(lab, specificity):
+        # Where the mix is a guess, any sample may be a control. Cases among them can only raise the threshold.
+        likely = softmax(scores + offset)[lab.unlabelled, 0]
+        controls[lab.unlabelled] = 1 if lab.basis is Basis.GUESSED else likely
+        # Every sample helps to show the controls' spread, however few of them are controls.
+        controls /= controls[controls > 0].mean()
+    controls /= np.bincount(lab.groups)[lab.groups]
+    return weights_for_controls(specificity, softmax(scores)[controls > 0, 1], controls[controls > 0])
