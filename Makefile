@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test format
+.PHONY: demo serve test format
 
 demo: .venv/.installed
 	$(BIN)/phenotax demo
+
+serve: .venv/.installed-web
+	$(BIN)/phenotax serve
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -22,6 +25,6 @@ format: .venv/.installed-dev
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet --editable ".[dev]"
+.venv/.installed-web .venv/.installed-dev: .venv/.installed-%: .venv/.installed
+	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -9,6 +9,7 @@ import pandas as pd
 from phenotax.api.results import Result
 from phenotax.api.simulate import COHORT_FILES, write_cohort
 from phenotax.api.train import train
+from phenotax.data.table import Table
 from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_table, write_tsv
@@ -17,7 +18,8 @@ from phenotax.run.runner import Progress
 from phenotax.synthetic.simulation import planted_cohort
 
 TRAINING, NEW = 200, 10
-FILES = ("new-samples.tsv", "new-predictions.tsv", "planted-taxa.tsv")
+NEW_SAMPLES = "new-samples.tsv"
+FILES = (NEW_SAMPLES, "new-predictions.tsv", "planted-taxa.tsv")
 
 
 def demo(
@@ -27,14 +29,13 @@ def demo(
     options = check_options(options, TrainOptions)
     Result.folder(out)
     inputs, extras = OutputFolder(out, "demo", COHORT_FILES), OutputFolder(out, "demo predict", FILES)
-    table, metadata, planted = planted_cohort(TRAINING + NEW, seed=options["seed"])
-    write_cohort(inputs, table.take(np.arange(TRAINING)), metadata[:TRAINING])
+    table, metadata, new, planted = demo_cohort(options["seed"])
+    write_cohort(inputs, table, metadata)
     result = train(
         Path(out, COHORT_FILES[0]), Path(out, COHORT_FILES[1]), "label", out=out, progress=progress, **options
     )
 
     def write(draft: Path) -> None:
-        new = table.take(np.arange(TRAINING, TRAINING + NEW))
         write_table(new, draft / FILES[0])
         write_tsv(result.model.predict(new, explain=True), draft / FILES[1])
         directions = ["higher in case" if sign > 0 else "lower in case" for sign in planted.values()]
@@ -42,3 +43,10 @@ def demo(
 
     extras.replace(write)
     return result
+
+
+def demo_cohort(seed: int) -> tuple[Table, pd.DataFrame, Table, dict[str, int]]:
+    """The training table, its metadata, the new samples, and each planted taxon's direction."""
+    table, metadata, planted = planted_cohort(TRAINING + NEW, seed=seed)
+    training, new = np.split(np.arange(TRAINING + NEW), [TRAINING])
+    return table.take(training), metadata[:TRAINING], table.take(new), planted

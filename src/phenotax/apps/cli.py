@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from dataclasses import make_dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -212,6 +213,30 @@ def adapt(
 
     checked = options.check_options(_options(flags), options.AdaptOptions)
     terminal.show_adapted(*adapt_and_note(model, table, metadata, label, out, checked), out)
+
+
+@app.command(sort_key=3.8)
+def serve(
+    model: Path | None = None,
+    /,
+    *,
+    port: int = 0,
+    upload_limit: float = 2,
+    browser: Annotated[bool, Parameter(negative_bool="no-")] = True,
+) -> None:
+    """Train and use models on a page in your own browser.
+
+    Args:
+        model: A model.phenotax file to start with.
+        port: The port on this computer; 0 is any free one.
+        upload_limit: The gigabytes of files that one tab may hold.
+        browser: Open the page at once.
+    """
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise InputError("The page needs two more libraries. Install phenotax with its `web` extra.")
+    from phenotax.apps.web import server
+
+    server.serve(model, port, upload_limit, browser)
 
 
 @app.command(sort_key=4)

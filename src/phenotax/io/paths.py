@@ -59,7 +59,7 @@ def _read_given(file: Grid | Blob, request: Request) -> Table:
     if not isinstance(file, Blob) or file.kind != "archive":
         return _read_file(file, request)
     members = members_of(file)
-    unwanted = _unwanted([member.name for member in members])
+    unwanted = unwanted_files([member.name for member in members])
     wanted = [member for member in members if member.name not in unwanted]
     folders = {member.name.parent for member in wanted}
     # As on disk, a subfolder is read only if no folder above it has files.
@@ -93,7 +93,7 @@ def _merged(entries: list[_Entry], request: Request, skipped: list[PurePath], so
     return table
 
 
-def _unwanted(files: Sequence[PurePath]) -> set[PurePath]:
+def unwanted_files(files: Sequence[PurePath]) -> set[PurePath]:
     """The files whose names show that they are no profiles, or that they repeat one."""
     names = {path.name for path in files}
     return {path for path in files if _STRAY.fullmatch(path.name) or repeats_a_profile(path.name, names)}
@@ -106,7 +106,7 @@ def _files_in(folder: Path, skipped: list[PurePath]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Can't read {folder}: {error.strerror}.") from error
     files = [path for path in entries if path.is_file() or not path.exists()]
-    unwanted = _unwanted(files)
+    unwanted = unwanted_files(files)
     skipped += unwanted
     files = [path for path in files if path not in unwanted]
     yield from files

@@ -1,0 +1,116 @@
+"""What phenotax makes of the files and options so far, found by the steps that a run begins with."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phenotax.api.inputs import read_cohort
+from phenotax.api.model import load, read_for
+from phenotax.data.sheet import Sheet
+from phenotax.data.table import Table
+from phenotax.data.target import class_names
+from phenotax.design.columns import with_source_files
+from phenotax.io.describe import describe_sheet
+from phenotax.io.read import read_table
+from phenotax.io.request import Roles
+from phenotax.io.sheets import holds_profiles, read_metadata
+from phenotax.options import Reading, TrainOptions, check_options, pick
+from phenotax.report.text.model import model_card
+from phenotax.run.experiment import Experiment
+from phenotax.synthetic.marks import without_synthetic
+
+
+def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None:
+    """Say each part as soon as it is known, so that a later error leaves the earlier parts in view."""
+    tables, label = arguments.pop("table", []), arguments.pop("label", None)
+    paths = np.atleast_1d(arguments.pop("metadata", [])).tolist()
+    model = load(arguments["model"]).fitted if verb != "train" and "model" in arguments else None
+    if model:
+        say(model=model_card(model) | {"classes": class_names(model.target)})
+    sheets = [read_metadata(path) for path in paths]
+    if sheets:
+        say(columns=_columns(sheets))
+    if not tables:
+        return
+    reading = pick(arguments, Reading)
+    if model:
+        profiles = [read_for(model, tables, reading, paths[0] if paths else None, label)]
+    elif label and sheets and verb == "train":
+        profiles = []  # Joining reads them.
+    else:
+        hint = set().union(*(sheet.values() for sheet in sheets))
+        roles = Roles(
+            label or "", (label,) if label else (), headings=tuple(n for s in sheets for n in s.cells)
+        )
+        sources = tables if sheets[1:] else [tables]
+        profiles = [
+            read_table(one, sample_hint=hint, ignore=paths, roles=roles, **reading) for one in sources
+        ]
+    if profiles:
+        say(read=_read(profiles))
+    if not sheets:
+        say(columns=_columns(_own_sheets(profiles[0], tables)))
+    if label and verb == "train":
+        say(**_cohort(tables, paths, label, check_options(arguments, TrainOptions)))
+
+
+def _own_sheets(table: Table, paths: list[str]) -> list[Sheet]:
+    """What a table's file says of its samples: within the table, or apart from it, as in a workbook."""
+    if table.sheet:
+        return [table.sheet]
+    if paths[1:] or holds_profiles(Path(paths[0])):
+        return []
+    sheet = read_metadata(paths[0])
+    is_the_table = 2 * sheet.cells.columns.isin([*table.samples, *table.features]).mean() >= 1
+    return [] if is_the_table else [sheet]
+
+
+def _columns(sheets: list[Sheet]) -> dict[str, dict[str, Any]]:
+    """Each column of any sheet, as `inspect` describes it."""
+    columns: dict[str, dict[str, Any]] = {}
+    for sheet in sheets:
+        for name, column in describe_sheet(sheet)["columns"].items():
+            if earlier := columns.get(name):
+                values = Counter(earlier["values"]) + Counter(column["values"])
+                column["values"] = dict(values.most_common())
+                column["distinct"] = max(len(values), earlier["distinct"], column["distinct"])
+                if "min" in earlier and "min" in column:
+                    column |= {
+                        "min": min(earlier["min"], column["min"]),
+                        "max": max(earlier["max"], column["max"]),
+                    }
+            columns[name] = column
+    return columns
+
+
+def _read(tables: list[Table]) -> dict[str, Any]:
+    kinds = (part for table in tables for part in (table.format, table.unit, table.rank))
+    return {
+        "samples": sum(len(table.samples) for table in tables),
+        "features": len({feature for table in tables for feature in table.features}),
+        "kind": ", ".join(dict.fromkeys(part for part in kinds if part and part != "other")),
+        "notes": list(dict.fromkeys(note for table in tables for note in table.notes)),
+    }
+
+
+def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOptions) -> dict[str, Any]:
+    cohort = with_source_files(without_synthetic(read_cohort(tables, sheets, label, options)))
+    experiment = Experiment.set_up(cohort, options)
+    design, plan, classes = experiment.design, experiment.plan, class_names(cohort.target)
+    notes = (*cohort.table.notes, *cohort.notes, *design.notes, *plan.notes)
+    findings = cohort.findings + plan.findings + design.findings + design.study_findings
+    return {
+        "read": _read([cohort.table]) | {"notes": list(dict.fromkeys(notes))},
+        "cohort": {
+            "subjects": design.subjects,
+            "by_likeness": design.source == "profiles",
+            "studies": len(design.study_names),
+            "classes": {name: int((cohort.y == c).sum()) for c, name in enumerate(classes)},
+            "validation": plan.description,
+            "findings": [finding.message for finding in findings],
+            "roles": [(role.column.name, role.name, role.evidence) for role in design.roles],
+        },
+    }

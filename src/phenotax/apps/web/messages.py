@@ -1,0 +1,76 @@
+"""The library's messages in the page's words. They name flags and commands, which here are fields and screens."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from phenotax.apps.web.fields import Field
+from phenotax.apps.web.uploads import FILES, ROLES
+
+SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
+# The place of problems that are no one field's or file's.
+FILE_LIST = "files"
+_NAMED = re.compile(
+    r"""
+    (?<![\w=])(?:'[^']*'|"[^"]*")(?!\w)              # Quoted text is the user's, and stays as it is.
+    | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
+    | (?P<keyword>\ \([a-z_]+=[\w.]+\))              # A flag as Python spells it
+    | (?P<passing>\b[Pp]ass\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
+      (?:\ (?:COLUMN|FILE|NAME|N)\b(?!=)|\ (?P<value>[\w-]+|'[^']*')(?![\w=]))?
+    """,
+    re.VERBOSE,
+)
+
+
+class Part(NamedTuple):
+    """A run of text. With a `field` or a `screen`, it is a link to that."""
+
+    text: str
+    field: str = ""
+    screen: str = ""
+
+
+def reworded(message: str, fields: Mapping[str, Field], columns: Collection[str] = ()) -> list[Part]:
+    """A message in parts. A flag that is no field or role here, such as another program's, stays as it is."""
+    message, parts, end = without_folder(message), [], 0
+    for found in _NAMED.finditer(message):
+        if (replacement := list(_replacement(found, fields, columns))) or found["keyword"]:
+            parts += [Part(message[end : found.start()]), *replacement]
+            end = found.end()
+    return [part for part in (*parts, Part(message[end:])) if part.text]
+
+
+def _replacement(
+    found: re.Match[str], fields: Mapping[str, Field], columns: Collection[str]
+) -> Iterator[Part]:
+    if found["verb"] in SCREENS:
+        yield Part(SCREENS[found["verb"]], screen=found["verb"])
+    name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
+    if name not in fields and name not in ROLES:
+        return
+    if found["passing"]:
+        yield Part("Set " if found["passing"].istitle() else "set ")
+    title = fields[name].title if name in fields else ROLES[name]
+    choices = ("none", *columns, *(fields[name].option.choices if name in fields else ()))
+    # The next word may be the flag's value, or only the rest of the sentence.
+    is_value = value in choices or value.startswith("'") or value.isdecimal()
+    yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST)
+    if value and not is_value:
+        yield Part(f" {value}")
+
+
+def place_of(message: str, fields: Mapping[str, Field], filled: Collection[str], files: Iterable[str]) -> str:
+    """Where an error belongs: at a filled field that it names, a file that it names, or any field that it names."""
+    named = [part.field for part in reworded(message, fields) if part.field in fields]
+    text = message.replace("\\", "/")
+    # A folder's name is also the start of its files' names, so the longer comes first.
+    found = sorted(
+        (text.find(f"{FILES}/{name}"), -len(name), name) for name in files if f"{FILES}/{name}" in text
+    )
+    places = [*(name for name in named if name in filled), *(f"{FILES}/{name}" for *_, name in found), *named]
+    return places[0] if places else FILE_LIST
+
+
+def without_folder(text: str) -> str:
+    """Text with the files named as the user knows them."""
+    return re.sub(rf"{FILES}[/\\]", "", text)

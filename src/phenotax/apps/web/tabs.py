@@ -1,0 +1,103 @@
+"""Each browser tab has screens of its own, and each thing that a user can do there is a method of `Tab`."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from phenotax.apps.web.desk import Desk
+from phenotax.apps.web.fields import Entered, fields_of
+from phenotax.apps.web.jobs import Workers
+from phenotax.apps.web.uploads import ROLES, Uploads
+from phenotax.errors import InputError
+
+DEMO_LABEL = "label"
+
+
+class Tab:
+    """A screen for training, and one for using a model, which the other three verbs share."""
+
+    def __init__(self, folder: Path, workers: Workers, limit: int) -> None:
+        def desk(name: str, lacks: str, several: tuple[str, ...]) -> Desk:
+            roles = (role for role in ROLES if role != lacks)
+            return Desk(
+                folder / name, workers, Uploads(folder / name, roles, ("table", "also", "unused", *several))
+            )
+
+        self.training, self.using = desk("train", "model", ("metadata",)), desk("use", "splits", ())
+        self.limit = limit
+
+    def desk(self, verb: str) -> Desk:
+        return self.training if verb == "train" else self.using
+
+    async def act(self, verb: str, action: str, name: str, value: Entered) -> str:
+        """Do what a user asked on a verb's screen, and give the verb whose screen comes next."""
+        desk = self.desk(verb)
+        uploads, upload = desk.uploads, desk.uploads.listed.get(name)
+        if action == "use" and (finished := desk.finished.get(verb)):
+            return self._use(next(finished.folder.glob("*.phenotax"), None))
+        if desk.run and desk.is_running:
+            if action == "stop":
+                desk.run.task.cancel()
+                await asyncio.wait([desk.run.task])
+            return verb
+        match action, value:
+            case "run", _:
+                desk.start_run(verb)
+                return verb
+            case "end", _:
+                uploads.end_drop()
+            case "abandon", str():
+                uploads.begin_drop()
+                raise InputError(value)
+            case "demo", _ if not self.training.uploads.listed:
+                await self._demo()
+            case "enter", _ if name in fields_of(verb):
+                desk.enter(verb, name, value)
+            case "role", str() if upload and value in uploads.roles:
+                uploads.give_role(upload, value)
+            case "kind", str() if upload:
+                upload.kind = value.strip() or upload.kind
+            case "remove", _ if upload:
+                uploads.remove(upload)
+            case _:
+                return verb
+        desk.changed(verb)
+        return verb
+
+    def _use(self, model: Path | None) -> str:
+        if model and not self.using.is_running:
+            self.using.uploads.copy_in(model, "model")
+            self.using.changed("predict")
+        return "predict"
+
+    async def _demo(self) -> None:
+        """Fill both screens with the demo's files."""
+        folder = self.training.folder / "demo"
+        job = self.training.start({"demo": str(folder)}, lambda said: None)
+        await job.task
+        if "error" in job.said:
+            raise InputError(job.said["error"])
+        table, sheet, new_samples = (folder / name for name in job.said["files"])
+        self.training.uploads.copy_in(table, "table", is_demo=True)
+        self.training.uploads.copy_in(sheet, "metadata", is_demo=True)
+        self.training.entered = {fields_of("train")["label"]: DEMO_LABEL}
+        if not self.using.uploads.having("table"):  # Invented samples must not join real ones.
+            self.using.uploads.copy_in(new_samples, "table", is_demo=True)
+
+
+class Tabs:
+    """The open tabs, by the random name that is in each one's address. Any `model` is given to each."""
+
+    def __init__(self, folder: Path, workers: Workers, limit: int, model: Path | None) -> None:
+        self._folder, self._workers, self._limit, self.model = folder, workers, limit, model
+        self.open: dict[str, Tab] = {}
+
+    def add(self) -> str:
+        """Make a tab, and give its name."""
+        name = secrets.token_hex(6)
+        tab = self.open[name] = Tab(self._folder / name, self._workers, self._limit)
+        if self.model:
+            with suppress(OSError):  # If it has been moved since, the screen asks for a model.
+                tab.using.uploads.copy_in(self.model, "model")
+        return name

@@ -1,0 +1,177 @@
+"""What the templates are given: a screen's form, or a verb's result."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from phenotax.apps.web.desk import Desk
+from phenotax.apps.web.fields import FOLDS, IN_VIEW, Entered, Field, fields_of
+from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_folder
+from phenotax.apps.web.tabs import Tab
+from phenotax.apps.web.uploads import ROLES
+from phenotax.errors import InputError, counted
+from phenotax.report.templating import environment
+from phenotax.report.wording import amount, percent, shorten
+
+ROWS_IN_A_PAGE = 200
+MOST_CLASSES_NAMED = 4
+# Roles that say nothing about how the samples are split come last.
+PLAIN_ROLES = ("other", "name", "constant")
+
+
+class Control(NamedTuple):
+    """A field as it is drawn. With `choices`, each a value and its words, it is a list or a set of boxes."""
+
+    field: Field
+    entered: Entered
+    choices: list[tuple[str, str]] | None
+
+
+def form_page(tab: Tab, verb: str, root: str) -> str:
+    """The screen where a verb's files and options are given."""
+    desk, fields = tab.desk(verb), fields_of(verb)
+    controls = {
+        name: Control(field, entered := desk.entered.get(field, ""), _choices(field, entered, desk, verb))
+        for name, field in fields.items()
+        if name != "other_headings" or desk.uploads.having("metadata")[1:]
+    }
+    folds: dict[str, list[Control]] = defaultdict(list, {title: [] for title in FOLDS.values()})
+    for name, control in controls.items():
+        if name not in IN_VIEW[verb]:
+            folds[control.field.fold].append(control)
+    run = desk.run if desk.run and desk.run.request["verb"] == verb else None
+    cohort = desk.seen.get("cohort")
+    return _render(
+        "form.html",
+        tab,
+        verb,
+        root,
+        in_view=[controls[name] for name in IN_VIEW[verb] if name in controls],
+        folds={title: fold for title, fold in folds.items() if fold},
+        problems=_problems(desk, verb),
+        progress=desk.run.said.get("progress") if desk.run else None,
+        stopped=bool(run and run.task.cancelled()),
+        column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],
+    )
+
+
+def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str:
+    """A verb's last result. `query` says how a table of calls is sorted, and which part of it is shown."""
+    desk = tab.desk(verb)
+    finished = desk.finished[verb]
+    return _render(
+        f"{'report' if verb in ('train', 'validate') else verb}-result.html",
+        tab,
+        verb,
+        root,
+        result=finished.shown,
+        command=without_folder(finished.shown["command"]),
+        files=sorted(path.name for path in finished.folder.glob("[!.]*") if path.is_file()),
+        is_stale=finished.inputs != desk.inputs(verb),
+        table=_table(finished.shown["calls"], query) if verb == "predict" else None,
+    )
+
+
+def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
+    desk = tab.desk(verb)
+    reword = partial(reworded, fields=fields_of(verb), columns=desk.seen.get("columns", ()))
+    page = environment("phenotax.apps.web").get_template(template)
+    words = {"screens": SCREENS, "roles": ROLES, "reword": reword}
+    numbers = {"in_bytes": in_bytes, "percent": percent, "amount": amount}
+    return page.render(tab=tab, desk=desk, verb=verb, root=root, **words, **numbers, **parts)
+
+
+def _problems(desk: Desk, verb: str) -> dict[str, str]:
+    """Each error by the place where it is shown: a field's name, a file's path, or the list of files."""
+    fields, problems = fields_of(verb), {}
+    for name, field in fields.items():
+        try:
+            field.value(desk.entered.get(field, ""))
+        except InputError as error:
+            problems[name] = str(error)
+    failed = desk.run.said.get("error") if desk.run and desk.run.request["verb"] == verb else None
+    found = None if desk.is_looking or problems else desk.seen.get("error")
+    filled = [name for name, field in fields.items() if desk.entered.get(field)]
+    files = [upload.name for upload in desk.uploads.listed.values() if upload.role != "unused"]
+    for message in filter(None, (desk.refusal, failed, found)):
+        problems.setdefault(place_of(message, fields, filled, files), message)
+    return problems
+
+
+def _choices(field: Field, entered: Entered, desk: Desk, verb: str) -> list[tuple[str, str]] | None:
+    """What a field offers: an option's own choices, or the columns or classes that were found."""
+    option, columns = field.option, desk.seen.get("columns", {})
+    if field.name == "label":
+        useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
+        choices = {"": "None" if verb == "adapt" else "Choose a column"}
+        choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
+    elif field.name in ("subject", "study"):
+        choices = {"": "Find it for me", "none": "None"} | {name: name for name in columns}
+    elif field.name in ("covariate", "other_headings"):
+        choices = {name: name for name in columns}
+    elif field.name in ("positive", "classes"):
+        written = columns.get(desk.entered.get(fields_of(verb)["label"]), {}).get("values", ())
+        classes = [*desk.seen.get("cohort", {}).get("classes", ()), *written]
+        choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}
+    elif option.choices:
+        choices = {"": option.default or "Default"} | {c: c for c in option.choices if c != option.default}
+    elif option.kind is bool and option.default is None:
+        choices = {"": "Default", "yes": "Yes", "no": "No"}
+    else:
+        return None
+    # What was chosen stays in view, even if the files no longer have it.
+    chosen = entered if isinstance(entered, list) else [entered]
+    return list((choices | {name: name for name in chosen if name and name not in choices}).items())
+
+
+def _usefulness(column: dict[str, Any]) -> int:
+    """Columns of a few classes come first in the list of labels, then numbers, and then the rest."""
+    if 1 < column["distinct"] <= len(column["values"]) < sum(column["values"].values()):
+        return 0
+    return 1 if "min" in column and column["distinct"] > 1 else 2
+
+
+def _summary(column: dict[str, Any]) -> str:
+    if "min" in column and column["distinct"] > MOST_CLASSES_NAMED:
+        return f"numbers from {amount(column['min'])} to {amount(column['max'])}"
+    named = [f"{shorten(name, 24)} ({size:,})" for name, size in column["values"].items()][
+        :MOST_CLASSES_NAMED
+    ]
+    more = column["distinct"] - len(named)
+    return (", ".join(named) or "empty") + (f" and {more:,} more" if more else "")
+
+
+def _table(calls: list[dict[str, Any]], query: Mapping[str, str]) -> dict[str, Any]:
+    """One page of the calls, in the order that was asked for. Samples with no value come last either way."""
+    columns = [name for name in calls[0] if name != "page"]
+    by, down = whole_number(query.get("sort")), "down" in query
+    if by is not None and by < len(columns):
+        name = columns[by]
+        known = sorted(
+            (row for row in calls if row[name] is not None), key=lambda row: row[name], reverse=down
+        )
+        calls = known + [row for row in calls if row[name] is None]
+    start = min(whole_number(query.get("from")) or 0, len(calls) - 1)
+    rows = calls[start : start + ROWS_IN_A_PAGE]
+    return {
+        "columns": columns,
+        "rows": rows,
+        "sort": by,
+        "down": down,
+        "start": start,
+        "step": ROWS_IN_A_PAGE,
+    }
+
+
+def whole_number(text: str | None) -> int | None:
+    """A number from an address, if it is one."""
+    return int(text) if text and text.isdecimal() and len(text) < 20 else None
+
+
+def in_bytes(size: int) -> str:
+    """A size as people write it."""
+    for unit, name in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if size >= unit:
+            return f"{round(size / unit, 1 if size < 10 * unit else 0):,g} {name}"
+    return counted(size, "byte")

@@ -1,0 +1,134 @@
+"""A child process of the server. It takes each request as a line of JSON, and says what it finds in more lines."""
+
+import json
+import os
+import shutil
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import pandas as pd
+
+from phenotax.api.adapt import adapt_and_note
+from phenotax.api.demo import NEW_SAMPLES, demo_cohort
+from phenotax.api.model import load
+from phenotax.api.predict import predict
+from phenotax.api.simulate import COHORT_FILES
+from phenotax.api.train import train
+from phenotax.api.validate import validate
+from phenotax.apps.web import looking, sorting
+from phenotax.apps.web.fields import OUTPUTS, command
+from phenotax.errors import InputError
+from phenotax.io.write import write_table, write_tsv
+from phenotax.options import AdaptOptions, check_options
+from phenotax.report.samples import page_names
+from phenotax.report.text.model import flag_meaning, model_card
+
+Say = Callable[..., None]
+
+
+def run(verb: str, arguments: dict[str, Any], results: Path, say: Say) -> None:
+    """Call a verb, with its outputs in the folder `results`, and pack those."""
+    if verb == "predict" and not load(arguments["model"]).fitted.adjustment:
+        arguments.pop("metadata", None)  # The sheet is there for validating or adapting.
+    outputs = {name: results / path for name, path in OUTPUTS[verb].items()}
+    shown = VERBS[verb](arguments | outputs, say)
+    packed = shutil.make_archive(str(results), "zip", results)
+    shutil.move(packed, results / f"phenotax-{verb}.zip")
+    say(result=shown | {"command": command(verb, arguments)})
+
+
+def _train(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    train(**arguments, progress=lambda done, total: say(progress=[done, total]))
+    return {}
+
+
+def _validate(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    validate(**arguments)
+    return {}
+
+
+def _predict(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    calls = predict(**arguments)
+    listed = calls.loc[:, :"flag"].assign(flag=calls["flag"].map(flag_meaning), page=page_names(len(calls)))
+    return {
+        "calls": listed.astype(object).where(pd.notna(listed), None).to_dict("records"),
+        "notes": calls.attrs["notes"],
+        "findings": [finding["message"] for finding in calls.attrs["findings"]],
+        "model": model_card(load(arguments["model"]).fitted),
+    }
+
+
+def _adapt(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    given = [arguments.pop(name, None) for name in ("model", "table", "metadata", "label", "out")]
+    model, table, metadata, label, out = given
+    adapted, notes = adapt_and_note(
+        model, table, metadata, label, out, check_options(arguments, AdaptOptions)
+    )
+    findings = [finding.message for finding in adapted.fitted.findings]
+    return {"adapted": adapted.about["adapted"], "notes": notes, "findings": findings}
+
+
+VERBS = {"train": _train, "predict": _predict, "validate": _validate, "adapt": _adapt}
+
+
+def _write_demo(folder: Path) -> list[str]:
+    """Write the table, the metadata and the new samples of `phenotax demo`, and give their names."""
+    table, metadata, new_samples, _ = demo_cohort(seed=0)
+    write_table(table, folder / COHORT_FILES[0])
+    write_tsv(metadata, folder / COHORT_FILES[1])
+    write_table(new_samples, folder / NEW_SAMPLES)
+    return [*COHORT_FILES, NEW_SAMPLES]
+
+
+def _answer(request: dict[str, Any], say: Say) -> None:
+    os.chdir(request["folder"])
+    match request:
+        case {"sort": paths}:
+            say(uploads=[upload for path in paths for upload in sorting.uploads_in(Path(path))])
+        case {"demo": folder}:
+            say(files=_write_demo(Path(folder)))
+        case {"look": arguments}:
+            looking.look(arguments, request["verb"], say)
+        case _:
+            run(request["verb"], request["arguments"], Path(request["results"]), say)
+
+
+def _listen(requests: SimpleQueue[str]) -> None:
+    """Pass on the server's requests. Its end of the pipe closes even if it is killed, and all work then ends."""
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
+def main() -> None:
+    server, sys.stdout = sys.stdout, sys.stderr  # What a library prints is not for the server.
+
+    def say(**said: Any) -> None:
+        print(json.dumps(said), file=server, flush=True)
+
+    requests = SimpleQueue[str]()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    while True:
+        try:
+            _answer(json.loads(requests.get()), say)
+        except InputError as error:
+            say(error=str(error))
+        except MemoryError:
+            say(error="Out of memory. Try fewer --jobs, or a higher --rank.")
+        except OSError as error:
+            say(error=f"{error.strerror or error}.")
+        except Exception:
+            traceback.print_exc()
+            say(
+                error="This is a fault in phenotax. The window that started it has the details, for a bug report."
+            )
+        print(file=server, flush=True)
+
+
+if __name__ == "__main__":
+    main()
