@@ -12,6 +12,8 @@ from phenotax.model.file.storage import is_model_file
 
 # More files than this that look like sheets, in one folder, are single samples' profiles.
 MOST_SHEETS = 30
+# So few tables in a folder may be of different kinds, and each gets a role of its own.
+MOST_TABLES = 4
 
 
 def uploads_in(path: Path) -> list[tuple[str, str]]:
@@ -19,20 +21,23 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
     if path.is_file():
         return [(path.as_posix(), _role(path))]
     roles = {file: _role(file) for file in sorted(path.rglob("*")) if file.is_file()}
-    if sum(role == "metadata" for role in roles.values()) > MOST_SHEETS:
-        return [(path.as_posix(), "table")]
     strays = unwanted_files(list(roles))
-    roles |= {
-        f: "unused" for f, role in roles.items() if role == "splits" or (role == "table" and f in strays)
-    }
-    tables, sheets = ([file for file in roles if roles[file] == role] for role in ("table", "metadata"))
-    if sheets[1:] and path not in (table.parent for table in tables):  # Each study has a folder.
-        return [upload for child in sorted(path.iterdir()) for upload in uploads_in(child)]
-    if len(tables) > max(len(sheets), 1):
-        roles = {path: "table"} | {
-            file: role for file, role in roles.items() if role not in ("table", "unused")
-        }
-    return [(file.as_posix(), role) for file, role in roles.items()]
+    tables = [file for file in roles if roles[file] == "table" and file not in strays]
+    sheets = [file for file in roles if roles[file] == "metadata"]
+    if len(sheets) > MOST_SHEETS:
+        return [(path.as_posix(), "table")]
+    if len({sheet.parent for sheet in sheets}) > 1 and path not in (table.parent for table in tables):
+        # Each study has a folder.
+        return [upload for child in sorted(path.iterdir()) if child not in strays for upload in uploads_in(child)]
+    # Splits that only lie in the folder were not asked for.
+    roles |= {file: "unused" for file in roles if roles[file] == "splits"}
+    if len(sheets) != len(tables):  # Otherwise each is a study's.
+        by_size = sorted(sheets, key=lambda sheet: read_metadata(sheet).cells.size)
+        roles |= dict.fromkeys(by_size[:-1], "unused")
+    others = [(file.as_posix(), role) for file, role in roles.items() if role != "table"]
+    if len(tables) > max(len(sheets), MOST_TABLES) or not (tables or others):
+        return [(path.as_posix(), "table"), *others]
+    return [(table.as_posix(), "table") for table in tables] + others
 
 
 def _role(file: Path) -> str:
@@ -42,6 +47,6 @@ def _role(file: Path) -> str:
     with suppress(InputError):
         if (kind := kind_of(file)) != "metadata":
             return kind
-        cells = read_metadata(file).cells.iloc[:, 1:]
-        return "splits" if cells.size and cells.isin([*ROLES, ""]).all(axis=None) else kind
+        if (cells := read_metadata(file).cells.iloc[:, 1:]).size:
+            return "splits" if cells.isin([*ROLES, ""]).all(axis=None) else kind
     return "table"
