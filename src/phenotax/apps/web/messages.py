@@ -16,7 +16,7 @@ _NAMED = re.compile(
     | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
     | (?P<keyword>\ \([a-z_]+=[\w.]+\))              # A flag as Python spells it
     | (?P<passing>\b[Pp]ass\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
-      (?:\ (?:COLUMN|FILE|NAME|N)\b(?!=)|\ (?P<value>[\w-]+|'[^']*')(?![\w=]))?
+      (?:\ (?:COLUMN|FILE|NAME=FILE|NAME|N)\b(?!=) | \ (?P<value>\w[\w-]*(?:=[\w-]*)?|'[^']*'))?
     """,
     re.VERBOSE,
 )
@@ -50,10 +50,10 @@ def _replacement(
         return
     if found["passing"]:
         yield Part("Set " if found["passing"].istitle() else "set ")
-    title = fields[name].title if name in fields else ROLES[name]
+    title = fields[name].title if name in fields else f"a file marked “{ROLES[name]}”"
     choices = ("none", *columns, *(fields[name].option.choices if name in fields else ()))
     # The next word may be the flag's value, or only the rest of the sentence.
-    is_value = value in choices or value.startswith("'") or value.isdecimal()
+    is_value = value in choices or value.startswith("'") or value.isdecimal() or "=" in value
     yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST)
     if value and not is_value:
         yield Part(f" {value}")

@@ -37,7 +37,8 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         if name != "other_headings" or desk.uploads.having("metadata")[1:]
     }
     folds: dict[str, list[Control]] = defaultdict(list, {title: [] for title in FOLDS.values()})
-    for name, control in controls.items():
+    # Fields of several values take a whole row, and would leave gaps among the others.
+    for name, control in sorted(controls.items(), key=lambda item: item[1].field.option.many):
         if name not in IN_VIEW[verb]:
             folds[control.field.fold].append(control)
     run = desk.run if desk.run and desk.run.request["verb"] == verb else None
@@ -89,7 +90,7 @@ def _problems(desk: Desk, verb: str) -> dict[str, str]:
         try:
             field.value(desk.entered.get(field, ""))
         except InputError as error:
-            problems[name] = str(error)
+            problems[name] = str(error).removesuffix(field.option.help)  # That is under the field already.
     failed = desk.run.said.get("error") if desk.run and desk.run.request["verb"] == verb else None
     found = None if desk.is_looking or problems else desk.seen.get("error")
     filled = [name for name, field in fields.items() if desk.entered.get(field)]
@@ -102,16 +103,18 @@ def _problems(desk: Desk, verb: str) -> dict[str, str]:
 def _choices(field: Field, entered: Entered, desk: Desk, verb: str) -> list[tuple[str, str]] | None:
     """What a field offers: an option's own choices, or the columns or classes that were found."""
     option, columns = field.option, desk.seen.get("columns", {})
+    label = desk.entered.get(fields_of(verb).get("label", field))
+    others = {name: name for name in columns if name != label}
     if field.name == "label":
         useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
         choices = {"": "None" if verb == "adapt" else "Choose a column"}
         choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
     elif field.name in ("subject", "study"):
-        choices = {"": "Find it for me", "none": "None"} | {name: name for name in columns}
+        choices = {"": "Find it for me", "none": "None"} | others
     elif field.name in ("covariate", "other_headings"):
-        choices = {name: name for name in columns}
+        choices = others
     elif field.name in ("positive", "classes"):
-        written = columns.get(desk.entered.get(fields_of(verb)["label"]), {}).get("values", ())
+        written = columns.get(label, {}).get("values", ())
         classes = [*desk.seen.get("cohort", {}).get("classes", ()), *written]
         choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}
     elif option.choices:
