@@ -1,8 +1,15 @@
+import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
+
+import phenotax
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,3 +44,43 @@ def test_links_lead_somewhere(page):
         if heading:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+OBJECTS_IN_R = """
+suppressMessages(library(phyloseq))
+options(browser = function(file) stopifnot(file.exists(file)))
+counts <- as.matrix(read.delim("counts.tsv", row.names = 1, check.names = FALSE))
+taxa <- do.call(rbind, strsplit(gsub("[a-z]__", "", rownames(counts)), "|", fixed = TRUE))
+rownames(counts) <- paste0("ASV", seq_len(nrow(counts)))
+dimnames(taxa) <- list(rownames(counts), c("Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species"))
+sheet <- read.delim("sheet.tsv", row.names = 1)
+people <- data.frame(diagnosis = factor(sheet$label), row.names = rownames(sheet))
+physeq <- phyloseq(otu_table(counts, taxa_are_rows = TRUE), tax_table(taxa), sample_data(people))
+new_physeq <- prune_samples(sample_names(physeq)[1:10], physeq)
+"""
+
+
+def test_the_r_page_runs_in_r(files, planted, tmp_path):
+    needs = ["Rscript", "-e", "find.package(c('phyloseq', 'reticulate'))"]
+    if not shutil.which("Rscript") or subprocess.run(needs, capture_output=True).returncode:
+        pytest.skip("R with phyloseq and reticulate is not installed")
+    blocks = re.findall(
+        r"^```r\n(.*?)^```", (ROOT / "docs" / "r.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+    script = [OBJECTS_IN_R, *blocks, 'stopifnot(is.data.frame(calls)); write.csv(calls, "in-r.csv")']
+    (tmp_path / "page.R").write_text("\n".join(script))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"RETICULATE_PYTHON": sys.executable, "PATH": path}
+    done = subprocess.run(
+        ["Rscript", "page.R"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "Scored 10 of 10" in done.stderr, done.stderr
+
+    frame, metadata = planted
+    expected = phenotax.train(frame, metadata, "label", rank="genus", report=False).model.predict(frame[:10])
+    calls = pd.read_csv(tmp_path / "in-r.csv")
+    assert calls["sample_id"].tolist() == frame.index[:10].tolist()
+    assert calls["p_case"].tolist() == pytest.approx(expected["p_case"].tolist(), abs=0.02)
+    assert set(pd.read_csv(tmp_path / "from-matrix" / "predictions.tsv", sep="\t")["sample_id"]) == set(
+        frame.index
+    )

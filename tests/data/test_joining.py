@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.data.sheet import align, encode, numbers
 from phenotax.data.target import class_names
@@ -237,3 +238,12 @@ def test_a_heading_tells_small_amounts_from_codes(heading, classes):
 def test_more_words_for_missing_and_for_controls():
     cohort = cohort_of(["NC", "CRC", "not known", "Unspecified", "--", "-999"])
     assert (class_names(cohort.target), len(cohort.y)) == (("NC", "CRC"), 2)
+
+
+def test_a_bare_matrix_is_not_paired_with_ids_that_happen_to_be_numbers(planted):
+    frame, metadata = planted
+    from_one = metadata.assign(sample_id=range(1, len(frame) + 1))
+    with pytest.raises(InputError, match=r"no sample names.*saveRDS"):
+        phenotax.train(frame.to_numpy(), from_one, "label")
+    by_position = phenotax.train(frame.to_numpy(), metadata["label"][5:], "label", report=False, repeats=1)
+    assert by_position.metrics["samples"] == len(frame) - 5

@@ -102,6 +102,7 @@ def described(
 ) -> Described:
     """What a sheet and the table itself say of the samples, after any --relabel and then any --where."""
     samples = sorted(table.samples)
+    _refuse_unnamed(table, sheet)
     sheets = [upright(sheet, samples), *([table.sheet] if table.sheet and table.sheet is not sheet else [])]
     holder = next((k for k, each in enumerate(sheets) if has_column(each, label)), 0)
     changes: tuple[str, ...] = ()
@@ -123,6 +124,18 @@ def described(
         frame, unmet = choose(frame, conditions, sheet.source)
     notes += changes + tuple(step.note for step in unmet)
     return Described(frame, sheets[holder], notes, unlisted + unmet)
+
+
+def _refuse_unnamed(table: Table, sheet: Sheet) -> None:
+    """A bare matrix's samples are numbered from 0, and must not be paired with ages or with IDs that start at 1."""
+    if table.format != "matrix" or table.samples != tuple(map(str, range(len(table.samples)))):
+        return
+    if not any(cells.is_unique and cells.isin(table.samples).all() for _, cells in sheet.cells.items()):
+        raise InputError(
+            f"The matrix has no sample names to find in {sheet.source}. Give a DataFrame, or name them with"
+            " read_table(matrix, samples=...). From R, which drops a matrix's names on the way, save it with saveRDS"
+            " and give that file."
+        )
 
 
 def _arranged(values: Matrix, rows: np.ndarray, columns: np.ndarray) -> Matrix:

@@ -67,7 +67,7 @@ def _matrix(source: Any) -> Matrix:
     except (TypeError, ValueError) as error:
         raise InputError(
             f"This {type(source).__name__} can't be read as a table ({error}). Give a path, a DataFrame or a "
-            "matrix of numbers with samples in rows."
+            "matrix of numbers with samples in rows. From R, save the object with saveRDS and give that file."
         ) from error
     if not isinstance(values, np.ndarray):
         values.sum_duplicates()

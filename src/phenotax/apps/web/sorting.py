@@ -28,7 +28,9 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
         return [(path.as_posix(), "table")]
     if len({sheet.parent for sheet in sheets}) > 1 and path not in (table.parent for table in tables):
         # Each study has a folder.
-        return [upload for child in sorted(path.iterdir()) if child not in strays for upload in uploads_in(child)]
+        return [
+            upload for child in sorted(path.iterdir()) if child not in strays for upload in uploads_in(child)
+        ]
     # Splits that only lie in the folder were not asked for.
     roles |= {file: "unused" for file in roles if roles[file] == "splits"}
     if len(sheets) != len(tables):  # Otherwise each is a study's.
