@@ -5,7 +5,7 @@ import pandas as pd
 from examples import target_of
 
 import phenotax
-from phenotax.data.cohort import TAXA, Cohort
+from phenotax.data.cohort import Cohort
 from phenotax.data.table import Table
 from phenotax.design.likeness import Space
 from phenotax.design.roles import find_design
@@ -30,7 +30,7 @@ def cohort_of(values, y, samples=None, **columns):
     text = {name: [None if v is None else str(v) for v in column] for name, column in columns.items()}
     features = tuple(f"taxon{j}" for j in range(values.shape[1]))
     table = Table(values, samples, features, ((),) * len(features), "counts")
-    return Cohort({TAXA: table}, pd.DataFrame(text, index=list(samples), dtype=object), target, y)
+    return Cohort(table, pd.DataFrame(text, index=list(samples), dtype=object), target, y)
 
 
 def independent(y, seed=0, **columns):

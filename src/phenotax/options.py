@@ -31,10 +31,13 @@ MODELS = {
 }
 # The model that --panel asks for.
 PANEL = "panel"
+# The settings that mean nothing for intensities or transformed values.
+FOR_SHARES = ("min_prevalence", "min_abundance", "normalise")
 Rank = Literal["domain", "kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
 TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
 ]
+Values = Literal["shares", "intensities", "transformed"]
 Rescale = Literal["none", "standard", "minmax"]
 Group = TypeVar("Group", bound=Mapping[str, Any])
 
@@ -116,6 +119,16 @@ class Reading(TypedDict, total=False):
     set_aside: Annotated[Sequence[str] | None, Option("Rows or columns that are metadata, and no abundances.")]
     keep_feature: Annotated[Sequence[str] | None, Option("Rows or columns that are abundances, whatever they seem.")]
     same_ids: Annotated[bool, Option("An ID such as OTU1 is one organism in every file.", False)]
+    values: Annotated[
+        Mapping[str, str] | Sequence[str] | None,
+        Option("What a table holds: shares, intensities or transformed. NAME=KIND says it of an --also table."),
+    ]
+
+
+class Combining(TypedDict, total=False):
+    also: Annotated[
+        Any, Option("Another kind of data on the same samples: NAME=FILE.", kind=str, many=True)
+    ]
 
 
 class Choosing(TypedDict, total=False):
@@ -241,7 +254,7 @@ class Simulation(Seeding, total=False):
 
 
 # fmt: on
-class Evaluating(Reading, Labelling, Validation, Settings, Running): ...
+class Evaluating(Combining, Reading, Labelling, Validation, Settings, Running): ...
 
 
 class TrainOptions(Training, Evaluating): ...
@@ -250,13 +263,13 @@ class TrainOptions(Training, Evaluating): ...
 class CompareOptions(Comparing, Evaluating): ...
 
 
-class PredictOptions(Predicting, Reading): ...
+class PredictOptions(Predicting, Combining, Reading): ...
 
 
-class AdaptOptions(Adapting, Reading): ...
+class AdaptOptions(Adapting, Combining, Reading): ...
 
 
-class ValidateOptions(Validating, Reading): ...
+class ValidateOptions(Validating, Combining, Reading): ...
 
 
 class AugmentOptions(Augmenting, Reading, Labelling): ...

@@ -20,7 +20,6 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import phenotax
-from phenotax.data.cohort import TAXA
 from phenotax.design.roles import Design
 from phenotax.errors import Finding
 from phenotax.report import wording
@@ -251,7 +250,7 @@ def test_a_large_cohort_gives_a_small_page(runs, tmp_path):
 def test_a_sparse_table_gives_the_same_figures(runs):
     result, cohort = runs["5 classes"], runs["5 classes"].evaluation.cohort
     table = replace(cohort.table, values=sparse.csr_array(cohort.table.values))
-    other = changed(result, {"cohort": replace(cohort, tables={TAXA: table})})
+    other = changed(result, {"cohort": replace(cohort, table=table)})
     for name, points in (
         ("abundance", lambda ax: ax.collections[0].get_sizes()),
         ("profiles-qq", lambda ax: ax.lines[1].get_xydata()),

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
+from phenotax.api.tables import files_of, named_tables
 from phenotax.data.known_labels import known_labels
 from phenotax.data.table import ASSAY
 from phenotax.errors import InputError
@@ -12,7 +13,7 @@ from phenotax.files import StrPath, refuse_overwrite
 from phenotax.model.file.storage import is_model_file
 from phenotax.model.fitted import FittedModel
 from phenotax.model.genera import BY_GENUS
-from phenotax.options import AdaptOptions, Choosing, Reading, check_options, pick
+from phenotax.options import AdaptOptions, Choosing, check_options, pick
 from phenotax.run.adaptation import adapted
 
 
@@ -44,7 +45,9 @@ def adapt_and_note(
     options: AdaptOptions,
 ) -> tuple[Model, tuple[str, ...]]:
     """The new model, and what was assumed or left out on the way."""
-    refuse_overwrite(out, model, table, metadata, options["taxonomy"])
+    refuse_overwrite(
+        out, model, files_of(named_tables(table, options["also"])), metadata, options["taxonomy"]
+    )
     if out is not None:
         _check_output(Path(out))
     first = (model if isinstance(model, Model) else load(model)).fitted
@@ -53,7 +56,7 @@ def adapt_and_note(
             "--metadata, --relabel and --where are for known labels. Name their column with --label COLUMN."
         )
     _check_model(first, options)
-    profiles = read_for(first, table, pick(options, Reading), metadata, label)
+    profiles = read_for(first, table, options, metadata, label)
     if profiles.format == ASSAY:
         raise InputError(
             f"{profiles.source} holds only a panel's taxa, and adapting needs whole profiles. To see how the panel"
@@ -73,7 +76,7 @@ def adapt_and_note(
     new, notes = adapted(fitted, profiles, labels, options["prevalence"], covariates)
     if out is not None:
         Model(new).save(out, keep_support_vectors=options["keep_support_vectors"])
-    return Model(new), (*profiles.notes, *notes)
+    return Model(new), (*(note for one in profiles.each for note in one.notes), *notes)
 
 
 def _check_output(out: Path) -> None:

@@ -46,7 +46,7 @@ def as_assay(model: FittedModel, table: Table) -> Table:
             " classified ones. Call those 'other' if they are all the rest of each sample; or leave them out, of the"
             " table and of its totals."
         )
-    taxa, usual = table.select(measured), model.guard.usual
+    taxa, usual = table.select(measured), model.share_guard.usual
     values = dense(taxa.values).astype(np.float64) @ (found[measured, None] == panel)
     expected = ((values > 0) @ (usual.centre[panel] / usual.prevalence[panel].clip(1e-9))).sum()
     totals, how = _totals(table, found, values, expected) or _whole(table, values, expected)

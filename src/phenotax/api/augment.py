@@ -35,6 +35,8 @@ def augment(
         raise InputError(
             f"Augmentation needs classes, but {label!r} is numeric. If it has classes, say --task classification."
         )
+    if cohort.table.also or cohort.table.kind != "shares":
+        raise InputError("Augmentation draws reads, so it takes one table of counts or relative abundances.")
     enlarged, y = augment_table(cohort.table, cohort.y, options["augment"], options["seed"])
     sheet = pd.DataFrame({"sample_id": enlarged.samples, cohort.target.label: cohort.target.decode(y)})
     sheet[MARK] = np.where(np.arange(len(y)) < len(cohort.y), "no", "yes")

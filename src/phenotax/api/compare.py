@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Comparison
+from phenotax.api.tables import named_tables
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.options import CompareOptions, Settings, check_options, pick
@@ -28,6 +29,8 @@ def compare(
     folder = None if out is None else Comparison.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
     methods = methods_to_compare(options["model"], options["ablate"], pick(options, Settings), cohort.target)
-    origin = Origin.of("compare", table, metadata, label, options, CompareOptions)
+    origin = Origin.of(
+        "compare", named_tables(table, options["also"]), metadata, label, options, CompareOptions
+    )
     with locked(folder):
         return Comparison(evaluate(cohort, methods, options, origin, folder, progress)).finished(folder)

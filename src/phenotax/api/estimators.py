@@ -83,7 +83,8 @@ class _Estimator(_Settings):
         )
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
         values = sparse.csr_array(values) if sparse.issparse(values) else values
-        return read_table(values, samples=list(map(str, range(values.shape[0]))), features=list(names))
+        samples = list(map(str, range(values.shape[0])))
+        return read_table(values, samples=samples, features=list(names), values="shares")
 
     def _answers(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -1,17 +1,24 @@
 """From a verb's table, metadata and label to a cohort."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-from phenotax.data.cohort import Cohort, join
+import numpy as np
+
+from phenotax.api.tables import files_of, named_tables, stated_kinds
+from phenotax.data.beside import beside
+from phenotax.data.cohort import Cohort, in_order, join
 from phenotax.data.sheet import Sheet, has_column
-from phenotax.data.table import Table
-from phenotax.errors import InputError, some
+from phenotax.data.table import TAXA, Table
+from phenotax.data.target import class_names
+from phenotax.errors import InputError, counted, some
 from phenotax.io.audit.label import against_metadata
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
@@ -21,6 +28,9 @@ from phenotax.options import Labelling, Option, Reading, pick
 Read = TypeVar("Read", Table, Sheet)
 # More files than this for each sheet are single samples' profiles, which are read together, a study's folder at a time.
 MOST_BATCHES = 5
+FEWEST_WITH_TABLE = 2
+# The first table's name if another is called taxa.
+MAIN = "main"
 
 
 def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[str, Any]) -> Cohort:
@@ -32,15 +42,31 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     columns = (label, options.get("subject"), options.get("study"), *(options.get("covariate") or ()))
     aside = tuple(name for name in columns if name and name != "none")
 
+    (first, table), *rest = (sources := named_tables(table, options.get("also"))).items()
+    name = first or (MAIN if TAXA in sources else TAXA)
+    kinds = stated_kinds(options.get("values"), [name, *dict(rest)])
+    options = {**options, "values": kinds.get(name)}
     given = list(metadata) if isinstance(metadata, list | tuple) else [metadata]
+
+    def with_others(profiles: Table, ids: Collection[str], headings: Sequence[str], widen: bool) -> Table:
+        profiles = replace(profiles, name=name)
+        hint, roles = {*ids, *profiles.samples}, Roles(label, aside, headings=tuple(headings))
+        read = partial(read_table, sample_hint=hint, ignore=[*given, *files_of({"": table})], roles=roles)
+        others = [replace(read(source, values=kinds.get(own)), name=own) for own, source in rest]
+        return beside(profiles, others, widen) if others else profiles
+
     if len(given) > 1:
-        return against_metadata(_read_studies(table, given, Roles(label, aside), options))
+        cohort = _read_studies(table, given, Roles(label, aside), options)
+        profiles = with_others(cohort.table, (), cohort.metadata.columns, widen=False)
+        also = tuple(in_order(other, np.arange(len(cohort.y))) for other in profiles.also)
+        return _with_gaps_noted(against_metadata(replace(cohort, table=replace(profiles, also=also))))
     metadata = given[0] if given else None
 
     def read(sheet: Sheet | None) -> Table:
         hint = sheet.values() if sheet else ()
         roles = Roles(label, aside, headings=tuple(sheet.cells) if sheet else ())
-        return read_table(table, sample_hint=hint, ignore=[metadata], roles=roles, **pick(options, Reading))
+        ignore = [metadata, *files_of(dict(rest))]
+        return read_table(table, sample_hint=hint, ignore=ignore, roles=roles, **pick(options, Reading))
 
     if metadata is not None and not is_same(table, metadata):
         profiles = read(sheet := read_metadata(metadata))
@@ -48,7 +74,31 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
         sheet = own
     else:
         profiles = read(sheet := other_sheet(table, profiles, label))
-    return against_metadata(join(profiles, sheet, label, pick(options, Labelling)))
+    profiles = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
+    return _with_gaps_noted(against_metadata(join(profiles, sheet, label, pick(options, Labelling))))
+
+
+def _with_gaps_noted(cohort: Cohort) -> Cohort:
+    """Say which samples lack each table, and refuse a table that has too few of some class to learn from."""
+    notes, classes = [], class_names(cohort.target)
+    for table in cohort.table.each if cohort.table.also else ():
+        present = table.present()
+        sizes = np.bincount(cohort.y[present], minlength=len(classes)) if classes else [present.sum()]
+        if min(sizes) < FEWEST_WITH_TABLE:
+            among = f" of the class {classes[np.argmin(sizes)]!r}" if classes else " with a label"
+            raise InputError(
+                f"{table.source} has {counted(int(min(sizes)), 'sample')}{among}, so nothing can be learned from it."
+                " Leave the table out, or leave the class out with --classes."
+            )
+        if not present.all():
+            absent = [table.samples[i] for i in np.flatnonzero(~present)]
+            by_class = Counter(cohort.target.decode(cohort.y[~present])).most_common(5) if classes else ()
+            split = f" ({', '.join(f'{size:,} {name!r}' for name, size in by_class)})" if classes else ""
+            notes.append(
+                f"The table {table.name!r} lacks {counted(len(absent), 'sample')}{split}, which the other tables"
+                f" score: {some(absent)}."
+            )
+    return replace(cohort, notes=(*cohort.notes, *notes))
 
 
 def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Mapping[str, Any]) -> Cohort:
@@ -123,5 +173,6 @@ def other_sheet(source: Any, table: Table, label: str) -> Sheet:
 
 
 def _only_file(source: Any) -> Path | None:
+    source = next(iter(source.values()), None) if isinstance(source, Mapping) else source
     source = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
     return Path(source).resolve() if isinstance(source, str | os.PathLike) else None

@@ -21,6 +21,7 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         "classes": list(model.classes),
         "threshold": model.threshold,
         "features": len(model.features),
+        "tables": model.tables,
         "rank": model.fitted.rank,
         "genera_in_companion": len(model.fitted.companion.features) if model.fitted.companion else None,
         "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],

@@ -1,23 +1,27 @@
 """A model as users hold it: it reads their files, and saves itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from phenotax.api.assay import as_assay, assay_size
 from phenotax.api.inputs import sheet_for
+from phenotax.api.tables import named_tables, stated_kinds
+from phenotax.data.beside import beside
 from phenotax.data.summing import LacksRank
-from phenotax.data.table import ASSAY, Table
+from phenotax.data.table import ASSAY, Table, Unit
 from phenotax.data.target import class_names, threshold
-from phenotax.errors import InputError
+from phenotax.errors import InputError, some
 from phenotax.files import StrPath
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
 from phenotax.model.file.storage import read_model, write_model
 from phenotax.model.fitted import FittedModel
-from phenotax.options import Reading
+from phenotax.options import Reading, check_options, pick
 from phenotax.taxa.matching import reading_rank
 
 
@@ -38,8 +42,13 @@ class Model:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The features that it knows."""
-        return self.fitted.features
+        """The features that it knows, table by table."""
+        return tuple(feature for model in self.fitted.each for feature in model.features)
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The name of each table that it takes, with the kind of values that it expects."""
+        return {model.name: model.kind for model in self.fitted.each}
 
     @property
     def threshold(self) -> float | None:
@@ -52,16 +61,24 @@ class Model:
         return self.fitted.about
 
     def predict(
-        self, table: Any, metadata: Any = None, *, explain: bool = False, **options: Unpack[Reading]
+        self,
+        table: Any,
+        metadata: Any = None,
+        *,
+        explain: bool = False,
+        also: Any = None,
+        **options: Unpack[Reading],
     ) -> pd.DataFrame:
         """Score each sample of anything that `read_table` takes. `metadata` gives any covariates.
+
+        A model of several tables takes a mapping of their names to tables, or the later ones as `also`.
 
         Returns:
             `sample_id`, `predicted`, `p_<class>` for each class, `coverage` and `flag`, and with `explain` the
             `taxa_for` and `taxa_against` each call. A sample that matches too poorly has no prediction, and its
             flag says why. A table that matches poorly as a whole raises `InputError`.
         """
-        profiles = read_for(self.fitted, table, options, metadata)
+        profiles = read_for(self.fitted, table, {**check_options(options, Reading), "also": also}, metadata)
         return self.fitted.predict(profiles, sheet_for(profiles, table, metadata), explain)
 
     def save(self, path: StrPath, *, keep_support_vectors: bool = False) -> None:
@@ -80,9 +97,46 @@ def load(path: StrPath) -> Model:
 
 
 def read_for(
-    model: FittedModel, table: Any, options: Reading, metadata: Any = None, label: str | None = None
+    model: FittedModel, table: Any, options: Mapping[str, Any], metadata: Any = None, label: str | None = None
 ) -> Table:
-    """Read a table as the model's training table was read, whatever was asked of the table before."""
+    """Read each of a model's tables as it was read in training. One that is not given is empty."""
+    sources, parts = named_tables(table, options.get("also")), {part.name: part for part in model.each}
+    if "" in sources and model.name in sources:
+        raise InputError(f"The model's first table, {model.name!r}, was given twice. Leave out its --also.")
+    sources = {name or model.name: source for name, source in sources.items()}
+    if unknown := [name for name in sources if name not in parts]:
+        raise InputError(
+            f"The model has no table called {some(unknown)}. It takes {some(parts, len(parts))}."
+        )
+    for name, kind in stated_kinds(options.get("values"), parts).items():
+        if kind != parts[name].kind:
+            raise InputError(
+                f"The model learned from {parts[name].kind} as {name!r}, so it can't take --values {kind}."
+            )
+    reading = pick({**options, "values": None}, Reading)
+    if not model.also:
+        return _read_one(model, sources[model.name], reading, metadata, label)
+    tables = {
+        name: _read_one(
+            replace(parts[name], about=model.about), source, reading if k == 0 else {}, metadata, label
+        )
+        for k, (name, source) in enumerate(sources.items())
+    }
+    some_source = next(iter(tables.values())).source
+    for name, part in parts.items():
+        if name not in tables:
+            unit: Unit = "other" if part.kind == "shares" else part.kind
+            nothing = np.zeros((0, len(part.features)))
+            note = f"The model's table {name!r} was not given, so every sample is scored without it, and less well."
+            tables[name] = Table(
+                nothing, (), part.features, part.lineages, unit, source=some_source, notes=(note,)
+            )
+    first, *others = (replace(tables[name], name=name) for name in parts)
+    return beside(first, others)
+
+
+def _read_one(model: FittedModel, table: Any, options: Reading, metadata: Any, label: str | None) -> Table:
+    """Whatever was asked of a `Table` before has no effect."""
     if isinstance(table, Table) and table.format == ASSAY:
         return table
     if isinstance(table, Table) and table.host == "kept":
@@ -90,6 +144,7 @@ def read_for(
     own: Any = {
         "rank": reading_rank(model.features, model.lineages, model.rank),
         "keep_host": model.keep_host,
+        "values": model.kind,
     }
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     covariates = model.adjustment.encoding.columns if model.adjustment else ()
@@ -102,6 +157,8 @@ def read_for(
         assay_size=assay_size(model),
     )
     read = partial(read_table, table, feature_hint=model.features, ignore=[metadata], roles=roles)
+    if model.scaling:
+        return read(**own | {"rank": None} | given)
     try:
         profiles = as_assay(model, read(**own | given))
         if profiles.format != ASSAY and len(profiles.features) <= roles.assay_size:

@@ -10,12 +10,13 @@ import pandas as pd
 
 from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, load, read_for
+from phenotax.api.tables import files_of, named_tables
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
 from phenotax.model.fitted import FittedModel
-from phenotax.options import Choosing, PredictOptions, Reading, check_options, pick
+from phenotax.options import Choosing, PredictOptions, check_options, pick
 
 if TYPE_CHECKING:
     from phenotax.run.outside import Outside
@@ -42,7 +43,9 @@ def predict_and_check(
 ) -> tuple[pd.DataFrame, "Outside | None"]:
     """The predictions, and how they compare with any labels."""
     metadata, label = options["metadata"], options["label"]
-    refuse_overwrite(out, model, table, metadata, options["taxonomy"])
+    refuse_overwrite(
+        out, model, files_of(named_tables(table, options["also"])), metadata, options["taxonomy"]
+    )
     if out is not None:
         _check_output(Path(out))
     pages = None if options["pages"] is None else OutputFolder(options["pages"], "predict", ["index.html"])
@@ -58,7 +61,7 @@ def predict_and_check(
     if outside:
         frame = outside.calls
     else:
-        profiles = read_for(fitted, table, pick(options, Reading), metadata)
+        profiles = read_for(fitted, table, options, metadata)
         frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
     if out is not None:
         write_tsv(frame, out)
@@ -66,7 +69,7 @@ def predict_and_check(
         from phenotax.report.samples import write_pages
 
         # Scoring against labels keeps the profiles of only the labelled samples.
-        profiles = read_for(fitted, table, pick(options, Reading), metadata, label) if outside else profiles
+        profiles = read_for(fitted, table, options, metadata, label) if outside else profiles
         pages.replace(partial(write_pages, fitted, profiles, frame))
     return frame, outside
 
@@ -86,7 +89,7 @@ def against_labels(
     from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
     from phenotax.run.outside import score_outside
 
-    profiles = read_for(model, table, pick(options, Reading), metadata, label)
+    profiles = read_for(model, table, options, metadata, label)
     sheet = label_sheet(profiles, table, metadata, label)
     labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing))
     profiles, labels = labels.of_wanted(profiles)
@@ -94,7 +97,7 @@ def against_labels(
     try:
         calls = model.predict(profiles, covariates, bool(options.get("explain")))
     except InputError as refusal:
-        if not insist or not profiles.totals().any():
+        if not insist or not any(one.present().any() for one in profiles.each):
             raise
         calls = model.predict(profiles, covariates, guarded=False)
         if calls["predicted"][labels.known].isna().all():

@@ -11,7 +11,7 @@ from phenotax.errors import Finding, is_at_chance
 from phenotax.report.formula import formula
 from phenotax.run.comparison import relative_gain
 from phenotax.run.curves import Curve
-from phenotax.run.outcome import Evaluation
+from phenotax.run.outcome import Evaluation, Outcome
 from phenotax.scoring.bands import in_bands
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.scores import Performance, Score, Scores
@@ -41,6 +41,8 @@ def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
         scores = {name: _score(score) for name, score in covariates.by_source().items()}
         plain["covariates"] = {"columns": [*covariates.columns], "saved": covariates.saved, "scores": scores}
         plain["covariates"]["added"] = covariates.added and asdict(covariates.added)
+    if outcome.tables:
+        plain["tables"] = _tables(evaluation, outcome)
     if test := outcome.permutation:
         shuffled = list(test.scores)
         plain["permutation"] = {"permutations": len(shuffled), "p_value": test.p_value, "scores": shuffled}
@@ -62,7 +64,12 @@ def of_comparison(evaluation: Evaluation) -> dict[str, Any]:
     """Each method's scores, and its paired differences from the first."""
     outcomes, gain = evaluation.outcomes, relative_gain(evaluation.outcomes)
     return {
-        "models": [{"name": outcome.name} | _defined(outcome.performance.overall) for outcome in outcomes],
+        "models": [
+            {"name": outcome.name}
+            | _defined(outcome.performance.overall)
+            | ({"tables": _tables(evaluation, outcome)} if outcome.tables else {})
+            for outcome in outcomes
+        ],
         "reference": outcomes[0].name,
         "differences": [
             {"model": outcome.name} | asdict(gap) for outcome in outcomes for gap in outcome.differences
@@ -132,7 +139,7 @@ def model_card(evaluation: Evaluation) -> dict[str, Any]:
         # At chance the saved model's answers are pulled in, so the held-out ones don't compare with them.
         "held_out": None if is_at_chance(outcome.findings) else in_bands(outcome.held_out),
         "findings": [finding.code for finding in outcome.findings],
-        "set_aside": list(evaluation.cohort.table.aside),
+        "set_aside": [name for table in evaluation.cohort.table.each for name in table.aside],
         "kept_features": list(evaluation.cohort.table.kept),
     }
 
@@ -153,13 +160,28 @@ def _description(evaluation: Evaluation) -> dict[str, Any]:
         "left_out": [
             {"reason": step.reason, "samples": len(step.samples)} for step in evaluation.cohort.left_out
         ],
-        "features": len(table.features),
+        "features": sum(len(one.features) for one in table.each),
         "validation": evaluation.plan.description,
         "seed": evaluation.seed,
         "simulated": evaluation.simulated,
         "command": evaluation.command,
         "versions": dict(evaluation.versions),
     }
+
+
+def _tables(evaluation: Evaluation, outcome: Outcome) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": table.name,
+            "values": table.kind,
+            "samples": int(table.present().sum()),
+            "features": len(table.features),
+            **_score(own.score),
+            "added": own.gain and asdict(own.gain),
+            "weight": own.weight,
+        }
+        for table, own in zip(evaluation.cohort.table.each, outcome.tables, strict=True)
+    ]
 
 
 def _values(scores: Scores) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Result
+from phenotax.api.tables import named_tables
 from phenotax.data.cohort import Cohort
 from phenotax.errors import InputError, counted
 from phenotax.files import StrPath
@@ -52,7 +53,7 @@ def train(
     folder = None if out is None else Result.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
     method = _method(cohort, options)
-    origin = Origin.of("train", table, metadata, label, options, TrainOptions)
+    origin = Origin.of("train", named_tables(table, options["also"]), metadata, label, options, TrainOptions)
     with locked(folder):
         evaluation = evaluate(cohort, [method], options, origin, folder, progress)
         return Result(evaluation, options["keep_support_vectors"]).finished(folder)
@@ -61,6 +62,11 @@ def train(
 def _method(cohort: Cohort, options: TrainOptions) -> Method:
     if (size := options["panel"]) is None:
         return Method.of(options["model"], pick(options, Settings), cohort.target)
+    if cohort.table.also or cohort.table.kind != "shares":
+        raise InputError(
+            "A --panel is a formula of a few taxa's shares, so it takes one table of counts or relative abundances."
+            " For a short formula of other values, use --model lasso."
+        )
     if cohort.table.rank == ALL:
         raise InputError(
             "A --panel weighs shares of a sample, and --rank all counts each read once at every rank. Choose one rank."

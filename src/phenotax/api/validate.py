@@ -11,6 +11,7 @@ from phenotax.api import summary
 from phenotax.api.model import Model, load
 from phenotax.api.predict import against_labels
 from phenotax.api.results import Evaluated
+from phenotax.api.tables import named_tables
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
@@ -83,7 +84,9 @@ def validate(
         raise InputError("A validation takes one sheet. Validate each outside study by itself.")
     folder = None if out is None else Validated.folder(out).path
     fitted = (model if isinstance(model, Model) else load(model)).fitted
-    origin = Origin.of("validate", table, metadata, label, options, ValidateOptions, model)
+    origin = Origin.of(
+        "validate", named_tables(table, options["also"]), metadata, label, options, ValidateOptions, model
+    )
     with locked(folder):
         run = against_labels(fitted, table, metadata, str(label), options, insist=True)
         outcome = replace(run.outcome, findings=run.outcome.findings + tuple(_of_prediction(run, origin)))

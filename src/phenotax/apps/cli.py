@@ -93,6 +93,15 @@ def _options(flags: Any) -> Any:
     return vars(flags) if flags else {}
 
 
+def _with_stray(tables: list[Path] | None, flags: Any) -> list[Path] | None:
+    """The first table, which --also takes too in `--also NAME=FILE TABLE`, and must then give back."""
+    also = _options(flags).get("also") or ()
+    if tables or not (strays := [entry for entry in also[1:] if "=" not in entry]):
+        return tables
+    flags.also = tuple(entry for entry in also if entry not in strays)
+    return list(map(Path, strays))
+
+
 def _apart(tables: list[Path] | None, metadata: list[Path] | None) -> tuple[list[Path], list[Path] | None]:
     """The tables and the sheets. In `--metadata SHEET TABLE`, the flag takes both, and only their content tells."""
     tables, (first, *later) = tables or [], metadata or [Path()]
@@ -127,7 +136,7 @@ def train(
     """Cross-validate a model, then fit it on every sample."""
     with terminal.progress_bar() as progress:
         result = phenotax.train(
-            *_apart(table, metadata), label, out=out, progress=progress, **_options(flags)
+            *_apart(_with_stray(table, flags), metadata), label, out=out, progress=progress, **_options(flags)
         )
     terminal.show_result(result, out)
 
@@ -145,13 +154,15 @@ def compare(
     """Test several models on the same splits."""
     with terminal.progress_bar() as progress:
         result = phenotax.compare(
-            *_apart(table, metadata), label, out=out, progress=progress, **_options(flags)
+            *_apart(_with_stray(table, flags), metadata), label, out=out, progress=progress, **_options(flags)
         )
     terminal.show_comparison(result.evaluation, out)
 
 
 @app.command(sort_key=3)
-def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: PredictFlags = None) -> None:
+def predict(
+    model: Path, table: CohortTables = None, /, *, out: Path | None = None, flags: PredictFlags = None
+) -> None:
     """Score new samples with a saved model.
 
     Args:
@@ -161,7 +172,7 @@ def predict(model: Path, table: Tables, /, *, out: Path | None = None, flags: Pr
     from phenotax.api.predict import predict_and_check
 
     frame, outside = predict_and_check(
-        model, table, out, options.check_options(_options(flags), options.PredictOptions)
+        model, _with_stray(table, flags), out, options.check_options(_options(flags), options.PredictOptions)
     )
     if out is None:
         terminal.show_frame(frame)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from phenotax.api.results import Result
     from phenotax.api.validate import Validated
     from phenotax.data.table import Table
-    from phenotax.run.outcome import Evaluation
+    from phenotax.run.outcome import Evaluation, Outcome
     from phenotax.run.outside import Outside
 
 SHOWN = (
@@ -83,6 +83,7 @@ def show_result(result: "Result", out: Path) -> None:
         own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
         say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
     _show_studies(evaluation)
+    _show_tables(outcome)
     if covariates := outcome.covariates:
         say(f"{TITLES[target.headline]} with the covariates {some(covariates.columns)}:")
         added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
@@ -90,8 +91,9 @@ def show_result(result: "Result", out: Path) -> None:
     if test := outcome.permutation:
         say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
     if outcome.importance is not None and not is_at_chance(outcome.findings):
-        say("Leading taxa:")
-        _show_rows(outcome.importance[["name", "direction"]].head(5).to_numpy().tolist())
+        first = evaluation.cohort.table
+        say("Leading taxa:" if first.kind == "shares" and not first.also else "Leading features:")
+        _show_rows(outcome.importance.filter(["name", "table", "direction"]).head(5).to_numpy().tolist())
     _show_findings(outcome.findings)
     if result.model.fitted.holds_profiles and not result.keep_support_vectors:
         say(
@@ -119,6 +121,8 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
     )
     if gain := relative_gain(evaluation.outcomes):
         say(f"Relative gain of {gain.network} over {gain.baseline}: {gain.f1_macro:+.1%} F1-macro.")
+    for outcome in evaluation.outcomes:
+        _show_tables(outcome)
     _show_findings(first.findings)
     _show_folder(out, first.importance is not None)
 
@@ -162,6 +166,13 @@ def _show_outside(outside: "Outside") -> None:
         say(f"In its own cross-validation, the model's {TITLES[own.metric]} was {_ranged(own)}.")
     _show_studies(outside)
     _show_findings(outcome.findings)
+
+
+def _show_tables(outcome: "Outcome") -> None:
+    if outcome.tables:
+        say(f"{outcome.name}'s {TITLES[outcome.tables[0].score.metric]} with each table:")
+        rows = [[t.name, _ranged(t.score), _ranged(t.gain.score) if t.gain else ""] for t in outcome.tables]
+        _show_rows([["", "alone", "gain from the others"], *rows])
 
 
 def _show_studies(evaluation: "Evaluation") -> None:
@@ -223,12 +234,14 @@ def _inline(value: Any, nested: bool = False) -> str:
 
 
 def _show_input(evaluation: "Evaluation") -> None:
-    table = evaluation.cohort.table
     if evaluation.simulated:
         say("This cohort is simulated: its taxa and its phenotype are invented.", "bold")
-    kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
-    size = f"{counted(len(table.samples), 'sample')} and {counted(len(table.features), 'feature')}"
-    say(f"Read {size} from {table.source} ({kind}).")
+    for table in evaluation.cohort.table.each:
+        kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
+        size = (
+            f"{counted(int(table.present().sum()), 'sample')} and {counted(len(table.features), 'feature')}"
+        )
+        say(f"Read {size} from {table.source} ({kind}).")
     for note in evaluation.notes:
         say(note, "dim")
 

@@ -1,6 +1,6 @@
 """Profiles joined to their labels: what training and evaluation start from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,17 +16,16 @@ from phenotax.data.target import Target
 from phenotax.errors import Finding, InputError
 from phenotax.options import Choosing, Labelling
 
-TAXA = "taxa"
 # The column that says which of several files a sample came from.
 FILE = "source file"
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Labelled samples that have reads, with samples and features sorted by name.
+    """Labelled samples that have reads or values, with samples and features sorted by name.
 
     Attributes:
-        tables: Each kind of data on these samples, by name.
+        table: The profiles, with any other kinds of data on these samples.
         metadata: Every column but the ID, as text with None for missing; its index is the samples.
         y: Each sample's label, as `target` encodes it.
         notes: What joining assumed or left out, in sentences for the user.
@@ -35,7 +34,7 @@ class Cohort:
         study_column: With several sheets, the column of their studies, which are held out unasked.
     """
 
-    tables: Mapping[str, Table]
+    table: Table
     metadata: pd.DataFrame
     target: Target
     y: np.ndarray
@@ -44,15 +43,9 @@ class Cohort:
     left_out: tuple[LeftOut, ...] = ()
     study_column: str | None = None
 
-    @property
-    def table(self) -> Table:
-        """The profiles."""
-        return self.tables[TAXA]
-
     def take(self, rows: np.ndarray) -> "Cohort":
         """The samples at these positions."""
-        tables = {name: table.take(rows) for name, table in self.tables.items()}
-        return replace(self, tables=tables, metadata=self.metadata.iloc[rows], y=self.y[rows])
+        return replace(self, table=self.table.take(rows), metadata=self.metadata.iloc[rows], y=self.y[rows])
 
 
 class Described(NamedTuple):
@@ -71,7 +64,7 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     if 2 * len(taxa := set(frame.columns).intersection(table.features) - {label}) > len(table.features):
         frame = frame.drop(columns=list(taxa))  # The sheet is a copy of the table, with more columns.
     place = {sample: i for i, sample in enumerate(table.samples)}
-    empty = table.totals()[[place[sample] for sample in frame.index]] == 0
+    empty = ~np.any([one.present() for one in table.each], axis=0)[[place[sample] for sample in frame.index]]
     if empty.all():
         raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
     no_reads = left_out("with no reads", frame.index[empty])
@@ -84,17 +77,23 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     steps += left_out("of other classes", frame.index[~known & ~blank])
     frame = frame[known]
     frame.attrs[CATEGORICAL] = sheet.categorical
+    table = in_order(table, np.array([place[sample] for sample in frame.index]))
+    return Cohort(table, frame, target, y[known], notes + assumed, left_out=steps)
+
+
+def in_order(table: Table, rows: np.ndarray) -> Table:
+    """The samples at these positions, with the features sorted by name, so that no file's order sways a result."""
     order = sorted(range(len(table.features)), key=table.features.__getitem__)
-    table = replace(
+    return replace(
         table,
-        values=_arranged(table.values, np.array([place[sample] for sample in frame.index]), np.array(order)),
-        samples=tuple(frame.index),
-        files=tuple(table.files[place[sample]] for sample in frame.index) if table.files else (),
+        values=_arranged(table.values, rows, np.array(order)),
+        samples=tuple(table.samples[i] for i in rows),
+        files=tuple(table.files[i] for i in rows) if table.files else (),
         features=tuple(table.features[i] for i in order),
         lineages=tuple(table.lineages[i] for i in order),
         rank=rank_to_record(table),
+        also=tuple(in_order(other, rows) for other in table.also),
     )
-    return Cohort({TAXA: table}, frame, target, y[known], notes + assumed, left_out=steps)
 
 
 def described(

@@ -1,12 +1,10 @@
 """Choosing one rank, so that no read counts twice."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-from scipy import sparse
 
-from phenotax.data.table import Table, dense, membership
+from phenotax.data.table import Table, dense, membership, side_by_side
 from phenotax.errors import InputError, counted, some
 from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, written_depths
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
@@ -93,8 +91,7 @@ def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
 
 
 def _beside(table: Table, more: Table) -> Table:
-    stack = np.hstack if isinstance(table.values, np.ndarray) else partial(sparse.hstack, format="csr")
-    values, features = stack([table.values, more.values]), table.features + more.features
+    values, features = side_by_side([table.values, more.values]), table.features + more.features
     return replace(table, values=values, features=features, lineages=table.lineages + more.lineages)
 
 

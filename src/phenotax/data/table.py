@@ -1,6 +1,6 @@
 """The one table type that every reader gives and every model takes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from phenotax.data.scaling import Scaling
 from phenotax.data.sheet import Sheet
 from phenotax.errors import counted
+from phenotax.options import Values
 from phenotax.taxa.ranks import Lineage
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 # The format of a table of just a panel's taxa, once the rest of each sample has been added.
 ASSAY = "assay"
-Unit = Literal["counts", "percent", "fraction", "other"]
+Unit = Literal["counts", "percent", "fraction", "other", "intensities", "transformed"]
+TAXA = "taxa"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +26,8 @@ class Table:
     """Abundances of features in samples, with each read counted once.
 
     Attributes:
-        values: (samples, features), finite and not negative, in the source's unit.
+        values: (samples, features), in the source's unit. Shares of a whole are finite and not negative.
+            Other kinds of values are dense, with NaN for a missing cell.
         samples: Unique sample IDs.
         features: Unique feature names.
         lineages: One for each feature.
@@ -40,6 +44,8 @@ class Table:
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
         placed: By ID, the share of a sample's reads that is left, where some were set aside for having no taxon.
+        name: What it is called among other kinds of data.
+        also: Those other tables, each with a row for every one of these samples.
     """
 
     values: Matrix
@@ -59,6 +65,18 @@ class Table:
     aside: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     placed: Mapping[str, float] = field(default_factory=dict)
+    name: str = TAXA
+    also: tuple["Table", ...] = ()
+
+    @property
+    def kind(self) -> Values:
+        """Whether the values are shares of a whole, whatever their unit, or else what they are."""
+        return self.unit if self.unit in ("intensities", "transformed") else "shares"
+
+    @property
+    def each(self) -> tuple["Table", ...]:
+        """This table by itself, then any others."""
+        return (replace(self, also=()), *self.also) if self.also else (self,)
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
@@ -83,6 +101,10 @@ class Table:
         """Each sample's sum: its sequencing depth when the unit is counts."""
         return np.asarray(self.values.sum(axis=1, dtype=np.float64))
 
+    def present(self) -> np.ndarray:
+        """Which samples have reads, or any value."""
+        return self.totals() > 0 if self.kind == "shares" else ~np.isnan(dense(self.values)).all(axis=1)
+
     def placed_shares(self) -> np.ndarray:
         """Each sample's share of its reads, other than the host's, that the table still holds."""
         return np.array([self.placed.get(sample, 1.0) for sample in self.samples])
@@ -95,13 +117,18 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         """The samples at these positions."""
         files = tuple(self.files[i] for i in rows) if self.files else ()
-        return replace(
-            self, values=self.values[rows], samples=tuple(self.samples[i] for i in rows), files=files
-        )
+        samples, also = tuple(self.samples[i] for i in rows), tuple(other.take(rows) for other in self.also)
+        return replace(self, values=self.values[rows], samples=samples, files=files, also=also)
 
     def shares(self) -> Matrix:
         """Relative abundance as float32, sparse if the table is. A sample with no reads stays zero."""
         return close(self.values)
+
+    def profiles(self) -> Matrix:
+        """Shares or, for other values, levels. These are scaled on every sample, so they are for no model."""
+        if self.kind == "shares":
+            return self.shares()
+        return Scaling.learn(values := dense(self.values), self.kind == "intensities").levels(values)
 
 
 def close(values: Matrix) -> Matrix:
@@ -117,6 +144,13 @@ def close(values: Matrix) -> Matrix:
 def dense(values: Matrix) -> np.ndarray:
     """The values as an array. Select columns or rows of a large sparse matrix first."""
     return values if isinstance(values, np.ndarray) else values.toarray()
+
+
+def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    """Matrices of the same samples as one, which is sparse if any is."""
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        return np.hstack(blocks)
+    return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
 
 
 def membership(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -87,16 +87,22 @@ def columns_of(cohort: Cohort) -> list[Column]:
         Column.of(name, cohort.metadata[name])
         for name in sorted(set(cohort.metadata) - {cohort.target.label})
     ]
-    if cohort.table.unit == "counts" and np.ptp(depth := cohort.table.totals()) > 0.01 * depth.mean():
-        columns.append(Column(DEPTH, np.arange(len(depth)), (), depth))
+    if cohort.table.unit == "counts":
+        depth = np.where(
+            (totals := cohort.table.totals()) > 0, totals, np.nan
+        )  # A sample may have only other tables.
+        if np.nanmax(depth) - np.nanmin(depth) > 0.01 * np.nanmean(depth):
+            columns.append(Column(DEPTH, np.where(totals > 0, np.arange(len(depth)), -1), (), depth))
     return columns
 
 
 def with_source_files(cohort: Cohort) -> Cohort:
     """Give samples that came from several tables a column that says which."""
-    if len(set(cohort.table.files)) < 2 or FILE in cohort.metadata:
+    if len(set(cohort.table.files) - {""}) < 2 or FILE in cohort.metadata:
         return cohort
-    return replace(cohort, metadata=cohort.metadata.assign(**{FILE: cohort.table.files}))
+    return replace(
+        cohort, metadata=cohort.metadata.assign(**{FILE: [name or None for name in cohort.table.files]})
+    )
 
 
 def chance_of_purity(groups: np.ndarray, y: np.ndarray, subjects: np.ndarray) -> float:

@@ -40,7 +40,15 @@ class Space:
 
     @classmethod
     def of(cls, cohort: Cohort) -> "Space":
-        points = standard_points(cohort.table.shares(), WIDTH if len(cohort.y) > WIDTH else 8 * WIDTH)
+        profiles, width = cohort.table.profiles(), WIDTH if len(cohort.y) > WIDTH else 8 * WIDTH
+        if (present := cohort.table.present()).all():
+            points = standard_points(profiles, width)
+        else:  # Samples that lack the table must not look alike, so each gets a direction of its own.
+            known = standard_points(profiles[np.flatnonzero(present)], width)
+            points = unit_length(
+                np.random.default_rng(0).standard_normal((len(present), known.shape[1]), np.float32)
+            )
+            points[present] = known
         if len(points) > points.shape[1]:
             points = points @ np.linalg.eigh(points.T @ points)[1]
         else:

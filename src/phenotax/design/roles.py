@@ -214,7 +214,7 @@ def _from_evidence(cohort: Cohort, space: Space, columns: Sequence[Column]) -> D
     overrule = (
         "Pass --subject COLUMN to group by a column of your choice, or --subject none to group nothing."
     )
-    linked = link_profiles(cohort.table.shares(), cohort.target.class_codes(cohort.y))
+    linked = link_profiles(cohort.table.profiles(), cohort.target.class_codes(cohort.y))
     chosen, groups = subject_columns(cohort, space, columns)
     if chosen:
         reason = f"by column {chosen[-1].column.name!r}"

@@ -55,20 +55,29 @@ def pivot(
         )
     limits.check(source, "samples", len(samples))
     numbers = values()
-    if (bad := ~(numbers >= 0)).any():  # Summing could hide it.
-        row = int(bad.argmax())
-        checked(numbers[[row], None], [samples[rows[row]]], [features[columns[row]]], source=source)
     matrix = sparse.csr_array((numbers, (rows.astype(np.int32), columns.astype(np.int32))))
     matrix.eliminate_zeros()
+    is_small = len(samples) * len(features) <= DENSE_CELLS
+    matrix = matrix.toarray() if is_small else matrix
+    if (bad := ~(numbers >= 0)).any() and twice.any():  # Summing could hide it.
+        row = int(bad.argmax())
+        checked(numbers[[row], None], [samples[rows[row]]], [features[columns[row]]], source=source)
+    if bad.any() or request.values == "transformed":  # A pair with no row is then missing, and not zero.
+        limits.check(source, "values", len(samples) * len(features))
+        matrix = np.full(matrix.shape, np.nan)
+        matrix[rows, columns] = numbers
     of_sample, of_feature = (_constant(cells, codes) for codes in (rows, columns))
     ranked = [name for name in of_feature if name.lower() in RANK_NAMES]
     joined = [name for name in of_feature if LINEAGE_HEADER.fullmatch(name) and name != feature]
     lineages = from_ranks(ranked, [of_feature[name] for name in ranked]) if ranked else None
     lineages = [parse_lineage(text) for text in of_feature[joined[0]]] if joined else lineages
-    is_small = len(samples) * len(features) <= DENSE_CELLS
-    parts = matrix.toarray() if is_small else matrix, list(samples), list(features)
+    parts = matrix, list(samples), list(features)
     table = checked(
-        *parts, lineages if lineages and any(lineages) else None, source=source, format="table (long)"
+        *parts,
+        lineages if lineages and any(lineages) else None,
+        source=source,
+        format="table (long)",
+        any_values=True,
     )
     if twice.any():
         table = table.noting(f"Rows with the same {sample!r} and {feature!r} were summed.")

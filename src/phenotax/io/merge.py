@@ -1,11 +1,13 @@
 """One table from many files, where a taxon that a file doesn't list is zero."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from phenotax.data.sheet import Sheet
@@ -14,7 +16,8 @@ from phenotax.errors import InputError, some
 from phenotax.files import distinct_names
 from phenotax.io.reconciling import at_common_rank, one_feature_a_taxon
 from phenotax.io.request import sample_name
-from phenotax.io.stacking import stack
+from phenotax.io.stacking import Stack, stack
+from phenotax.options import Values
 from phenotax.taxa.ranks import ALL, RANKS
 
 DENSE_CELLS = 5_000_000
@@ -26,9 +29,9 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
     A table that lists every rank must have the rank ALL. With `same_ids`, OTUs' IDs are taken on trust.
     """
     stacked = stack(tables, source)
-    samples = _sample_names(stacked.parts)
+    samples, kind = _sample_names(stacked), _common_kind(stacked)
     notes: tuple[str, ...] = ()
-    if len(stacked.parts) > 1:
+    if len(stacked.parts) > 1 and kind == "shares":
         stacked, notes = at_common_rank(stacked, source, same_ids)
     parts = stacked.parts
     notes = (*dict.fromkeys(note for part in parts for note in part.notes), *notes)
@@ -53,6 +56,8 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
         files=_files(parts),
         aside=tuple(dict.fromkeys(name for part in parts for name in part.aside)),
     )
+    if kind != "shares":
+        return replace(merged, values=_with_gaps(stacked), unit=kind)
     merged = one_feature_a_taxon(stacked, merged)
     cells = len(samples) * len(merged.features)
     if not stacked.was_sparse and (cells <= DENSE_CELLS or stacked.values.nnz > cells / 3):
@@ -60,7 +65,28 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
     return merged
 
 
-def _sample_names(parts: list[Table]) -> tuple[str, ...]:
+def _common_kind(stacked: Stack) -> Values:
+    """A file of intensities shows its kind only by its gaps, so one such file speaks for the others."""
+    kinds = {part.kind: part.source for part in stacked.parts}
+    if "transformed" in kinds and len(kinds) > 1:
+        other = next(source for kind, source in kinds.items() if kind != "transformed")
+        raise InputError(
+            f"{kinds['transformed']} holds transformed values, and {other} seems not to, so they can't be merged. Give"
+            " the untransformed values of both, or if both had the same transform, add --values transformed."
+        )
+    return next((kind for kind in kinds if kind != "shares"), "shares")
+
+
+def _with_gaps(stacked: Stack) -> np.ndarray:
+    """The values, where a feature that a file doesn't list was not measured."""
+    values = np.full(stacked.values.shape, np.nan)
+    for start, end, columns in zip(stacked.starts, stacked.starts[1:], stacked.columns, strict=False):
+        values[start:end, columns] = dense(stacked.values[start:end][:, columns])
+    return values
+
+
+def _sample_names(stacked: Stack) -> tuple[str, ...]:
+    parts = stacked.parts
     names = [sample for part in parts for sample in part.samples]
     if len(names) == len(parts) > 1:
         # A name that every file shares is no sample's: the file's name is, or else its folder's.
@@ -68,12 +94,22 @@ def _sample_names(parts: list[Table]) -> tuple[str, ...]:
             if len(set(names)) == 1 and len(set(renamed := [rename(part.source) for part in parts])) > 1:
                 names = renamed
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        owners = [part.source for part in parts for _ in part.samples]
-        files = [owner for owner, name in zip(owners, names, strict=True) if name == repeated[0]]
-        raise InputError(
-            f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. Give each sample once."
-        )
+        owners = [k for k, part in enumerate(parts) for _ in part.samples]
+        holders = [k for k, name in zip(owners, names, strict=True) if name == repeated[0]]
+        files, remedy = [parts[k].source for k in holders], "Give each sample once."
+        if len(repeated) > 1 and 2 * len(repeated) > min(len(parts[k].samples) for k in holders):
+            remedy += f" {two_kinds(*files[:2])}"
+        raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. {remedy}")
     return tuple(names)
+
+
+def two_kinds(first: str, second: str) -> str:
+    """Advice for two tables of the same samples."""
+    also = f"{sample_name(second).replace('=', '-')}={second}"
+    return (
+        "If these are two kinds of data on the same samples, run: "
+        f"{shlex.join(['phenotax', 'train', first, '--also', also])}, with your other options."
+    )
 
 
 def _files(parts: list[Table]) -> tuple[str, ...]:

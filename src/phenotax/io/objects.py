@@ -40,7 +40,13 @@ def read(
         names, lineages = source.ids("observation"), lineages_of(source.metadata(axis="observation"))
         values = _matrix(source.matrix_data.T)
         return checked(
-            values, _texts(source.ids()), _texts(names), lineages, source="the biom.Table", format="BIOM"
+            values,
+            _texts(source.ids()),
+            _texts(names),
+            lineages,
+            source="the biom.Table",
+            format="BIOM",
+            any_values=True,
         )
     if hasattr(source, "obs_names"):
         return _annotated(source)
@@ -51,7 +57,7 @@ def read(
     numbered = [f"feature{j:0{len(str(values.shape[1]))}}" for j in range(values.shape[1])]
     samples = _texts(range(values.shape[0]) if samples is None else samples)
     features = numbered if features is None else _texts(features)
-    return checked(values, samples, features, source="the matrix", format="matrix")
+    return checked(values, samples, features, source="the matrix", format="matrix", any_values=True)
 
 
 def _texts(names: Any) -> list[str]:
@@ -114,7 +120,16 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         )
     _refuse_damaged(text, request)
     values, columns, lineages, notes = pooled(values, columns, lineages)
-    table = checked(values, rows, columns, lineages, source=source, format="DataFrame", notes=tuple(notes))
+    table = checked(
+        values,
+        rows,
+        columns,
+        lineages,
+        source=source,
+        format="DataFrame",
+        notes=tuple(notes),
+        any_values=True,
+    )
     return with_columns(table, text)
 
 
@@ -145,4 +160,6 @@ def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
 def _annotated(data: Any) -> Table:
     lineages = lineages_in(getattr(data, "var", pd.DataFrame()))
     names = _texts(data.obs_names), _texts(data.var_names)
-    return checked(_matrix(data.X), *names, lineages or None, source="the AnnData", format="AnnData")
+    return checked(
+        _matrix(data.X), *names, lineages or None, source="the AnnData", format="AnnData", any_values=True
+    )

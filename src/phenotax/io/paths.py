@@ -54,6 +54,11 @@ def read_paths(paths: Sequence[Path], request: Request, others: Sequence[Path] =
     return _merged(list(entries.values()), request, skipped, source)
 
 
+def is_general(table: Table) -> bool:
+    """Whether its format could hold any kind of values, as a profiler's own can't."""
+    return table.format.startswith((*_GENERAL, "DataFrame", "matrix"))
+
+
 def _read_given(file: Grid | Blob, request: Request) -> Table:
     """A file's table, or the merged table of an archive."""
     if not isinstance(file, Blob) or file.kind != "archive":

@@ -15,12 +15,13 @@ from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.strays import may_be_metadata
+from phenotax.io.audit.values import kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.io.orientation import is_known, samples_are_rows
 from phenotax.io.request import UNNAMED, Request, checked, sample_name
 from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
-from phenotax.io.text.values import read_columns, read_values
+from phenotax.io.text.values import read_columns, read_values, read_with_gaps
 from phenotax.taxa.names import parse_lineage, spell
 from phenotax.taxa.ranks import GENUS, LETTERS, RANK_NAMES, RANKS, Lineage
 
@@ -79,7 +80,14 @@ def read(grid: Grid, request: Request) -> Table:
     values, features, lineages, summed = pooled(values, features, lineages)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
     table = checked(
-        values, samples, features, lineages, source=grid.source, format=name, notes=(*notes, *summed)
+        values,
+        samples,
+        features,
+        lineages,
+        source=grid.source,
+        format=name,
+        notes=(*notes, *summed),
+        any_values=True,
     )
     return with_columns(replace(table, id_heading=corner) if by_rows else table, about)
 
@@ -161,7 +169,7 @@ def _text_rows(layout: Layout) -> Columns:
 def _without_metadata(
     layout: Layout, by_rows: bool, features: list[str], lineages: list[Lineage] | None, request: Request
 ) -> tuple[list[int], np.ndarray, Columns]:
-    """Read a table in which some cells are words, gaps or negative, which only metadata may be.
+    """Read a table in which some cells are words, gaps or negative. Among abundances, those are metadata.
 
     Returns:
         The positions of the features that remain, their values as laid out, and the columns of metadata.
@@ -177,5 +185,11 @@ def _without_metadata(
     if not kept:
         found, kept = {}, list(range(len(features)))
     body, numeric = (body, [numeric[k] for k in kept]) if by_rows else (body.only(kept), numeric)
-    values = read_values(body, layout.header, numeric, layout.names)
+    try:
+        values = read_values(body, layout.header, numeric, layout.names)
+    except InputError:
+        values = read_with_gaps(body, layout.header, numeric, layout.names)
+        names, taxa = [features[k] for k in kept], lineages and [lineages[k] for k in kept]
+        if (request.values or kind_of(values if by_rows else values.T, names, taxa)[0]) == "shares":
+            raise  # It names the line.
     return kept, values, [(features[k], cells) for k, cells in found.items()]

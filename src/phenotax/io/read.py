@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, get_args
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from phenotax.io.audit import audit
 from phenotax.io.audit.host import microbes
 from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.audit.strays import without_named
-from phenotax.io.paths import read_paths
+from phenotax.io.audit.values import as_kind
+from phenotax.io.paths import is_general, read_paths
 from phenotax.io.reconciling import by_genera_of
 from phenotax.io.request import Request, Roles
 from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
-from phenotax.options import Reading, check_options
+from phenotax.options import Option, Reading, Values, check_options
 from phenotax.taxa.ranks import ALL
 
 
@@ -55,24 +56,40 @@ def read_table(
     rank = "domain" if options["rank"] == "kingdom" else options["rank"]
     lineages = None if options["taxonomy"] is None else read_taxonomy(options["taxonomy"])
     roles = _with_choices(roles or Roles(), options, lineages or ())
+    stated = _stated(options["values"] or ())
     if isinstance(source, Table):
         table = _as_chosen(without_named(source, roles), options)
         table = with_taxonomy(table, lineages) if lineages else table
+        if stated and stated != table.kind:
+            table = as_kind(replace(table, unit="other"), stated)
+        if table.kind != "shares":
+            return _at_no_rank(table, rank)
         table = microbes(table, options["keep_host"] or table.host == "kept")
         return (
             at_rank(by_genera_of(table, rank, feature_hint), rank) if rank and rank != table.rank else table
         )
     expected = feature_hint if len(feature_hint) else lineages or ()
     request = Request(
-        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"]
+        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"], stated
     )
     given = source if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("No table was given.")
     if paths := _paths(given):
-        table = read_paths(paths, request, _paths([options["taxonomy"]]) + _paths(ignore))
+        table = read_paths(
+            paths, request, [path for other in (options["taxonomy"], *ignore) for path in _paths([other])]
+        )
     else:
         table = audit(objects.read(source, request, samples, features), request)
+    if (
+        table.kind == "shares"
+        and table.features
+        and (stated or (table.unit == "other" and is_general(table)))
+    ):
+        table = table if stated == "shares" else as_kind(table, stated)
+    if table.kind != "shares":
+        table = _as_chosen(table, options)
+        return _at_no_rank(with_taxonomy(table, lineages) if lineages else table, rank)
     if len(table.samples) == 1 or len(paths) > 1 or any(map(Path.is_dir, paths)):
         # What one file shows to be metadata is so in all, or it would tell the files apart.
         table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
@@ -88,6 +105,23 @@ def read_table(
         table = at_rank(by_genera_of(table, rank, feature_hint), rank)
     if not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
+    return table
+
+
+def _stated(kinds: Collection[str]) -> Values | None:
+    if len(kinds) > 1:
+        raise InputError(f"One table holds one kind of values, but --values has {some(kinds)}. Give one.")
+    return next((Option("", choices=get_args(Values)).checked("values", kind) for kind in kinds), None)
+
+
+def _at_no_rank(table: Table, rank: str | None) -> Table:
+    if rank:
+        raise InputError(
+            f"--rank adds up abundances, but the values of {table.source} are {table.kind}. Leave it out, or if they"
+            " are counts or relative abundances, add --values shares."
+        )
+    if not table.features or not table.present().any():
+        raise InputError(f"{table.source} holds no values.")
     return table
 
 

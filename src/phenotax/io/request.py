@@ -13,12 +13,14 @@ from phenotax.data.identifiers import without_suffixes
 from phenotax.data.table import Matrix, Table
 from phenotax.errors import InputError, some
 from phenotax.io import limits
+from phenotax.options import Values
 from phenotax.taxa.names import parse_lineage, spell
 from phenotax.taxa.ranks import Lineage
 
 UNNAMED = "(unnamed)"
 # Joins a lineage to a feature's ID, so that a table of one name column keeps both.
 ID_MARK = ";id__"
+LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Request:
     feature_hint: Collection[str] = ()
     roles: Roles = Roles()
     same_ids: bool = False
+    values: Values | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -84,11 +87,13 @@ def checked(
     lineages: Sequence[Lineage] | None = None,
     *,
     source: str,
+    any_values: bool = False,
     **details: Any,
 ) -> Table:
     """A table from (samples, features) values, refusing duplicate names and values that aren't abundances.
 
-    Lineages default to what the features' names say. `details` are the other fields of Table.
+    Lineages default to what the features' names say. `details` are the other fields of Table. A format
+    that may hold `any_values` leaves those to the audit.
     """
     limits.check(source, "samples", len(samples))
     limits.check(source, "features", len(features))
@@ -115,17 +120,26 @@ def checked(
             raise InputError(
                 f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them."
             )
+    table = Table(values, tuple(samples), tuple(features), tuple(lineages), source=source, **details)
+    if not any_values and (fault := first_fault(table)):
+        raise InputError(f"{fault} Give counts or relative abundances, with 0 for an absent taxon.")
+    return table
+
+
+def first_fault(table: Table, kind: Values = "shares") -> str:
+    """A sentence on the first cell that a table of this kind can't hold, if there is one."""
+    values, least = table.values, -LARGEST if kind == "transformed" else 0
     data = values if isinstance(values, np.ndarray) else values.data
-    if data.size and not (data.min() >= 0 and data.max() < 1e30):
-        first = np.argmax(~((data >= 0) & (data < 1e30)))
-        if isinstance(values, np.ndarray):
-            row, column = divmod(int(first), len(features))
-        else:
-            row, column = int(np.searchsorted(values.indptr, first, side="right")) - 1, values.indices[first]
-        value = values[row, column]
-        problem = "missing" if np.isnan(value) else f"negative ({value:g})" if value < 0 else f"{value:g}"
-        raise InputError(
-            f"{source}: the value of {some([features[column]])} in sample {samples[row]!r} is {problem}. "
-            "Give counts or relative abundances, not transformed values, with 0 for an absent taxon."
-        )
-    return Table(values, tuple(samples), tuple(features), tuple(lineages), source=source, **details)
+    if not data.size or (data.min() >= least and data.max() < LARGEST):
+        return ""
+    faulty = ~((data >= least) & (data < LARGEST)) & ((kind == "shares") | ~np.isnan(data))
+    if not faulty[np.unravel_index(first := int(faulty.argmax()), faulty.shape)]:
+        return ""
+    if isinstance(values, np.ndarray):
+        row, column = divmod(first, len(table.features))
+    else:
+        row, column = int(np.searchsorted(values.indptr, first, side="right")) - 1, values.indices[first]
+    value = values[row, column]
+    problem = "missing" if np.isnan(value) else f"negative ({value:g})" if value < 0 else f"{value:g}"
+    cell = f"{some([table.features[column]])} in sample {table.samples[row]!r}"
+    return f"{table.source}: the value of {cell} is {problem}."

@@ -81,7 +81,9 @@ def _from_assay(assay: Assay, source: str, request: Request) -> Table:
         values.eliminate_zeros()
     sheet: Sheet | None = own_sheet(samples, source)
     names = list(samples.index), list(features.index)
-    table = checked(values, *names, source=source, format=assay.format, notes=notes, sheet=sheet)
+    table = checked(
+        values, *names, source=source, format=assay.format, notes=notes, sheet=sheet, any_values=True
+    )
     return _with_ranks(table, features)
 
 

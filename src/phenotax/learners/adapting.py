@@ -115,7 +115,7 @@ def _local(answers: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) 
     scores = fits[:, -1].copy()
     scores[lab.labelled] = fits[lab.labelled, fold]
     member = inputs.member(path.coefficients[0][:, -width:], path.intercepts[0][-width:], 1)
-    member = replace(member, transform=member.transform.within(Transform.plain(shown, "relative")))
+    member = member.within(Transform.plain(shown, "relative"))
     return member, widen(scores, k)
 
 

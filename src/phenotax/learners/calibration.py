@@ -1,13 +1,12 @@
 """The slope and offsets that turn held-out scores into calibrated log-odds, or into unbiased numbers."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from phenotax.data.target import softmax
 from phenotax.learners.newton import fit_softmax
-from phenotax.model.mix import Mix, widen
+from phenotax.model.mix import widen
 
 # Holds the offsets near the classes' log shares, about as firmly as one more sample would.
 OFFSET_PENALTY = 0.3
@@ -21,16 +20,14 @@ class Calibration(NamedTuple):
     likelihood: np.ndarray
 
 
-def calibrate(mix: Mix, scores: np.ndarray, y: np.ndarray) -> Mix:
-    """Fold into a mix the slope and class offsets that best fit its (samples, classes) held-out scores."""
+def calibration_of(scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+    """The arguments of `Mix.rescaled` that best fit a mix's (samples, classes) held-out scores."""
     centre = scores.mean(axis=0)
     spread = float((scores - centre).std(axis=1).mean()) or 1.0
     fitted = fit_slopes(
         (scores - centre)[None] / spread, y, np.ones(len(y)), np.bincount(y) / len(y), least=0.01
     )
-    slope = float(fitted.slope[0] / spread)
-    members = tuple(replace(member, weight=member.weight * slope) for member in mix.members)
-    return Mix(members, (mix.offset - centre) * slope + fitted.offset[0])
+    return centre, float(fitted.slope[0] / spread), fitted.offset[0]
 
 
 def fit_slopes(

@@ -24,7 +24,7 @@ ROOTS = View("unit-root4", clades=True, damping=1)
 
 def by_genus(examples: Examples) -> Examples | None:
     """The examples summed to genus, if most of their features are finer and their lineages allow it."""
-    if examples.rank == ALL:  # Its reads count at every rank.
+    if examples.rank == ALL or examples.kind != "shares" or examples.sources:  # These have no sums by genus.
         return None
     features, lineages, homes = Genera.of(examples.lineages)
     if sum(len(lineage) > GENUS for lineage in lineages) < FEWEST_GENERA:

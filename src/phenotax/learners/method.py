@@ -11,12 +11,12 @@ import numpy as np
 
 from phenotax.data.target import Number, Target
 from phenotax.errors import InputError
-from phenotax.learners.calibration import calibrate
+from phenotax.learners.calibration import calibration_of
 from phenotax.learners.contract import Examples, Fit, Learner
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.search import random_search
 from phenotax.options import MODELS, PANEL, Settings, check_options, described, flag, pick
-from phenotax.synthetic.augmentation import augment_shares
+from phenotax.synthetic.augmentation import augment_levels, augment_shares
 
 # What every model takes, unless its own defaults say otherwise.
 COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
@@ -101,6 +101,13 @@ class Method:
         A search chooses on any `validation` samples, in place of inner folds, and a network's history follows
         them. They are never trained on.
         """
+        if examples.sources:
+            from phenotax.learners.fusing import fit_tables
+
+            return fit_tables(self._fit_one, self.learner.side_by_side, examples, rng, validation)
+        return self._fit_one(examples, rng, validation)
+
+    def _fit_one(self, examples: Examples, rng: np.random.Generator, validation: Examples | None) -> Fit:
         # With one seed for all fits, trials differ only in settings, and the winner is refitted as it won.
         train = partial(self._fit_augmented, int(rng.integers(2**63)))
         settings, trials = dict(self.settings), list[dict[str, Any]]()
@@ -111,9 +118,10 @@ class Method:
         fitted = train(settings, examples, validation)
         mix, settings = fitted.mix, settings | fitted.settings
         if settings["calibrate"]:
-            mix = calibrate(mix, out_of_fold(partial(train, settings), examples, rng), examples.y)
+            held_out = out_of_fold(partial(train, settings), examples, rng)
+            mix = mix.rescaled(*calibration_of(held_out, examples.y))
         plain = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
-        return Fit(mix, plain, fitted.history, trials)
+        return Fit(mix, plain, fitted.history, trials, None if settings["calibrate"] else fitted.held_out)
 
     def inner_scores(self, examples: Examples, rng: np.random.Generator) -> np.ndarray:
         """Each sample's (samples, outputs) scores from a fit that saw neither it, its subject nor its study."""
@@ -124,12 +132,21 @@ class Method:
     ) -> Fit:
         rng = np.random.default_rng(seed)
         if settings["augment"]:
-            shares, like = augment_shares(
-                examples.shares, examples.y, examples.depths, settings["augment"], rng
-            )
+            shares, like = _synthetic(examples, settings["augment"], rng)
             n = len(examples.y)
             examples = examples.take(np.concatenate([np.arange(n), like]))
             examples.shares[n:] = shares
             examples.groups[n:] = examples.groups.max() + 1 + np.arange(len(like))
             examples = replace(examples, synthetic=np.arange(len(examples.y)) >= n)
         return self.learner.fit(examples, settings, rng, validation)
+
+
+def _synthetic(examples: Examples, amount: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """New samples, and for each the position of a real one of its class. Every table's come in one order of classes."""
+    drawn = [
+        augment_shares(one.shares, one.y, one.depths, amount, rng)
+        if one.kind == "shares"
+        else augment_levels(one.shares, one.y, amount, rng)
+        for one in examples.each()
+    ]
+    return np.hstack([shares for shares, _ in drawn]), drawn[0][1]

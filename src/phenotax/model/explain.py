@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.table import Matrix, dense
+from phenotax.model.fusion import Fusion
 from phenotax.model.mix import Mix, widen
 from phenotax.model.predictors.additive import Curves, Linear, Predictor, Steps
 from phenotax.model.predictors.network import Network, activate
@@ -18,6 +19,7 @@ from phenotax.model.predictors.trees import Trees
 # Numbers held at once, which bounds memory whatever the size of the table.
 CELLS = 2_000_000
 MEDIAN_OF = 201
+Typical = tuple[tuple[np.ndarray, ...], ...]
 
 
 def typical_inputs(mix: Mix, shares: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -41,6 +43,33 @@ def pushes(mix: Mix, typical: tuple[np.ndarray, ...], shares: Matrix) -> Iterato
             part = np.diff(part) if part.shape[-1] == 2 else part
             member.transform.credit(total, member.weight * part, block)
         yield rows, total - total.mean(axis=-1, keepdims=True) if outputs > 2 else widen(total, outputs)
+
+
+def typical_of_each(mix: Mix | Fusion, shares: np.ndarray) -> Typical:
+    """`typical_inputs` for each part of a fusion, from the samples that it can score, or for the one mix."""
+    if isinstance(mix, Mix):
+        return (typical_inputs(mix, shares),)
+    present = mix.present(shares)
+    rows = [*present.T, present.all(axis=1)]
+    return tuple(
+        typical_inputs(part, shares[has, span]) for (part, span), has in zip(mix.parts(), rows, strict=False)
+    )
+
+
+def all_pushes(mix: Mix | Fusion, typical: Typical, shares: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+    """`pushes` of a mix or a fusion, in which each table's count as much as its say."""
+    if isinstance(mix, Mix):
+        yield from pushes(mix, typical[0], shares)
+        return
+    (n, width), outputs = shares.shape, len(mix.weighing.neutral)
+    step = 1 + CELLS // (width * outputs)
+    for start in range(0, n, step):
+        block = dense(shares[start : start + step])
+        total = np.zeros((len(block), width, outputs), np.float32)
+        for (part, span), usual, (rows, say) in zip(mix.parts(), typical, mix.says(block), strict=True):
+            for some, push in pushes(part, usual, block[rows, span]):
+                total[rows[some], span] += say[some, None, None] * push
+        yield slice(start, start + step), total
 
 
 def input_pushes(predictor: Predictor, x: np.ndarray, typical: np.ndarray) -> np.ndarray:

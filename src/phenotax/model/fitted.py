@@ -1,42 +1,34 @@
 """A trained model, and how it scores a new table."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from phenotax.data.beside import lacking
+from phenotax.data.scaling import Scaling
 from phenotax.data.sheet import Sheet, align, column, note_codes, upright
-from phenotax.data.table import ASSAY, Matrix, Table, dense, membership
+from phenotax.data.table import ASSAY, TAXA, Matrix, Table
 from phenotax.data.target import Classes, Target
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
 from phenotax.model.covariates import Adjustment, Encoding
-from phenotax.model.explain import pushes
+from phenotax.model.explain import all_pushes
+from phenotax.model.fusion import Fusion, Weighing
 from phenotax.model.genera import BY_GENUS, is_finer, lacks_finer
-from phenotax.model.guard import Guard, Verdict
-from phenotax.model.guard.causes import Comparison
-from phenotax.model.guard.samples import Measures
+from phenotax.model.guard import Guard
+from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.support_vectors import SupportVectors
-from phenotax.model.threads import workers
+from phenotax.model.scored import Scored, score_levels, score_shares, score_tables
 from phenotax.model.unsure import unsure_calls, unsure_findings
-from phenotax.taxa.matching import match, note_other_names
+from phenotax.options import Values
+from phenotax.taxa.matching import match
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
 
-# Cells scored at once, so that a large sparse table is never dense.
-BLOCK_CELLS = 600_000
 TAXA_NAMED = 5
-
-
-class Scored(NamedTuple):
-    """A table's shares of a model's features, once repaired, with each sample's scores and the guard's verdict."""
-
-    shares: Matrix
-    scores: np.ndarray
-    verdict: Verdict
-    notes: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
+WITHOUT = "scored without "
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +49,10 @@ class FittedModel:
         about: Its name, settings, cross-validated scores and provenance.
         usual: Its training samples' class shares, or their mean label. Format 1 lacks it.
         companion: The model of genera that scores tables which lack its finer features.
+        name: What its table is called.
+        scaling: What turns values that are no shares into levels.
+        also: A model of each other table, of which only the features, scaling, mix and guard are used.
+        weighing: How those tables' scores and its own become one.
     """
 
     target: Target
@@ -67,11 +63,49 @@ class FittedModel:
     mix: Mix
     call_weights: np.ndarray
     typical: tuple[np.ndarray, ...]
-    guard: Guard
+    guard: Guard | LevelGuard
     adjustment: Adjustment | None = None
     about: dict[str, Any] = field(default_factory=dict)
     usual: np.ndarray | None = None
     companion: "FittedModel | None" = None
+    name: str = TAXA
+    scaling: Scaling | None = None
+    also: tuple["FittedModel", ...] = ()
+    weighing: Weighing | None = None
+
+    @property
+    def kind(self) -> Values:
+        """The kind of values that its own table holds."""
+        if not self.scaling:
+            return "shares"
+        return "transformed" if self.scaling.reference is None else "intensities"
+
+    @property
+    def share_guard(self) -> Guard:
+        """The guard of a model of shares."""
+        assert isinstance(self.guard, Guard)
+        return self.guard
+
+    @property
+    def each(self) -> tuple["FittedModel", ...]:
+        """The model of each of its tables."""
+        return (replace(self, also=(), weighing=None), *self.also) if self.also else (self,)
+
+    @property
+    def scorer(self) -> Mix | Fusion:
+        """What scores all its tables."""
+        if not self.weighing:
+            return self.mix
+        return Fusion(
+            tuple(m.mix for m in self.each), tuple(len(m.features) for m in self.each), self.weighing
+        )
+
+    def scored_by(self, scorer: Mix | Fusion) -> "FittedModel":
+        """The same model with another `scorer` of the same features."""
+        if isinstance(scorer, Mix):
+            return replace(self, mix=scorer)
+        also = tuple(replace(model, mix=mix) for model, mix in zip(self.also, scorer.mixes[1:], strict=True))
+        return replace(self, mix=scorer.mixes[0], also=also, weighing=scorer.weighing)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -92,7 +126,8 @@ class FittedModel:
     @property
     def holds_profiles(self) -> bool:
         """Whether training profiles could be recovered from the model."""
-        return any(isinstance(member.predictor, SupportVectors) for member in self.mix.members)
+        mixes = [self.mix] if isinstance(scorer := self.scorer, Mix) else [mix for mix, _ in scorer.parts()]
+        return any(isinstance(member.predictor, SupportVectors) for mix in mixes for member in mix.members)
 
     def find(self, table: Table) -> np.ndarray:
         """The position of each of a table's features among the model's, or -1."""
@@ -116,7 +151,7 @@ class FittedModel:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
         if (model := self.for_table(table)) is not self:
             return model.predict(table.noting(BY_GENUS), sheet, explain, guarded)
-        shares, scores, verdict, notes, findings = self.score(table, guarded)
+        shares, scores, verdict, notes, findings, used = self.score(table, guarded)
         coverage, poor, unusual = verdict.coverage, verdict.poor, verdict.unusual
         if self.adjustment:
             covariates, codes = read_covariates(table, sheet, self.adjustment.encoding)
@@ -130,64 +165,48 @@ class FittedModel:
         flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
         frame["coverage"], frame["flag"] = (
             coverage.round(3),
-            np.select([table.totals() == 0, poor, unusual, unsure], [*flags, doubt], ""),
+            np.select(
+                [~np.any([one.present() for one in table.each], axis=0), poor, unusual, unsure],
+                [*flags, doubt],
+                "",
+            ),
         )
+        if used is not None:
+            frame["lacks"] = lacks = lacking([model.name for model in self.each], used)
+            marked = np.where(frame["flag"] == "", "", frame["flag"] + "; ") + (WITHOUT + lacks)
+            frame["flag"] = np.where(poor | (lacks == ""), frame["flag"], marked)
         if explain:
             frame[["taxa_for", "taxa_against"]] = self._name_pushes(shares, scores, calls)
             frame.loc[poor, ["taxa_for", "taxa_against"]] = np.nan
         frame.insert(0, "sample_id", table.samples)
-        frame.attrs["notes"] = [*table.notes, *notes]
+        frame.attrs["notes"] = [*(note for one in table.each for note in one.notes), *notes]
         frame.attrs["findings"] = list(map(asdict, (*findings, *self.findings)))
         return frame
 
     def score(self, table: Table, guarded: bool = True) -> Scored:
         """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
-        found = self.find(table)
-        known = np.flatnonzero(found >= 0)
-        onto = membership(known, found[known], (len(found), len(self.features))).astype(np.float32)
-        if table.format == ASSAY:  # The guard needs a whole profile.
-            shares, is_empty = dense(table.shares() @ onto), table.totals() == 0
-            return Scored(
-                shares, self.mix.scores(shares), Verdict(1.0 - is_empty, is_empty, {}, None, len(shares))
-            )
-        shares, repairs = self.guard.repaired(table, onto)
-        step = 1 + BLOCK_CELLS // len(self.features)
-
-        def score_block(start: int) -> tuple[np.ndarray, ...]:
-            block = dense(shares[start : start + step])
-            return self.mix.scores(block), *self.guard.usual.measure(block)
-
-        parts = [score_block(0)]
-        if shares.shape[0] > step:
-            with workers() as pool:
-                parts += pool.map(score_block, range(step, shares.shape[0], step))
-        scores, *measures = (np.concatenate(part) for part in zip(*parts, strict=True))
-        notes = note_other_names(
-            ((table.features[j], table.lineages[j]), (self.features[found[j]], self.lineages[found[j]]))
-            for j in known
+        return (score_tables if self.also else score_levels if self.scaling else score_shares)(
+            self, table, guarded
         )
-        verdict = self.guard.judge(shares, Measures(*measures), table.placed_shares())
-        shown = int(np.count_nonzero(shares.sum(axis=0)))
-        compared = Comparison(table, self.features, self.lineages, known, shown, verdict)
-        if guarded:
-            if not (with_reads := table.totals() > 0).any():
-                raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
-            if verdict.poor[with_reads].mean() > 0.5 or self.guard.lacks_taxa(verdict, shown):
-                raise compared.refusal()
-        return Scored(shares, scores, verdict, (*notes, *repairs, *compared.notes()), (*compared.findings(),))
 
     def resembles_training(self, table: Table) -> bool:
         """Whether a table seems to be the training samples, or most of them, so that its scores validate nothing."""
         if table.format == ASSAY:
             return False
+        if self.also:
+            return any(
+                model.resembles_training(one) for model, one in zip(self.each, table.each, strict=True)
+            )
+        if not len(rows := np.flatnonzero(table.present())):
+            return False
         model = self.for_table(table)
-        shares = model.score(table, guarded=False).shares
-        return model.guard.resembles_training(shares[np.flatnonzero(table.totals())])
+        return model.guard.resembles_training(model.score(table, guarded=False).shares[rows])
 
     def _name_pushes(self, shares: Matrix, scores: np.ndarray, calls: np.ndarray) -> list[list[str]]:
         """For each sample, the taxa that most favour its call over the runner-up, and the reverse."""
-        named = []
-        for rows, block in pushes(self.mix, self.typical, shares):
+        named, names = [], self.feature_names()
+        joint = [self.weighing.typical] if self.weighing and self.weighing.joint else []
+        for rows, block in all_pushes(self.scorer, (*(model.typical for model in self.each), *joint), shares):
             for row, push in enumerate(block, rows.start):
                 toward = push[:, 0]
                 if isinstance(self.target, Classes):
@@ -196,13 +215,21 @@ class FittedModel:
                 order = np.argsort(-toward, kind="stable")
                 helping = [j for j in order[:TAXA_NAMED] if toward[j] > 0]
                 opposing = [j for j in order[::-1][:TAXA_NAMED] if toward[j] < 0]
-                named.append([self._listed(helping, toward), self._listed(opposing, toward)])
+                named.append(
+                    [
+                        "; ".join(f"{names[j]} ({toward[j]:+.2g})" for j in side)
+                        for side in (helping, opposing)
+                    ]
+                )
         return named
 
-    def _listed(self, features: list[int], push: np.ndarray) -> str:
-        return "; ".join(
-            f"{short_name(self.features[j], self.lineages[j])} ({push[j]:+.2g})" for j in features
-        )
+    def feature_names(self) -> list[str]:
+        """The short name of every table's features, with its table's if there are several."""
+        return [
+            short_name(feature, lineage) + (f" [{model.name}]" if self.also else "")
+            for model in self.each
+            for feature, lineage in zip(model.features, model.lineages, strict=True)
+        ]
 
 
 def read_covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tuple[pd.DataFrame, list[str]]:

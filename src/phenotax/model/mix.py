@@ -1,20 +1,25 @@
 """Predictors with their transforms, added up into one score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phenotax.model.predictors.additive import Predictor
-from phenotax.model.transform import Transform
+from phenotax.model.transform import Joined, Transform
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     """A predictor, the transform that feeds it, and its weight in the sum."""
 
-    transform: Transform
+    transform: Transform | Joined
     predictor: Predictor
     weight: float = 1.0
+
+    def within(self, kept: Transform, weight: float = 1.0) -> "Member":
+        """This member of the features that `kept` selects, as one of all features, with its weight multiplied."""
+        assert isinstance(self.transform, Transform)
+        return Member(self.transform.within(kept), self.predictor, self.weight * weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,12 @@ class Mix:
         """(samples, features) shares to (samples, classes) log-odds, or (samples, 1) numbers."""
         k = len(self.offset)
         parts = (m.weight * widen(m.predictor.scores(m.transform.apply(shares)), k) for m in self.members)
-        return sum(parts, start=self.offset.astype(np.float64))
+        return sum(parts, start=np.tile(self.offset.astype(np.float64), (len(shares), 1)))
+
+    def rescaled(self, centre: np.ndarray, slope: float, offset: np.ndarray) -> "Mix":
+        """The mix that scores (this one's scores − centre) × slope + offset."""
+        members = tuple(replace(member, weight=member.weight * slope) for member in self.members)
+        return Mix(members, (self.offset - centre) * slope + offset)
 
 
 def widen(scores: np.ndarray, outputs: int) -> np.ndarray:

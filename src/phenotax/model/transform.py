@@ -1,8 +1,9 @@
 """Filters and transforms: learned from training samples, stored as plain arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy import sparse
@@ -141,6 +142,11 @@ class Transform:
         """This transform of the features that `kept` selects, as a transform of all features."""
         return replace(self, columns=kept.columns[self.columns], min_abundance=kept.min_abundance)
 
+    def ordered_by(self, keys: Sequence[Any]) -> "Transform":
+        """The same inputs, in the order of their features' keys."""
+        order = sorted(range(len(self.columns)), key=lambda i: keys[self.columns[i]])
+        return replace(self, columns=self.columns[order], centre=self.centre[order], scale=self.scale[order])
+
     def apply(self, shares: np.ndarray) -> np.ndarray:
         """(samples, all features) shares to (samples, inputs) float32."""
         values = shares.astype(np.float32, copy=False)
@@ -168,3 +174,23 @@ class Transform:
         sums = parts @ matrix
         for output in range(total.shape[2]):
             total[:, :, output] += parts * ((amounts[:, :, output] / sums) @ matrix.T)
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """A transform for each of several tables, with their inputs side by side. `Transform` documents the methods."""
+
+    parts: tuple[Transform, ...]
+
+    @property
+    def columns(self) -> np.ndarray:
+        return np.concatenate([part.columns for part in self.parts])
+
+    def ordered_by(self, keys: Sequence[Any]) -> "Joined":
+        return Joined(tuple(part.ordered_by(keys) for part in self.parts))
+
+    def apply(self, shares: np.ndarray) -> np.ndarray:
+        return np.hstack([part.apply(shares) for part in self.parts])
+
+    def credit(self, total: np.ndarray, amounts: np.ndarray, shares: np.ndarray) -> None:
+        total[:, self.columns] += amounts

@@ -1,17 +1,23 @@
 """What a report is about: an evaluation, with one of its outcomes in the lead."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.table import Table
 from phenotax.data.target import Classes, Metric, class_names
 from phenotax.errors import counted
 from phenotax.report.wording import Latin, amount, shorten
 from phenotax.run.outcome import Evaluation, Outcome
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import GENUS
+
+NEUTRAL = {"taxa": "features", "Taxa": "Features", "taxon": "feature", "Taxon": "Feature"}
+TAXON = re.compile(r"\b[Tt]ax(?:a|on)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +70,35 @@ class Focus:
         subjects = counted(design.subjects, "subject")
         return f"{samples} from {subjects}" if design.subject_column else f"{samples} (treated as {subjects})"
 
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {table.name: table for table in self.cohort.table.each}
+
+    @property
+    def features(self) -> int:
+        return sum(len(table.features) for table in self.tables.values())
+
+    @property
+    def of_taxa(self) -> bool:
+        """Whether there is just one table, of abundances."""
+        return not self.cohort.table.also and self.cohort.table.kind == "shares"
+
+    def worded(self, text: str) -> str:
+        """One of the page's own sentences about taxa, made true of other features."""
+        return text if self.of_taxa else TAXON.sub(lambda word: NEUTRAL[word[0]], text)
+
+    def named(self, row: Mapping[str, Any], most: int = 200) -> str:
+        """The name of the feature in a row of importance or associations, with its table if there are several."""
+        if "table" not in row:
+            return self.taxon(row["feature"], most)
+        return f"{shorten(row['name'], most)} [{shorten(row['table'], 16)}]"
+
     def taxon(self, feature: str, most: int = 200) -> str:
         """A feature's short name, as `Latin` if it starts with a genus."""
         table = self.cohort.table
         lineage = table.lineages[table.features.index(feature)]
         name = shorten(short_name(feature, lineage), most)
-        return Latin(name) if len(lineage) > GENUS else name
+        return Latin(name) if len(lineage) > GENUS and (self.of_taxa or any(lineage[:GENUS])) else name
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""

@@ -9,6 +9,7 @@ from phenotax.report.focus import Focus
 from phenotax.report.formula import formula
 from phenotax.report.templating import environment
 from phenotax.report.text import answer
+from phenotax.report.text.kinds import adding_up
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
 from phenotax.run.outcome import Evaluation
@@ -18,6 +19,7 @@ SECTIONS = {
     "models": ("Models", "How do the models compare?"),
     "own": ("Comparison", "Does it do as well as in its own cohort?"),
     "performance": ("Performance", "How well does it predict?"),
+    "tables": ("Tables", "Which kind of data predicts best?"),
     "taxa": ("Taxa", "Which taxa does it use?"),
     "panel": ("Panel", "What does the panel measure?"),
     "associations": ("Associations", "Which taxa differ?"),
@@ -63,7 +65,7 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         "report.html",
         focus,
         text,
-        sections={name: titles for name, titles in SECTIONS.items() if name in used},
+        sections={name: [*map(focus.worded, titles)] for name, titles in SECTIONS.items() if name in used},
         plates=[plate for plate in plates if plate.name not in FOLDED],
         folded=[plate for plate in plates if plate.name in FOLDED],
         formula=formula(evaluation),
@@ -71,6 +73,8 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         tables=listings,
         paragraphs=paragraphs,
         source=Path(focus.cohort.table.source).name,  # Reports get shared, and folders name people.
+        other_sources=[(table.name, Path(table.source).name) for table in focus.cohort.table.also],
+        adding_up=adding_up(focus.lead),
         references=references,
     )
     (folder / "report.html").write_text(page, "utf-8", "replace")
@@ -88,8 +92,9 @@ def _plates(focus: Focus, folder: Path) -> list[Plate]:
             ax, caption = entry.paint(focused, final=True)
             svg = ax._repr_svg_()  # type: ignore[attr-defined]
             (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
+            title = focus.worded(entry.title)
             is_one_models = focus.compares and name not in SHARED
-            title = f"{entry.title}: {focused.lead.name}" if is_one_models else entry.title
+            title = f"{title}: {focused.lead.name}" if is_one_models else title
             plates.append(
                 Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width)
             )
@@ -116,7 +121,7 @@ def _inline(svg: str, name: str) -> str:
 def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:
     top = focus.lead.importance if answer.has_signal(focus) else None
     taxa = [] if top is None else top[top["importance"] > 0].head(5).to_dict("records")
-    taxa = [taxon | {"name": focus.taxon(taxon["feature"], 60)} for taxon in taxa]
+    taxa = [taxon | {"name": focus.named(taxon, 60)} for taxon in taxa]
     parts |= {part.__name__: part(focus) for part in (answer.tiles, answer.gauge, answer.findings)}
     parts |= {"verdict": text.verdict(focus), "context": text.context(focus), "intro": text.source}
     return environment().get_template(template).render(focus=focus, run=focus.evaluation, taxa=taxa, **parts)

@@ -15,7 +15,6 @@ from phenotax.model.fitted import FittedModel
 from phenotax.report.templating import environment
 from phenotax.report.text.model import flag_meaning, model_card
 from phenotax.report.wording import Latin, amount, percent, shorten
-from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import GENUS
 from phenotax.version import __version__
 
@@ -125,7 +124,11 @@ class _Taxa:
     """Says how much of a named taxon a sample has, since an absent one can push a call too."""
 
     def __init__(self, model: FittedModel, table: Table) -> None:
-        names = list(map(short_name, model.features, model.lineages))
+        names = model.feature_names()[: len(model.features)] if model.kind == "shares" else []
+        if not names:  # Other values have no share to give.
+            self.column: dict[str, int] = {}
+            self.shares = np.zeros((len(table.samples), 0))
+            return
         uses, found = Counter(names), model.find(table)
         known = np.flatnonzero(found >= 0)
         self.model = model
@@ -146,7 +149,7 @@ class _Taxa:
                     Latin(short) if len(self.model.lineages[j]) > GENUS else short,
                     float(push),
                     share if shares[j] else "not found",
-                    percent(self.model.guard.usual.prevalence[j]),
+                    percent(self.model.share_guard.usual.prevalence[j]),
                 )
             )
         return pushes

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from phenotax.data.cohort import Cohort
 from phenotax.design.columns import with_source_files
+from phenotax.errors import InputError
 from phenotax.learners.method import Method
-from phenotax.options import Evaluating
+from phenotax.options import FOR_SHARES, Evaluating, flag
 from phenotax.run.experiment import Experiment
 from phenotax.run.outcome import Evaluation
 from phenotax.run.provenance import Origin, versions
@@ -25,6 +26,11 @@ def evaluate(
     progress: Progress | None,
 ) -> Evaluation:
     """Test methods on the same splits. A single one is then fitted on every sample, and several are compared."""
+    if all(table.kind != "shares" for table in cohort.table.each):
+        for name in (name for method in methods for name in method.fixed if name in FOR_SHARES):
+            raise InputError(
+                f"{flag(name)} is for shares, and these values are {cohort.table.kind}. Leave it out."
+            )
     cohort = with_source_files(cohort)
     experiment = Experiment.set_up(cohort, options)
     design, plan, seed = experiment.design, experiment.plan, options["seed"]

@@ -22,7 +22,7 @@ from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
 from phenotax.options import PANEL, Evaluating, Validation
 from phenotax.run.curves import Curve, subjects_trained_on, with_fewer_subjects, with_other_panels
 from phenotax.run.flattening import flattened
-from phenotax.run.outcome import CovariateScores, Outcome, Transfer
+from phenotax.run.outcome import CovariateScores, Outcome, TableScore, Transfer
 from phenotax.run.tasks import Fold, Task
 from phenotax.run.transfer import transfer_splits
 from phenotax.scoring.confounders import check_confounders
@@ -162,8 +162,9 @@ class Experiment:
             studies=by_study(held_out, design),
             transfer=tuple(self._transfer(schedule.studies, folds)),
             covariates=self._covariate_scores(schedule, folds, columns) if columns else None,
+            tables=self._table_scores(schedule.splits, folds),
             permutation=permutation,
-            importance=importance_table(cohort, self.examples.shares, effects) if effects else None,
+            importance=importance_table(cohort, effects) if effects else None,
             history=self._stacked([fold.history for fold in own]),
             trials=self._stacked([fold.trials for fold in own]),
             hidden=own[0].hidden,
@@ -206,6 +207,24 @@ class Experiment:
         microbiome, alone, both = map(self._headline, sources)
         added = self._gap(sources[2], sources[1])
         return CovariateScores(columns, self.options["keep_covariates"], microbiome, alone, both, added)
+
+    def _table_scores(self, tasks: Sequence[Task], folds: Mapping[Task, Fold]) -> tuple[TableScore, ...]:
+        """Each table alone, and what the others add to it, on the samples that have it."""
+        if not self.cohort.table.also:
+            return ()
+        together, scores = self._held_out(tasks, folds, "microbiome"), []
+        weights = [one for task in tasks if (one := folds[task].table_weights) is not None]
+        for k, table in enumerate(self.cohort.table.each):
+            answers = np.concatenate([folds[task].alone[k] for task in tasks])
+            calls = self.cohort.target.call(answers, self.cohort.target.call_weights(self.cohort.y))
+            has = table.present()[together.rows]
+            own = replace(together, answers=answers, calls=calls).take(has)
+            score, gain = (
+                (self._headline(own), self._gap(together.take(has), own)) if has.any() else (None, None)
+            )
+            share = float(np.mean([one[k] / one.sum() for one in weights])) if weights else None
+            scores.append(TableScore(table.name, score or Score(self.cohort.target.headline), gain, share))
+        return tuple(scores)
 
     def _held_out(self, tasks: Sequence[Task], folds: Mapping[Task, Fold], source: str = "") -> HeldOut:
         source = source or ("both" if self.options["keep_covariates"] else "microbiome")

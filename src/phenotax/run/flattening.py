@@ -6,7 +6,6 @@ import numpy as np
 
 from phenotax.data.target import Classes, softmax
 from phenotax.model.fitted import FittedModel
-from phenotax.model.mix import Mix
 from phenotax.model.predictors.additive import Linear
 
 # Its scores on its own training samples may vary by this much: in log-odds, or in the label's deviations.
@@ -35,5 +34,4 @@ def flattened(
         linear = model.adjustment.linear
         linear = Linear(linear.weights * shrink, (linear.intercept - centre) * shrink + usual)
         return replace(model, adjustment=replace(model.adjustment, linear=linear))
-    members = tuple(replace(member, weight=member.weight * shrink) for member in model.mix.members)
-    return replace(model, mix=Mix(members, (model.mix.offset - centre) * shrink + usual))
+    return model.scored_by(model.scorer.rescaled(centre, shrink, usual))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phenotax.data.beside import lacking
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Metric, Number, threshold
 from phenotax.design.columns import DEPTH
@@ -52,6 +53,21 @@ class CovariateScores:
 
 
 @dataclass(frozen=True)
+class TableScore:
+    """One of several tables by itself, on the same splits and on the samples that have it.
+
+    Attributes:
+        gain: The headline score of all the tables together minus this one's, on those samples.
+        weight: Its mean share of the weights, for a model that weighs the tables.
+    """
+
+    name: str
+    score: Score
+    gain: Difference | None
+    weight: float | None
+
+
+@dataclass(frozen=True)
 class Transfer:
     """The headline score of a model that was trained on one study, in each of the design's studies.
 
@@ -88,6 +104,7 @@ class Outcome:
     studies: tuple[Scores, ...] = ()
     transfer: tuple[Transfer, ...] = ()
     covariates: CovariateScores | None = None
+    tables: tuple[TableScore, ...] = ()
     permutation: PermutationTest | None = None
     importance: pd.DataFrame | None = None
     history: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -134,7 +151,8 @@ class Evaluation:
     @property
     def notes(self) -> list[str]:
         """What was assumed or left out on the way."""
-        notes = [*self.cohort.table.notes, *self.cohort.notes, *self.design.notes, *self.plan.notes]
+        read = (note for table in self.cohort.table.each for note in table.notes)
+        notes = [*read, *self.cohort.notes, *self.design.notes, *self.plan.notes]
         if self.resumed:
             notes.append(f"Resumed from {self.resumed} fits of an earlier run.")
         if any(outcome.final and is_at_chance(outcome.findings) for outcome in self.outcomes):
@@ -196,7 +214,11 @@ class Evaluation:
             "true": target.decode(held_out.truth),
         }
         frame = pd.DataFrame(columns | target.columns(held_out.answers, held_out.calls))
-        return frame.assign(subject=self.subjects[held_out.rows])
+        frame = frame.assign(subject=self.subjects[held_out.rows])
+        if (tables := self.cohort.table.each)[1:]:
+            present = np.column_stack([table.present() for table in tables])
+            frame["lacks"] = lacking([table.name for table in tables], present)[held_out.rows]
+        return frame
 
     def subject_predictions(self, outcome: Outcome) -> pd.DataFrame | None:
         """What subjects.tsv holds."""

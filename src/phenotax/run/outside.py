@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import TAXA, Cohort
+from phenotax.data.cohort import Cohort
 from phenotax.data.known_labels import KnownLabels
 from phenotax.data.left_out import left_out
 from phenotax.data.table import Table
@@ -127,9 +127,7 @@ def _scored_cohort(table: Table, calls: pd.DataFrame, labels: KnownLabels) -> tu
         sorted(np.flatnonzero(labels.known & calls["predicted"].notna()), key=table.samples.__getitem__)
     )
     notes = (*calls.attrs["notes"], *labels.notes, *(step.note for step in steps))
-    cohort = Cohort(
-        {TAXA: table}, labels.metadata, labels.target, labels.y, notes, left_out=labels.left_out + steps
-    )
+    cohort = Cohort(table, labels.metadata, labels.target, labels.y, notes, left_out=labels.left_out + steps)
     return cohort.take(rows), rows
 
 

@@ -37,16 +37,24 @@ class Origin(NamedTuple):
     def of(
         cls,
         verb: str,
-        table: Any,
+        tables: Mapping[str, Any],
         sheet: Any,
         label: Any,
         options: Mapping[str, Any],
         group: type,
         model: Any = None,
     ) -> "Origin":
+        others = {name: source for name, source in tables.items() if name != next(iter(tables))}
+        table, also = (
+            next(iter(tables.values())),
+            [f"{n}={file}" for n, given in others.items() for file in _files(given, n)],
+        )
+        options = {**options, "also": also or None}
         files = (options[name] for name, option in described(group).items() if option.kind is Path)
         start = [verb] if model is None else [verb, _file(model, "model")]
-        return cls(_command(start, table, sheet, label, options, group), _folders(table, sheet, *files))
+        return cls(
+            _command(start, table, sheet, label, options, group), _folders(*tables.values(), sheet, *files)
+        )
 
 
 def _command(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Classes, quantile_bins
 from phenotax.design.lookalikes import link_profiles
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
@@ -15,21 +14,19 @@ from phenotax.learners.companion import by_genus, fit_companion
 from phenotax.learners.contract import Examples, Fit
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.method import Method
-from phenotax.learners.screening import screen
+from phenotax.learners.preparing import Preparation
 from phenotax.learners.threshold import weights_for
-from phenotax.model.covariates import Adjustment
-from phenotax.model.explain import typical_inputs
 from phenotax.model.fitted import FittedModel
-from phenotax.model.guard import Guard
+from phenotax.model.fusion import Fusion
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.network import Network
 from phenotax.options import PANEL
+from phenotax.run.final import final_model
 from phenotax.scoring.importance import Effects, measure_effects
 
 # The log-odds, below the least likely known class, of a class that training never saw.
 UNSEEN = 10.0
 FINAL = "all"
-BANDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +63,7 @@ class Fold:
         chosen: For a panel, the positions of its taxa in the cohort's table.
         hidden: For a network, the test samples' values in its last hidden layer.
         own_scores: The final model's scores for a few hundred of its training samples, then any companion's.
+        alone: With several tables, each one's own answers. `table_weights` has any weights that they were given.
     """
 
     call_weights: np.ndarray
@@ -80,6 +78,8 @@ class Fold:
     hidden: np.ndarray | None = None
     model: FittedModel | None = None
     own_scores: tuple[np.ndarray, ...] = ()
+    alone: tuple[np.ndarray, ...] = ()
+    table_weights: np.ndarray | None = None
 
 
 def run_task(cohort: Examples, task: Task) -> Fold:
@@ -89,8 +89,8 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     rng = np.random.default_rng([task.seed, zlib.crc32((split.name if split else FINAL).encode())])
     training = cohort.take(split.train) if split else cohort
     weights, seen = target.call_weights(training.y), target.seen(training.y)
-    columns = screen(training.shares, target.matrix(training.y), method.learner.most_present)
-    training = training.select(columns).with_classes(seen)
+    prepared = Preparation.learn(training, method.learner.most_present)
+    columns, training = prepared.columns, prepared.apply(training).with_classes(seen)
 
     def answers(scores: np.ndarray) -> np.ndarray:
         full = np.repeat(scores.min(axis=1, keepdims=True) - UNSEEN, target.outputs, axis=1)
@@ -99,12 +99,14 @@ def run_task(cohort: Examples, task: Task) -> Fold:
 
     if split and training.has_one_class:  # Shuffled labels can leave one class to train on.
         flat = answers(np.zeros((len(split.test), 1)))
-        return Fold(weights, flat, flat, flat)
+        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.sources))
     if task.regroup:
-        training = replace(training, groups=link_profiles(training.shares, target.class_codes(training.y)))
+        training = replace(
+            training, groups=link_profiles(training.each()[0].shares, target.class_codes(training.y))
+        )
     watched = None
     if split and split.validation is not None:
-        watched = cohort.take(split.validation).select(columns).with_classes(seen)
+        watched = prepared.apply(cohort.take(split.validation)).with_classes(seen)
     fit = method.fit(training, rng, watched if watched and len(watched.y) else None)
     both = None
     if task.covariates or task.specificity:
@@ -113,23 +115,31 @@ def run_task(cohort: Examples, task: Task) -> Fold:
         if task.specificity:
             inner = both.apply(inner, training.covariates) if both and task.adjusted else inner
             weights = weights_for(task.specificity, inner, training)
-    chosen = columns[fit.mix.members[0].transform.columns] if method.model == PANEL else None
+    chosen = (
+        columns[fit.mix.members[0].transform.columns]
+        if method.model == PANEL and isinstance(fit.mix, Mix)
+        else None
+    )
     fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials, chosen=chosen)
+    if isinstance(fit.mix, Fusion) and not method.learner.side_by_side:
+        fold = replace(fold, table_weights=fit.mix.weighing.weights)
     if split is None:
-        model, scores = _model(training, fit.mix, weights, both)
+        model, scores = final_model(training, fit.mix, prepared.scalings, weights, both)
         if method.model == PANEL or not (genera := by_genus(training)):
             return replace(fold, model=model, own_scores=(scores,))
         if task.specificity:
             inner = out_of_fold(lambda part: Fit(fit_companion(part, rng)), genera, rng)
             weights = weights_for(task.specificity, inner, genera)
-        companion, its_scores = _model(genera, fit_companion(genera, rng), weights, None)
+        companion, its_scores = final_model(genera, fit_companion(genera, rng), (None,), weights, None)
         return replace(fold, model=replace(model, companion=companion), own_scores=(scores, its_scores))
 
-    tested = cohort.take(split.test).select(columns)
+    tested = prepared.apply(cohort.take(split.test))
     scores = fit.mix.scores(tested.shares)
     if not np.isfinite(scores).all():
         raise InputError(f"{method.name} diverged in split {split.name!r}. Lower --learning-rate.")
     fold = replace(fold, microbiome=answers(scores))
+    if isinstance(fit.mix, Fusion):
+        fold = replace(fold, alone=tuple(answers(one) for one in fit.mix.alone(tested.shares)))
     if both:
         alone = learn_adjustment(np.empty((len(training.y), 0)), training).apply(
             scores[:, :0], tested.covariates
@@ -141,26 +151,11 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     return fold
 
 
-def _hidden(mix: Mix, shares: np.ndarray) -> np.ndarray | None:
+def _hidden(mix: Mix | Fusion, shares: np.ndarray) -> np.ndarray | None:
+    if isinstance(mix, Fusion):
+        joint = mix.weighing.joint
+        return _hidden(joint, shares) if joint and mix.present(shares).all() else None
     only, *others = mix.members
     if others or not isinstance(only.predictor, Network):
         return None
     return only.predictor.hidden(only.transform.apply(shares))
-
-
-def _model(
-    examples: Examples, mix: Mix, call_weights: np.ndarray, adjustment: Adjustment | None
-) -> tuple[FittedModel, np.ndarray]:
-    """The model, with its scores for a few hundred of its training samples."""
-    # A numeric label is cut into bands, so that a table of only high or low values isn't flagged for that.
-    classes = examples.y if isinstance(examples.target, Classes) else quantile_bins(examples.y, BANDS)
-    guard = Guard.learn(examples.shares, classes, examples.groups, examples.batches, examples.placed)
-    about_features = examples.features, examples.lineages, examples.rank, examples.keep_host
-    typical = typical_inputs(mix, examples.shares)
-    usual = examples.target.matrix(examples.y).mean(axis=0)
-    model = FittedModel(
-        examples.target, *about_features, mix, call_weights, typical, guard, adjustment, usual=usual
-    )
-    own = examples.take(np.arange(0, len(examples.y), 1 + len(examples.y) // 500))
-    scores = mix.scores(own.shares)
-    return model, adjustment.apply(scores, own.covariates) if adjustment else scores

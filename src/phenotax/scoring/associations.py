@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.table import Matrix, dense
+from phenotax.data.table import Matrix, Table, dense
 from phenotax.data.target import class_names
 from phenotax.design.association import orthonormal, sum_by
 from phenotax.design.groups import cells_of
@@ -44,12 +44,26 @@ class Fitted(NamedTuple):
 
 def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ()) -> pd.DataFrame:
     """What associations.tsv holds: a row for each taxon, or with several classes for each taxon and class."""
-    table, target, shares = cohort.table, cohort.target, cohort.table.shares()
-    found = shares > 0
-    prevalence = np.asarray(found.sum(axis=0)) / shares.shape[0]
+    each = {table.name: _of_table(table, cohort, design, covariates) for table in cohort.table.each}
+    if not cohort.table.also:
+        return each[cohort.table.name]
+    named = [frame.assign(table=name) for name, frame in each.items()]
+    result = pd.concat([frame for frame in named if len(frame)] or named[:1]).sort_values("p", kind="stable")
+    result.attrs = next((frame.attrs for frame in named if len(frame)), {})
+    return result[[*COLUMNS, "table", *result.columns.drop([*COLUMNS, "table"])]].reset_index(drop=True)
+
+
+def _of_table(table: Table, cohort: Cohort, design: Design, covariates: Sequence[str]) -> pd.DataFrame:
+    """One table's rows, from the samples that have it. Its q-values are its own."""
+    target, present = cohort.target, table.present()
+    shares = table.shares() if table.kind == "shares" else _filled(table)
+    found = shares > 0 if table.kind == "shares" else np.nan_to_num(table.values) != 0
+    prevalence = np.asarray(found.sum(axis=0)) / present.sum()
     tested = np.flatnonzero(prevalence >= LEAST_PREVALENCE)
     tested = tested[(sum_by(design.groups, found[:, tested]) > 0).sum(axis=0) >= FEWEST_SUBJECTS]
     studies, covariates = _strata(cohort, design, covariates)
+    studies = {name: rows[present[rows]] for name, rows in studies.items() if present[rows].any()}
+    blocks = _as_they_are if table.kind == "transformed" else _logs
     frame = cohort.metadata[covariates]
     adjusting = Encoding.learn(frame, design.groups).apply(frame)
     labels, classes = target.contrasts(cohort.y) / target.scale(cohort.y)[1], class_names(target)
@@ -59,7 +73,11 @@ def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ())
             study: fit
             for study, rows in studies.items()
             if len(tested)
-            and (fit := _fit(shares[rows][:, tested], label[rows], adjusting[rows], design.groups[rows]))
+            and (
+                fit := _fit(
+                    blocks(shares[rows][:, tested]), label[rows], adjusting[rows], design.groups[rows]
+                )
+            )
         }
         if fits:
             columns = _tested(*fits.values()) if len(studies) == 1 else _pooled(fits)
@@ -74,6 +92,8 @@ def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ())
         q=q_values(result["p"].to_numpy()),
         prevalence=prevalence[places],
     )
+    if table.kind == "transformed":  # The base of any logarithm is unknown.
+        result["log2_change"] = np.nan
     result.attrs["adjusted_for"] = covariates
     return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]]
 
@@ -97,7 +117,9 @@ def _strata(
     return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}, list(covariates)
 
 
-def _fit(shares: Matrix, label: np.ndarray, adjusting: np.ndarray, subjects: np.ndarray) -> Fitted | None:
+def _fit(
+    blocks: Iterator[np.ndarray], label: np.ndarray, adjusting: np.ndarray, subjects: np.ndarray
+) -> Fitted | None:
     """Regress each taxon on the label, after the covariates. None if too little of the label is left to test."""
     # A subject counts once for each label that it has, by the mean of those samples.
     first, cells = cells_of(subjects, np.unique(label, return_inverse=True)[1])
@@ -118,7 +140,7 @@ def _fit(shares: Matrix, label: np.ndarray, adjusting: np.ndarray, subjects: np.
     if min(freedom, people - 2) < FEWEST_FREEDOM or (weight := left @ left) <= 1e-6 * n * x.var():
         return None
     parts = []
-    for logs in _logs(shares):
+    for logs in blocks:
         means = sum_by(cells, logs) / sizes
         y = adjusted(means)
         change = left @ y / weight
@@ -138,7 +160,20 @@ def _logs(shares: Matrix) -> Iterator[np.ndarray]:
     step = 1 + BLOCK_CELLS // shares.shape[0]
     for start in range(0, shares.shape[1], step):
         block = dense(shares[:, start : start + step])
-        yield np.log2(np.maximum(block, block.min(axis=0, where=block > 0, initial=1) / 2), dtype=np.float64)
+        yield np.log2(
+            np.maximum(block, block.min(axis=0, where=block > 0, initial=block.max() or 1) / 2),
+            dtype=np.float64,
+        )
+
+
+def _as_they_are(values: Matrix) -> Iterator[np.ndarray]:
+    yield dense(values).astype(np.float64)
+
+
+def _filled(table: Table) -> np.ndarray:
+    """The values with each missing cell at its feature's median, which can only weaken an effect."""
+    values = pd.DataFrame(table.values)
+    return values.fillna(values.median()).fillna(0).to_numpy()
 
 
 def _within(groups: np.ndarray, values: np.ndarray) -> np.ndarray:

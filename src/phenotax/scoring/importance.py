@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.table import Matrix
+from phenotax.data.table import Table
 from phenotax.data.target import class_names
 from phenotax.learners.contract import Examples
-from phenotax.model.explain import pushes, typical_inputs
+from phenotax.model.explain import all_pushes, typical_of_each
+from phenotax.model.fusion import Fusion, has_data
 from phenotax.model.mix import Mix
 from phenotax.taxa.names import short_name
 
@@ -44,15 +45,16 @@ class Effects:
 
 
 def measure_effects(
-    mix: Mix, examples: Examples, tested: Examples, columns: np.ndarray, seen: np.ndarray
+    mix: Mix | Fusion, examples: Examples, tested: Examples, columns: np.ndarray, seen: np.ndarray
 ) -> Effects:
     """Sum a fit's pushes on its test samples. `columns` and `seen` place its features and outputs in the cohort's."""
     step = 1 + (len(tested.y) - 1) // MOST_EXPLAINED
     training, test, y = examples.shares, tested.shares[::step], tested.y[::step]
     targets, usual = tested.target.matrix(y)[:, seen], examples.target.matrix(examples.y).mean(axis=0)
-    raised = test**0.25 - (training[:: 1 + len(training) // 200] ** 0.25).mean(axis=0)
+    roots = [training[:: 1 + len(training) // 200, span] ** 0.25 for span in examples.spans()]
+    raised = test**0.25 - np.concatenate([one.sum(axis=0) / max(has_data(one).sum(), 1) for one in roots])
     total, with_label, with_abundance = np.zeros((3, len(columns), targets.shape[1]))
-    for rows, block in pushes(mix, typical_inputs(mix, training), test):
+    for rows, block in all_pushes(mix, typical_of_each(mix, training), test):
         total += block.sum(axis=0)
         with_label += np.einsum("ijk,ik->jk", block, targets[rows])
         with_abundance += np.einsum("ijk,ij->jk", block, raised[rows])
@@ -63,16 +65,17 @@ def measure_effects(
     return Effects(columns, seen, y, total, with_label, with_abundance, leading)
 
 
-def importance_table(cohort: Cohort, shares: Matrix, effects: Sequence[Effects]) -> pd.DataFrame:
+def importance_table(cohort: Cohort, effects: Sequence[Effects]) -> pd.DataFrame:
     """What importance.tsv holds.
 
     Importance is the slope of a feature's push on the label. For classes that is how much harder it pushes
     toward a class in that class's samples than in the others', in log-odds, averaged over classes.
     """
-    table, target, k = cohort.table, cohort.target, cohort.target.outputs
+    tables, target, k = cohort.table.each, cohort.target, cohort.target.outputs
+    described = pd.concat([_described(table, cohort) for table in tables], ignore_index=True)
     classes = class_names(target)
-    total, with_label, with_abundance = np.zeros((3, len(table.features), k))
-    stability = np.zeros(len(table.features))
+    total, with_label, with_abundance = np.zeros((3, len(described), k))
+    stability = np.zeros(len(described))
     for split in effects:
         cells = np.ix_(split.columns, split.outputs)
         total[cells] += split.total
@@ -89,16 +92,33 @@ def importance_table(cohort: Cohort, shares: Matrix, effects: Sequence[Effects])
     names = np.array(classes or [target.label], object)[affected]
     words = np.where(sign > 0, *(("higher in ", "lower in ") if classes else ("rises with ", "falls with ")))
     columns = {
-        "feature": table.features,
-        "name": list(map(short_name, table.features, table.lineages)),
+        "feature": described.pop("feature"),
+        "name": described.pop("name"),
+        **(
+            {"table": np.repeat([t.name for t in tables], [len(t.features) for t in tables])}
+            if tables[1:]
+            else {}
+        ),
         "importance": importance,
         "direction": np.where(sign != 0, words.astype(object) + names, "none"),
         "class": np.where((sign != 0) & bool(classes), names, ""),
         "sign": sign,
         "stability": stability / len(effects),
     }
-    parts = {f"_{name}": np.flatnonzero(cohort.y == c) for c, name in enumerate(classes)}
-    for suffix, rows in (parts or {"": np.arange(len(cohort.y))}).items():
-        columns[f"prevalence{suffix}"] = (shares[rows] > 0).sum(axis=0) / len(rows)
-        columns[f"abundance{suffix}"] = shares[rows].sum(axis=0, dtype=np.float64) / len(rows)
-    return pd.DataFrame(columns).sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+    frame = pd.concat([pd.DataFrame(columns), described], axis=1)
+    return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _described(table: Table, cohort: Cohort) -> pd.DataFrame:
+    """Each feature's names, and in each class how often it is found and its mean share or value."""
+    columns = {"feature": table.features, "name": list(map(short_name, table.features, table.lineages))}
+    values, present = table.shares() if table.kind == "shares" else table.values, table.present()
+    parts = {f"_{name}": cohort.y == c for c, name in enumerate(class_names(cohort.target))}
+    for suffix, chosen in (parts or {"": present}).items():
+        own = values[rows := np.flatnonzero(chosen & present)]
+        measured = len(rows)
+        if table.kind != "shares":
+            own, measured = np.nan_to_num(own), np.isfinite(own).sum(axis=0).clip(1)
+        columns[f"prevalence{suffix}"] = (own != 0).sum(axis=0) / len(rows)
+        columns[f"abundance{suffix}"] = own.sum(axis=0, dtype=np.float64) / measured
+    return pd.DataFrame(columns)

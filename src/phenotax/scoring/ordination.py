@@ -1,4 +1,4 @@
-"""Principal coordinates of Bray-Curtis dissimilarity."""
+"""Principal coordinates of Bray-Curtis dissimilarity or, for values that are no shares, of Euclidean distance."""
 
 from typing import NamedTuple
 
@@ -20,11 +20,14 @@ class Ordination(NamedTuple):
 
 def ordinate(table: Table) -> Ordination:
     """Gower's classical scaling. In a wide table, the least abundant features count as one."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(table.samples))[:MOST_SAMPLES])
-    shares = table.take(rows).shares()
-    major = dense(shares[:, np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_FEATURES]])
-    # Between shares that sum to one, Bray-Curtis is half the city-block distance.
-    squares = squareform(pdist(np.column_stack([major, 1 - major.sum(axis=1)]), "cityblock") / 2) ** 2
+    rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(table.present()))[:MOST_SAMPLES])
+    shares = table.take(rows).profiles()
+    if table.kind == "shares":
+        major = dense(shares[:, np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_FEATURES]])
+        # Between shares that sum to one, Bray-Curtis is half the city-block distance.
+        squares = squareform(pdist(np.column_stack([major, 1 - major.sum(axis=1)]), "cityblock") / 2) ** 2
+    else:
+        squares = squareform(pdist(shares, "sqeuclidean"))
     squares -= squares.mean(axis=0)
     values, axes = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
     values, axes = values[::-1].clip(0), axes[:, :-3:-1]

@@ -52,12 +52,17 @@ def draw_like(
         Counts of about `depth` reads a sample, sparse if `shares` is, and for each new sample the
         position of a real one of its class.
     """
-    order = np.lexsort((rng.random(len(y)), y))
-    total = max(1, round(amount * len(y)))
-    like = order[((np.arange(total) + 0.5) * len(y) / total).astype(np.intp)]
+    order, like = _in_proportion(y, amount, rng)
     classes = zip(*np.unique(y[like], return_counts=True), strict=True)
     parts = [_draw_class(shares[order[y[order] == c]], depth, n, rng) for c, n in classes]
     return (np.vstack(parts) if isinstance(shares, np.ndarray) else sparse.vstack(parts, format="csr")), like
+
+
+def _in_proportion(y: np.ndarray, amount: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The samples shuffled within their classes, and `amount` for each of them at even steps through those."""
+    order = np.lexsort((rng.random(len(y)), y))
+    total = max(1, round(amount * len(y)))
+    return order, order[((np.arange(total) + 0.5) * len(y) / total).astype(np.intp)]
 
 
 def _draw_class(shares: Matrix, depth: float, n: int, rng: np.random.Generator) -> Matrix:
@@ -88,6 +93,19 @@ def augment_shares(
     rest = (1 - shares.sum(axis=1, keepdims=True)).clip(min=0)
     counts, like = draw_like(np.hstack([shares, rest]), y, nominal_depth(shares, depths), amount, rng)
     return dense(close(counts))[:, :-1], like
+
+
+def augment_levels(
+    levels: np.ndarray, y: np.ndarray, amount: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `augment_shares`. Levels are no counts, so each class's come from a multivariate normal distribution."""
+    order, like = _in_proportion(y, amount, rng)
+    parts = []
+    for c, n in zip(*np.unique(y[like], return_counts=True), strict=True):
+        donors = levels[order[y[order] == c]][:DONORS]
+        mixing = rng.standard_normal((n, len(donors)), np.float32) / np.float32(np.sqrt(len(donors)))
+        parts.append((donors.mean(axis=0) + mixing @ (donors - donors.mean(axis=0))).clip(0, 1))
+    return np.vstack(parts), like
 
 
 def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tuple[Table, np.ndarray]:

@@ -199,7 +199,7 @@ def short_name(feature: str, lineage: Lineage) -> str:
         return unit
     taxon = lineage[-1]
     if len(lineage) == len(RANKS) and not taxon.startswith(lineage[SPECIES]):
-        taxon = f"{lineage[SPECIES]} {taxon}"
+        taxon = lineage[SPECIES] if lineage[SPECIES].endswith(f" {taxon}") else f"{lineage[SPECIES]} {taxon}"
     if unit:
         return unit if taxon in unit.replace("_", " ") else f"{taxon} {unit}"
     if name.vague:

@@ -3,8 +3,9 @@
 from phenotax.data.table import Table
 from phenotax.io.audit.repeats import mark_ranks, refuse_unmarked_ranks, without_strata
 from phenotax.io.audit.samples import without_false_samples
-from phenotax.io.audit.strays import without_strays
-from phenotax.io.request import Request
+from phenotax.io.audit.strays import without_listed, without_strays
+from phenotax.io.audit.values import as_kind, refuse_mixed
+from phenotax.io.request import Request, first_fault
 
 
 def audit(table: Table, request: Request) -> Table:
@@ -13,6 +14,14 @@ def audit(table: Table, request: Request) -> Table:
         return table
     if table.rank and len(table.samples) == 1:  # A profiler's own list of clades, of which a folder has many
         return table
+    if not request.values and not request.roles.each_alone:
+        refuse_mixed(table)
+    if request.values or first_fault(
+        table
+    ):  # Otherwise the kind is judged once the metadata is out of the way.
+        table = as_kind(table, request.values)
+    if table.kind != "shares":
+        return without_listed(table, request.roles)
     table = without_false_samples(table, request.sample_hint)
     table = without_strata(table, request.roles)
     table = without_strays(table, request.roles)

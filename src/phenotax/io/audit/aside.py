@@ -46,4 +46,4 @@ def set_aside(table: Table, reasons: Mapping[int, str]) -> Table:
 
 def as_cell(value: float) -> str:
     """A number as a person would have typed it."""
-    return np.format_float_positional(value, trim="-")
+    return "" if np.isnan(value) else np.format_float_positional(value, trim="-")

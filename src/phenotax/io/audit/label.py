@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import TAXA, Cohort
+from phenotax.data.cohort import Cohort
 from phenotax.data.sheet import numbers
 from phenotax.data.table import dense
 from phenotax.data.target import Number
@@ -24,28 +24,37 @@ _LABEL = "The values are the label in code"
 
 def against_metadata(cohort: Cohort) -> Cohort:
     """Set aside a doubtful feature that is the label or another column, and report one that gives it away."""
-    table = cohort.table
+    tables = []
+    for table in cohort.table.each:
+        cohort = _of_one_table(replace(cohort, table=table))
+        tables.append(cohort.table)
+    return replace(cohort, table=replace(tables[0], also=tuple(tables[1:])))
+
+
+def _of_one_table(cohort: Cohort) -> Cohort:
+    table, rows = cohort.table, np.flatnonzero(cohort.table.present())
     names = judge_names(table.features, table.lineages)
     doubtful = np.array(
         [j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int
     )
     doubtful = outermost(doubtful)
-    common = np.asarray((table.values[:, doubtful] > 0).sum(axis=0)) >= 3
-    if len(cohort.y) < FEWEST or not (doubtful := doubtful[common]).size:
+    common = np.asarray((abs(table.values[:, doubtful]) > 0).sum(axis=0)) >= 3
+    if len(rows) < FEWEST or not (doubtful := doubtful[common]).size:
         return cohort
     own = dense(table.values[:, doubtful])
-    copies = _copies(own, cohort.metadata)
+    measured = replace(cohort, metadata=cohort.metadata.iloc[rows], y=cohort.y[rows])
+    copies = _copies(own[rows], measured.metadata)
     reasons = dict.fromkeys(doubtful[copies] if 2 * copies.sum() <= len(table.features) else (), _COLUMN)
-    reasons |= dict.fromkeys(doubtful[_is_the_label(own, cohort)], _LABEL)
+    reasons |= dict.fromkeys(doubtful[_is_the_label(own[rows], measured)], _LABEL)
     odd = np.flatnonzero([names.odd[j] and j not in reasons for j in doubtful])
-    telling = [table.features[j] for j in doubtful[odd[_tell(own[:, odd], cohort)]]]
+    telling = [table.features[j] for j in doubtful[odd[_tell(own[rows][:, odd], measured)]]]
     added = {
-        table.features[j]: [as_cell(value) for value in own[:, k]]
+        table.features[j]: [as_cell(value) or None for value in own[:, k]]
         for k, j in enumerate(doubtful)
         if j in reasons and table.features[j] not in cohort.metadata
     }
     metadata = pd.concat([cohort.metadata, pd.DataFrame(added, cohort.metadata.index, dtype=object)], axis=1)
-    cohort = replace(cohort, tables={**cohort.tables, TAXA: set_aside(table, reasons)}, metadata=metadata)
+    cohort = replace(cohort, table=set_aside(table, reasons), metadata=metadata)
     if not telling:
         return cohort
     message = (

@@ -25,7 +25,8 @@ def without_strata(table: Table, roles: Roles) -> Table:
     marked = [j for j, name in enumerate(table.features) if "|" in name and name[1:3] != "__"]
     strata = {j: found[1] for j in marked if (found := STRATUM.fullmatch(table.features[j]))}
     strata = {j: owner for j, owner in strata.items() if not any(parse_name(owner).lineage[:1])}
-    if not table.format.startswith("HUMAnN") and (not strata or 2 * len(strata) < len(marked)):
+    is_humann = table.format.startswith("HUMAnN") or set(_NOT_FUNCTIONS[:2]) <= set(table.features[:2])
+    if not is_humann and (not strata or 2 * len(strata) < len(marked)):
         return table
     real = [j for j, name in enumerate(table.features) if strata.get(j, name) not in _NOT_FUNCTIONS]
     totals = [j for j in real if j not in strata]

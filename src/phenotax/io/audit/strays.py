@@ -65,6 +65,13 @@ def without_named(table: Table, roles: Roles) -> Table:
     return set_aside(table, dict.fromkeys(named, ""))
 
 
+def without_listed(table: Table, roles: Roles) -> Table:
+    """Set aside what an option or the metadata names. Where values make no whole, arithmetic can show no more."""
+    table = without_named(table, roles)
+    others = np.flatnonzero([name not in roles.kept for name in table.features])
+    return set_aside(table, _listed(table, others, roles))
+
+
 def _without_nameless_total(table: Table) -> Table:
     if len(table.features) < 3 or table.features[-1] != UNNAMED:
         return table

@@ -47,7 +47,9 @@ def read(file: Blob, request: Request) -> Table:
     if is_hdf5 and b"taxpasta==" in file.data:  # What it puts in 'generated-by'
         _refuse_stacked_ranks(file.source, values, request.profiler)
         features = ["unclassified" if taxid in ("0", "NCBI:txid0") else taxid for taxid in features]
-    return checked(values, samples, features, lineages, source=file.source, format=name, sheet=sheet)
+    return checked(
+        values, samples, features, lineages, source=file.source, format=name, sheet=sheet, any_values=True
+    )
 
 
 def _refuse_stacked_ranks(source: str, values: sparse.csr_array, profiler: str | None) -> None:

@@ -1,16 +1,19 @@
 """Reading the numbers of a grid quickly, and saying which cell is wrong when one is."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
+from phenotax.data.cells import MISSING
 from phenotax.data.numerals import AmbiguousNumber, to_floats
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.text.grid import Grid, clean, cleaned_cells
 
 BLOCK = 1 << 20  # Cells parsed at once
+_UNDETECTED = re.compile(r"<.*|n\.?d\.?|n/f|b?(?:lo[dq]|dl)|not (?:detected|found)", re.IGNORECASE)
 
 
 def read_values(
@@ -28,6 +31,11 @@ def read_values(
     except ValueError:
         pass
     return _as_typed(body, header, columns, name_column)
+
+
+def read_with_gaps(body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int) -> np.ndarray:
+    """As `read_values`, with NaN for a cell that is missing, and zero for one below a limit of detection."""
+    return _as_typed(body, header, columns, name_column, gaps=True)
 
 
 def read_integers(body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int) -> np.ndarray:
@@ -94,7 +102,9 @@ def _may_be_grouped(values: np.ndarray) -> bool:
     return bool(((values >= 10) & (values == values.round())).any() and (values == values.round(3)).all())
 
 
-def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int) -> np.ndarray:
+def _as_typed(
+    body: Grid, header: Sequence[str], columns: Sequence[int], name_column: int, gaps: bool = False
+) -> np.ndarray:
     distinct: dict[str, int] = {}
     codes = np.empty((len(body), len(columns)), np.int32)
     for i in range(len(body)):
@@ -118,8 +128,13 @@ def _as_typed(body: Grid, header: Sequence[str], columns: Sequence[int], name_co
     except AmbiguousNumber as error:
         problem = f"is '{error}', which may be a decimal or thousands. Save it with no thousands separators"
         raise refuse(texts.index(str(error)) if str(error) in texts else 0, problem) from None
-    if not (finite := np.isfinite(values)).all():
-        code = int(np.argmin(finite))
+    readable = np.isfinite(values)
+    for code in np.flatnonzero(~readable).tolist() if gaps else ():
+        if _UNDETECTED.fullmatch(texts[code]):
+            values[code] = 0
+        readable[code] = values[code] == 0 or texts[code] == "-" or bool(MISSING.fullmatch(texts[code]))
+    if not readable.all():
+        code = int(np.argmin(readable))
         problem = f"is {texts[code][:40]!r}, not a number" if texts[code] else "is missing"
         raise refuse(code, f"{problem}. Every cell needs a number, with 0 for an absent taxon")
     return values[codes]

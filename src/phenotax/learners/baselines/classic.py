@@ -9,7 +9,7 @@ from sklearn import ensemble
 from sklearn.naive_bayes import MultinomialNB
 
 from phenotax.data.target import Classes, Number
-from phenotax.learners.contract import FILTERED, UNTRANSFORMED, Examples, Fit, Learner, alone, learn_transform
+from phenotax.learners.contract import FILTERED, UNTRANSFORMED, Examples, Fit, Learner, alone, learn_inputs
 from phenotax.learners.search import log_uniform
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.predictors.trees import Trees
@@ -46,7 +46,7 @@ def join_trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Trees:
 def fit_forest(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
-    transform, votes = learn_transform(examples, settings), isinstance(examples.target, Classes)
+    transform, votes = learn_inputs(examples, settings), isinstance(examples.target, Classes)
     kind = ensemble.RandomForestClassifier if votes else ensemble.RandomForestRegressor
     forest = kind(**_arguments(FOREST_SETTINGS, settings, rng)).fit(
         transform.apply(examples.shares), examples.y
@@ -59,7 +59,7 @@ def fit_forest(
 def fit_boosting(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
-    transform, numeric = learn_transform(examples, settings), isinstance(examples.target, Number)
+    transform, numeric = learn_inputs(examples, settings), isinstance(examples.target, Number)
     x, kind = (
         transform.apply(examples.shares),
         ensemble.GradientBoostingRegressor if numeric else ensemble.GradientBoostingClassifier,
@@ -87,7 +87,7 @@ def fit_naive_bayes(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     """Multinomial, on proportions, as MetaNN's authors ran it."""
-    transform = learn_transform(examples, settings)
+    transform = learn_inputs(examples, settings)
     shares = transform.apply(examples.shares).astype(np.float64)
     bayes = MultinomialNB(alpha=settings["pseudocount"]).fit(shares, examples.y)
     logs = bayes.feature_log_prob_.T

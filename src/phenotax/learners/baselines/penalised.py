@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.target import Classes, Number, Target, softmax
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_transform
+from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_inputs
 from phenotax.learners.inner import inner_splits
 from phenotax.learners.search import draw_features
 from phenotax.model.predictors.additive import Linear
@@ -30,7 +30,7 @@ def fit(
     validation: Examples | None,
 ) -> Fit:
     """Minimise the mean log loss or half squared error, plus penalty × (Σ|w| for lasso, Σw²/2 for ridge)."""
-    transform, target = learn_transform(examples, settings), examples.target
+    transform, target = learn_inputs(examples, settings), examples.target
     centre, spread = target.scale(examples.y)
     x = transform.apply(examples.shares)
     # One scale for all inputs lets the same path and tolerances serve any transform.

@@ -8,7 +8,7 @@ import sklearn
 from sklearn.svm import SVC, SVR
 
 from phenotax.data.target import Classes, Number, Target
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_transform
+from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_inputs
 from phenotax.learners.inner import inner_splits
 from phenotax.learners.search import draw_features
 from phenotax.model.predictors.additive import Linear, Predictor
@@ -25,7 +25,7 @@ def fit(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     """A linear machine ends in plain weights; a Gaussian one must keep its support vectors."""
-    transform, target = learn_transform(examples, settings), examples.target
+    transform, target = learn_inputs(examples, settings), examples.target
     centre, spread = target.scale(examples.y)
     cost, gamma = settings["cost"], settings["gamma"]
     if cost is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from phenotax.learners.ensemble.markers import pooled_markers
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
-from phenotax.model.mix import Member, Mix
+from phenotax.model.mix import Member, Mix, widen
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
 PRESENCE, ROOTS = View("presence"), View("unit-root4", pieces=2, clades=True, damping=1)
@@ -26,6 +26,8 @@ VIEWS = {
     2: (PRESENCE, SQUARE_ROOTS, ROOTS),
     3: (PRESENCE, SQUARE_ROOTS, LOGS, ROOTS),
 }
+# Levels are already logarithms or the like, and have no zeros.
+LEVELS, BENT_LEVELS = View("relative", damping=1), View("relative", pieces=3)
 PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1, 3, 6), (0.3, 1, 3)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
@@ -45,6 +47,14 @@ NOTHING = Blocks(sparse.csc_array((1, 0)))
 Calibrator = Callable[[np.ndarray], Calibration]
 
 
+class Part(NamedTuple):
+    """Some members, their calibrated offset, and what they add to it for the samples that inner folds left out."""
+
+    members: list[Member]
+    offset: np.ndarray
+    held_out: np.ndarray
+
+
 def fit_ensemble(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, watched: Examples | None
 ) -> Fit:
@@ -52,10 +62,11 @@ def fit_ensemble(
     target, y, k = examples.target, examples.y, examples.target.outputs
     numeric = isinstance(target, Number)
     kept = learn_transform(examples, settings)
-    profiles = Profiles.of(
-        kept.apply(examples.shares), [examples.lineages[j] for j in kept.columns], kept.floor
-    )
-    roots = cache(lambda: Inputs.of(profiles, ROOTS))  # Two members use it, so it is built last and kept.
+    are_shares = examples.kind == "shares"
+    lineages = [examples.lineages[j] for j in kept.columns] if are_shares else ()
+    profiles = Profiles.of(kept.apply(examples.shares), lineages, kept.floor)
+    chosen, finest = (VIEWS[min(k, 3)], ROOTS) if are_shares else ((BENT_LEVELS, LEVELS), LEVELS)
+    roots = cache(lambda: Inputs.of(profiles, finest))  # Two members use it, so it is built last and kept.
     centre, spread = target.scale(y)
     y = (y - centre) / spread if numeric else y
     problem = Problem.of(examples, target.contrasts(y), rng)
@@ -64,32 +75,34 @@ def fit_ensemble(
         fit_slopes, y=y[held], weights=weights[held], prior=examples.prior(), least=LEAST_SLOPE
     )
 
-    views = (roots() if view is ROOTS else Inputs.of(profiles, view) for view in VIEWS[min(k, 3)])
-    parts = [(1.0, *_views(views, problem, calibrate))]
+    views = (roots() if view is finest else Inputs.of(profiles, view) for view in chosen)
+    parts = [(1.0, _views(views, problem, calibrate))]
     share, n = FOCUS_SHARES.get(k, 0), len(y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
         path = ridge_path(roots().x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
-        parts.append((weight, *_focused(roots(), path, calibrate, USUAL_SLOPES[k])))
+        parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
     weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
     steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.shares.nnz, 1), 2))
     if weight and (thresholds := Thresholds.of(profiles, steps)).used.any():
         path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
-        parts.append((weight, *_focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
-    scale = spread / sum(weight for weight, _, _ in parts)
-    members = tuple(
-        Member(member.transform.within(kept), member.predictor, member.weight * weight * scale)
-        for weight, part, _ in parts
-        for member in part
+        parts.append((weight, _focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
+    scale = spread / sum(weight for weight, _ in parts)
+    members = tuple(member.within(kept, weight * scale) for weight, part in parts for member in part.members)
+    offset = centre + scale * np.sum([weight * part.offset for weight, part in parts], axis=0)
+    held_out = np.full((len(examples.real().y), k), np.nan)
+    held_out[held] = offset + scale * widen(
+        np.sum([weight * part.held_out for weight, part in parts], axis=0), k
     )
-    offset = np.sum([weight * offset for weight, _, offset in parts], axis=0)
-    if problem.studies is not None and (pools := pooled_markers(profiles, target.matrix(y), problem)):
-        members += (replace(pools, transform=pools.transform.within(kept)),)
-    return Fit(Mix(members, centre + scale * offset))
+    if (
+        are_shares
+        and problem.studies is not None
+        and (pools := pooled_markers(profiles, target.matrix(y), problem))
+    ):
+        members += (pools.within(kept),)
+    return Fit(Mix(members, offset), held_out=held_out)
 
 
-def _views(
-    views: Iterable[Inputs], problem: Problem, calibrate: Calibrator
-) -> tuple[list[Member], np.ndarray]:
+def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> Part:
     """Weigh every view and penalty by its held-out likelihood, then calibrate the blend."""
     inputs, paths = [], []
     for seen in views:
@@ -99,22 +112,21 @@ def _views(
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
     weights = softmax(alone.likelihood / TEMPERATURE) * alone.slope
-    blend = calibrate(np.tensordot(weights, held_out, 1)[None])
+    blended = np.tensordot(weights, held_out, 1)
+    blend = calibrate(blended[None])
     members = [
         seen.member(np.tensordot(own, path.coefficients, 1), own @ path.intercepts, float(blend.slope[0]))
         for seen, path, own in zip(inputs, paths, weights.reshape(len(paths), -1), strict=True)
     ]
-    return members, blend.offset[0]
+    return Part(members, blend.offset[0], blend.slope[0] * blended)
 
 
-def _focused(
-    seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float
-) -> tuple[list[Member], np.ndarray]:
+def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float) -> Part:
     fitted = calibrate(path.held_out)
     chance = softmax(fitted.likelihood / TEMPERATURE)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
     member = seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
-    return [member], chance @ fitted.offset
+    return Part([member], chance @ fitted.offset, np.tensordot(weights, path.held_out, 1))
 
 
 ENSEMBLE = Learner(
@@ -122,6 +134,7 @@ ENSEMBLE = Learner(
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
     most_present=6_000_000,
+    side_by_side=False,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),
         "focused_weight": float(rng.choice([0, 1, 2, 6])),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.learners.contract import UNTRANSFORMED, Examples, Fit, Learner, learn_transform
+from phenotax.learners.contract import UNTRANSFORMED, Examples, Fit, Learner, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
 
 LEAST, MOST = 5, 75
@@ -30,7 +30,7 @@ def fit(
     """A search's random trials are all padded to one size, and the default network is not."""
     units = widths(settings)
     room = (MOST, MOST) if settings["search"] and units != widths(DEFAULTS) else (0, 0)
-    transform = learn_transform(examples, settings)
+    transform = learn_inputs(examples, settings)
     return fit_network(
         examples, transform, settings, rng, validation, units=units, activation="elu", room=room
     )

@@ -1,12 +1,11 @@
 """MetaNN's two networks (Lo and Marculescu 2019), with dropout and augmentation as in its best setting."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, learn_transform
+from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
 from phenotax.learners.search import log_uniform
 
@@ -25,7 +24,7 @@ def fit_mlp(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     """Unless units are given, the first layer has 512, or 1,024 for a wide table, and each next one half."""
-    transform = learn_transform(examples, settings)
+    transform = learn_inputs(examples, settings)
     first = 1024 if len(transform.columns) > WIDE_TABLE else 512
     halving = tuple(max(first >> layer, 32) for layer in range(settings["layers"]))
     units = widths(settings) if settings["units"] else halving
@@ -36,11 +35,7 @@ def fit_cnn(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     """Features go in order of lineage, so that a convolution spans relatives."""
-    transform = learn_transform(examples, settings)
-    order = sorted(range(len(transform.columns)), key=lambda i: examples.lineages[transform.columns[i]])
-    transform = replace(
-        transform, **{name: getattr(transform, name)[order] for name in ("columns", "centre", "scale")}
-    )
+    transform = learn_inputs(examples, settings).ordered_by(examples.lineages)
     return fit_network(examples, transform, settings, rng, validation, units=CHANNELS, convolutional=True)
 
 

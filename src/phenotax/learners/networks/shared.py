@@ -7,7 +7,7 @@ import numpy as np
 
 from phenotax.learners.contract import Examples, Fit, alone
 from phenotax.learners.networks.recipe import Recipe
-from phenotax.model.transform import Transform
+from phenotax.model.transform import Joined, Transform
 
 
 def widths(settings: Mapping[str, Any]) -> tuple[int, ...]:
@@ -18,7 +18,7 @@ def widths(settings: Mapping[str, Any]) -> tuple[int, ...]:
 
 def fit_network(
     examples: Examples,
-    transform: Transform,
+    transform: Transform | Joined,
     settings: Mapping[str, Any],
     rng: np.random.Generator,
     validation: Examples | None,

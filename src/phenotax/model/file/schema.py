@@ -7,12 +7,15 @@ what is stored, raise FORMAT and add the step that upgrades older files. CONTRIB
 from collections.abc import Callable
 from typing import Any
 
+from phenotax.data.scaling import Scaling
 from phenotax.data.target import Classes, Number, class_names
 from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.file import format_1
 from phenotax.model.file.archive import Part
 from phenotax.model.fitted import FittedModel
+from phenotax.model.fusion import Weighing
 from phenotax.model.guard import Guard
+from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.guard.repairs import Repairs
 from phenotax.model.guard.samples import Limits, Usual
 from phenotax.model.guard.tables import Means
@@ -21,7 +24,7 @@ from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.predictors.network import Network
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.predictors.trees import Trees
-from phenotax.model.transform import Transform
+from phenotax.model.transform import Joined, Transform
 
 FORMAT = 2
 # For each earlier format, the function that turns its content into that of the next.
@@ -38,13 +41,16 @@ PARTS = (
         "Model",
         FittedModel,
         "label classes features lineages rank keep_host mix call_weights typical guard adjustment about"
-        " usual companion",
+        " usual companion name scaling also weighing",
         taken={"label": lambda model: model.target.label, "classes": lambda model: class_names(model.target)},
         build=_model,
     ),
     Part("Mix", Mix, "members offset"),
     Part("Member", Member, "transform predictor weight"),
     Part("Transform", Transform, "columns name min_abundance floor centre scale starts"),
+    Part("Joined", Joined, "parts"),
+    Part("Scaling", Scaling, "reference centre spread"),
+    Part("Weighing", Weighing, "weights neutral joint typical"),
     Part("Linear", Linear, "weights intercept"),
     Part("Curves", Curves, "step weights intercept"),
     Part("Steps", Steps, "cuts weights intercept"),
@@ -53,6 +59,7 @@ PARTS = (
     Part("SupportVectors", SupportVectors, "vectors weights intercept gamma"),
     Part(format_1.TAG, Guard, GUARD, build=format_1.guard),  # Only read: a type is written as its last part.
     Part("Guard", Guard, GUARD),
+    Part("LevelGuard", LevelGuard, "samples least_coverage most_distance means"),
     Part("Usual", Usual, "prevalence few_found centre spread"),
     Part(
         "Limits",

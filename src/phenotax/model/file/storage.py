@@ -10,6 +10,7 @@ from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.model.file import archive, schema
 from phenotax.model.fitted import FittedModel
+from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.predictors.trees import Trees
 from phenotax.version import __version__
 
@@ -56,6 +57,7 @@ def _checked(model: FittedModel) -> FittedModel:
     """Parts that don't fit together fail here, on a made-up sample, and not in the middle of a user's table."""
     width, outputs = len(model.features), model.target.outputs
     probe = np.full((1, width), 1 / max(width, 1), np.float32)
+    every_mean = [model.guard.means] if isinstance(model.guard, LevelGuard) else model.guard.means
     sound = (
         isinstance(model, FittedModel)
         and len(model.lineages) == width
@@ -66,7 +68,10 @@ def _checked(model: FittedModel) -> FittedModel:
         and (model.companion is None or _checked(model.companion).target == model.target)
         and np.isfinite(model.mix.scores(probe)).sum() == outputs
         and np.isfinite(model.guard.judge(probe).coverage).all()
-        and all(means.centres.shape == (len(means.people), width) for means in model.guard.means)
+        and all(means.centres.shape == (len(means.people), width) for means in every_mean)
+        and isinstance(model.guard, LevelGuard) == bool(model.scaling)
+        and (model.scaling is None or model.scaling.levels(probe).shape == probe.shape)
+        and (not model.also or _tables_fit(model))
         and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
         and all(
             member.predictor.feature.max() < len(typical)
@@ -77,3 +82,14 @@ def _checked(model: FittedModel) -> FittedModel:
     if not sound:
         raise ValueError("its parts don't fit together")
     return model
+
+
+def _tables_fit(model: FittedModel) -> bool:
+    probe = np.full((1, sum(len(one.features) for one in model.each)), 0.5, np.float32)
+    return (
+        all(_checked(other).target == model.target for other in model.also)
+        and len({one.name for one in model.each}) == len(model.each)
+        and model.weighing is not None
+        and model.weighing.weights.shape == (len(model.each),)
+        and np.isfinite(model.scorer.scores(probe)).sum() == model.target.outputs
+    )

@@ -72,15 +72,15 @@ class Guard:
         """
         total, width = shares.shape
         usual = Usual.of(fourth_roots(dense(shares)))
-        rows = _some(np.arange(total), np.clip(MOST_CELLS // width, MOST_PAIRED, MOST_SAMPLES))
+        rows = some_of(np.arange(total), np.clip(MOST_CELLS // width, MOST_PAIRED, MOST_SAMPLES))
         shares, n = dense(shares[rows]), len(rows)
-        subjects = np.arange(n) if subjects is None else _numbered(subjects[rows])
-        studies = np.zeros(n, int) if studies is None else _numbered(studies[rows])
-        classes = np.zeros(n, int) if classes is None else _large_classes(classes[rows], subjects)
+        subjects = np.arange(n) if subjects is None else numbered(subjects[rows])
+        studies = np.zeros(n, int) if studies is None else numbered(studies[rows])
+        classes = np.zeros(n, int) if classes is None else large_classes(classes[rows], subjects)
         held_out = measure_held_out(shares, (studies if studies.any() else subjects) % FOLDS)
-        views, paired = usual.views(shares), _some(np.arange(n), MOST_PAIRED)
+        views, paired = usual.views(shares), some_of(np.arange(n), MOST_PAIRED)
         # Unrecorded batches or populations may come in any mix too, and the largest show as two halves.
-        groups = classes if studies.any() else _large_classes(2 * classes + tables.halves(views[0]), subjects)
+        groups = classes if studies.any() else large_classes(2 * classes + tables.halves(views[0]), subjects)
         means = tuple(
             Means.learn(view, groups, subjects, paired).across(view, groups, subjects, studies).rounded()
             for view in views
@@ -140,7 +140,7 @@ class Guard:
         self, shares: Matrix, rows: np.ndarray, smallest: np.ndarray
     ) -> tuple[Fault | None, float]:
         """The fault of these rows as a table, if they have one, and how many independent samples they are worth."""
-        some = dense(shares[_some(rows, MOST_PAIRED)])
+        some = dense(shares[some_of(rows, MOST_PAIRED)])
         views = self.usual.views(some)
         people = tables.count_people(self.usual.marks(some), views[0], self.strangeness)
         # The mean of very few people strays further than a bell curve allows for.
@@ -164,7 +164,7 @@ class Guard:
         n = shares.shape[0]
         if n < 2 * FEWEST_PEOPLE or not self.samples:
             return False
-        view = self.usual.views(dense(shares[_some(np.arange(n), MOST_PAIRED)]))[1]
+        view = self.usual.views(dense(shares[some_of(np.arange(n), MOST_PAIRED)]))[1]
         rows = np.arange(len(view))
         own = Means.learn(view, np.zeros_like(rows), rows, rows)
         gap = (self.usual.known((shares**0.25).mean(axis=0)) - self.usual.centre) / self.usual.spread
@@ -179,24 +179,24 @@ class Guard:
         )
 
 
-def _some(rows: np.ndarray, most: int) -> np.ndarray:
+def some_of(rows: np.ndarray, most: int) -> np.ndarray:
     """All the rows or, of too many, a fixed random choice. Every k-th could miss a class."""
     return rows if len(rows) <= most else np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
-def _numbered(codes: np.ndarray) -> np.ndarray:
+def numbered(codes: np.ndarray) -> np.ndarray:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def _large_classes(classes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+def large_classes(classes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """The classes numbered from zero, with the smallest pooled until every one has enough subjects."""
-    classes = _numbered(classes)
+    classes = numbered(classes)
     while classes.any():
         sizes = np.array([len(np.unique(subjects[classes == code])) for code in range(classes.max() + 1)])
         smallest, next_smallest = np.argsort(sizes, kind="stable")[:2]
         if sizes[smallest] >= SMALLEST_CLASS:
             break
-        classes = _numbered(np.where(classes == smallest, next_smallest, classes))
+        classes = numbered(np.where(classes == smallest, next_smallest, classes))
     return classes
 
 

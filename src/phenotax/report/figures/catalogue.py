@@ -69,6 +69,14 @@ def _profiled(focus: Focus) -> bool:
     return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
 
 
+def _in_halves(focus: Focus) -> bool:
+    return focus.of_taxa and _profiled(focus)
+
+
+def _abundant(focus: Focus) -> bool:
+    return _explained(focus) and focus.cohort.table.kind == "shares"
+
+
 def _in_studies(focus: Focus) -> bool:
     return _profiled(focus) and bool(focus.evaluation.design.study_or_batch)
 
@@ -95,8 +103,9 @@ FIGURES = {
     "calibration": Entry("performance", "Calibration", "curves:calibration", _ranked),
     "predicted": Entry("performance", "Predicted against true", "curves:predicted", _is_number),
     "errors": Entry("performance", "Errors", "curves:errors", _is_number),
+    "tables": Entry("tables", "Alone and together", "checks:tables", _has("tables")),
     "importance": Entry("taxa", "The most important taxa", "taxa:importance", _explained),
-    "abundance": Entry("taxa", "Their abundance", "taxa:abundance", _explained),
+    "abundance": Entry("taxa", "Their abundance", "taxa:abundance", _abundant),
     "panel": Entry("panel", "Score by number of taxa", "sizes:panel", lambda focus: focus.lead.panel_curve),
     "associations": Entry("associations", "The clearest differences", "taxa:associations", _associated),
     "learning-curve": Entry(
@@ -115,8 +124,8 @@ FIGURES = {
     "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
     "pcoa": Entry("profiles", "Principal coordinates", "ordination:by_label", _profiled),
     "pcoa-studies": Entry("profiles", "Principal coordinates by study", "ordination:by_study", _in_studies),
-    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _profiled),
-    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _profiled),
+    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _in_halves),
+    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _in_halves),
 }
 FIGURE_FILES = {name: f"figures/{name}.svg" for name in FIGURES}
 

@@ -93,7 +93,10 @@ def studies(ax: Axes, focus: Focus) -> str:
 
 def confounders(ax: Axes, focus: Focus) -> str:
     """The microbiome's score, each column's alone, and the microbiome's within a rival's levels."""
-    every, model = focus.lead.confounders, "Model" if focus.with_covariates else "Microbiome"
+    every, model = (
+        focus.lead.confounders,
+        "Model" if focus.with_covariates or not focus.of_taxa else "Microbiome",
+    )
     entries = [Row(model, focus.lead[focus.metric])]
     for column in sorted(every, key=lambda column: not column.within)[:MOST_COLUMNS]:
         look = (RED, "s") if column.within else (MUTED, "o")
@@ -144,3 +147,15 @@ def permutation(ax: Axes, focus: Focus) -> str:
         f"The whole validation was repeated {len(test.scores):,} times with the labels shuffled, respecting"
         " subjects and studies. The p-value estimates how often chance does as well as the real labels."
     )
+
+
+def tables(ax: Axes, focus: Focus) -> str:
+    """The score of all the tables together, and of each alone."""
+    alone = [Row(table.name, table.score, MUTED) for table in focus.lead.tables]
+    covariates = focus.lead.covariates
+    _scores(
+        ax,
+        [Row("Together", covariates.microbiome if covariates else focus.lead[focus.metric]), *alone],
+        focus.metric,
+    )
+    return f"Each table alone and all together, on the same splits. {BARS} The paired gains below are the surer guide."

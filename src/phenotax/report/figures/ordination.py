@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from phenotax.design.roles import study_codes
 from phenotax.report.figures.canvas import GREY, cloud, legend, literal, series
 from phenotax.report.focus import Focus
+from phenotax.report.text.kinds import distance
 from phenotax.report.wording import percent
 
 MOST_NAMED = 12
@@ -24,12 +25,13 @@ def _draw(ax: Axes, focus: Focus, codes: np.ndarray, names: list[str]) -> str:
     ax.set(xlabel=f"Axis 1 ({percent(explained[0])})", ylabel=f"Axis 2 ({percent(explained[1])})")
     legend(ax, key)
     some = f" {len(rows)} samples are shown, drawn at random." if len(rows) < len(focus.cohort.y) else ""
-    return f"Samples with like profiles lie close together, by Bray-Curtis dissimilarity.{some}"
+    return f"Samples with like profiles lie close together, by {distance(focus)}.{some}"
 
 
 def by_label(ax: Axes, focus: Focus) -> str:
     """Coloured by class, or by third of a number."""
-    return f"{_draw(ax, focus, *focus.groups())} Groups that overlap here can still differ in rarer taxa."
+    caveat = focus.worded("Groups that overlap here can still differ in single taxa.")
+    return f"{_draw(ax, focus, *focus.groups())} {caveat}"
 
 
 def by_study(ax: Axes, focus: Focus) -> str:

@@ -18,9 +18,12 @@ TOP = 15
 MOST_BARS, MOST_CLASSES = 3, 30
 
 
-def _top(focus: Focus) -> pd.DataFrame:
-    assert focus.lead.importance is not None
-    top = focus.lead.importance.head(TOP)
+def _top(focus: Focus, only_first_table: bool = False) -> pd.DataFrame:
+    top = focus.lead.importance
+    assert top is not None
+    top = (top[top["table"] == focus.cohort.table.name] if only_first_table and "table" in top else top).head(
+        TOP
+    )
     used = top["importance"] != 0
     return top[used] if used.any() else top
 
@@ -48,18 +51,20 @@ def importance(ax: Axes, focus: Focus) -> str:
     for y, (share, affected) in enumerate(zip(top["stability"], top["class"], strict=True)):
         beside(ax, y, literal([affected], 16)[0] if many else percent(share))
     beside(ax, -0.85, "Class" if many else "Stability", size=7)
-    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
+    canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
     legend(ax, key, lift=9)
     ax.set_xlabel("Importance")
     stability = "its stability: the share of splits in which it was among the 20 most important"
     last = "the class that it affects most" if many else stability
-    return f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
+    return focus.worded(
+        f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
+    )
 
 
 def associations(ax: Axes, focus: Focus) -> str:
     """The effects with the smallest p-values, with their intervals and any studies' own."""
     every, many = focus.evaluation.associations, len(focus.classes) > 2
-    top = every.drop_duplicates("feature").head(TOP).sort_values("effect", ascending=False, ignore_index=True)
+    top = _once(every).head(TOP).sort_values("effect", ascending=False, ignore_index=True)
     ax.axvline(0, **canvas.DASHED)
     key, own = {}, top.filter(regex="^effect_")
     if own.shape[1]:
@@ -80,17 +85,22 @@ def associations(ax: Axes, focus: Focus) -> str:
     for y, (q, name) in enumerate(zip(top["q"], top["class"], strict=True)):
         beside(ax, y, literal([name], 16)[0] if many else probability(q))
     beside(ax, -0.85, "Class" if many else "q", size=7)
-    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
+    canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
     ax.locator_params(axis="x", nbins=4)
     legend(ax, key, lift=9)
     ax.set_xlabel("Effect, in standard deviations")
     return _about_associations(every, focus, pooled=bool(own.shape[1]))
 
 
+def _once(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's first row, of the one that it has for each class."""
+    return rows.drop_duplicates([name for name in ("feature", "table") if name in rows])
+
+
 def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
     found, adjusted = every[every["q"] < FALSE_DISCOVERIES], every.attrs["adjusted_for"]
     sentences = [
-        f"Of the {every['feature'].nunique():,} taxa tested, {found['feature'].nunique():,} had a q under 0.05."
+        focus.worded(f"Of the {len(_once(every)):,} taxa tested, {len(_once(found)):,} had a q under 0.05.")
     ]
     if len(focus.classes) > 2:
         sentences += ["Each is shown for the class that it sets most clearly against the rest."]
@@ -98,7 +108,8 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
         up = f"were higher in “{focus.classes[1]}”" if focus.classes else "rose with the label"
         sentences += [f"Of those, {(found['effect'] > 0).sum():,} {up}."]
     sentences += [
-        "The figure has those with the smallest p-values. Each effect is on log abundance,"
+        "The figure has those with the smallest p-values. Each effect is on"
+        f" {'log abundance' if focus.of_taxa else 'the logarithm, or on a value that came transformed'},"
         f"{' pooled over studies,' * pooled} with its 95% interval."
     ]
     if adjusted:
@@ -110,14 +121,14 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
 
 def abundance(ax: Axes, focus: Focus) -> str:
     """The top taxa's relative abundance in each class, or in each third of a numeric label."""
-    table, top = focus.cohort.table, _top(focus)
+    table, top = focus.cohort.table, _top(focus, only_first_table=True)
     shares = (
         dense(table.values[:, [table.features.index(name) for name in top["feature"]]])
-        / table.totals()[:, None]
+        / table.totals().clip(1e-30)[:, None]
     )
     codes, names = focus.groups()
-    canvas.rows(ax, list(map(focus.taxon, top["feature"])))
-    groups = [shares[codes == code] for code in range(len(names))]
+    canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
+    groups = [shares[(codes == code) & table.present()] for code in range(len(names))]
     return _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
 
 

@@ -37,7 +37,10 @@ def verdict(focus: Focus) -> str:
         return f"Every tested sample has the same {label}, so these splits can't show whether it can be predicted."
     if not has_signal(focus):
         return f"The prediction of {label} can't be told from chance."
-    subject = "With its covariates, the microbiome" if focus.with_covariates else "The microbiome"
+    subject = (
+        "microbiome" if focus.of_taxa else "model of all the tables" if len(focus.tables) > 1 else "model"
+    )
+    subject = f"With its covariates, the {subject}" if focus.with_covariates else f"The {subject}"
     doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")
     return f"{subject} {claim(focus)}{doubt}.{_added(focus)}"
 

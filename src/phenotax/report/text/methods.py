@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from phenotax.errors import counted
+from phenotax.options import FOR_SHARES
 from phenotax.report.focus import Focus
+from phenotax.report.text import kinds
 from phenotax.report.wording import listed, number, p_value
 from phenotax.scoring.regrouping import NEAR
 from phenotax.scoring.scores import TITLES
@@ -19,6 +21,9 @@ REFERENCES = {
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
     "DerSimonian and Laird 1986": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical"
     " Trials 7:177–188.",
+    "Dieterle et al. 2006": "Dieterle F, Ross A, Schlotterbeck G, Senn H (2006). Probabilistic quotient normalization"
+    " as robust method to account for dilution of complex biological mixtures. Analytical Chemistry"
+    " 78:4281–4290.",
     "Lo and Marculescu 2019": "Lo C, Marculescu R (2019). MetaNN: accurate classification of host phenotypes from"
     " metagenomic data using neural networks. BMC Bioinformatics 20(Suppl 12):314.",
     "Mallick et al. 2021": "Mallick H, et al. (2021). Multivariable association discovery in population-scale"
@@ -46,7 +51,6 @@ TRANSFORMS = {
 }
 RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to [0, 1]"}
 MOST_CLASSES = 8
-UNITS = {"counts": "read counts", "percent": "percentages", "fraction": "proportions", "other": "abundances"}
 
 
 def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
@@ -54,7 +58,7 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
     paragraphs = [
         " ".join(part)
         for part in (
-            _data(focus) + _models(focus),
+            _data(focus) + _models(focus) + kinds.combining(focus),
             _validation(focus) + _checks(focus, figures),
             _taxa(focus, figures),
         )
@@ -73,11 +77,11 @@ def _data(focus: Focus) -> list[str]:
             listed([f"{size:,} “{name}”" for name, size in zip(focus.classes, sizes, strict=True)])
             or "a number"
         )
-    rank = f" at {table.rank} rank" if table.rank and table.rank != "all" else ""
+    rank = f" at {table.rank} rank" if table.rank and table.rank != "all" and not table.also else ""
     return [
         f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
-        f"{counted(len(table.features), 'feature')}{rank} in {focus.size}."
-        f" Each sample's {UNITS[table.unit]} were scaled to sum to one.",
+        f"{counted(focus.features, 'feature')}{rank} in {focus.size}.",
+        *kinds.scaling(focus),
         *(
             f"We left out {counted(len(step.samples), 'sample')} {step.reason}."
             for step in focus.cohort.left_out
@@ -91,7 +95,7 @@ def _models(focus: Focus) -> list[str]:
         subject = f"Model “{outcome.name}”" if focus.compares else "The model"
         details = _network(outcome.settings, focus)
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
-        if steps := "; ".join(_steps(outcome.settings)):
+        if steps := "; ".join(_steps(outcome.settings, focus)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
     if size := focus.lead.settings.get("panel"):
         sentences += [f"Each split chose its own {counted(size, 'feature')} from its training samples."]
@@ -128,9 +132,11 @@ def _network(settings: Mapping[str, Any], focus: Focus) -> str:
     )
 
 
-def _steps(settings: Mapping[str, Any]) -> list[str]:
+def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
     """A clause for each step that was switched on."""
-    steps = []
+    steps, held = [], {table.kind for table in focus.tables.values()}
+    if "shares" not in held:
+        settings = {name: value for name, value in settings.items() if name not in FOR_SHARES}
     if least := settings.get("min_abundance"):
         steps.append(f"abundances under {100 * least:g}% were set to zero")
     if least := settings.get("min_prevalence"):
@@ -140,8 +146,9 @@ def _steps(settings: Mapping[str, Any]) -> list[str]:
     if rescale := RESCALES.get(settings.get("rescale", "")):
         steps.append(rescale)
     if amount := settings.get("augment"):
+        families = sorted({"negative binomial" if kind == "shares" else "normal" for kind in held})
         steps.append(
-            f"training samples were augmented 1:{amount:g} with draws from negative binomial distributions fitted"
+            f"training samples were augmented 1:{amount:g} with draws from {listed(families)} distributions fitted"
             " to them (Lo and Marculescu 2019)"
         )
     if trials := settings.get("search"):
@@ -226,6 +233,12 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
             f"Each taxon in at least 5% of samples was tested with the linear model of MaAsLin 2 (Mallick et al. 2021):"
             f" its log relative abundance, with zeros at half its least value, against the label{adjusted}. We used the"
             " larger of the usual standard error and one that is robust to unequal variances and repeated subjects.",
+            *[
+                "Intensities were tested by their logarithms and transformed values as they were, with"
+                " no scaling to a total, and a missing value was taken as the median."
+            ]
+            * any(table.kind != "shares" for table in focus.tables.values()),
+            *["Each table was tested, and its q-values worked out, by itself."] * (len(focus.tables) > 1),
             *["A subject's samples with one label were averaged."] * focus.evaluation.design.repeated,
             *[
                 "Each study was fitted alone, and effects were pooled by a random-effects model"
@@ -235,7 +248,7 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
             "The q-values control the false discovery rate (Benjamini and Hochberg 1995).",
         ]
     if "pcoa" in figures:
-        sentences += ["Profiles were drawn by principal coordinates of Bray-Curtis dissimilarity."]
+        sentences += [f"Profiles were drawn by principal coordinates of {kinds.distance(focus)}."]
     if "importance" in figures:
         sentences += [
             "To find a taxon's importance, its input was set to its typical training value in each held-out sample,"
@@ -244,4 +257,4 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
         ]
     if "tsne" in figures:
         sentences += ["The last hidden layer was projected by t-SNE (van der Maaten and Hinton 2008)."]
-    return sentences
+    return list(map(focus.worded, sentences))

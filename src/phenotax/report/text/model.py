@@ -21,7 +21,7 @@ FLAGS = {
 
 def flag_meaning(flag: str) -> str:
     """A flag of a table of predictions as a sentence."""
-    return FLAGS.get(flag, flag and f"{flag[0].upper()}{flag[1:]}.")
+    return " ".join(FLAGS.get(part, f"{part[0].upper()}{part[1:]}.") for part in flag.split("; ") if part)
 
 
 def model_card(model: FittedModel) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from phenotax.data.table import Table
 from phenotax.report.cohort_table import cohort_table
 from phenotax.report.focus import Focus
 from phenotax.report.formula import panel_table
@@ -31,6 +32,7 @@ def tables(focus: Focus) -> Iterator[Listing]:
         _classes(focus),
         _clinical(focus),
         _subjects(focus),
+        _tables(focus),
         _taxa(focus),
         _panel(focus),
         _associations(focus),
@@ -112,7 +114,7 @@ def _panel(focus: Focus) -> Listing:
     panel = panel_table(focus.evaluation)
     rows = [
         [
-            focus.taxon(taxon["feature"], LONGEST),
+            focus.named(taxon, LONGEST),
             shorten(taxon["direction"], LONGEST),
             amount(taxon["weight"]),
             percent(taxon["chosen"]),
@@ -128,7 +130,7 @@ def _associations(focus: Focus) -> Listing:
     is_tested, many = focus.lead.importance is not None, len(focus.classes) > 2
     rows = [
         [
-            focus.taxon(taxon["feature"], LONGEST),
+            focus.named(taxon, LONGEST),
             *[shorten(taxon["class"], LONGEST)] * many,
             (number(taxon["effect"]), f"{number(taxon['low'])} to {number(taxon['high'])}"),
             probability(taxon["p"]),
@@ -136,7 +138,7 @@ def _associations(focus: Focus) -> Listing:
         ]
         for taxon in (focus.evaluation.associations.head(MOST_TAXA).to_dict("records") if is_tested else [])
     ]
-    head = ["Taxon", *["Class"] * many, "Effect (95% interval)", "p", "q"]
+    head = [focus.worded("Taxon"), *["Class"] * many, "Effect (95% interval)", "p", "q"]
     return Listing("associations", "The clearest in numbers (associations.tsv has them all)", head, rows)
 
 
@@ -158,20 +160,48 @@ def _taxa(focus: Focus) -> Listing:
     names = names if len(names) <= MOST_CLASSES else {}
     rows = [
         [
-            focus.taxon(taxon["feature"], LONGEST),
+            focus.named(taxon, LONGEST),
             shorten(taxon["direction"], LONGEST),
             amount(taxon["importance"]),
             percent(taxon["stability"]),
             *(percent(taxon[f"prevalence{suffix}"]) for suffix in names),
-            *(amount(100 * taxon[f"abundance{suffix}"]) + "%" for suffix in names),
+            *(
+                _mean(taxon[f"abundance{suffix}"], focus.tables.get(taxon.get("table"), focus.cohort.table))
+                for suffix in names
+            ),
         ]
         for taxon in ([] if frame is None else frame.head(MOST_TAXA).to_dict("records"))
     ]
     by_class = [
-        f"{measure}{where}" for measure in ("Prevalence", "Mean abundance") for where in names.values()
+        f"{measure}{where}"
+        for measure in ("Prevalence", "Mean abundance" if focus.of_taxa else "Mean")
+        for where in names.values()
     ]
-    head = ["Taxon", "Direction", "Importance", "Stability", *by_class]
-    return Listing("taxa", "The top taxa in numbers (importance.tsv has them all)", head, rows)
+    head = [focus.worded("Taxon"), "Direction", "Importance", "Stability", *by_class]
+    return Listing("taxa", focus.worded("The top taxa in numbers (importance.tsv has them all)"), head, rows)
+
+
+def _mean(value: float, table: Table) -> str:
+    return f"{amount(100 * value)}%" if table.kind == "shares" else amount(value)
+
+
+def _tables(focus: Focus) -> Listing:
+    rows = [
+        [
+            shorten(f"{outcome.name}: {own.name}" if focus.compares else own.name, LONGEST),
+            focus.tables[own.name].kind,
+            f"{len(focus.tables[own.name].features):,}",
+            f"{focus.tables[own.name].present().sum():,}",
+            cell(own.score),
+            cell(own.gain.score) if own.gain else "–",
+            percent(own.weight),
+        ]
+        for outcome in focus.outcomes
+        for own in outcome.tables
+    ]
+    alone = f"{TITLES[focus.cohort.target.headline]} alone"
+    head = ["Table", "Values", "Features", "Samples", alone, "Gain from the others", "Weight"]
+    return Listing("tables", "Each table, on the samples that have it", head, rows, open=True)
 
 
 def _left_out(focus: Focus) -> Listing:
