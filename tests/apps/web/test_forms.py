@@ -1,0 +1,156 @@
+import shlex
+from pathlib import Path
+
+import pytest
+
+from phenotax.apps import cli
+from phenotax.apps.web.fields import GROUPS, command, fields_of
+from phenotax.apps.web.messages import Part, place_of, reworded
+from phenotax.apps.web.sorting import uploads_in
+from phenotax.apps.web.uploads import ROLES, Uploads
+from phenotax.errors import InputError
+from phenotax.options import described
+
+FIELDS = fields_of("train")
+SHEET = "sample_id\tlabel\tage\nA\tsick\t31\nB\twell\t45\n"
+PROFILE = "#SampleID\tMetaphlan2_Analysis\nk__Bacteria\t100\nk__Bacteria|p__Firmicutes\t100\n"
+
+
+def words(message):
+    return "".join(part.text for part in reworded(message, FIELDS, ["cage"]))
+
+
+def test_every_option_of_training_is_a_field_or_a_files_role():
+    assert set(described(GROUPS["train"])) - set(FIELDS) - set(ROLES) == {"scheduler", "report"}
+
+
+@pytest.mark.parametrize("verb", GROUPS)
+def test_no_field_takes_a_path_or_an_address(verb):
+    assert not [name for name, field in fields_of(verb).items() if field.option.takes_objects]
+
+
+def test_typed_text_becomes_an_options_value():
+    typed = {
+        "folds": " 4 ",
+        "holdout": "0.2",
+        "units": "8\n\n4",
+        "calibrate": "no",
+        "classes": ["a b"],
+        "rank": "",
+    }
+    assert [FIELDS[name].value(text) for name, text in typed.items()] == [
+        4,
+        0.2,
+        (8, 4),
+        False,
+        ("a b",),
+        None,
+    ]
+    with pytest.raises(InputError, match="--folds must be a whole number, at least 2, not 'many'"):
+        FIELDS["folds"].value("many")
+
+
+def test_the_command_parses_back_to_its_arguments():
+    options = {
+        "classes": ("-", "a b"),
+        "calibrate": False,
+        "keep_host": True,
+        "where": ("age>=18",),
+        "folds": 4,
+    }
+    line = command("train", {"table": ["my table.tsv"], "metadata": "m.tsv", "label": "it's", **options})
+    bound = cli.app.parse_args(shlex.split(line)[1:], exit_on_error=False)[1].arguments
+    assert (bound["table"], bound["label"]) == ([Path("my table.tsv")], "it's")
+    assert {name: getattr(bound["flags"], name) for name in options} == options
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "Pass --subject COLUMN, or --subject none to stop.",
+            "Set Subject column, or Subject column: none to stop.",
+        ),
+        ("pass --study cage to test", "set Study column: cage to test"),
+        ("A higher --rank would do, as --rank genus does.", "A higher Rank would do, as Rank: genus does."),
+        ("Use --relabel CD=IBD.", "Use Relabel: CD=IBD."),
+        ("Give it with --taxonomy FILE.", "Give it with a file marked “Taxonomy”."),
+        ("Pass --keep-host (keep_host=True).", "Set Keep host."),
+        ("Run `phenotax adapt MODEL TABLE --out FILE` first.", "Run Adapt first."),
+        ("The model's column '--rank' isn't there.", "The model's column '--rank' isn't there."),
+        ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
+        ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
+    ],
+)
+def test_flags_become_the_pages_words(message, shown):
+    assert words(message) == shown
+
+
+def test_a_flag_becomes_a_link_to_its_field():
+    assert reworded("Lower --min-abundance.", FIELDS)[1] == Part("Least abundance", "min_abundance")
+
+
+@pytest.mark.parametrize(
+    ("message", "filled", "place"),
+    [
+        ("dropped-files/a.tsv has no genera. Try --rank family.", ["rank"], "rank"),
+        ("dropped-files/a.tsv has no genera. Try --rank family.", [], "dropped-files/a.tsv"),
+        (
+            "dropped-files/run/sheet.tsv lacks what dropped-files/a.tsv has.",
+            [],
+            "dropped-files/run/sheet.tsv",
+        ),
+        ("dropped-files/run/S1.txt is empty.", [], "dropped-files/run"),
+        ("Choose the --label first.", [], "label"),
+        ("The disk is full.", [], "files"),
+    ],
+)
+def test_an_error_goes_beside_what_it_names(message, filled, place):
+    assert place_of(message, FIELDS, filled, ["a.tsv", "run", "run/sheet.tsv"]) == place
+
+
+def roles_in(folder, contents):
+    for name, text in contents.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    return {Path(path).relative_to(folder).as_posix(): role for path, role in uploads_in(folder)}
+
+
+def test_a_folder_of_profiles_stays_whole_and_gives_up_its_sheet(tmp_path):
+    others = {
+        "people.tsv": SHEET,
+        "README.md": "# Notes\nhello\n",
+        "lanes.tsv": "sample_id\tlane\nA\tx\nB\ty\n",
+    }
+    roles = roles_in(tmp_path, {f"S{n}.txt": PROFILE for n in range(6)} | others)
+    assert roles == {".": "table", "people.tsv": "metadata", "lanes.tsv": "unused"}
+
+
+def test_each_studys_folder_is_taken_apart(tmp_path):
+    study = {"table.tsv": PROFILE, "people.tsv": SHEET, "folds.tsv": "sample_id\tone\nA\ttrain\nB\ttest\n"}
+    roles = roles_in(tmp_path, {f"{folder}/{name}": text for folder in "ab" for name, text in study.items()})
+    assert [roles[f"{folder}/{name}"] for folder in "ab" for name in study] == [
+        "table",
+        "metadata",
+        "unused",
+    ] * 2
+
+
+def drop(uploads, roles):
+    uploads.begin_drop()
+    for name in roles:
+        (uploads.incoming / name).write_text(name)
+    uploads.end_drop()
+    uploads.take_sorted([(name, roles.get(name, "table")) for name in uploads.unsorted])
+    return {upload.name: upload.role for upload in uploads.listed.values()}
+
+
+def test_later_files_correct_or_displace_earlier_ones(tmp_path, write):
+    uploads = Uploads(tmp_path / "screen", ROLES, ["table", "unused"])
+    uploads.copy_in(write("invented", "demo.tsv"), "table", is_demo=True)
+    assert drop(uploads, {"a": "table", "x": "taxonomy"}) == {"a": "table", "x": "taxonomy"}
+    assert drop(uploads, {"a": "table", "y": "taxonomy"}) == {"a": "table", "x": "unused", "y": "taxonomy"}
+    assert uploads.having("table")[0].replaced
+    assert drop(uploads, {f"S{n}": "table" for n in range(20)}).keys() == {"a", "x", "y", "profiles-1"}
+    uploads.remove(uploads.having("table")[1])
+    assert uploads.size == 3

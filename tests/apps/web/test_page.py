@@ -1,0 +1,235 @@
+"""Whole jobs in headless Chromium."""
+
+import json
+import re
+import shlex
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+# Only a broken page waits this long, however busy the machine is.
+PATIENCE_MS = 180_000
+MARKUP = "<img src=x onerror=alert(1)>"
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def served(browser, serve):
+    with serve() as served:
+        yield served
+
+
+@pytest.fixture
+def open_tab(browser, served):
+    """Open tabs of one browser window. No script may fail in them, and they may ask nothing of another address."""
+    window, faults, addresses = browser.new_context(viewport={"width": 1280, "height": 720}), [], []
+    window.set_default_timeout(PATIENCE_MS)
+    window.on("weberror", faults.append)
+    window.on("dialog", faults.append)
+    window.on(
+        "request", lambda request: request.url.startswith(tuple(addresses)) or faults.append(request.url)
+    )
+
+    def opened(address=served.address):
+        addresses.append(address)
+        page = window.new_page()
+        page.goto(address)
+        return page
+
+    yield opened
+    window.close()
+    assert faults == []
+
+
+def settle(page):
+    page.locator("body:not(.waiting) main:not([data-busy])").wait_for()
+
+
+def drop(page, *paths):
+    """Drag files or folders onto the window, as from the desktop."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 200, "data": data})
+    expect(page.locator("#uploads")).to_contain_text(paths[-1].name)
+    settle(page)
+
+
+def fill(page, fold, **texts):
+    page.get_by_text(fold, exact=True).click()
+    for name, text in texts.items():
+        page.fill(f"#{name}", str(text))
+
+
+def run(page):
+    page.click("#run")
+    page.wait_for_url("**/result")
+
+
+def download(page, link):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=link).click()
+    return started.value.path()
+
+
+def repeat(page, command):
+    """Run the command that the page shows."""
+    status, _, messages = command(*shlex.split(page.inner_text("#command"))[1:])
+    assert status == 0, messages
+
+
+def test_training_and_predicting_equal_the_command_line(
+    open_tab, planted, files, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    page = open_tab()
+    page.set_input_files("#pick-files", [files[0], files[2]])
+    expect(page.locator("#label")).to_contain_text("label: case (40), control (40)")
+    page.select_option("#label", "label")
+    page.select_option("#rank", "genus")
+    fill(page, "Testing", folds=3, repeats=1)
+    page.get_by_role("checkbox", name="age", exact=True).check()
+    settle(page)
+    expect(page.locator("#understood")).to_contain_text(
+        re.compile("3-fold.*Each column's role.*sex", re.DOTALL)
+    )
+    run(page)
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("tells “case” from “control”")
+    assert "--rank genus --covariate age --folds 3" in page.inner_text("#command")
+    repeat(page, command)
+    with zipfile.ZipFile(download(page, "Download all results")) as results:
+        for name in ("predictions.tsv", "importance.tsv", "splits.tsv"):
+            assert results.read(name) == (tmp_path / "phenotax-train" / name).read_bytes()
+    (tmp_path / "model.phenotax").write_bytes(download(page, "Download the model").read_bytes())
+
+    new = planted[0][:12].rename(index={"sample01": MARKUP})
+    new.iloc[1] = 0
+    new.T.to_csv(tmp_path / "new.csv", index_label="feature")
+    page.get_by_role("button", name="Use this model").click()
+    page.wait_for_url("**/predict")
+    drop(page, tmp_path / "new.csv")
+    run(page)
+    repeat(page, command)
+    assert download(page, "Download the calls").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
+    expect(page.locator("tr.flagged")).to_contain_text("No call: the sample has no reads.")
+    page.get_by_role("link", name="Probability of case").click()
+    expect(page.locator("[aria-sort=ascending]")).to_be_visible()
+    *chances, last = page.locator("tbody td:nth-child(4)").all_inner_texts()
+    assert last == "–" and chances == sorted(
+        chances, key=lambda text: (int(text.strip("<>%")), text[0] != "<")
+    )
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name=MARKUP).click()
+    expect(opened.value.locator("h1")).to_have_text(f"Sample {MARKUP}")
+
+
+def test_a_bad_file_is_explained_beside_it_and_the_rest_stays(
+    open_tab, files, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    good = files[0].read_text()
+    bad = tmp_path / f"{MARKUP}.tsv"
+    bad.write_text(re.sub(r"\t\d+\n", "\t-5\n", good, count=1))
+    page = open_tab()
+    drop(page, files[2], bad)
+    page.select_option("#label", "label")
+    fill(page, "Testing", folds="many")
+    page.click("#run")
+    expect(page.locator("#field-folds .problem")).to_have_text(
+        "Folds must be a whole number, at least 2, not 'many'."
+    )
+    page.fill("#folds", "3")
+    page.click("#run")
+    message = command("train", bad.name, *files[1:])[2].removeprefix("Error: ")
+    expect(page.locator("#uploads li", has_text=bad.name).get_by_role("alert")).to_have_text(message)
+    settle(page)
+
+    bad.write_text(good)
+    drop(page, bad)
+    expect(page.locator("#sizes")).to_contain_text("80")
+    page.reload()
+    expect(page.locator(".problem")).to_have_count(0)
+    assert (page.input_value("#label"), page.input_value("#folds")) == ("label", "3")
+
+
+def test_two_tabs_keep_their_runs_apart_through_a_reload_and_a_stop(open_tab, planted, files, tmp_path):
+    (folder := tmp_path / "run 7").mkdir()
+    frame, metadata = planted
+    for sample, counts in frame[:30].iterrows():
+        rows = (100 * counts / counts.sum()).to_csv(sep="\t", header=False)
+        (folder / f"{sample}.txt").write_text(f"#SampleID\tMetaphlan2_Analysis\n{rows}")
+    metadata.rename(columns={"label": "status"}).to_csv(folder / "sheet.tsv", sep="\t", index=False)
+    endless, quick = open_tab(), open_tab()
+    drop(endless, files[0], files[2])
+    drop(quick, folder)
+    endless.select_option("#label", "label")
+    fill(endless, "Testing", permutations=3000)
+    endless.click("#run")
+    expect(endless.locator("#fits")).to_contain_text("of 30,011 fits")
+
+    quick.select_option("#label", "status")
+    fill(quick, "Testing", folds=2, repeats=1)
+    run(quick)
+    with zipfile.ZipFile(download(quick, "Download all results")) as results:
+        metrics = json.loads(results.read("metrics.json"))
+    assert (metrics["label"], metrics["samples"], "permutation" in metrics) == ("status", 30, False)
+
+    endless.reload()
+    expect(endless.locator("#fits")).to_contain_text("of 30,011 fits")
+    endless.click("#stop")
+    expect(endless.locator("#state")).to_contain_text("Stopped")
+    assert endless.input_value("#permutations") == "3000"
+    assert not endless.locator("#last").count()
+
+
+def press(page, name):
+    """Go to a link or button with the Tab key, and press Enter."""
+    settle(page)
+    for _ in range(60):
+        if (
+            page.evaluate(
+                "document.activeElement.matches(':not([aria-current])') && document.activeElement.textContent"
+            )
+            == name
+        ):
+            return page.keyboard.press("Enter")
+        page.keyboard.press("Tab")
+    pytest.fail(f"The Tab key never reaches {name!r}.")
+
+
+def test_the_demo_needs_only_the_keyboard_and_a_small_screen(open_tab):
+    page = open_tab()
+    press(page, "Try the demo")
+    expect(page.locator("#sizes")).to_contain_text("200")
+    for essential in ("#label", "#sizes", "#run"):
+        expect(page.locator(essential)).to_be_in_viewport(ratio=1)
+    assert page.evaluate(
+        "[...document.querySelectorAll('select, textarea, [type=text]')].every(e => e.labels.length || e.ariaLabel)"
+    )
+    for button, address in (
+        ("Train", "train/result"),
+        ("Use this model", "predict"),
+        ("Get calls", "predict/result"),
+    ):
+        press(page, button)
+        page.wait_for_url(f"**/{address}")
+    expect(page.locator("tbody tr")).to_have_count(10)
+
+
+def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, trained, files, tmp_path):
+    trained.model.save(tmp_path / "given.phenotax")
+    with serve(tmp_path / "given.phenotax") as served:
+        page = open_tab(served.address)
+        expect(page.locator("#understood")).to_contain_text("A model of “label”")
+        drop(page, files[0], files[2])
+        page.get_by_role("link", name="Validate").click()
+        expect(page.locator("#label")).to_have_value("label")
+        run(page)
+        expect(page.frame_locator("iframe").locator("h1")).to_contain_text("that the model was trained on")
+        page.get_by_role("link", name="Adapt the model").click()
+        run(page)
+        expect(page.locator("h1")).to_have_text("The model is adapted to 80 samples.")
+        page.get_by_role("button", name="Use this model").click()
+        expect(page.locator("#understood")).to_contain_text("no score of its own")
+        settle(page)
