@@ -7,7 +7,6 @@ from phenotax.errors import InputError
 from phenotax.version import __version__
 
 if TYPE_CHECKING:
-    pass
     from phenotax.api.adapt import adapt
     from phenotax.api.demo import demo
     from phenotax.api.estimators import Classifier, Regressor

@@ -114,27 +114,27 @@ class Reading(TypedDict, total=False):
     rank: Annotated[Rank | None, Option("Sum features to this rank. A table that lists every rank uses species.")]
     taxonomy: Annotated[Any, Option("A file with each feature's lineage.", kind=Path)]
     profiler: Annotated[str | None, Option("The tool behind a table that doesn't name it, such as taxpasta's.")]
-    samples_in: Annotated[Literal["rows", "columns"] | None, Option("Which way round a plain table is.")]
+    samples_in: Annotated[Literal["rows", "columns"] | None, Option("Where a plain table has its samples.")]
     keep_host: Annotated[bool, Option("Count host reads as a feature.", False)]
-    set_aside: Annotated[Sequence[str] | None, Option("Rows or columns that are metadata, and no abundances.")]
-    keep_feature: Annotated[Sequence[str] | None, Option("Rows or columns that are abundances, whatever they seem.")]
-    same_ids: Annotated[bool, Option("An ID such as OTU1 is one organism in every file.", False)]
+    set_aside: Annotated[Sequence[str] | None, Option("Treat these rows or columns as metadata.")]
+    keep_feature: Annotated[Sequence[str] | None, Option("Treat these rows or columns as abundances.")]
+    same_ids: Annotated[bool, Option("Trust that OTU1 is the same organism in every file.", False)]
     values: Annotated[
         Mapping[str, str] | Sequence[str] | None,
-        Option("What a table holds: shares, intensities or transformed. NAME=KIND says it of an --also table."),
+        Option("What the table holds: shares, intensities or transformed. For an --also table, give NAME=KIND."),
     ]
 
 
 class Combining(TypedDict, total=False):
     also: Annotated[
-        Any, Option("Another kind of data on the same samples: NAME=FILE.", kind=str, many=True)
+        Any, Option("Other data on the same samples, such as metabolites=table.tsv.", kind=str, many=True)
     ]
 
 
 class Choosing(TypedDict, total=False):
     """Choosing samples and classes without editing the metadata."""
 
-    relabel: Annotated[Mapping[Any, Any] | Sequence[str] | None, Option("Rename or merge classes: OLD=NEW.")]
+    relabel: Annotated[Mapping[Any, Any] | Sequence[str] | None, Option("Rename or merge classes, as in CD=IBD.")]
     where: Annotated[Sequence[str] | None, Option("Keep only these samples: week=0, site!=ileum, 'age>=18'.")]
 
 
@@ -142,35 +142,35 @@ class Labelling(Choosing, total=False):
     """How the label is understood."""
 
     classes: Annotated[Sequence[str] | None, Option("Compare only these classes.")]
-    positive: Annotated[str | None, Option("Which of two classes is the positive one.")]
-    task: Annotated[Literal["auto", "classification", "regression"], Option("Classes, or a number.", "auto")]
+    positive: Annotated[str | None, Option("Which of two classes counts as positive.")]
+    task: Annotated[Literal["auto", "classification", "regression"], Option("The kind of label.", "auto")]
 
 
 class Screening(TypedDict, total=False):
-    prevalence: Annotated[float | None, Option("Give predictive values at this prevalence: 0.02.", above=0, below=1)]
+    prevalence: Annotated[float | None, Option("Give predictive values at this prevalence.", above=0, below=1)]
 
 
 class Validation(Screening, total=False):
     """How a model is put to the test."""
 
-    subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
-    study: Annotated[str | None, Option("Leave out one value of this column at a time, or none.")]
+    subject: Annotated[str | None, Option("The column of people or cages. It is found if not given.")]
+    study: Annotated[str | None, Option("Test on each study of this column, trained on the others.")]
     covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
     keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
     folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", least=2)]
-    repeats: Annotated[int | None, Option("Repeats of it; 2 by default, or 1 above 1,000 samples.", least=1)]
+    repeats: Annotated[int | None, Option("Times to repeat it; 2 by default, or 1 above 1,000 samples.", least=1)]
     holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, most=0.4)]
     permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, least=0)]
-    specificity: Annotated[float | None, Option("Set the threshold for this specificity: 0.9.", above=0, below=1)]
+    specificity: Annotated[float | None, Option("Set the threshold for a specificity, such as 0.9.", above=0, below=1)]
     learning_curve: Annotated[bool, Option("Also train on fewer subjects, to see whether more would help.", False)]
 
 
 class Settings(TypedDict, total=False):
     """How a model is fitted. None means the model's own default."""
 
-    min_prevalence: Annotated[float | None, Option("Drop features found in a smaller share.", least=0, most=1)]
-    min_abundance: Annotated[float | None, Option("Zero smaller shares (0.0003 is 0.03%).", least=0, below=1)]
+    min_prevalence: Annotated[float | None, Option("Drop features in under this share of samples.", least=0, most=1)]
+    min_abundance: Annotated[float | None, Option("Count lower abundances as 0 (0.0003 is 0.03%).", least=0, below=1)]
     normalise: Annotated[TransformName | None, Option("What is done to relative abundances first.")]
     rescale: Annotated[Rescale | None, Option("Then standardise each feature, or rescale it to [0, 1].")]
     augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", least=0, most=100)]
@@ -195,7 +195,7 @@ class Running(Seeding, total=False):
     """How the work is done."""
 
     report: Annotated[bool, Option("Explain the model and write the report.", True)]
-    jobs: Annotated[int | None, Option("Fits to run at once; -1 is one for each core, as is usual.", least=-1)]
+    jobs: Annotated[int | None, Option("Fits to run at once; by default one for each core.", least=-1)]
     scheduler: Annotated[Any, Option("Run the fits on the Dask scheduler at this address.", kind=str)]
 
 
@@ -229,7 +229,7 @@ class Adapting(Choosing, total=False):
 
 
 class Validating(Choosing, Screening, Seeding, total=False):
-    subject: Annotated[str | None, Option("The column that says whose each sample is, or none.")]
+    subject: Annotated[str | None, Option("The column of people or cages. It is found if not given.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
     report: Annotated[bool, Option("Write the report.", True)]
 

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -197,3 +198,15 @@ def test_a_second_run_into_the_same_folder_is_refused(files, planted, tmp_path):
     phenotax.train(*planted, "label", out=tmp_path / "out", report=False, progress=start_another)
     assert second[0].returncode == 2 and "Another run" in second[0].stderr
     assert phenotax.load(tmp_path / "out" / "model.phenotax").classes == ("control", "case")
+
+
+def test_the_help_of_train_starts_with_what_most_runs_need(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    flags = re.findall(r"^│ (--[a-z-]+)", command("train", "--help")[1], re.MULTILINE)
+    assert flags[:3] == ["--metadata", "--label", "--out"] and len(flags) == len(set(flags))
+    assert flags.index("--also") < 10 < flags.index("--layers")
+
+
+def test_without_a_label_the_columns_are_listed(command, files):
+    status, _, said = command("train", *files[:3])
+    assert status == 2 and "--label COLUMN" in said and "'label'" in said

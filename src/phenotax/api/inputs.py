@@ -36,7 +36,7 @@ MAIN = "main"
 def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[str, Any]) -> Cohort:
     """Read profiles and metadata, and join them by sample ID. The table may hold the metadata itself."""
     if label is None:
-        raise InputError("Name the column to predict, with --label COLUMN (label=...).")
+        raise no_label("to predict", table, metadata)
     label = Option("It names the metadata column to predict.", kind=str).checked("label", label)
 
     columns = (label, options.get("subject"), options.get("study"), *(options.get("covariate") or ()))
@@ -76,6 +76,16 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
         profiles = read(sheet := other_sheet(table, profiles, label))
     profiles = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
     return _with_gaps_noted(against_metadata(join(profiles, sheet, label, pick(options, Labelling))))
+
+
+def no_label(purpose: str, table: Any, metadata: Any) -> InputError:
+    """Ask for the label, and list the columns to choose from."""
+    first = metadata[0] if isinstance(metadata, list | tuple) and metadata else metadata
+    sheet = None
+    with suppress(InputError):
+        sheet = read_table(table).sheet if first is None else read_metadata(first)
+    choices = f" {sheet.source} has {some(sheet.cells.columns, 30)}." if sheet else ""
+    return InputError(f"Name the column {purpose}, with --label COLUMN (label=...).{choices}")
 
 
 def _with_gaps_noted(cohort: Cohort) -> Cohort:

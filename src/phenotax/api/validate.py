@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from phenotax.api import summary
+from phenotax.api.inputs import no_label
 from phenotax.api.model import Model, load
 from phenotax.api.predict import against_labels
 from phenotax.api.results import Evaluated
@@ -79,7 +80,9 @@ def validate(
     """
     options = check_options(options, ValidateOptions)
     if label is None:
-        raise InputError("Name the column with the true labels, with --label COLUMN (label=...).")
+        raise no_label("with the true labels", table, metadata)
+    if isinstance(metadata, list | tuple) and len(metadata) == 1:
+        metadata = metadata[0]
     if isinstance(metadata, list | tuple):
         raise InputError("A validation takes one sheet. Validate each outside study by itself.")
     folder = None if out is None else Validated.folder(out).path
