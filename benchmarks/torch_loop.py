@@ -22,7 +22,7 @@ import pandas as pd
 
 from phenotax.data.table import close
 from phenotax.data.target import Classes
-from phenotax.learners.contract import UNTRANSFORMED
+from phenotax.learners.inputs import UNTRANSFORMED
 from phenotax.learners.method import Method
 from phenotax.learners.networks.recipe import Recipe
 from phenotax.model.transform import Transform

@@ -4,7 +4,7 @@ import numpy as np
 
 from phenotax.data.table import close
 from phenotax.data.target import Classes, Number
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import phenotax
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.threshold import weights_for
 from phenotax.scoring.ordination import ordinate
 from phenotax.synthetic.simulation import planted_cohort

@@ -21,7 +21,7 @@ def test_every_fold_and_penalty_matches_scikit_learn():
     examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))
     x, targets = rng.random((50, 10)).astype(np.float32), np.eye(3)[examples.y]
     x[5:, ::3] = 0  # Some columns are then held sparse.
-    problem = Problem.of(examples, targets, rng)
+    problem = Problem.of(examples, rng)
     path = ridge_path(Blocks(sparse.csc_array(x)), problem, [0.3, 10])
     for position, penalty in enumerate([0.3, 10]):
         for number, weights in enumerate(problem.weights.T):
@@ -36,7 +36,7 @@ def test_every_fold_and_penalty_matches_scikit_learn():
 def test_weights_from_the_label_do_not_reach_held_out_samples():
     rng = np.random.default_rng(0)
     examples, noise = make_examples(n=200), sparse.csc_array(rng.random((200, 2000), np.float32))
-    problem = Problem.of(examples, examples.y[:, None], rng)
+    problem = Problem.of(examples, rng)
     held_out = ridge_path(Blocks(noise), problem, [3], focus=2).held_out[0, :, 0]
     assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2
 
@@ -133,6 +133,6 @@ def test_across_studies_the_rare_markers_of_either_class_are_pooled(marked):
 def test_inputs_that_never_vary_get_no_weight(samples):
     """As presence does in a table with no zeros, where only rounding errors are left to fit."""
     examples, rng = make_examples(n=samples), np.random.default_rng(0)
-    problem = Problem.of(examples, examples.target.contrasts(examples.y), rng)
+    problem = Problem.of(examples, rng)
     path = ridge_path(Blocks(sparse.csc_array(np.ones((samples, 40), np.float32))), problem, [0.1, 3])
     assert np.abs(path.coefficients).max() < 1e-3 and np.abs(path.held_out).max() < 1e-3

@@ -18,7 +18,7 @@ from phenotax.data.table import Table
 from phenotax.data.target import Classes, Number, Target
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
 from phenotax.options import Settings, described
 from phenotax.run.tasks import Task, run_task

@@ -88,9 +88,8 @@ def columns_of(cohort: Cohort) -> list[Column]:
         for name in sorted(set(cohort.metadata) - {cohort.target.label})
     ]
     if cohort.table.unit == "counts":
-        depth = np.where(
-            (totals := cohort.table.totals()) > 0, totals, np.nan
-        )  # A sample may have only other tables.
+        totals = cohort.table.totals()
+        depth = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
         if np.nanmax(depth) - np.nanmin(depth) > 0.01 * np.nanmean(depth):
             columns.append(Column(DEPTH, np.where(totals > 0, np.arange(len(depth)), -1), (), depth))
     return columns

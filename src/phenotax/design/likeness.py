@@ -93,9 +93,8 @@ class Space:
     def _dimensions(self) -> float:
         """How many independent axes would make two points' cosine vary as much as it does (Box 1954)."""
         n = len(self.points)
-        variance = ((self.lengths.astype(np.float64) ** 4).sum() - n) / max(n * (n - 1), 1) - 1 / max(
-            n - 1, 1
-        ) ** 2
+        mean_square = ((self.lengths.astype(np.float64) ** 4).sum() - n) / max(n * (n - 1), 1)
+        variance = mean_square - 1 / max(n - 1, 1) ** 2
         return float(np.clip(1 / max(variance, 1e-9), 1, max(self.points.shape[1], 1)))
 
     def neighbourhoods(self, subjects: np.ndarray) -> np.ndarray:
@@ -108,10 +107,8 @@ class Space:
         points = unit_length(_means(subjects, self.points * np.minimum(1, widest / (self.lengths + 1e-9))))
         codes = np.zeros(len(points), int)
         for rows in blocks(points, np.arange(len(points)), np.random.default_rng(0)):
-            distances = np.sqrt(np.maximum(2 - 2 * points[rows] @ points[rows].T, 0))[
-                np.triu_indices(len(rows), 1)
-            ]
-            tree = linkage(distances, "average")
+            distances = np.sqrt(np.maximum(2 - 2 * points[rows] @ points[rows].T, 0))
+            tree = linkage(distances[np.triu_indices(len(rows), 1)], "average")
             codes[rows] = codes.max() + fcluster(tree, len(rows) // (1 + NEIGHBOURS), "maxclust")
         return codes[subjects] - 1
 

@@ -34,21 +34,21 @@ def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarr
     """
     points = root_points(shares, 2048 if shares.shape[0] <= 1000 else 384)
     rng = np.random.default_rng(0)
-    groups, trust = _believed(points, classes, rng)
+    groups, trust = _clear_groups(points, classes, rng)
     if not trust:
         return groups
     for _ in range(CUTS - 1 if len(points) > WHOLE and trust == 1 else 0):
-        groups = merge_groups(groups, _believed(points, classes, rng)[0])
+        groups = merge_groups(groups, _clear_groups(points, classes, rng)[0])
     # Groups may repeat in turn, as the runs of one stool and the stools of one dog do.
     first = np.unique(groups, return_index=True)[1]
     centres = unit_length(sum_by(groups, points).astype(np.float32))
-    return _believed(centres, None if classes is None else classes[first], rng, trust)[0][groups]
+    return _clear_groups(centres, None if classes is None else classes[first], rng, trust)[0][groups]
 
 
-def _believed(
+def _clear_groups(
     points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator, trust: float | None = None
 ) -> tuple[np.ndarray, float]:
-    """The groups that are clear enough, and the trust in looser ones, which grows with the share of clear repeats."""
+    """The groups that are clear enough, and the trust (0 to 1) in looser ones, which grows with clear repeats."""
     groups, gap = _search(points, classes, rng)
     if trust is None:
         trust = min(float((gap < APART).mean()) / WIDESPREAD, 1)

@@ -122,11 +122,9 @@ def find_design(cohort: Cohort, space: Space, subject: str | None = None, study:
 def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) -> Role:
     """The role of a column that gave no subjects."""
     column, alone, label = evidence.column, np.arange(len(subjects)), cohort.target.label
-    name, levels, with_blank = (
-        shlex.quote(column.name),
-        counted(len(column.levels), "level"),
-        column.codes + 1,
-    )
+    name = shlex.quote(column.name)
+    levels = counted(len(column.levels), "level")
+    with_blank = column.codes + 1
     if not np.ptp(column.codes):
         return Role(column, "constant", "It is the same for every sample.")
     is_pure = column.numbers is None and chance_of_purity(with_blank, cohort.y, alone) < SUSPECT

@@ -111,7 +111,7 @@ def _is_source(evidence: Evidence, cohort: Cohort, tried: int) -> bool:
     if not can_hold_out(cohort, evidence.column.codes + 1):
         # One class may have a single subject among many that have several, which the splits will then refuse.
         return small and alike and np.median(groups_per_class(cohort, groups)) > 2
-    # Labels that were dealt to many small groups make those the units, and keeping them whole costs nothing.
+    # If each of many small groups has one label, it was probably assigned by group. Keeping them whole costs nothing.
     dealt = small and evidence.crossing is None and evidence.purity < FALSE_ALARMS / tried
     return dealt or evidence.likeness.p < SUSPECT
 

@@ -13,7 +13,7 @@ import numpy as np
 from phenotax.learners.companion import family_inputs
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.folds import assign_folds
-from phenotax.learners.levelling import Laboratory, level, slope_for
+from phenotax.learners.levelling import Laboratory, level, recalibration
 from phenotax.model.covariates import Adjustment
 from phenotax.model.mix import Member, Mix, widen
 from phenotax.model.predictors.additive import Linear
@@ -40,11 +40,9 @@ def adapt_mix(
     centred, spread = _centred(scores), _spread(scores)
     wanted = min(spread, MOST_SPREAD * k) if k > 1 and lab.is_shifted else spread
     scale = wanted / spread
-    members, blend, offset = (
-        _scaled(mix.members, scale),
-        scale * centred,
-        scale * (mix.offset - scores.mean(0)),
-    )
+    members = _scaled(mix.members, scale)
+    blend = scale * centred
+    offset = scale * (mix.offset - scores.mean(0))
 
     # A table of known controls alone has no pattern to find.
     has_pattern = len(lab.unlabelled) or lab.contrasts
@@ -57,20 +55,19 @@ def adapt_mix(
         members = _scaled([*_scaled(members, 1 - share), replace(local, weight=weight)], scale)
         blend, offset = scale * blend, scale * ((1 - share) * offset - weight * its_scores.mean(axis=0))
 
-    slope = slope_for(blend, lab)
-    added = level(slope * blend, lab)[0]
+    slope, added = recalibration(blend, lab)
     return Mix(_scaled(members, slope), slope * offset + added), slope * blend + added
 
 
 def adapt_adjustment(
     adjustment: Adjustment, adjusted: np.ndarray, lab: Laboratory
 ) -> tuple[Adjustment, np.ndarray]:
-    """The covariates' part, calibrated anew on the scores that it gave, and those scores as they then are.
+    """The covariates' part, calibrated anew on the `adjusted` scores that it gave, and its new scores.
 
     Each covariate keeps its weight against the microbiome, which a few labels could not estimate better.
     """
-    slope, linear = slope_for(adjusted, lab), adjustment.linear
-    added = level(slope * adjusted, lab)[0]
+    slope, added = recalibration(adjusted, lab)
+    linear = adjustment.linear
     linear = Linear(slope * linear.weights, slope * linear.intercept + added)
     return replace(adjustment, linear=linear), slope * adjusted + added
 

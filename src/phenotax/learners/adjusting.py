@@ -3,7 +3,7 @@
 import numpy as np
 
 from phenotax.data.target import Number, Target
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.newton import fit_softmax
 from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.predictors.additive import Linear
@@ -14,10 +14,8 @@ INTERCEPT_PENALTY = 1e-4
 
 def learn_adjustment(scores: np.ndarray, examples: Examples) -> Adjustment:
     """Fit to scores that were held out from their own fit. With no score columns, the covariates stand alone."""
-    encoding, (_, spread) = (
-        Encoding.learn(examples.covariates, examples.groups),
-        examples.target.scale(examples.y),
-    )
+    encoding = Encoding.learn(examples.covariates, examples.groups)
+    (_, spread) = examples.target.scale(examples.y)
     linear = fit_glm(
         np.hstack([scores / spread, encoding.apply(examples.covariates)]), examples.target, examples.y
     )

@@ -1,15 +1,20 @@
 """The slope and offsets that turn held-out scores into calibrated log-odds, or into unbiased numbers."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from phenotax.data.target import softmax
+from phenotax.learners.examples import Examples
 from phenotax.learners.newton import fit_softmax
 from phenotax.model.mix import widen
 
 # Holds the offsets near the classes' log shares, about as firmly as one more sample would.
 OFFSET_PENALTY = 0.3
+# The smallest slope that a ridge regression or a panel is given.
+LEAST_SLOPE = 0.2
 
 
 class Calibration(NamedTuple):
@@ -18,6 +23,15 @@ class Calibration(NamedTuple):
     slope: np.ndarray
     offset: np.ndarray
     likelihood: np.ndarray
+
+
+Calibrator = Callable[[np.ndarray], Calibration]
+
+
+def calibrator(examples: Examples, rows: np.ndarray) -> Calibrator:
+    """`fit_slopes` for held-out scores of these rows, against the scaled labels. A subject counts once."""
+    y, weights = examples.scaled_y()[rows], examples.subject_weights()[rows]
+    return partial(fit_slopes, y=y, weights=weights, prior=examples.prior(), least=LEAST_SLOPE)
 
 
 def calibration_of(scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:

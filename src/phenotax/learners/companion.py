@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.table import membership
-from phenotax.data.target import Number
-from phenotax.learners.calibration import fit_slopes
-from phenotax.learners.contract import Examples
-from phenotax.learners.ensemble.blend import LEAST_SLOPE
+from phenotax.learners.calibration import calibrator
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, View
+from phenotax.learners.examples import Examples
 from phenotax.model.genera import Genera, is_finer
 from phenotax.model.mix import Mix
 from phenotax.taxa.ranks import ALL, GENUS, Lineage
@@ -24,7 +22,7 @@ ROOTS = View("unit-root4", clades=True, damping=1)
 
 def by_genus(examples: Examples) -> Examples | None:
     """The examples summed to genus, if most of their features are finer and their lineages allow it."""
-    if examples.rank == ALL or examples.kind != "shares" or examples.sources:  # These have no sums by genus.
+    if examples.rank == ALL or examples.kind != "shares" or examples.parts:  # These have no sums by genus.
         return None
     features, lineages, homes = Genera.of(examples.lineages)
     if sum(len(lineage) > GENUS for lineage in lineages) < FEWEST_GENERA:
@@ -32,9 +30,8 @@ def by_genus(examples: Examples) -> Examples | None:
     if 2 * sum(map(is_finer, examples.features, examples.lineages)) < len(homes):
         return None
     placed = np.flatnonzero(homes >= 0)
-    shares = examples.shares @ membership(placed, homes[placed], (len(homes), len(features))).astype(
-        np.float32
-    )
+    onto = membership(placed, homes[placed], (len(homes), len(features))).astype(np.float32)
+    shares = examples.shares @ onto
     return replace(
         examples, shares=shares, features=features, lineages=lineages, rank="genus", covariates=None
     )
@@ -48,16 +45,9 @@ def family_inputs(shares: np.ndarray, lineages: tuple[Lineage, ...]) -> Inputs:
 
 def fit_companion(examples: Examples, rng: np.random.Generator) -> Mix:
     """One ridge regression that stresses the telling taxa, calibrated on subjects or studies that it didn't see."""
-    target, weights = examples.target, examples.subject_weights()
-    centre, spread = target.scale(examples.y)
-    numeric = isinstance(target, Number)
-    y = (examples.y - centre) / spread if numeric else examples.y
-    inputs, problem = (
-        family_inputs(examples.shares, examples.lineages),
-        Problem.of(examples, target.contrasts(y), rng),
-    )
+    centre, spread = examples.target.scale(examples.y)
+    inputs, problem = family_inputs(examples.shares, examples.lineages), Problem.of(examples, rng)
     path = ridge_path(inputs.x, problem, [PENALTY], focus=1)
-    prior = examples.prior()
-    slope, offset, _ = fit_slopes(path.held_out, y[problem.held], weights[problem.held], prior, LEAST_SLOPE)
+    slope, offset, _ = calibrator(examples, problem.held)(path.held_out)
     member = inputs.member(path.coefficients[0], path.intercepts[0], float(slope[0] * spread))
     return Mix((member,), centre + spread * offset[0])

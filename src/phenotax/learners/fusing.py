@@ -7,13 +7,14 @@ import numpy as np
 
 from phenotax.data.target import Classes, softmax
 from phenotax.learners.calibration import calibration_of
-from phenotax.learners.contract import Examples, Fit
+from phenotax.learners.contract import Fit
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
-from phenotax.model.fusion import Fusion, Weighing, has_data, says
+from phenotax.model.fusion import Fusion, Weighing, has_data, sample_weights
 from phenotax.model.mix import Mix
 
 Fitter = Callable[[Examples, np.random.Generator, Examples | None], Fit]
-# With fewer samples, a table teaches nothing.
+# A table with fewer training samples than this is not fitted, and gives neutral scores.
 FEWEST = 4
 # The weights are the mean of this many candidates, each counted by how well it predicts the held-out samples.
 CANDIDATES, MOST_WEIGHED = 400, 1000
@@ -44,7 +45,7 @@ def fit_tables(
         if (held_out := fitted.held_out) is None:
             held_out = out_of_fold(lambda some: fit(some, rng, None), own, np.random.default_rng(seed))
         if not present.all() and (known := np.isfinite(held_out[:, 0])).any():
-            centre, slope, offset = _for_everyone(held_out[known], own.y[known], examples)
+            centre, slope, offset = _calibration_for_all(held_out[known], own.y[known], examples)
             fitted = replace(fitted, mix=fitted.mix.rescaled(centre, slope, offset))
             held_out = (held_out - centre) * slope + offset
         everyone = np.full((len(has), held_out.shape[1]), np.nan)
@@ -55,15 +56,15 @@ def fit_tables(
     fits = [fit_part(*each) or Fit(Mix((), neutral)) for each in zip(tables, present.T, watched, strict=True)]
     if side_by_side:
         joint = fit_part(examples, np.asarray(present.all(axis=1)), validation)
-        weighing = Weighing(np.full(len(fits), 1 / len(fits)), neutral, _plain(joint) if joint else None)
+        weighing = Weighing(np.full(len(fits), 1 / len(fits)), neutral, _mix_of(joint) if joint else None)
     else:
         joint, weighing = None, Weighing(_weights(fits, present, examples, rng), neutral)
-    fusion = Fusion(tuple(map(_plain, fits)), tuple(len(table.features) for table in tables), weighing)
+    fusion = Fusion(tuple(map(_mix_of, fits)), tuple(len(table.features) for table in tables), weighing)
     shown = joint or next((one for one in fits if one.settings), fits[0])
     return Fit(fusion, shown.settings, shown.history, shown.trials)
 
 
-def _plain(fit: Fit) -> Mix:
+def _mix_of(fit: Fit) -> Mix:
     assert isinstance(fit.mix, Mix)
     return fit.mix
 
@@ -80,7 +81,7 @@ def _neutral(examples: Examples) -> np.ndarray:
     )
 
 
-def _for_everyone(
+def _calibration_for_all(
     scores: np.ndarray, y: np.ndarray, everyone: Examples
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The rescaling that calibrates a table's held-out scores as if every sample had that table.
@@ -111,7 +112,7 @@ def _weights(
     rows = rng.permutation(np.flatnonzero(present.sum(axis=1) > 1))[:MOST_WEIGHED]
     candidates = _candidates(len(fits), rng)
     scores = neutral + np.einsum(
-        "cit,itk->cik", says(candidates, present[rows]), np.nan_to_num(held_out[rows])
+        "cit,itk->cik", sample_weights(candidates, present[rows]), np.nan_to_num(held_out[rows])
     )
     y, counts = examples.y[rows], examples.subject_weights()[rows]
     if isinstance(examples.target, Classes):
@@ -122,7 +123,7 @@ def _weights(
 
 
 def _candidates(tables: int, rng: np.random.Generator) -> np.ndarray:
-    """Draws from what is likely before any evidence: any table may add nothing, or as much as it says."""
+    """Weights drawn from the prior: a table may add nothing, or anything up to its whole score."""
     idle = np.array([IDLE_FIRST, *[IDLE_OTHER] * (tables - 1)])
     weights = rng.uniform(0.2, 1.1, (CANDIDATES, tables)) * (rng.random((CANDIDATES, tables)) > idle)
     return np.maximum(weights[weights.any(axis=1)], LEAST_WEIGHT)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from phenotax.learners.contract import Examples, Fit
+from phenotax.learners.contract import Fit
+from phenotax.learners.examples import Examples
 from phenotax.learners.folds import assign_folds, merge_groups
 
 INNER_FOLDS = 3

@@ -65,7 +65,7 @@ class Laboratory:
 
     @cached_property
     def contrasts(self) -> int:
-        """How many labelled samples have one with another label to be set against."""
+        """How many labelled samples can be paired off with a sample of another label."""
         commonest = np.unique(self.y, return_counts=True)[1].max(initial=0)
         return int(min(len(self.y), 2 * (len(self.y) - commonest)))
 
@@ -96,7 +96,13 @@ def estimate_mix(likelihoods: np.ndarray, start: np.ndarray, steadying: float = 
     return mix / mix.sum()
 
 
-def slope_for(scores: np.ndarray, lab: Laboratory) -> float:
+def recalibration(scores: np.ndarray, lab: Laboratory) -> tuple[float, np.ndarray]:
+    """The slope and offset that suit scores to the laboratory."""
+    slope = _slope(scores, lab)
+    return slope, level(slope * scores, lab)[0]
+
+
+def _slope(scores: np.ndarray, lab: Laboratory) -> float:
     """How much to stretch scores, as far as labels that differ can tell."""
     if not lab.contrasts:
         return 1.0
@@ -113,7 +119,7 @@ def slope_for(scores: np.ndarray, lab: Laboratory) -> float:
 def level(scores: np.ndarray, lab: Laboratory) -> tuple[np.ndarray, np.ndarray]:
     """What to add to scores so that they agree with the labels and with what is assumed of the rest.
 
-    Also the class shares that the probabilities then stand on, or the table's mean for a number.
+    Also the class shares that the probabilities then assume, or the table's mean for a number.
     """
     labels = lab.target.matrix(lab.y).sum(axis=0) / max(len(lab.y), 1)
     evidence = [(len(lab.y), lab.labelled, labels), (lab.worth, lab.unlabelled, lab.assumed)]

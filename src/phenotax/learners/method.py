@@ -12,7 +12,8 @@ import numpy as np
 from phenotax.data.target import Number, Target
 from phenotax.errors import InputError
 from phenotax.learners.calibration import calibration_of
-from phenotax.learners.contract import Examples, Fit, Learner
+from phenotax.learners.contract import Fit, Learner
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.search import random_search
 from phenotax.options import MODELS, PANEL, Settings, check_options, described, flag, pick
@@ -101,7 +102,7 @@ class Method:
         A search chooses on any `validation` samples, in place of inner folds, and a network's history follows
         them. They are never trained on.
         """
-        if examples.sources:
+        if examples.parts:
             from phenotax.learners.fusing import fit_tables
 
             return fit_tables(self._fit_one, self.learner.side_by_side, examples, rng, validation)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Number
-from phenotax.learners.calibration import fit_slopes
-from phenotax.learners.contract import Examples, Fit, Learner, learn_transform
-from phenotax.learners.ensemble.blend import LEAST_SLOPE
+from phenotax.learners.calibration import calibrator
+from phenotax.learners.contract import Fit, Learner
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
+from phenotax.learners.inputs import learn_transform
 from phenotax.model.mix import Member, Mix
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.transform import Transform
@@ -24,13 +24,11 @@ def fit_panel(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, watched: Examples | None
 ) -> Fit:
     """Choose and weigh the taxa, then scale the formula on inner folds that each choose their own."""
-    target, weights = examples.target, examples.subject_weights()
     (member,) = _formula(examples, settings).members
-    centre, _ = target.scale(examples.y)
+    centre, spread = examples.target.scale(examples.y)
     held_out = out_of_fold(lambda part: Fit(_formula(part, settings)), examples, rng)
-    y = examples.y - centre if isinstance(target, Number) else examples.y
-    fitted = fit_slopes(held_out[None] - centre, y, weights, examples.prior(), LEAST_SLOPE)
-    return Fit(Mix((replace(member, weight=float(fitted.slope[0])),), centre + fitted.offset[0]))
+    slope, offset, _ = calibrator(examples, np.arange(len(held_out)))((held_out[None] - centre) / spread)
+    return Fit(Mix((replace(member, weight=float(slope[0])),), centre + spread * offset[0]))
 
 
 def _formula(examples: Examples, settings: Mapping[str, Any]) -> Mix:

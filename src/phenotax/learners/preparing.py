@@ -7,7 +7,7 @@ import numpy as np
 
 from phenotax.data.scaling import Scaling, as_deviations
 from phenotax.data.table import dense, side_by_side
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.screening import screen
 
 

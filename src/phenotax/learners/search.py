@@ -8,7 +8,8 @@ import numpy as np
 
 from phenotax.data.target import Number
 from phenotax.errors import InputError
-from phenotax.learners.contract import Examples, Fit
+from phenotax.learners.contract import Fit
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from phenotax.data.target import softmax
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 
 
 def weights_for(specificity: float, scores: np.ndarray, examples: Examples) -> np.ndarray:

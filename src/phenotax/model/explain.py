@@ -12,7 +12,7 @@ import numpy as np
 from phenotax.data.table import Matrix, dense
 from phenotax.model.fusion import Fusion
 from phenotax.model.mix import Mix, widen
-from phenotax.model.predictors.additive import Curves, Linear, Predictor, Steps
+from phenotax.model.predictors.additive import Linear, Piecewise, Predictor
 from phenotax.model.predictors.network import Network, activate
 from phenotax.model.predictors.trees import Trees
 
@@ -57,7 +57,7 @@ def typical_of_each(mix: Mix | Fusion, shares: np.ndarray) -> Typical:
 
 
 def all_pushes(mix: Mix | Fusion, typical: Typical, shares: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
-    """`pushes` of a mix or a fusion, in which each table's count as much as its say."""
+    """`pushes` of a mix or a fusion, in which each table's pushes are weighted as its scores are."""
     if isinstance(mix, Mix):
         yield from pushes(mix, typical[0], shares)
         return
@@ -66,9 +66,11 @@ def all_pushes(mix: Mix | Fusion, typical: Typical, shares: Matrix) -> Iterator[
     for start in range(0, n, step):
         block = dense(shares[start : start + step])
         total = np.zeros((len(block), width, outputs), np.float32)
-        for (part, span), usual, (rows, say) in zip(mix.parts(), typical, mix.says(block), strict=True):
+        weights = mix.weighing.of_parts(mix.present(block))
+        for (part, span), usual, weight in zip(mix.parts(), typical, weights.T, strict=True):
+            rows = np.flatnonzero(weight)
             for some, push in pushes(part, usual, block[rows, span]):
-                total[rows[some], span] += say[some, None, None] * push
+                total[rows[some], span] += weight[rows[some], None, None] * push
         yield slice(start, start + step), total
 
 
@@ -76,7 +78,7 @@ def input_pushes(predictor: Predictor, x: np.ndarray, typical: np.ndarray) -> np
     """(samples, inputs, outputs): each score, minus the score with one input made typical."""
     if isinstance(predictor, Linear):
         return (x - typical)[:, :, None] * predictor.weights
-    if isinstance(predictor, Curves | Steps | Trees):
+    if isinstance(predictor, Piecewise | Trees):
         return predictor.pushes(x, typical)
     if isinstance(predictor, Network) and predictor.weights[0].ndim == 2:
         # One changed input adds a row of weights to the first layer, which saves the widest product.

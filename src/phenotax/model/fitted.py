@@ -108,19 +108,23 @@ class FittedModel:
         return replace(self, mix=scorer.mixes[0], also=also, weighing=scorer.weighing)
 
     @property
+    def training(self) -> dict[str, Any]:
+        """What its file says of its training, before any adapting."""
+        return self.about.get("origin", self.about)
+
+    @property
+    def doubts(self) -> dict[str, str]:
+        """The code and meaning of each doubt that its training raised, gravest first."""
+        raised = self.about.get("findings", ())
+        return {code: text for code, text in (NO_SIGNAL | DOUBTS).items() if code in raised}
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
-        """The doubts that its training raised, which hold for its predictions too."""
-        meanings = {
-            code: text
-            for code, text in (NO_SIGNAL | DOUBTS).items()
-            if code in self.about.get("findings", ())
-        }
+        """Those doubts, which hold for its predictions too."""
+        advice = "Read its report before relying on these calls."
         return tuple(
-            Finding(
-                code,
-                f"The model's training found that {text}. Read its report before relying on these calls.",
-            )
-            for code, text in meanings.items()
+            Finding(code, f"The model's training found that {text}. {advice}")
+            for code, text in self.doubts.items()
         )
 
     @property
@@ -163,13 +167,11 @@ class FittedModel:
         unsure, doubt = unsure_calls(self.about, self.target, answers, calls)
         findings += unsure_findings(self.about, self.target, int((unsure & ~poor).sum()))
         flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
-        frame["coverage"], frame["flag"] = (
-            coverage.round(3),
-            np.select(
-                [~np.any([one.present() for one in table.each], axis=0), poor, unusual, unsure],
-                [*flags, doubt],
-                "",
-            ),
+        frame["coverage"] = coverage.round(3)
+        frame["flag"] = np.select(
+            [~np.any([one.present() for one in table.each], axis=0), poor, unusual, unsure],
+            [*flags, doubt],
+            "",
         )
         if used is not None:
             frame["lacks"] = lacks = lacking([model.name for model in self.each], used)
@@ -185,9 +187,9 @@ class FittedModel:
 
     def score(self, table: Table, guarded: bool = True) -> Scored:
         """Match a table's features to the model's and score its samples, refusing a poor match if `guarded`."""
-        return (score_tables if self.also else score_levels if self.scaling else score_shares)(
-            self, table, guarded
-        )
+        if self.also:
+            return score_tables(self, table, guarded)
+        return (score_levels if self.scaling else score_shares)(self, table, guarded)
 
     def resembles_training(self, table: Table) -> bool:
         """Whether a table seems to be the training samples, or most of them, so that its scores validate nothing."""

@@ -1,6 +1,6 @@
 """One score from several tables of the same samples, any of which a sample may lack."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -19,8 +19,8 @@ def has_data(shares: np.ndarray) -> np.ndarray:
     return np.asarray(shares.any(axis=1))
 
 
-def says(weights: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Each table's say in each sample's score: (..., samples, tables) from (..., tables) weights.
+def sample_weights(weights: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Each table's weight in each sample's score: (..., samples, tables) from (..., tables) weights.
 
     A sample that lacks a table gets the weighted mean of the rest.
     """
@@ -45,6 +45,22 @@ class Weighing:
     joint: Mix | None = None
     typical: tuple[np.ndarray, ...] = ()
 
+    def of_parts(self, present: np.ndarray) -> np.ndarray:
+        """(samples, parts) weights of each table and then any joint mix, given which tables each sample has."""
+        weights = sample_weights(self.weights, present)
+        if not self.joint:
+            return weights
+        complete = present.all(axis=1, keepdims=True)
+        return np.hstack([weights * ~complete, complete])
+
+    def combine(self, present: np.ndarray, score: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
+        """Each sample's scores. `score` takes a part's number and some of its samples, and gives its own scores."""
+        total = np.tile(self.neutral, (len(present), 1))
+        for part, weights in enumerate(self.of_parts(present).T):
+            if len(rows := np.flatnonzero(weights)):
+                total[rows] += weights[rows, None] * (score(part, rows) - self.neutral)
+        return total
+
 
 @dataclass(frozen=True, eq=False)
 class Fusion:
@@ -63,22 +79,11 @@ class Fusion:
         """(samples, tables): which tables each sample has."""
         return np.column_stack([has_data(shares[:, span]) for span in spans(self.widths)])
 
-    def says(self, shares: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each of the `parts`, the samples that it scores and its say in each."""
-        present = self.present(shares)
-        each = says(self.weighing.weights, present)
-        if self.weighing.joint:
-            complete = present.all(axis=1, keepdims=True)
-            each = np.hstack([each * ~complete, complete])
-        return ((np.flatnonzero(say), say[say > 0]) for say in each.T)
-
     def scores(self, shares: np.ndarray) -> np.ndarray:
-        neutral = self.weighing.neutral
-        total = np.tile(neutral, (len(shares), 1))
-        for (mix, span), (rows, say) in zip(self.parts(), self.says(shares), strict=True):
-            if len(rows):
-                total[rows] += say[:, None] * (mix.scores(shares[rows, span]) - neutral)
-        return total
+        mixes, columns = zip(*self.parts(), strict=True)
+        return self.weighing.combine(
+            self.present(shares), lambda part, rows: mixes[part].scores(shares[rows, columns[part]])
+        )
 
     def alone(self, shares: np.ndarray) -> list[np.ndarray]:
         """Each table's own scores, which are neutral for a sample that lacks it."""

@@ -82,7 +82,7 @@ def score_levels(model: "FittedModel", table: Table, guarded: bool) -> Scored:
 
 
 def score_tables(model: "FittedModel", table: Table, guarded: bool) -> Scored:
-    """Match and guard each table by itmodel. One that is too poor for a sample is taken as lacking."""
+    """Match and guard each table by itself. One that is too poor for a sample is taken as lacking."""
     n, blocks, notes, findings = len(table.samples), [], list[str](), list[Finding]()
     coverage, (used, unusual) = np.zeros((n, len(model.each))), np.zeros((2, n, len(model.each)), bool)
     for k, (part, one) in enumerate(zip(model.each, table.each, strict=True)):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from phenotax.data.target import class_names
 from phenotax.run.outcome import Evaluation
+from phenotax.scoring.importance import direction_words
 from phenotax.taxa.names import short_name
 
 
@@ -29,7 +30,7 @@ def panel_table(evaluation: Evaluation) -> pd.DataFrame | None:
     (weights, _), classes = _terms(evaluation), class_names(target)
     strongest = np.abs(weights).argmax(axis=1)
     weight = weights[np.arange(len(weights)), strongest]
-    words = ("higher in", "lower in") if classes else ("rises with", "falls with")
+    words = direction_words(target)
     names = np.array(classes[-weights.shape[1] :] or [target.label])[strongest]
     columns = {
         "feature": [table.features[j] for j in chosen],

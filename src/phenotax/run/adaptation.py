@@ -16,11 +16,11 @@ from phenotax.learners.levelling import (
     call_weights,
     controls_needed,
     level,
-    slope_for,
+    recalibration,
 )
 from phenotax.model.explain import typical_inputs
 from phenotax.model.fitted import FittedModel, read_covariates
-from phenotax.model.fusion import Weighing, says
+from phenotax.model.fusion import Weighing
 from phenotax.model.guard import Guard
 from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.unsure import OTHER_WEIGHTS
@@ -36,7 +36,7 @@ def adapted(
     prevalence: float | None,
     sheet: Sheet | None = None,
 ) -> tuple[FittedModel, tuple[str, ...]]:
-    """The new model, and notes that name samples or taxa, which its file therefore doesn't hold.
+    """The new model, and notes for the user. These name samples and taxa, so they stay out of the model's file.
 
     `sheet` has any covariates that the model needs.
     """
@@ -85,9 +85,8 @@ def _adapt_table(found: Survey, table: Table, lab: Laboratory) -> tuple[FittedMo
     else:  # It keeps the repairs that gave the shares it was adapted to.
         placed = table.placed_shares()[found.rows]
         guard = replace(Guard.learn(lab.shares, likely, lab.groups, placed=placed), repairs=guard.repairs)
-    return replace(
-        model, mix=mix, typical=typical_inputs(mix, lab.shares), guard=guard, companion=None
-    ), scores
+    typical = typical_inputs(mix, lab.shares)
+    return replace(model, mix=mix, typical=typical, guard=guard, companion=None), scores
 
 
 def _together(model: FittedModel, surveys: list[Survey]) -> Survey:
@@ -99,21 +98,18 @@ def _together(model: FittedModel, surveys: list[Survey]) -> Survey:
         own = len(rows) + np.arange(len(rows))
         own[np.searchsorted(rows, one.rows)] = one.groups
         groups = merge_groups(groups, own)
-    scores = _weighed(model.weighing, surveys, [one.scores for one in surveys], rows)
+    scores = _combined(model.weighing, surveys, [one.scores for one in surveys], rows)
     return Survey(
         model, rows, np.empty((len(rows), 0)), scores, groups, 0, any(s.is_shifted for s in surveys), ()
     )
 
 
-def _weighed(
+def _combined(
     weighing: Weighing, surveys: list[Survey], scores: list[np.ndarray], rows: np.ndarray
 ) -> np.ndarray:
-    """One score for each of these samples, from each table's scores for its own."""
+    """The scores of the samples at `rows`, from each table's `scores` for the samples in its survey."""
     present = np.column_stack([np.isin(rows, one.rows) for one in surveys])
-    total = np.tile(weighing.neutral, (len(rows), 1))
-    for say, has, own in zip(says(weighing.weights, present).T, present.T, scores, strict=True):
-        total[has] += say[has, None] * (own - weighing.neutral)
-    return total
+    return replace(weighing, joint=None).combine(present, lambda table, _: scores[table])
 
 
 def _adapt_tables(
@@ -124,27 +120,24 @@ def _adapt_tables(
     rows: np.ndarray,
     whole: Laboratory,
 ) -> tuple[FittedModel, np.ndarray]:
-    """Adapt each table's model, keep their weights, which a few labels could not better, and level the sum."""
+    """Adapt each table's model, then calibrate their sum. A few labels could not improve the weights, so those stay."""
     assert model.weighing
     neutral, parts, scores = model.weighing.neutral, [], []
     for found, one, lab in zip(surveys, table.each, labs, strict=True):
         part, own = _adapt_table(found, one, lab)
-        # Each table's probabilities stand on its own samples' class shares, which must not tell the tables apart.
+        # Each table was calibrated to its own samples' class shares. Undo that, or having a table would move a score.
         shift = neutral - np.log(level(own, lab)[1]) if isinstance(model.target, Classes) else 0 * neutral
         parts.append(replace(part, mix=part.mix.rescaled(0 * shift, 1, shift)))
         scores.append(own + shift)
     weighing = Weighing(model.weighing.weights / model.weighing.weights.sum(), neutral)
-    new, total = (
-        replace(parts[0], also=tuple(parts[1:]), weighing=weighing),
-        _weighed(weighing, surveys, scores, rows),
-    )
-    slope = slope_for(total, whole)
-    added = level(slope * total, whole)[0]
+    new = replace(parts[0], also=tuple(parts[1:]), weighing=weighing)
+    total = _combined(weighing, surveys, scores, rows)
+    slope, added = recalibration(total, whole)
     return new.scored_by(new.scorer.rescaled(0 * added, slope, added)), slope * total + added
 
 
 def _specificity(model: FittedModel, lab: Laboratory, source: str) -> float | None:
-    """Any that the model was trained for, unless too few samples could be controls to show where it lies."""
+    """The specificity that the model was trained for, if any. Refuses a table with too few possible controls."""
     if not (wanted := model.about.get("wanted_specificity")):
         return None
     subjects = len(set(np.delete(lab.groups, lab.labelled[lab.y == 1])))

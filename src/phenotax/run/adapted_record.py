@@ -10,7 +10,7 @@ from phenotax.learners.levelling import Basis, Laboratory, controls_needed, has_
 from phenotax.model.fitted import FittedModel
 from phenotax.version import __version__
 
-# Those of the first model's records that stay true. Its scores don't.
+# The entries of the first model's `about` that still hold for the adapted one. Its scores don't.
 STILL_TRUE = (
     "model",
     "settings",

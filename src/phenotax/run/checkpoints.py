@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.model.file import archive
 from phenotax.model.file.archive import Part
 from phenotax.model.file.schema import PARTS

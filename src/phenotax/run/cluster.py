@@ -8,7 +8,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from phenotax.errors import InputError
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.learners.method import find_learner
 from phenotax.run.tasks import Fold, Task, run_task
 
@@ -42,7 +42,7 @@ def on_cluster(scheduler: Any, examples: Examples, tasks: Sequence[Task]) -> Gen
         try:
             # The scheduler can rebuild a task's result after losing a worker, which it can't for scattered data.
             shared = client.submit(_same, examples, pure=False)
-            futures = {client.submit(_run_alone, shared, task, pure=False): task for task in tasks}
+            futures = {client.submit(_run_single_threaded, shared, task, pure=False): task for task in tasks}
             stack.callback(lambda: client.status == "running" and client.cancel(list(futures)))
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
@@ -62,7 +62,7 @@ def _same(examples: Examples) -> Examples:
     return examples
 
 
-def _run_alone(examples: Examples, task: Task) -> Fold:
+def _run_single_threaded(examples: Examples, task: Task) -> Fold:
     find_learner(task.method.model)  # Loads its libraries, so that the limit reaches them.
     threadpool_limits(1)
     return run_task(examples, task)

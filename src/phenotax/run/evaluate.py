@@ -10,6 +10,7 @@ from phenotax.design.columns import with_source_files
 from phenotax.errors import InputError
 from phenotax.learners.method import Method
 from phenotax.options import FOR_SHARES, Evaluating, flag
+from phenotax.run.assessment import Assessment
 from phenotax.run.experiment import Experiment
 from phenotax.run.outcome import Evaluation
 from phenotax.run.provenance import Origin, versions
@@ -26,11 +27,11 @@ def evaluate(
     progress: Progress | None,
 ) -> Evaluation:
     """Test methods on the same splits. A single one is then fitted on every sample, and several are compared."""
-    if all(table.kind != "shares" for table in cohort.table.each):
-        for name in (name for method in methods for name in method.fixed if name in FOR_SHARES):
-            raise InputError(
-                f"{flag(name)} is for shares, and these values are {cohort.table.kind}. Leave it out."
-            )
+    for_shares = [name for method in methods for name in method.fixed if name in FOR_SHARES]
+    if for_shares and all(table.kind != "shares" for table in cohort.table.each):
+        raise InputError(
+            f"{flag(for_shares[0])} is for shares, and these values are {cohort.table.kind}. Leave it out."
+        )
     cohort = with_source_files(cohort)
     experiment = Experiment.set_up(cohort, options)
     design, plan, seed = experiment.design, experiment.plan, options["seed"]
@@ -38,7 +39,7 @@ def evaluate(
     # One batch for all methods keeps every core busy.
     tasks = [task for schedule in schedules for task in schedule]
     folds, resumed = run_tasks(experiment.examples, tasks, options, folder, progress)
-    first, *others = (experiment.outcome(schedule, folds) for schedule in schedules)
+    first, *others = (Assessment(experiment, schedule, folds).outcome() for schedule in schedules)
     paired = partial(
         paired_differences, b=first.held_out, splits=plan.splits, groups=design.groups, seed=seed
     )

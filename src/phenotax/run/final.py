@@ -7,7 +7,11 @@ import numpy as np
 
 from phenotax.data.scaling import Scaling
 from phenotax.data.target import Classes, quantile_bins
-from phenotax.learners.contract import Examples
+from phenotax.learners.companion import fit_companion
+from phenotax.learners.contract import Fit
+from phenotax.learners.examples import Examples
+from phenotax.learners.inner import out_of_fold
+from phenotax.learners.threshold import weights_for
 from phenotax.model.covariates import Adjustment
 from phenotax.model.explain import typical_of_each
 from phenotax.model.fitted import FittedModel
@@ -40,7 +44,7 @@ def final_model(
             mix,
             call_weights,
             medians,
-            _guard(table.with_data() if examples.sources else table),
+            _guard(table.with_data() if examples.parts else table),
             usual=usual,
             name=table.name,
             scaling=scaling,
@@ -54,6 +58,16 @@ def final_model(
     own = examples.take(np.arange(0, len(examples.y), 1 + len(examples.y) // 500))
     scores = scorer.scores(own.shares)
     return model, adjustment.apply(scores, own.covariates) if adjustment else scores
+
+
+def final_companion(
+    genera: Examples, call_weights: np.ndarray, specificity: float | None, rng: np.random.Generator
+) -> tuple[FittedModel, np.ndarray]:
+    """`final_model` for the companion of genera, which needs a threshold of its own to keep a specificity."""
+    if specificity:
+        inner = out_of_fold(lambda part: Fit(fit_companion(part, rng)), genera, rng)
+        call_weights = weights_for(specificity, inner, genera)
+    return final_model(genera, fit_companion(genera, rng), (None,), call_weights, None)
 
 
 def _guard(examples: Examples) -> Guard | LevelGuard:

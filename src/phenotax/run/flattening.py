@@ -1,4 +1,4 @@
-"""Making a model that scored at chance look like one."""
+"""Making a model that scored at chance give unsure answers."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ def flattened(
 ) -> FittedModel:
     """The model with its answers pulled in to the class shares, or to the mean, but in the same order.
 
-    A fit always finds some pattern, and would be sure of it. `own_scores` are its own for the training samples,
+    A fit always finds some pattern, and would be sure of it. `own_scores` has its scores for the training samples,
     then any companion's. With `keep_calls` the threshold moves with the answers, as it was set for a specificity.
     """
     scores = own_scores[0]

@@ -49,7 +49,7 @@ class Survey(NamedTuple):
         labelled = np.flatnonzero(labels.known[self.rows]) if labels else self.rows[:0]
         y = labels.y[self.rows][labelled] if labels else self.rows[:0]
         rest = np.delete(own, labelled, axis=0) if len(y) < len(own) else own
-        assumptions = _assume(self.model, rest, prevalence, self.is_shifted)
+        assumptions = _assumed_mix(self.model, rest, prevalence, self.is_shifted)
         return Laboratory(
             self.shares, self.model.target, labelled, y, self.groups, *assumptions, self.lost, self.is_shifted
         )
@@ -102,7 +102,7 @@ def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) ->
     return np.sort(rows[: MOST_CELLS // width])
 
 
-def _assume(
+def _assumed_mix(
     model: FittedModel, scores: np.ndarray, prevalence: float | None, is_shifted: bool
 ) -> tuple[np.ndarray, np.ndarray, Basis]:
     """The training samples' class shares, those of the samples with these scores, and where the latter come from.
@@ -144,7 +144,7 @@ def _refuse_little_overlap(
 
 
 def _subjects(shares: np.ndarray, scores: np.ndarray, source: str) -> np.ndarray:
-    """A code for each sample, which look-alikes share. Its likely class keeps a class from passing for one subject."""
+    """A subject's code for each sample. The likely classes are passed on, so that no class is taken for one subject."""
     groups = np.unique(shares.round(5), axis=0, return_inverse=True)[1]
     if (different := groups.max() + 1) >= FEWEST_SAMPLES:
         likely = np.unique((scores - scores.mean(axis=0)).argmax(axis=1), return_inverse=True)[1]
@@ -161,9 +161,8 @@ def _subjects(shares: np.ndarray, scores: np.ndarray, source: str) -> np.ndarray
 
 def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:
     left = [table.samples[i] for i in np.flatnonzero(~covered & table.present())]
-    return [
-        f"Left out {counted(len(left), 'sample')} with few reads in the model's taxa: {some(left)}."
-    ] * bool(left)
+    reason = "few reads in the model's taxa" if table.kind == "shares" else "few of the model's features"
+    return [f"Left out {counted(len(left), 'sample')} with {reason}: {some(left)}."] if left else []
 
 
 def _note_unreported(model: FittedModel, shown: np.ndarray) -> list[str]:

@@ -62,8 +62,7 @@ class Outside(Evaluation):
 
     @property
     def training(self) -> Mapping[str, Any]:
-        """What the model's file says of its training, before any adapting."""
-        return _training(self.model)
+        return self.model.training
 
     def own(self, metric: Metric) -> Score:
         """A score from the model's own cross-validation, if its file has it."""
@@ -104,12 +103,8 @@ def score_outside(
 
 
 def _own_score(model: FittedModel, metric: Metric) -> Score:
-    interval = _training(model).get("intervals", {}).get(metric)
-    return Score(metric, _training(model).get("scores", {}).get(metric), interval and tuple(interval))
-
-
-def _training(model: FittedModel) -> Mapping[str, Any]:
-    return model.about.get("origin", model.about)
+    interval = model.training.get("intervals", {}).get(metric)
+    return Score(metric, model.training.get("scores", {}).get(metric), interval and tuple(interval))
 
 
 def _scored_cohort(table: Table, calls: pd.DataFrame, labels: KnownLabels) -> tuple[Cohort, np.ndarray]:

@@ -44,11 +44,8 @@ class Origin(NamedTuple):
         group: type,
         model: Any = None,
     ) -> "Origin":
-        others = {name: source for name, source in tables.items() if name != next(iter(tables))}
-        table, also = (
-            next(iter(tables.values())),
-            [f"{n}={file}" for n, given in others.items() for file in _files(given, n)],
-        )
+        (_, table), *others = tables.items()
+        also = [f"{n}={file}" for n, given in others for file in _files(given, n)]
         options = {**options, "also": also or None}
         files = (options[name] for name, option in described(group).items() if option.kind is Path)
         start = [verb] if model is None else [verb, _file(model, "model")]

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from phenotax.errors import InputError
-from phenotax.learners.contract import Examples
+from phenotax.learners.examples import Examples
 from phenotax.model.threads import workers
 from phenotax.options import Running
 from phenotax.run.checkpoints import Checkpoints

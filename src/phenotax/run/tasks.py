@@ -10,9 +10,8 @@ from phenotax.design.lookalikes import link_profiles
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
 from phenotax.learners.adjusting import learn_adjustment
-from phenotax.learners.companion import by_genus, fit_companion
-from phenotax.learners.contract import Examples, Fit
-from phenotax.learners.inner import out_of_fold
+from phenotax.learners.companion import by_genus
+from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
 from phenotax.learners.preparing import Preparation
 from phenotax.learners.threshold import weights_for
@@ -21,7 +20,7 @@ from phenotax.model.fusion import Fusion
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.network import Network
 from phenotax.options import PANEL
-from phenotax.run.final import final_model
+from phenotax.run.final import final_companion, final_model
 from phenotax.scoring.importance import Effects, measure_effects
 
 # The log-odds, below the least likely known class, of a class that training never saw.
@@ -59,7 +58,8 @@ class Fold:
     """What a task gives.
 
     Attributes:
-        microbiome: The answers for the test samples. `covariates` and `both` are those of the other two sources.
+        microbiome: The answers for the test samples, from their profiles. `covariates` has those from the
+            covariates alone, and `both` those from the two together.
         chosen: For a panel, the positions of its taxa in the cohort's table.
         hidden: For a network, the test samples' values in its last hidden layer.
         own_scores: The final model's scores for a few hundred of its training samples, then any companion's.
@@ -99,11 +99,10 @@ def run_task(cohort: Examples, task: Task) -> Fold:
 
     if split and training.has_one_class:  # Shuffled labels can leave one class to train on.
         flat = answers(np.zeros((len(split.test), 1)))
-        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.sources))
+        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.parts))
     if task.regroup:
-        training = replace(
-            training, groups=link_profiles(training.each()[0].shares, target.class_codes(training.y))
-        )
+        groups = link_profiles(training.each()[0].shares, target.class_codes(training.y))
+        training = replace(training, groups=groups)
     watched = None
     if split and split.validation is not None:
         watched = prepared.apply(cohort.take(split.validation)).with_classes(seen)
@@ -115,22 +114,16 @@ def run_task(cohort: Examples, task: Task) -> Fold:
         if task.specificity:
             inner = both.apply(inner, training.covariates) if both and task.adjusted else inner
             weights = weights_for(task.specificity, inner, training)
-    chosen = (
-        columns[fit.mix.members[0].transform.columns]
-        if method.model == PANEL and isinstance(fit.mix, Mix)
-        else None
-    )
-    fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials, chosen=chosen)
+    fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
+    if method.model == PANEL and isinstance(fit.mix, Mix):
+        fold = replace(fold, chosen=columns[fit.mix.members[0].transform.columns])
     if isinstance(fit.mix, Fusion) and not method.learner.side_by_side:
         fold = replace(fold, table_weights=fit.mix.weighing.weights)
     if split is None:
         model, scores = final_model(training, fit.mix, prepared.scalings, weights, both)
         if method.model == PANEL or not (genera := by_genus(training)):
             return replace(fold, model=model, own_scores=(scores,))
-        if task.specificity:
-            inner = out_of_fold(lambda part: Fit(fit_companion(part, rng)), genera, rng)
-            weights = weights_for(task.specificity, inner, genera)
-        companion, its_scores = final_model(genera, fit_companion(genera, rng), (None,), weights, None)
+        companion, its_scores = final_companion(genera, weights, task.specificity, rng)
         return replace(fold, model=replace(model, companion=companion), own_scores=(scores, its_scores))
 
     tested = prepared.apply(cohort.take(split.test))
@@ -141,9 +134,8 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     if isinstance(fit.mix, Fusion):
         fold = replace(fold, alone=tuple(answers(one) for one in fit.mix.alone(tested.shares)))
     if both:
-        alone = learn_adjustment(np.empty((len(training.y), 0)), training).apply(
-            scores[:, :0], tested.covariates
-        )
+        covariates_only = learn_adjustment(np.empty((len(training.y), 0)), training)
+        alone = covariates_only.apply(scores[:, :0], tested.covariates)
         fold = replace(fold, covariates=answers(alone), both=answers(both.apply(scores, tested.covariates)))
     if task.explain:
         effects = measure_effects(fit.mix, training, tested, columns, seen)

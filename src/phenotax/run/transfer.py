@@ -19,7 +19,7 @@ def transfer_splits(cohort: Cohort, design: Design, seed: int) -> Iterator[Split
     for number, name in enumerate(design.study_names):
         own = np.flatnonzero(design.studies == number)
         others = np.flatnonzero(~np.isin(design.groups, design.groups[own]))
-        if len(own) < FEWEST_TO_TRAIN or not _teaches(cohort, own) or not len(others):
+        if len(own) < FEWEST_TO_TRAIN or not _can_train(cohort, own) or not len(others):
             continue
         yield Split(name, own, others)
         subjects = np.unique(design.groups[own], return_inverse=True)[1]
@@ -28,9 +28,9 @@ def transfer_splits(cohort: Cohort, design: Design, seed: int) -> Iterator[Split
         if (folds := min(OWN_FOLDS, int(np.sort(sizes)[-2:].min()))) > 1:
             fold = assign_folds(cohort.target, cohort.y[own], subjects, folds, np.random.default_rng(seed))
             splits = [Split(name, own[fold != k], own[fold == k]) for k in np.unique(fold)]
-            yield from splits if all(_teaches(cohort, split.train) for split in splits) else ()
+            yield from splits if all(_can_train(cohort, split.train) for split in splits) else ()
 
 
-def _teaches(cohort: Cohort, rows: np.ndarray) -> bool:
+def _can_train(cohort: Cohort, rows: np.ndarray) -> bool:
     classes = cohort.target.class_codes(cohort.y[rows])
     return len(rows) > 1 if classes is None else (np.bincount(classes) >= 2).sum() >= 2

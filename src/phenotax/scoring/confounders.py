@@ -21,7 +21,7 @@ from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.ranking import Estimate, average, class_aucs
 from phenotax.scoring.scores import TITLES, Score, Scores
 
-# A rival gets this share of the way from chance to the microbiome's score, and at least this far.
+# A column rivals the microbiome if its gain over chance is this share of the microbiome's, and at least LEAST_GAIN.
 RIVAL_SHARE = 0.5
 LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
 PENALTY = 2.0
@@ -57,7 +57,7 @@ def check_confounders(
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
         trained[number, split.train] = 1
-    leaning = _leaning(held_out, targets)
+    residuals = _unexplained_answers(held_out, targets)
     checked = []
     for column in columns:
         inputs = column.inputs()
@@ -65,7 +65,7 @@ def check_confounders(
             continue  # It is constant, or mostly names single samples.
         alone = _estimate(replace(held_out, answers=_predict(column, inputs, targets, trained, held_out)))
         assert alone is not None  # The truth and splits are the microbiome's.
-        rivals = alone.value >= bar and _is_real(column, inputs, targets, leaning, design, len(columns))
+        rivals = alone.value >= bar and _is_real(column, inputs, targets, residuals, design, len(columns))
         within = _within(column, held_out, resampler) if rivals else (None, ())
         checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
     checked.sort(key=lambda entry: -(entry.score.value or 0))
@@ -110,21 +110,21 @@ def _estimate(held_out: HeldOut) -> Estimate | None:
     return Estimate(float(1 - unexplained), (unexplained * spread - errors) / spread.sum())
 
 
-def _leaning(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
+def _unexplained_answers(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
     """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
     values = held_out.answers.reshape(len(held_out.rows), -1)
     labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
     left = values - labels @ np.linalg.lstsq(labels, values)[0]
-    leaning = np.zeros_like(targets)
-    leaning[: held_out.rows.max() + 1] = sum_by(held_out.rows, left)
-    return leaning
+    residuals = np.zeros_like(targets)
+    residuals[: held_out.rows.max() + 1] = sum_by(held_out.rows, left)
+    return residuals
 
 
 def _is_real(
     column: Column,
     inputs: np.ndarray,
     targets: np.ndarray,
-    leaning: np.ndarray,
+    residuals: np.ndarray,
     design: Design,
     tried: int,
 ) -> bool:
@@ -135,7 +135,7 @@ def _is_real(
     """
     known = column.known
     with_label, with_model = (
-        association(inputs[known], other[known], design.groups[known])[1] for other in (targets, leaning)
+        association(inputs[known], other[known], design.groups[known])[1] for other in (targets, residuals)
     )
     combined = chdtrc(4, -2 * np.log(max(with_label * with_model, 1e-300))) if with_label < 0.02 else 1.0
     return bool(min(with_label, combined) < FALSE_ALARMS / 2 / tried)

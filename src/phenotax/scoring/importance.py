@@ -8,8 +8,8 @@ import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.table import Table
-from phenotax.data.target import class_names
-from phenotax.learners.contract import Examples
+from phenotax.data.target import Target, class_names
+from phenotax.learners.examples import Examples
 from phenotax.model.explain import all_pushes, typical_of_each
 from phenotax.model.fusion import Fusion, has_data
 from phenotax.model.mix import Mix
@@ -65,6 +65,11 @@ def measure_effects(
     return Effects(columns, seen, y, total, with_label, with_abundance, leading)
 
 
+def direction_words(target: Target) -> tuple[str, str]:
+    """What goes before a class's or the label's name, for a feature that rises and for one that falls."""
+    return ("higher in", "lower in") if class_names(target) else ("rises with", "falls with")
+
+
 def importance_table(cohort: Cohort, effects: Sequence[Effects]) -> pd.DataFrame:
     """What importance.tsv holds.
 
@@ -90,7 +95,8 @@ def importance_table(cohort: Cohort, effects: Sequence[Effects]) -> pd.DataFrame
     affected = np.ones(len(slopes), int) if k == 2 else slopes.argmax(axis=1)
     sign = np.sign(with_abundance[np.arange(len(slopes)), affected]).astype(int)
     names = np.array(classes or [target.label], object)[affected]
-    words = np.where(sign > 0, *(("higher in ", "lower in ") if classes else ("rises with ", "falls with ")))
+    up, down = direction_words(target)
+    words = np.where(sign > 0, f"{up} ", f"{down} ")
     columns = {
         "feature": described.pop("feature"),
         "name": described.pop("name"),

@@ -15,8 +15,8 @@ MOST_UNITS = 1000
 CROSS_VALIDATION_INFLATION = 2.0
 # Fewer subjects than this, as with a class of two, often agree by luck, so their spread is not believed.
 FEWEST_FOR_SPREAD = 12
-# An AUC at chance is as sure as this many coin tosses a subject (Hanley and McNeil 1982). A rare class often seems
-# surer by luck, so that is a ceiling, which lifts as the classes grow past AMPLE subjects between them.
+# At chance, each subject tells as much about an AUC as this many coin tosses do about a coin (Hanley and McNeil 1982).
+# With a rare class, luck often narrows the interval, so this caps its precision. The cap fades past AMPLE subjects.
 TOSSES, AMPLE = 0.75, 100
 
 
@@ -83,6 +83,5 @@ class Resampler:
             trials = min(trials, TOSSES * max(support, 1) * (1 + (support / AMPLE) ** 2))
         pull = self.reach**2 / trials
         centre, half = value + pull / 2, float(np.sqrt(max(pull * spread, 0) + pull**2 / 4))
-        return max(0.0, min(value, (centre - half) / (1 + pull))), min(
-            1.0, max(value, (centre + half) / (1 + pull))
-        )
+        low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+        return max(0.0, min(value, low)), min(1.0, max(value, high))

@@ -34,10 +34,8 @@ def assess(
     resampler = Resampler(groups[held_out.rows], held_out.split, seed)
     series, of_classes = measure(held_out, resampler.totals)
     strata = target.strata(truth, bins=1)
-    subjects, support = (
-        int(resampler.subjects.max()) + 1,
-        [resampler.count(strata == k) for k in range(target.outputs)],
-    )
+    subjects = int(resampler.subjects.max()) + 1
+    support = [resampler.count(strata == k) for k in range(target.outputs)]
     # An average over classes is about as sure as the harmonic mean of their sizes allows.
     balanced = round(np.count_nonzero(support) ** 2 / sum(1 / n for n in support if n))
 

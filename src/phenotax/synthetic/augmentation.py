@@ -1,4 +1,4 @@
-"""Synthetic samples from negative binomials fitted to each class (MetaNN; Lo and Marculescu 2019)."""
+"""Synthetic samples from distributions fitted to each class (MetaNN; Lo and Marculescu 2019)."""
 
 from dataclasses import replace
 
@@ -124,6 +124,5 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     names = tuple(f"{prefix}{i + 1:0{max(4, len(str(len(like))))}}" for i in range(len(like)))
     parts = [table.values, new]
     values = np.vstack(parts) if isinstance(new, np.ndarray) else sparse.vstack(parts, format="csr")
-    return replace(table, values=values, samples=table.samples + names, files=()), np.concatenate(
-        [y, y[like]]
-    )
+    augmented = replace(table, values=values, samples=table.samples + names, files=())
+    return augmented, np.concatenate([y, y[like]])

@@ -9,7 +9,9 @@ from sklearn import ensemble
 from sklearn.naive_bayes import MultinomialNB
 
 from phenotax.data.target import Classes, Number
-from phenotax.learners.contract import FILTERED, UNTRANSFORMED, Examples, Fit, Learner, alone, learn_inputs
+from phenotax.learners.contract import Fit, Learner, alone
+from phenotax.learners.examples import Examples
+from phenotax.learners.inputs import FILTERED, UNTRANSFORMED, learn_inputs
 from phenotax.learners.search import log_uniform
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.predictors.trees import Trees
@@ -60,10 +62,8 @@ def fit_boosting(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
     transform, numeric = learn_inputs(examples, settings), isinstance(examples.target, Number)
-    x, kind = (
-        transform.apply(examples.shares),
-        ensemble.GradientBoostingRegressor if numeric else ensemble.GradientBoostingClassifier,
-    )
+    x = transform.apply(examples.shares)
+    kind = ensemble.GradientBoostingRegressor if numeric else ensemble.GradientBoostingClassifier
     boosted = kind(**_arguments(BOOSTING_SETTINGS, settings, rng)).fit(x, examples.y)
     # Each round has one tree for each output.
     trees = [estimator.tree_ for estimator in boosted.estimators_.ravel()]
@@ -71,9 +71,9 @@ def fit_boosting(
     predictor = join_trees(
         trees, [tree.value[:, 0] * outputs[i % len(outputs)] for i, tree in enumerate(trees)]
     )
-    start = (boosted.predict if numeric else boosted.decision_function)(x[:1]).ravel() - predictor.scores(
-        x[:1]
-    )[0]
+    # The score that boosting starts from is what is left of any sample's once the trees' part is taken out.
+    whole = (boosted.predict if numeric else boosted.decision_function)(x[:1]).ravel()
+    start = whole - predictor.scores(x[:1])[0]
     return Fit(alone(transform, replace(predictor, intercept=start), examples.target))
 
 

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.target import Classes, Number, Target, softmax
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_inputs
+from phenotax.learners.contract import Fit, Learner, alone
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import inner_splits
+from phenotax.learners.inputs import FILTERED, learn_inputs
 from phenotax.learners.search import draw_features
 from phenotax.model.predictors.additive import Linear
 
@@ -36,7 +38,7 @@ def fit(
     # One scale for all inputs lets the same path and tolerances serve any transform.
     means, scale = x.mean(axis=0), float(np.sqrt(x.var(axis=0).mean())) or 1.0
     x = (x - means) / np.float32(scale)
-    targets = ((target.contrasts(examples.y) - centre) / spread).astype(np.float32)
+    targets = target.contrasts(examples.scaled_y()).astype(np.float32)
 
     # The lasso's path starts where its first weight leaves zero.
     pull = float(np.abs(x.T @ targets).max()) / len(x) or 1.0

@@ -8,8 +8,10 @@ import sklearn
 from sklearn.svm import SVC, SVR
 
 from phenotax.data.target import Classes, Number, Target
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, alone, learn_inputs
+from phenotax.learners.contract import Fit, Learner, alone
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import inner_splits
+from phenotax.learners.inputs import FILTERED, learn_inputs
 from phenotax.learners.search import draw_features
 from phenotax.model.predictors.additive import Linear, Predictor
 from phenotax.model.predictors.support_vectors import SupportVectors, squared_distances
@@ -28,12 +30,12 @@ def fit(
     transform, target = learn_inputs(examples, settings), examples.target
     centre, spread = target.scale(examples.y)
     cost, gamma = settings["cost"], settings["gamma"]
+    x, targets = transform.apply(examples.shares), _targets(examples)
     if cost is None:
         real = examples.real()
-        real = real.take(rng.permutation(len(real.y))[:MOST_TRIED])
-        targets = _targets(real.y, target, centre, spread)
-        cost, gamma = _choose(transform.apply(real.shares), targets, target, inner_splits(real, rng))
-    x, targets = transform.apply(examples.shares), _targets(examples.y, target, centre, spread)
+        # Real samples come first, so their positions hold among all the examples.
+        tried = rng.permutation(len(real.y))[:MOST_TRIED]
+        cost, gamma = _choose(x[tried], targets[tried], target, inner_splits(real.take(tried), rng))
     if len(x) <= MOST_HELD:
         weights, intercept = _solve(_kernel(x, gamma), targets, target, C=cost, kernel="precomputed")
     else:
@@ -50,11 +52,10 @@ def fit(
     return Fit(alone(transform, predictor, target), chosen)
 
 
-def _targets(y: np.ndarray, target: Target, centre: float, spread: float) -> np.ndarray:
+def _targets(examples: Examples) -> np.ndarray:
     """A column for each machine: ±1 for its class (the second of two), or the standardised label."""
-    return (
-        2 * target.contrasts(y) - 1 if isinstance(target, Classes) else (target.matrix(y) - centre) / spread
-    )
+    columns = examples.target.contrasts(examples.scaled_y())
+    return 2 * columns - 1 if isinstance(examples.target, Classes) else columns
 
 
 def _kernel(x: np.ndarray, gamma: float) -> np.ndarray:
@@ -72,10 +73,8 @@ def _solve(
         for column in np.flatnonzero(np.ptp(targets, axis=0)):
             machine = SVC(random_state=0, **options) if isinstance(target, Classes) else SVR(**options)
             machine.fit(x, targets[:, column])
-            weights[machine.support_, column], intercept[column] = (
-                machine.dual_coef_[0],
-                machine.intercept_[0],
-            )
+            weights[machine.support_, column] = machine.dual_coef_[0]
+            intercept[column] = machine.intercept_[0]
     return weights, intercept
 
 

@@ -1,20 +1,22 @@
 """The default model: ridge regressions on several views, and two that stress the telling taxa."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.target import Number, softmax
-from phenotax.learners.calibration import Calibration, fit_slopes
-from phenotax.learners.contract import Examples, Fit, Learner, learn_transform
+from phenotax.data.target import softmax
+from phenotax.learners.calibration import Calibrator, calibrator
+from phenotax.learners.contract import Fit, Learner
 from phenotax.learners.ensemble.markers import pooled_markers
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
+from phenotax.learners.examples import Examples
+from phenotax.learners.inputs import learn_transform
 from phenotax.model.mix import Member, Mix, widen
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
@@ -33,7 +35,8 @@ PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1
 TEMPERATURE = 3
 # A focused ridge's slope in a typical cohort, by number of outputs. A small cohort often underrates it.
 USUAL_SLOPES = {1: 1, 2: 6, 3: 4, 4: 4}
-# The focused ridges' say, likewise. With more classes they have none, as most taxa then tell some class apart.
+# The share of their weight that the focused ridges keep, by number of outputs. With five classes or more they keep
+# none, as most taxa then tell some class apart.
 FOCUS_SHARES = {1: 1 / 2, 2: 1, 3: 1 / 2, 4: 1 / 3}
 # Picking out the telling taxa takes samples. With this many, the focused ridge has half its full weight.
 HALF_FOCUSED = 200
@@ -41,14 +44,12 @@ HALF_FOCUSED = 200
 STEPS, MOST_FOR_THRESHOLDS = 8, 500
 # A table with more non-zero cells than this gets fewer thresholds for each taxon.
 AMPLE_CELLS = 100_000
-LEAST_SLOPE = 0.2
 
 NOTHING = Blocks(sparse.csc_array((1, 0)))
-Calibrator = Callable[[np.ndarray], Calibration]
 
 
 class Part(NamedTuple):
-    """Some members, their calibrated offset, and what they add to it for the samples that inner folds left out."""
+    """Some members, their calibrated offset, and their scores without it for the samples that inner folds left out."""
 
     members: list[Member]
     offset: np.ndarray
@@ -59,25 +60,20 @@ def fit_ensemble(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, watched: Examples | None
 ) -> Fit:
     """Fit each member, calibrate it on subjects that it didn't see, and average their log-odds."""
-    target, y, k = examples.target, examples.y, examples.target.outputs
-    numeric = isinstance(target, Number)
+    target, k = examples.target, examples.target.outputs
     kept = learn_transform(examples, settings)
     are_shares = examples.kind == "shares"
     lineages = [examples.lineages[j] for j in kept.columns] if are_shares else ()
     profiles = Profiles.of(kept.apply(examples.shares), lineages, kept.floor)
     chosen, finest = (VIEWS[min(k, 3)], ROOTS) if are_shares else ((BENT_LEVELS, LEVELS), LEVELS)
     roots = cache(lambda: Inputs.of(profiles, finest))  # Two members use it, so it is built last and kept.
-    centre, spread = target.scale(y)
-    y = (y - centre) / spread if numeric else y
-    problem = Problem.of(examples, target.contrasts(y), rng)
-    weights, held = examples.subject_weights(), problem.held
-    calibrate = partial(
-        fit_slopes, y=y[held], weights=weights[held], prior=examples.prior(), least=LEAST_SLOPE
-    )
+    centre, spread = target.scale(examples.y)
+    problem = Problem.of(examples, rng)
+    calibrate = calibrator(examples, problem.held)
 
     views = (roots() if view is finest else Inputs.of(profiles, view) for view in chosen)
     parts = [(1.0, _views(views, problem, calibrate))]
-    share, n = FOCUS_SHARES.get(k, 0), len(y)
+    share, n = FOCUS_SHARES.get(k, 0), len(examples.y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
         path = ridge_path(roots().x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
         parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
@@ -90,13 +86,13 @@ def fit_ensemble(
     members = tuple(member.within(kept, weight * scale) for weight, part in parts for member in part.members)
     offset = centre + scale * np.sum([weight * part.offset for weight, part in parts], axis=0)
     held_out = np.full((len(examples.real().y), k), np.nan)
-    held_out[held] = offset + scale * widen(
+    held_out[problem.held] = offset + scale * widen(
         np.sum([weight * part.held_out for weight, part in parts], axis=0), k
     )
     if (
         are_shares
         and problem.studies is not None
-        and (pools := pooled_markers(profiles, target.matrix(y), problem))
+        and (pools := pooled_markers(profiles, target.matrix(examples.y), problem))
     ):
         members += (pools.within(kept),)
     return Fit(Mix(members, offset), held_out=held_out)
@@ -122,6 +118,7 @@ def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> 
 
 
 def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float) -> Part:
+    """Weigh the penalties by their held-out likelihood. A slope below the `usual` one is raised halfway to it."""
     fitted = calibrate(path.held_out)
     chance = softmax(fitted.likelihood / TEMPERATURE)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)

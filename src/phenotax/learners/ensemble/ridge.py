@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from phenotax.data.target import Classes
-from phenotax.learners.contract import Examples
 from phenotax.learners.ensemble.matrix import Blocks
+from phenotax.learners.examples import Examples
 from phenotax.learners.inner import inner_folds
 
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
@@ -51,7 +51,8 @@ class Problem:
     studies: np.ndarray | None = None
 
     @classmethod
-    def of(cls, examples: Examples, targets: np.ndarray, rng: np.random.Generator) -> "Problem":
+    def of(cls, examples: Examples, rng: np.random.Generator) -> "Problem":
+        targets = examples.target.contrasts(examples.scaled_y())
         n, weight = len(targets), examples.subject_weights()
         if isinstance(examples.target, Classes):
             weight = weight / np.bincount(examples.y)[examples.y] ** BALANCE

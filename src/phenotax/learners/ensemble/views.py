@@ -143,7 +143,7 @@ def by_column(operation: np.ufunc, values: np.ndarray, starts: np.ndarray) -> np
 
 
 def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_array:
-    """`predictors.ramps` for a sparse matrix, with the pieces side by side. It overwrites `x`."""
+    """`Curves.climbed` for a sparse matrix, with the pieces side by side. It overwrites `x`."""
     x.data /= np.repeat(step, np.diff(x.indptr))
     parts = [x]
     for _ in range(1, pieces):

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.learners.contract import UNTRANSFORMED, Examples, Fit, Learner, learn_inputs
+from phenotax.learners.contract import Fit, Learner
+from phenotax.learners.examples import Examples
+from phenotax.learners.inputs import UNTRANSFORMED, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
 
 LEAST, MOST = 5, 75

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.learners.contract import FILTERED, Examples, Fit, Learner, learn_inputs
+from phenotax.learners.contract import Fit, Learner
+from phenotax.learners.examples import Examples
+from phenotax.learners.inputs import FILTERED, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
 from phenotax.learners.search import log_uniform
 

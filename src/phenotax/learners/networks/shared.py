@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.learners.contract import Examples, Fit, alone
+from phenotax.learners.contract import Fit, alone
+from phenotax.learners.examples import Examples
 from phenotax.learners.networks.recipe import Recipe
 from phenotax.model.transform import Joined, Transform
 

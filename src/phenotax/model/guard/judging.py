@@ -38,9 +38,9 @@ class Guard:
         samples: How many there were.
         usual: What they hold.
         limits: How far one sample may differ from that.
-        means: For each of the usual's views, how far a table may. Empty if that is unknown.
+        means: How far a table's mean may differ, in each of `Usual.views`. Empty if that is unknown.
         depths: The range of a table's mean `smallest`, and the deviation of one sample's.
-        strangeness: How unlike two people's marks are.
+        strangeness: How much the fingerprints (`Usual.marks`) of two different people differ.
         repairs: What may be corrected. None for a model that must score every sample as it comes.
     """
 
@@ -79,7 +79,7 @@ class Guard:
         classes = np.zeros(n, int) if classes is None else large_classes(classes[rows], subjects)
         held_out = measure_held_out(shares, (studies if studies.any() else subjects) % FOLDS)
         views, paired = usual.views(shares), some_of(np.arange(n), MOST_PAIRED)
-        # Unrecorded batches or populations may come in any mix too, and the largest show as two halves.
+        # A new table may hold any mix of unrecorded batches too. Halving along the widest axis finds the largest.
         groups = classes if studies.any() else large_classes(2 * classes + tables.halves(views[0]), subjects)
         means = tuple(
             Means.learn(view, groups, subjects, paired).across(view, groups, subjects, studies).rounded()
@@ -185,6 +185,7 @@ def some_of(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 def numbered(codes: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from zero with no gaps."""
     return np.unique(codes, return_inverse=True)[1]
 
 

@@ -12,7 +12,7 @@ FALSE_ALARMS = 0.02
 EACH_MEASURE = FALSE_ALARMS / 5
 # Limits are extrapolated from this share of the held-out samples, since a cohort has too few beyond them to count.
 TAIL = 0.2
-# The very furthest count only as far as the rest, since a cohort's failed samples would open the limits to anything.
+# This share of the furthest samples is pulled in to the next, or a cohort's failed samples would widen every limit.
 FAILED = 0.05
 # However alike the training samples are, one with half their depth or 80% of their coverage is as good.
 HARMLESS_DEPTH, HARMLESS_COVERAGE = 2.0, 0.8
@@ -84,7 +84,7 @@ class Usual:
         return np.log((found + 1) / (np.maximum(rarity.sum() - found, 0) + 1))
 
     def marks(self, shares: np.ndarray) -> np.ndarray:
-        """What tells people apart, and another profiler changes least: abundant taxa that few have."""
+        """A fingerprint of each sample: its abundant taxa that few people have, which profilers agree on most."""
         return np.sqrt(self.known(shares)) * (1.05 - self.prevalence)
 
     def views(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +98,7 @@ class Limits:
     """A sample is flagged if one of its `Measures` lies beyond these.
 
     Attributes:
-        least_called: Below half this coverage a sample gets no call, nor below it if it is foreign too.
+        least_called: A sample gets no call below half this coverage, or below all of it if its likeness is very low.
         least_placed: The share of its reads that must be left once those without a taxon are set aside.
     """
 
@@ -112,7 +112,7 @@ class Limits:
 
     @classmethod
     def learn(cls, held_out: Measures, classes: np.ndarray, placed: np.ndarray) -> "Limits":
-        """Set each limit where held-out samples seldom go."""
+        """Set each limit so that few held-out samples would pass it."""
 
         def most(values: np.ndarray) -> float:
             return upper_limit(values, classes, EACH_MEASURE)

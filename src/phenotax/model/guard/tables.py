@@ -16,6 +16,7 @@ HARMLESS_SHIFT = 0.05
 STUDY_REACH = 2.1
 # A study of fewer people than this tells nothing of how studies differ.
 FEWEST_PEOPLE = 4
+# The stored means are rounded to multiples of this.
 GRAIN = 0.04
 # Two samples may be one person's if their departures from the table's mean have this cosine.
 LOOKALIKE = 0.4
@@ -62,7 +63,10 @@ class Means:
         shifts = []
         for study in np.unique(studies):
             held = studies == study
-            if min(people := worth(subjects[held]), worth(subjects[~held])) >= FEWEST_PEOPLE:
+            if (
+                min(people := effective_size(subjects[held]), effective_size(subjects[~held]))
+                >= FEWEST_PEOPLE
+            ):
                 centres, sizes, _ = _by_class(view[~held], classes[~held], subjects[~held])
                 shift, noise = replace(self, centres=centres, people=sizes).shift(view[held], people)
                 shifts.append(shift - noise)
@@ -95,7 +99,7 @@ def _by_class(view: np.ndarray, classes: np.ndarray, subjects: np.ndarray) -> tu
     codes, positions, sizes = np.unique(classes, return_inverse=True, return_counts=True)
     adder = membership(positions, np.arange(len(view)), (len(codes), len(view))).astype(np.float32)
     centres = adder @ view / sizes[:, None].astype(np.float32)
-    people = np.array([worth(subjects[classes == code]) for code in codes])
+    people = np.array([effective_size(subjects[classes == code]) for code in codes])
     within = adder @ np.einsum("ij,ij->i", view, view) / sizes - np.square(centres).sum(axis=1)
     return centres, people, within * people / np.maximum(people - 1, 1)
 
@@ -110,8 +114,8 @@ def halves(view: np.ndarray) -> np.ndarray:
     return places > 0
 
 
-def worth(subjects: np.ndarray) -> float:
-    """How many independent samples these are worth in a mean, if one subject's are all alike."""
+def effective_size(subjects: np.ndarray) -> float:
+    """How many independent samples would give as steady a mean, if one subject's samples are all alike."""
     sizes = np.unique(subjects, return_counts=True)[1]
     return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
 

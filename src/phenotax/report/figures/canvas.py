@@ -221,7 +221,7 @@ def columns(ax: Axes, names: Sequence[str]) -> None:
     ax.spines["bottom"].set_visible(False)
 
 
-def powers(axis: Axis, low: float, high: float, most: int) -> None:
+def percent_ticks(axis: Axis, low: float, high: float, most: int) -> None:
     """Mark an axis of log10 shares in percent: at powers of ten, or near its ends if it spans too few."""
     ticks = np.arange(min(np.floor(high), 0), np.ceil(low) - 1, -1)
     if len(ticks) > 1:

@@ -62,14 +62,13 @@ def _explained(focus: Focus) -> bool:
 
 
 def _profiled(focus: Focus) -> bool:
-    if not len(
-        focus.evaluation.plan.splits[0].train
-    ):  # A saved model's report is about its predictions alone.
+    # A saved model's report, which has no training samples, is about its predictions alone.
+    if not len(focus.evaluation.plan.splits[0].train):
         return False
     return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
 
 
-def _in_halves(focus: Focus) -> bool:
+def _of_shares(focus: Focus) -> bool:
     return focus.of_taxa and _profiled(focus)
 
 
@@ -124,8 +123,8 @@ FIGURES = {
     "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
     "pcoa": Entry("profiles", "Principal coordinates", "ordination:by_label", _profiled),
     "pcoa-studies": Entry("profiles", "Principal coordinates by study", "ordination:by_study", _in_studies),
-    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _in_halves),
-    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _in_halves),
+    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _of_shares),
+    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _of_shares),
 }
 FIGURE_FILES = {name: f"figures/{name}.svg" for name in FIGURES}
 

@@ -93,10 +93,8 @@ def studies(ax: Axes, focus: Focus) -> str:
 
 def confounders(ax: Axes, focus: Focus) -> str:
     """The microbiome's score, each column's alone, and the microbiome's within a rival's levels."""
-    every, model = (
-        focus.lead.confounders,
-        "Model" if focus.with_covariates or not focus.of_taxa else "Microbiome",
-    )
+    every = focus.lead.confounders
+    model = "Model" if focus.with_covariates or not focus.of_taxa else "Microbiome"
     entries = [Row(model, focus.lead[focus.metric])]
     for column in sorted(every, key=lambda column: not column.within)[:MOST_COLUMNS]:
         look = (RED, "s") if column.within else (MUTED, "o")

@@ -59,10 +59,8 @@ def confusion(ax: Axes, focus: Focus) -> str:
 
 def transfer(ax: Axes, focus: Focus) -> str:
     """The score of a model trained on one study and tested on another."""
-    every, table = (
-        focus.evaluation.design.study_names,
-        {row.trained_on: row.scores for row in focus.lead.transfer},
-    )
+    every = focus.evaluation.design.study_names
+    table = {row.trained_on: row.scores for row in focus.lead.transfer}
     names = every[:MOST_STUDIES]
     scores = np.array([table.get(name, [None] * len(every))[: len(names)] for name in names], float)
     chance = CHANCE[focus.metric]

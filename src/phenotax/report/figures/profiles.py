@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from phenotax.report.figures.canvas import cloud, diagonal, legend, literal, powers, series
+from phenotax.report.figures.canvas import cloud, diagonal, legend, literal, percent_ticks, series
 from phenotax.report.focus import Focus, thin
 from phenotax.report.wording import number, shorten
 
@@ -60,7 +60,7 @@ def _compare(ax: Axes, focus: Focus, ordered: bool) -> str:
                 x[[0, -1]], np.polyval(np.polyfit(x, y, 1), x[[0, -1]]), color=series(code)["color"], lw=1
             )
     for axis in (ax.xaxis, ax.yaxis):
-        powers(axis, *ax.get_xlim(), most=4)
+        percent_ticks(axis, *ax.get_xlim(), most=4)
     ax.set(xlabel=f"Mean abundance in half of {first}", ylabel="Mean abundance in the other samples")
     legend(ax, key)
     which = " These are the two classes that the model confuses most." if len(focus.classes) > 2 else ""

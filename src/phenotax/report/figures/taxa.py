@@ -13,6 +13,7 @@ from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RE
 from phenotax.report.focus import Focus, thin
 from phenotax.report.wording import listed, percent, probability
 from phenotax.scoring.associations import FALSE_DISCOVERIES
+from phenotax.scoring.importance import direction_words
 
 TOP = 15
 MOST_BARS, MOST_CLASSES = 3, 30
@@ -74,7 +75,7 @@ def associations(ax: Axes, focus: Focus) -> str:
     colours = np.where(top["q"] >= FALSE_DISCOVERIES, GREY, np.where(top["effect"] > 0, RED, BLUE))
     ax.hlines(top.index, top["low"], top["high"], colours.tolist())
     subject = "its class" if many else literal(focus.classes[1:] or [focus.cohort.target.label], 16)[0]
-    up, down = ("Higher in", "Lower in") if focus.classes else ("Rises with", "Falls with")
+    up, down = map(str.capitalize, direction_words(focus.cohort.target))
     for colour, marker, name in (
         (RED, "^", f"{up} {subject}"),
         (BLUE, "v", f"{down} {subject}"),
@@ -149,7 +150,7 @@ def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) ->
         for taxon, share in enumerate((shares > 0).mean(axis=0)):
             beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=25 * code)
     beside(ax, -0.85, "Found in", size=7)
-    canvas.powers(ax.xaxis, *ax.get_xlim(), most=3)
+    canvas.percent_ticks(ax.xaxis, *ax.get_xlim(), most=3)
     ax.set_xlabel("Relative abundance")
     legend(ax, key, lift=9)
     split = "class" if focus.classes else f"third of “{focus.cohort.target.label}”"

@@ -61,10 +61,8 @@ def _added(focus: Focus) -> str:
     """What the microbiome adds to any covariates."""
     if not focus.lead.covariates or not (added := focus.lead.covariates.added):
         return ""
-    columns, amount = (
-        listed([f"“{shorten(name, 30)}”" for name in focus.lead.covariates.columns]),
-        added.score,
-    )
+    columns = listed([f"“{shorten(name, 30)}”" for name in focus.lead.covariates.columns])
+    amount = added.score
     if added.low <= 0:
         return f" It adds nothing clear to {columns}: {shown(amount)} in {TITLES[added.metric]} ({span(amount)})."
     return f" It adds {shown(amount)} ({span(amount)}) to the {TITLES[added.metric]} of {columns}."

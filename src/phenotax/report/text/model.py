@@ -3,7 +3,7 @@
 from typing import Any
 
 from phenotax.data.target import Metric, class_names
-from phenotax.errors import DOUBTS, NO_SIGNAL, counted
+from phenotax.errors import counted
 from phenotax.model.fitted import FittedModel
 from phenotax.model.unsure import DEPENDS_ON_MIX, LEVEL_UNKNOWN
 from phenotax.report.wording import listed, shorten, shown, span
@@ -27,7 +27,7 @@ def flag_meaning(flag: str) -> str:
 def model_card(model: FittedModel) -> dict[str, Any]:
     """Its `label`, its `scores`, the `basis` of those, its training `cohort`, and the `doubts` about it."""
     about = model.about
-    doubts = [text for code, text in (NO_SIGNAL | DOUBTS).items() if code in about.get("findings", ())]
+    doubts = list(model.doubts.values())
     return {
         "label": model.target.label,
         "simulated": bool(about.get("simulated")),
@@ -72,7 +72,7 @@ def _basis(about: dict[str, Any]) -> str:
 
 
 def _cohort(model: FittedModel) -> str:
-    about = model.about.get("origin", model.about)
+    about = model.training
     if "samples" not in about:
         return ""
     cohort = counted(about["samples"], "sample")

@@ -31,10 +31,8 @@ SEEN = {
 
 def verdict(focus: Focus) -> str:
     """The answer in one sentence."""
-    codes, label = (
-        {finding.code for finding in focus.lead.findings},
-        f"“{shorten(focus.cohort.target.label, 60)}”",
-    )
+    codes = {finding.code for finding in focus.lead.findings}
+    label = f"“{shorten(focus.cohort.target.label, 60)}”"
     if seen := [sentence for code, sentence in SEEN.items() if code in codes]:
         return seen[0]
     if focus.metric not in CHANCE:
