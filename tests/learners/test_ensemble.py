@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from phenotax.data.table import close
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import fit_slopes
-from phenotax.learners.ensemble.blend import VIEWS
+from phenotax.learners.ensemble.blend import BENT_LEVELS, LEVELS, VIEWS
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, clades
@@ -41,12 +41,14 @@ def test_weights_from_the_label_do_not_reach_held_out_samples():
     assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2
 
 
-@pytest.mark.parametrize("view", [*VIEWS[3], "thresholds"])
+@pytest.mark.parametrize("view", [*VIEWS[3], LEVELS, BENT_LEVELS, "thresholds"])
 def test_a_view_scores_as_its_sparse_inputs_do(view):
     rng = np.random.default_rng(0)
     shares = make_examples().shares * (rng.random((60, 20)) < 0.4)
     profiles = Profiles.of(shares, [(f"genus{j // 3}",) for j in range(20)], 0.01)
+    before = profiles.shares.toarray()
     inputs = Thresholds.of(profiles, 8) if view == "thresholds" else Inputs.of(profiles, view)
+    np.testing.assert_array_equal(profiles.shares.toarray(), before)
     coefficients = rng.normal(size=(len(inputs.x.order), 2))
     member = inputs.member(coefficients, np.ones(2), 1)
     scores = member.predictor.scores(member.transform.apply(shares))
