@@ -19,7 +19,7 @@ SPAN = 2.001 * REACH
 class Scaling:
     """Turns each feature's values into levels, of which 0.5 is the training samples' mean.
 
-    A missing cell gets that mean, so its being missing tells a model nothing. Only a sample with no values at all
+    A missing cell gets that mean, which pulls a score neither way. Only a sample with no values at all
     has levels of zero throughout, as a sample with no reads has shares of zero.
 
     Attributes:

@@ -13,7 +13,8 @@ from phenotax.design.association import association, indicators
 from phenotax.design.groups import are_small, cells_of, codes_of
 from phenotax.model.covariates import FEWEST_IN_LEVEL, measurements
 
-DEPTH = "sequencing depth"
+# These two are derived from the tables, so no option can name them.
+DEPTH, GAPS = "sequencing depth", "missing cells"
 # Numbers are scored by a broken line with this many knots, so fewer distinct ones are taken as levels.
 KNOTS = 4
 # Levels count as holding one label each if this little of the disagreement that chance gives is left within them.
@@ -36,6 +37,10 @@ class Column:
         return cls(
             name, codes if numbers is None else np.where(np.isnan(numbers), -1, codes), levels, numbers
         )
+
+    @property
+    def is_derived(self) -> bool:
+        return self.name in (DEPTH, GAPS)
 
     @property
     def known(self) -> np.ndarray:
@@ -82,17 +87,24 @@ class Column:
 
 
 def columns_of(cohort: Cohort) -> list[Column]:
-    """Every column but the label, with sequencing depth if the table holds counts."""
+    """Every column but the label, with each sample's depth and its share of missing cells where those vary."""
     columns = [
         Column.of(name, cohort.metadata[name])
         for name in sorted(set(cohort.metadata) - {cohort.target.label})
     ]
+    derived = {}
     if cohort.table.unit == "counts":
         totals = cohort.table.totals()
-        depth = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
-        if np.nanmax(depth) - np.nanmin(depth) > 0.01 * np.nanmean(depth):
-            columns.append(Column(DEPTH, np.where(totals > 0, np.arange(len(depth)), -1), (), depth))
-    return columns
+        derived[DEPTH] = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
+    if measured := [table for table in cohort.table.each if table.kind != "shares"]:
+        gaps = sum(np.isnan(table.values).sum(axis=1) * table.present() for table in measured)
+        cells = sum(len(table.features) * table.present() for table in measured)
+        derived[GAPS] = gaps / np.where(cells, cells, np.nan)
+    return columns + [
+        Column(name, np.where(np.isnan(numbers), -1, np.arange(len(numbers))), (), numbers)
+        for name, numbers in derived.items()
+        if np.nanmax(numbers) - np.nanmin(numbers) > 0.01 * np.nanmean(numbers)
+    ]
 
 
 def with_source_files(cohort: Cohort) -> Cohort:

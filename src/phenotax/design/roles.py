@@ -11,7 +11,7 @@ import pandas as pd
 from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.sheet import column as find_column
 from phenotax.data.target import Classes
-from phenotax.design.columns import DEPTH, Column, chance_of_purity, columns_of, gives_label_away
+from phenotax.design.columns import Column, chance_of_purity, columns_of, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles
@@ -151,7 +151,7 @@ def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) 
     if is_batch(evidence, tried):
         why = f"Profiles differ between its {levels} (likeness {evidence.likeness.share:.2f})."
         return Role(replace(column, numbers=None), "batch", why, f"--study {name}")
-    override = "" if column.name == DEPTH else f"--subject {name}, or --study {name}"
+    override = "" if column.is_derived else f"--subject {name}, or --study {name}"
     return Role(column, "other", "Samples that share a value are hardly more alike than others.", override)
 
 

@@ -23,6 +23,8 @@ TEMPERATURE = 2
 # The chance, before any evidence, that the first table or another adds nothing.
 IDLE_FIRST, IDLE_OTHER = 0.2, 0.7
 LEAST_WEIGHT = 1e-3
+# Twice the log-likelihood that a fitted slope gains by chance once in twenty times.
+CHANCE_EVIDENCE = 3.84
 
 
 def fit_tables(
@@ -93,7 +95,12 @@ def _calibration_for_all(
         if len(sizes := np.bincount(y)) < len(neutral) or not sizes.all():
             return scores.mean(axis=0), 1.0, neutral
         centre, slope, offset = calibration_of(scores, y)
-        return centre, slope, offset + neutral - np.log(sizes / len(y))
+        # Scores with a signal rightly average toward the class that most of their samples are of. One that chance
+        # could have given must not move them.
+        chances = softmax((scores - centre) * slope + offset)[np.arange(len(y)), y]
+        evidence = 2 * np.log(chances * len(y) / sizes[y]).sum()
+        trust = 1 - CHANCE_EVIDENCE / max(evidence, CHANCE_EVIDENCE)
+        return centre, slope, neutral + trust * (offset - np.log(sizes / len(y)))
     values, labels = scores[:, 0] - scores.mean(), y - y.mean()
     slope = max(float(values @ labels / (values @ values + 1e-12)), 0.01)
     explained = min(slope**2 * values.var() / (labels.var() + 1e-12), 1)

@@ -12,7 +12,6 @@ import pandas as pd
 from phenotax.data.beside import lacking
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Metric, Number, threshold
-from phenotax.design.columns import DEPTH
 from phenotax.design.groups import cells_of
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, Role
@@ -192,7 +191,7 @@ class Evaluation:
         for position, role in enumerate(roles):
             if role.name != "study" and (score := rivals.get(role.column.name)):
                 why = f"It predicts the label alone, with {TITLES[score.metric]} {score.value:.2f}."
-                override = "" if role.column.name == DEPTH else f"--covariate {shlex.quote(role.column.name)}"
+                override = "" if role.column.is_derived else f"--covariate {shlex.quote(role.column.name)}"
                 roles[position] = Role(role.column, "confounder", why, override)
         return roles
 

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import CHANCE, Classes, Metric, Number
 from phenotax.design.association import FALSE_ALARMS, association, sum_by
-from phenotax.design.columns import DEPTH, Column
+from phenotax.design.columns import DEPTH, GAPS, Column
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design
 from phenotax.errors import Finding
@@ -26,6 +26,11 @@ RIVAL_SHARE = 0.5
 LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
 PENALTY = 2.0
 MOST_FINDINGS = 5
+# For each derived column: its finding's code, its title and the advice.
+DERIVED = {
+    DEPTH: ("depth-confounder", "Sequencing depth", "check how the classes were sequenced"),
+    GAPS: ("confounder", "The share of missing cells", "check why some samples have more of them"),
+}
 
 
 @dataclass(frozen=True)
@@ -171,17 +176,16 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
 
 
 def _finding(entry: Confounder, label: str, microbiome: float, is_covariate: bool) -> Finding:
-    name, within, is_depth = entry.name, entry.within and entry.within.value, entry.name == DEPTH
+    name, within = entry.name, entry.within and entry.within.value
+    advice = f"pass --covariate {shlex.quote(name)} to see what the microbiome adds"
+    advice = "judge the microbiome by what it adds to the covariates" if is_covariate else advice
+    code, title, advice = DERIVED.get(name, ("confounder", f"Column {name!r}", advice))
     opening = (
-        f"{'Sequencing depth' if is_depth else f'Column {name!r}'} alone predicts {label!r} with"
-        f" {TITLES[entry.score.metric]} {entry.score.value:.2f}, against the microbiome's"
-        f" {microbiome:.2f}"
+        f"{title} alone predicts {label!r} with {TITLES[entry.score.metric]} {entry.score.value:.2f}, against the"
+        f" microbiome's {microbiome:.2f}"
     )
     if within is None:
         rest = "and samples that are alike in it share a label, so this cohort can't tell the two apart"
     else:
-        advice = f"pass --covariate {shlex.quote(name)} to see what the microbiome adds"
-        advice = "judge the microbiome by what it adds to the covariates" if is_covariate else advice
-        advice = "check how the classes were sequenced" if is_depth else advice
         rest = f"which is {within:.2f} among samples that are alike in it; report both, and {advice}"
-    return Finding("depth-confounder" if is_depth else "confounder", f"{opening}, {rest}.")
+    return Finding(code, f"{opening}, {rest}.")
