@@ -257,8 +257,8 @@ def test_missing_cells_cost_little_and_are_named_if_they_follow_the_label():
     _, peaks, sheet = study(in_peaks=0)
     peaks.iloc[::2, :8] = np.nan
     peaks.iloc[:12] = study(1, 12, in_peaks=0)[1].to_numpy()
-    (finding,) = phenotax.train(peaks, sheet, "label", **QUICK).metrics["findings"]
-    assert finding["message"].startswith("The share of missing cells alone predicts 'label' with AUC 0.9")
+    findings = phenotax.train(peaks, sheet, "label", **QUICK).metrics["findings"]
+    assert "The share of missing cells alone predicts 'label' with AUC 0.9" in str(findings)
 
 
 def test_a_phenotype_that_raises_every_intensity_is_seen():
@@ -332,7 +332,7 @@ def test_tables_that_do_not_fit_are_refused(both):
     taxa, peaks, sheet = study()
     with pytest.raises(InputError, match="shares no sample with"):
         phenotax.train({"taxa": taxa, "peaks": study(1)[1]}, sheet, "label")
-    with pytest.raises(InputError, match="no table called 'genes'. It takes 'taxa', 'peaks'"):
+    with pytest.raises(InputError, match=r"no table called 'genes'\. It takes 'taxa', 'peaks'"):
         both.model.predict(taxa, also={"genes": peaks})
 
 

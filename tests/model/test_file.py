@@ -1,6 +1,7 @@
 import copy
 import io
 import json
+import re
 import zipfile
 from dataclasses import fields, replace
 from pathlib import Path
@@ -149,6 +150,26 @@ def test_released_models_know_respelled_taxa(path, respell):
     frame = phenotax.load(path).predict(table, path.parent / "metadata.tsv")
     expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
     pd.testing.assert_frame_equal(frame, expected, check_dtype=False, atol=1e-4)
+
+
+@pytest.mark.parametrize("respelled", [False, True])
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/other-data/*.phenotax")), ids=lambda p: p.stem)
+def test_released_models_of_other_data_keep_their_predictions(path, respelled):
+    model, main = phenotax.load(path), path.parents[1]
+    tables = {
+        n: main / "table.tsv" if n == "taxa" else path.with_name(f"table-{n}.tsv") for n in model.tables
+    }
+    if respelled:  # As R leaves them.
+        tables = {name: pd.read_table(file, index_col=0) for name, file in tables.items()}
+        tables = {
+            name: frame.T.rename(columns=lambda taxon: taxon.partition(";id__")[2].replace("|", "."))
+            if name == "taxa"
+            else frame.rename(columns=lambda feature: re.sub(r"^(?=\d)", "X", re.sub(r"\W", ".", feature)))
+            for name, frame in tables.items()
+        }
+    frame = model.predict(tables, main / "metadata.tsv", explain=True)
+    expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
+    pd.testing.assert_frame_equal(frame[expected.columns], expected, check_dtype=False, atol=1e-4)
 
 
 def test_the_schema_stores_every_field_of_every_part():

@@ -1,6 +1,12 @@
-"""Save one small model of each kind, with its predictions, in a new folder for the current file format."""
+"""Save one small model of each kind, with its predictions, in the folder of the current file format.
+
+Only missing files are written, since a released one must never be made again.
+"""
 
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 import phenotax
 from phenotax.io.write import write_table, write_tsv
@@ -9,19 +15,32 @@ from phenotax.options import MODELS
 from phenotax.synthetic.simulation import planted_cohort
 
 SMALL = {"metann-mlp": {"units": (8, 4), "epochs": 20}, "metann-cnn": {"epochs": 20}, "megad": {"layers": 2}}
+FOLDER = Path(__file__).with_name(f"format-{FORMAT}")
+OTHER = FOLDER / "other-data"
+TABLE, METADATA = FOLDER / "table.tsv", FOLDER / "metadata.tsv"
 
-folder = Path(__file__).with_name(f"format-{FORMAT}")
-folder.mkdir()  # Fails on a released format, whose files must never be made again.
+
+def once(write, content, path):
+    if not path.exists():
+        write(content, path)
+    return path
+
+
+def keep(path, make, tables=TABLE):
+    if not (path := path.with_suffix(".phenotax")).exists():
+        make().save(path, keep_support_vectors=True)
+        write_tsv(phenotax.load(path).predict(tables, METADATA), path.with_suffix(".tsv"))
+
+
+def trainer(tables=TABLE, label="label", **options):
+    return lambda: phenotax.train(tables, METADATA, label, report=False, repeats=1, **options).model
+
+
+OTHER.mkdir(parents=True, exist_ok=True)
 table, metadata, _ = planted_cohort(samples=30, features=40, planted=4)
 metadata["site"] = ["gut", "skin", "mouth"] * 10
-write_table(table, folder / "table.tsv")
-write_tsv(metadata, folder / "metadata.tsv")
-
-
-def keep(name, model):
-    model.save(folder / f"{name}.phenotax", keep_support_vectors=True)
-    write_tsv(model.predict(table, metadata), folder / f"{name}.tsv")
-
+once(write_table, table, TABLE)
+once(write_tsv, metadata, METADATA)
 
 kinds = {model: {"model": model, **SMALL.get(model, {})} for model in MODELS} | {
     "ensemble-numeric": {"label": "age"},
@@ -30,12 +49,33 @@ kinds = {model: {"model": model, **SMALL.get(model, {})} for model in MODELS} | 
     "panel": {"panel": 3, "specificity": 0.8},
 }
 for name, options in kinds.items():
-    model = phenotax.train(table, metadata, report=False, repeats=1, **{"label": "label"} | options).model
-    keep(name, model)
-
-species = phenotax.load(folder / "ensemble.phenotax")
-keep("ensemble-adapted", phenotax.adapt(species, table))
+    keep(FOLDER / name, trainer(**options))
+keep(FOLDER / "ensemble-adapted", lambda: phenotax.adapt(FOLDER / "ensemble.phenotax", TABLE))
 # A species model scores genera by its companion.
-genera = phenotax.read_table(table, rank="genus")
-write_table(genera, folder / "genera.tsv")
-write_tsv(species.predict(genera), folder / "ensemble-on-genera.tsv")
+genera = once(write_table, phenotax.read_table(TABLE, rank="genus"), FOLDER / "genera.tsv")
+once(write_tsv, phenotax.predict(FOLDER / "ensemble.phenotax", genera), FOLDER / "ensemble-on-genera.tsv")
+
+# Four samples lack the intensities, which also have missing cells.
+rng, sheet = np.random.default_rng(0), pd.read_table(METADATA, index_col=0)
+logs = pd.DataFrame(rng.normal(size=(30, 32)), sheet.index, [f"{j}-oxo acid" for j in range(32)])
+logs.loc[sheet["label"] == "case", logs.columns[:6]] += 1.5
+peaks = np.exp(logs + rng.normal(8, 2, 32)).mask(rng.random(logs.shape) < 0.03)[4:]
+scores = logs.iloc[:, 3:15].set_axis([f"module {j}" for j in range(12)], axis=1)
+files = {
+    name: once(write_tsv, frame.round(2).reset_index(), OTHER / f"table-{name}.tsv")
+    for name, frame in (("peaks", peaks), ("scores", scores))
+}
+files["taxa"] = TABLE
+kinds = {
+    "intensities": (["peaks"], {}),
+    "transformed": (["scores"], {}),
+    "weighed": (["taxa", "peaks", "scores"], {}),
+    "weighed-numeric": (["taxa", "peaks"], {"label": "age"}),
+    "side-by-side": (["taxa", "peaks"], {"model": "ridge"}),
+    "side-by-side-mlp": (["taxa", "scores"], {"model": "metann-mlp", **SMALL["metann-mlp"]}),
+}
+for name, (names, options) in kinds.items():
+    tables = {one: files[one] for one in names}
+    keep(OTHER / name, trainer(tables, **options), tables)
+tables = {one: files[one] for one in kinds["weighed"][0]}
+keep(OTHER / "weighed-adapted", lambda: phenotax.adapt(OTHER / "weighed.phenotax", tables), tables)
