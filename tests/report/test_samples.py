@@ -34,7 +34,15 @@ def cases(planted, trained, tmp_path_factory):
     doubted = phenotax.train(frame.rename(columns=names), many, LONG.strip(), **quick).model
     doubted.about["findings"] += ["near-neighbours", "confounder", "depth-confounder", "other-grouping"]
     amounts = metadata.assign(age=(metadata["label"] == "case") * 30 + np.arange(len(metadata)) % 9)
+    levels = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(80, 6)), frame.index, [f"{n}{LONG}".strip() for n in range(6)]
+    ).add(2.0 * (metadata["label"] == "case").to_numpy(), axis=0)
+    tables = {"taxa": frame.rename(columns=names), "W" * 40: levels, "M" * 40: levels.iloc[:, ::-1] + 0.1}
+    joined = phenotax.train(tables, many, LONG.strip(), **quick).model
+    joined.about["findings"] = doubted.about["findings"]
+    some_tables = {"taxa": new.rename(columns=names), "W" * 40: levels[:12]}
     made = {
+        "long tables": (joined, {k: t.rename(index=lambda s: LONG + s) for k, t in some_tables.items()}),
         "two classes": (trained.model, new),
         "long names": (doubted, new.rename(columns=names, index=lambda name: f"../{MARKUP}{LONG}{name}")),
         "number": (phenotax.train(frame, amounts, "age", **quick).model, new),
@@ -73,9 +81,26 @@ def test_only_a_model_whose_held_out_answers_compare_shows_them(cases):
     shown = {
         case for case, (_, folder) in cases.items() if "Where it lies" in text_of(folder / "sample-01.html")
     }
-    assert shown == {"two classes", "long names", "number", "panel"}
+    assert shown == {"two classes", "long names", "long tables", "number", "panel"}
     assert "no score of its own" in text_of(cases["adapted"][1] / "sample-01.html")
     assert "AUC" not in text_of(cases["by genera"][1] / "sample-01.html")
+
+
+def test_a_page_names_each_features_table_and_any_that_is_lacking(planted, tmp_path):
+    frame, metadata = planted
+    # With a mean of 0 and a deviation of 1, a value is its own number of deviations.
+    marker = np.where(metadata["label"] == "case", 1, -1) + np.random.default_rng(0).normal(0, 0.3, 80)
+    levels = pd.DataFrame({"butyrate": marker, "lactate": np.arange(80) % 7}, frame.index)
+    levels = (levels - levels.mean()) / levels.std(ddof=0)
+    tables = {"taxa": frame, "acids": levels}
+    model = phenotax.train(tables, metadata, "label", report=False, repeats=1, folds=2).model
+    new = levels[1:4].assign(butyrate=[-1.5, 1.0, 1.0])
+    phenotax.predict(model, {"taxa": frame[:4], "acids": new}, pages=tmp_path)
+    lacking, whole = (" ".join(text_of(tmp_path / f"sample-{n}.html").split()) for n in (1, 2))
+    assert "butyrate acids −1.5 SD" in whole and "scored from taxa and acids" in whole
+    assert "lacks" not in whole
+    assert "Scored without acids. The sample lacks that table" in lacking and "butyrate" not in lacking
+    assert re.search(r"ficta\d+ taxa [\d.]+%", lacking)
 
 
 def test_names_are_neither_paths_nor_markup(cases):

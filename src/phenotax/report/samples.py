@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import ASSAY, Table, dense, membership
+from phenotax.data.table import ASSAY, Table, membership
 from phenotax.data.target import class_names, threshold
 from phenotax.model.fitted import FittedModel
+from phenotax.model.measured import values_of
 from phenotax.report.templating import environment
 from phenotax.report.text.model import flag_meaning, model_card
-from phenotax.report.wording import Latin, amount, percent, shorten
+from phenotax.report.wording import Latin, amount, listed, percent, shorten
 from phenotax.taxa.ranks import GENUS
 from phenotax.version import __version__
 
@@ -41,11 +42,15 @@ class Strip(NamedTuple):
 
 
 class Push(NamedTuple):
-    """A taxon that moved a call: how far, its share of the sample, and how many training samples had it."""
+    """A feature that moved a call: how far, how much the sample has, and how many training samples had it.
+
+    `table` is empty if the model has only one.
+    """
 
     name: str
+    table: str
     push: float
-    share: str
+    amount: str
     usual: str
 
 
@@ -59,19 +64,25 @@ def write_pages(model: FittedModel, table: Table, calls: pd.DataFrame, folder: P
     model = model.for_table(table)
     templates, names = environment(), page_names(len(calls))
     common = {"model": model_card(model), "trained": model.about.get("trained"), "version": __version__}
-    listed = []
+    kinds = {part.kind for part in model.each}
+    common |= {
+        "has_shares": "shares" in kinds,
+        "has_levels": kinds != {"shares"},
+        "has_several": bool(model.also),
+    }
+    rows = []
     for name, sample in zip(names, _samples(model, table, calls), strict=True):
         page = templates.get_template("sample.html").render(**common, **sample)
         (folder / name).write_text(page, "utf-8", "replace")
-        listed.append({part: sample[part] for part in ("sample", "call", "flag")} | {"page": name})
-    index = templates.get_template("samples.html").render(**common, samples=listed)
+        rows.append({part: sample[part] for part in ("sample", "call", "flag")} | {"page": name})
+    index = templates.get_template("samples.html").render(**common, samples=rows)
     (folder / INDEX).write_text(index, "utf-8", "replace")
 
 
 def _samples(model: FittedModel, table: Table, calls: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """What each sample's page says of it."""
     classes, cut = class_names(model.target), threshold(model.call_weights)
-    taxa, place = _Taxa(model, table), {sample: row for row, sample in enumerate(table.samples)}
+    features, place = _Features(model, table), {sample: row for row, sample in enumerate(table.samples)}
     for row in calls.to_dict("records"):
         sample = {
             "sample": row["sample_id"],
@@ -82,8 +93,12 @@ def _samples(model: FittedModel, table: Table, calls: pd.DataFrame) -> Iterator[
         if pd.isna(call := row["predicted"]):
             yield sample
             continue
+        lacks = row.get("lacks", "").split(", ")
+        used = [shorten(part.name, 20) for part in model.each if part.name not in lacks]
         chances = sorted(((row[f"p_{name}"], name) for name in classes), key=lambda pair: -pair[0])
         yield sample | {
+            "scored_from": listed(used),
+            "lacks": len(model.each) - len(used),
             "call": call if classes else amount(call),
             "chances": [
                 (name, percent(chance), round(100 * chance, 1)) for chance, name in chances[:MOST_CLASSES]
@@ -94,7 +109,7 @@ def _samples(model: FittedModel, table: Table, calls: pd.DataFrame) -> Iterator[
             "threshold": cut and percent(cut),
             "strip": _strip(model, row),
             "pushes": [
-                taxa.pushes(row[side], place[row["sample_id"]]) for side in ("taxa_for", "taxa_against")
+                features.pushes(row[side], place[row["sample_id"]]) for side in ("taxa_for", "taxa_against")
             ],
         }
 
@@ -120,36 +135,46 @@ def _strip(model: FittedModel, row: dict[str, Any]) -> Strip | None:
     )
 
 
-class _Taxa:
-    """Says how much of a named taxon a sample has, since an absent one can push a call too."""
+class _Features:
+    """Says how much of a named feature a sample has, since an absent one can push a call too."""
 
     def __init__(self, model: FittedModel, table: Table) -> None:
-        names = model.feature_names()[: len(model.features)] if model.kind == "shares" else []
-        if not names:  # Other values have no share to give.
-            self.column: dict[str, int] = {}
-            self.shares = np.zeros((len(table.samples), 0))
-            return
-        uses, found = Counter(names), model.find(table)
-        known = np.flatnonzero(found >= 0)
-        self.model = model
-        self.column = {name: j for j, name in enumerate(names) if uses[name] == 1}
-        self.shares = table.shares() @ membership(known, found[known], (len(found), len(names)))
+        parts = [_Part(part, one) for part, one in zip(model.each, table.each, strict=True)]
+        places = [(part, j) for part in parts for j in range(len(part.model.features))]
+        self.uses = Counter(names := model.feature_names())
+        self.places, self.has_several = dict(zip(names, places, strict=True)), bool(model.also)
 
     def pushes(self, listing: str, row: int) -> list[Push]:
-        shares = dense(self.shares[row : row + 1])[0]
         pushes = []
         for name, push in _PUSH.findall(listing):
-            short, j = shorten(name, 44), self.column.get(name)
-            if j is None:
-                pushes.append(Push(short, float(push), "", ""))
+            part, j = self.places.get(name, (None, 0))
+            table = part.model.name if part and self.has_several else ""
+            short = shorten(name.removesuffix(f" [{table}]"), 44)
+            if not part or self.uses[name] > 1:
+                pushes.append(Push(short, table, float(push), "", ""))
                 continue
-            share = f"{float(f'{100 * shares[j]:.2g}'):g}%" if shares[j] >= 1e-5 else "<0.001%"
+            is_latin = len(part.model.lineages[j]) > GENUS and not part.model.scaling
             pushes.append(
-                Push(
-                    Latin(short) if len(self.model.lineages[j]) > GENUS else short,
-                    float(push),
-                    share if shares[j] else "not found",
-                    percent(self.model.share_guard.usual.prevalence[j]),
-                )
+                Push(Latin(short) if is_latin else short, table, float(push), *part.amounts(row, j))
             )
         return pushes
+
+
+class _Part:
+    """One table's shares of a model's features or, for other values, their deviations from the training mean."""
+
+    def __init__(self, model: FittedModel, table: Table) -> None:
+        self.model = model
+        if model.scaling:
+            self.values = model.scaling.deviations(values_of(table, model.features, model.lineages))
+            return
+        known = np.flatnonzero((found := model.find(table)) >= 0)
+        self.values = table.shares() @ membership(known, found[known], (len(found), len(model.features)))
+
+    def amounts(self, row: int, j: int) -> tuple[str, str]:
+        """How much of a feature a sample has, and how many training samples had any."""
+        value = float(self.values[row, j])
+        if self.model.scaling:
+            return "missing" if np.isnan(value) else f"{value:+.1f} SD".replace("-", "−"), ""
+        share = f"{float(f'{100 * value:.2g}'):g}%" if value >= 1e-5 else "<0.001%"
+        return share if value else "not found", percent(self.model.share_guard.usual.prevalence[j])
