@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -12,6 +14,13 @@ class Served(NamedTuple):
     address: str
     process: subprocess.Popen
     temporary: Path
+
+
+@pytest.fixture(scope="session")
+def metabolites(planted):
+    """Intensities of the small cohort's samples, which are in rows."""
+    rng, names = np.random.default_rng(0), [f"compound_{n}" for n in range(40)]
+    return pd.DataFrame(rng.lognormal(8, 1, (80, 40)).round(2), planted[0].index, names)
 
 
 @pytest.fixture(scope="session")

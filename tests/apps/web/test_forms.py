@@ -5,10 +5,12 @@ import pytest
 
 from phenotax.apps import cli
 from phenotax.apps.web.fields import GROUPS, command, fields_of
+from phenotax.apps.web.kinds import other_data
 from phenotax.apps.web.messages import Part, place_of, reworded
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
+from phenotax.io.merge import two_kinds
 from phenotax.options import described
 
 FIELDS = fields_of("train")
@@ -80,6 +82,12 @@ def test_the_command_parses_back_to_its_arguments():
         ("The model's column '--rank' isn't there.", "The model's column '--rank' isn't there."),
         ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
         ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
+        ("For logarithms add --values transformed.", "For logarithms set Values: transformed."),
+        ("Add --taxonomy FILE.", "Add a file marked “Taxonomy”."),
+        (
+            two_kinds("dropped-files/a.tsv", "dropped-files/b c.tsv"),
+            "If these are two kinds of data on the same samples, mark one as “Other data”.",
+        ),
     ],
 )
 def test_flags_become_the_pages_words(message, shown):
@@ -136,6 +144,25 @@ def test_each_studys_folder_is_taken_apart(tmp_path):
     ] * 2
 
 
+def test_only_a_wide_table_of_the_same_samples_and_other_features_is_other_data(
+    planted, metabolites, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    tables = {
+        "lcms-1": metabolites[:40],
+        "lcms-2": metabolites[40:],
+        "taxa-1": planted[0][:40],
+        "taxa-2": planted[0][40:],
+        "copy": planted[0][:40],
+        "clinical": metabolites.iloc[:, :6],
+    }
+    for name, table in tables.items():
+        table.T.to_csv(name, index_label="feature")
+    Path("empty").touch()
+    assert other_data([*tables, "empty"], [], None) == {"lcms-1": "lcms-1", "lcms-2": "lcms-1"}
+    assert other_data(["lcms-1", "taxa-2"], [], None) == {}
+
+
 def drop(uploads, roles):
     uploads.begin_drop()
     for name in roles:
@@ -143,6 +170,17 @@ def drop(uploads, roles):
     uploads.end_drop()
     uploads.take_sorted([(name, roles.get(name, "table")) for name in uploads.unsorted])
     return {upload.name: upload.role for upload in uploads.listed.values()}
+
+
+def test_a_guess_at_other_data_leaves_the_users_choice_alone(tmp_path):
+    uploads = Uploads(tmp_path / "screen", ROLES, ["table", "also"])
+    drop(uploads, dict.fromkeys(("a=1.tsv", "b.tsv", "c.tsv", "d.tsv"), "table"))
+    a, b, c, _ = (upload.path for upload in uploads.listed.values())
+    uploads.having("table")[2].is_chosen = True
+    uploads.take_kinds({a: a, b: a, c: c})
+    assert uploads.kinds() == {"a 1": [a, b]}
+    uploads.take_kinds({b: "metabolites"})
+    assert uploads.kinds() == {"metabolites": [b]}
 
 
 def test_later_files_correct_or_displace_earlier_ones(tmp_path, write):

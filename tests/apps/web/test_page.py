@@ -75,7 +75,7 @@ def download(page, link):
 
 def repeat(page, command):
     """Run the command that the page shows."""
-    status, _, messages = command(*shlex.split(page.inner_text("#command"))[1:])
+    status, _, messages = command(*shlex.split(page.text_content("#command"))[1:])
     assert status == 0, messages
 
 
@@ -142,7 +142,9 @@ def test_a_bad_file_is_explained_beside_it_and_the_rest_stays(
     page.fill("#folds", "3")
     page.click("#run")
     message = command("train", bad.name, *files[1:])[2].removeprefix("Error: ")
-    expect(page.locator("#uploads li", has_text=bad.name).get_by_role("alert")).to_have_text(message)
+    shown = page.locator("#uploads li", has_text=bad.name).get_by_role("alert")
+    expect(shown).to_contain_text(message.partition(". ")[0])
+    assert "--values" in message and "--" not in shown.inner_text()
     settle(page)
 
     bad.write_text(good)
@@ -181,6 +183,46 @@ def test_two_tabs_keep_their_runs_apart_through_a_reload_and_a_stop(open_tab, pl
     expect(endless.locator("#state")).to_contain_text("Stopped")
     assert endless.input_value("#permutations") == "3000"
     assert not endless.locator("#last").count()
+
+
+def test_other_data_are_found_named_and_used_by_every_verb(
+    open_tab, files, metabolites, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    metabolites.T.to_csv(tmp_path / "-lcms.tsv", sep="\t", index_label="feature")
+    metabolites[5:].T.to_csv(tmp_path / "batch 2.csv", index_label="feature")
+    page = open_tab()
+    drop(page, tmp_path / "-lcms.tsv", files[0], files[2])
+    expect(page.locator("#tables tbody tr")).to_have_text(
+        [re.compile(r"taxa\s*80.*counts", re.DOTALL), re.compile(r"-lcms\s*80\s*40.*intensities", re.DOTALL)]
+    )
+    page.get_by_role("link", name="Values").click()
+    page.locator("#values select").last.select_option("transformed")
+    page.fill(".kind input", "metabolites")
+    page.select_option("#label", "label")
+    fill(page, "Testing", folds=2, repeats=1)
+    run(page)
+    assert "--also metabolites=./-lcms.tsv --values metabolites=transformed" in page.text_content("#command")
+    repeat(page, command)
+    with zipfile.ZipFile(download(page, "Download all results")) as results:
+        assert results.read("importance.tsv") == (tmp_path / "phenotax-train" / "importance.tsv").read_bytes()
+    (tmp_path / "model.phenotax").write_bytes(download(page, "Download the model").read_bytes())
+
+    page.get_by_role("button", name="Use this model").click()
+    page.wait_for_url("**/predict")
+    drop(page, tmp_path / "batch 2.csv")
+    expect(page.locator("#tables tbody tr").first).to_contain_text("Not given")
+    run(page)
+    repeat(page, command)
+    assert download(page, "Download the calls").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
+    expect(page.get_by_text("Scored without taxa.")).to_have_count(75)
+    for link in ("Validate", "Adapt the model"):
+        page.get_by_role("link", name=link).click()
+        if link == "Validate":
+            drop(page, files[0], files[2])
+        run(page)
+        assert "--also 'metabolites=batch 2.csv'" in page.text_content("#command")
+        repeat(page, command)
 
 
 def press(page, name):

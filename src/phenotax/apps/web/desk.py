@@ -9,10 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from phenotax.apps.web.fields import Entered, Field, fields_of
+from phenotax.apps.web.fields import VALUES, Entered, Field, fields_of
 from phenotax.apps.web.jobs import Said, Workers
-from phenotax.apps.web.uploads import FILES, Uploads
-from phenotax.errors import InputError, some
+from phenotax.apps.web.uploads import FILES, Upload, Uploads
+from phenotax.errors import InputError
 from phenotax.options import Settings, described
 
 # These mean something only for the label that they were chosen for.
@@ -34,11 +34,12 @@ class Job:
 
 @dataclass
 class Finished:
-    """A verb's last good run: its folder, what the worker said of it, and the inputs that it had."""
+    """A verb's last good run: its folder, what the worker said of it, and the inputs and tables that it had."""
 
     folder: Path
     shown: Said
     inputs: object
+    uploads: list[Upload]
     is_new: bool = True
 
 
@@ -59,14 +60,39 @@ class Desk:
         self.run: Job | None = None
         self.finished: dict[str, Finished] = {}
         self._runs, self._looked_at = count(1), object()
+        self._told_apart: list[str] = []
 
     @property
     def is_looking(self) -> bool:
         return bool(self.looking and self.looking.is_running)
 
     @property
+    def is_sorting(self) -> bool:
+        """Whether the files' roles may yet change by themselves."""
+        return bool(self.looking and self.looking.is_running and "look" not in self.looking.request)
+
+    @property
     def is_running(self) -> bool:
         return bool(self.run and self.run.is_running)
+
+    @property
+    def model_kinds(self) -> list[str]:
+        """The names of the other data that this screen's model takes."""
+        return [table["name"] for table in self.seen.get("model", {}).get("tables", ())][1:]
+
+    def choose(self, upload: Upload, role: str, kind: str = "") -> None:
+        """Give a file the role that the user chose. Other data get the name `kind`, or one that the model lacks."""
+        if role == "also" and not kind and upload.kind not in (names := self.model_kinds):
+            kind = min(names, key=self.uploads.kinds().__contains__, default="")
+        self.uploads.give_role(upload, role)
+        old, upload.kind, upload.is_chosen = upload.kind, kind or upload.kind, True
+        # What was said of a table's values follows it to its new name.
+        stated = (entry.rpartition("=") for entry in self.entered.get(VALUES, ()))
+        kinds = self.uploads.kinds()
+        self.entered[VALUES] = [
+            f"{upload.kind if name == old and name not in kinds else name}{sign}{values}"
+            for name, sign, values in stated
+        ]
 
     def enter(self, verb: str, name: str, value: Entered) -> None:
         """Keep what was typed or chosen, as it is, whether or not it can be used."""
@@ -82,12 +108,8 @@ class Desk:
             if role != "unused" and (given := self.uploads.having(role)):
                 paths = [upload.path for upload in given]
                 arguments[role] = paths if role == "table" or paths[1:] else paths[0]
-        if others := self.uploads.having("also"):
-            arguments["also"] = {upload.kind: upload.path for upload in others}
-            if len(arguments["also"]) < len(others):
-                raise InputError(
-                    f"{some(u.name for u in others)} each need a name of their own for their data."
-                )
+        if kinds := self.uploads.kinds():
+            arguments["also"] = kinds
         for name, one in fields_of(verb).items():
             if (value := one.value(self.entered.get(one, ""))) not in (None, one.option.default):
                 arguments[name] = value
@@ -106,14 +128,21 @@ class Desk:
     def changed(self, verb: str) -> None:
         """Drop what was said of the old inputs, and look at the new ones."""
         self.refusal, self.run = "", None
+        tables = ("", *self.uploads.kinds())
+        self.entered[VALUES] = [
+            one for one in self.entered.get(VALUES, ()) if one.rpartition("=")[0] in tables
+        ]
         if self.uploads.unsorted:
             self._looked_at = None  # A name that is being sorted may have been dropped in again.
         self.look(verb)
 
     def look(self, verb: str) -> None:
-        """Sort any new files, and then find what a run would make of the inputs, unless that is known."""
+        """Sort new files, tell the tables apart, and find what a run would make of it all, unless that is known."""
         if paths := [f"{FILES}/{name}" for name in self.uploads.unsorted]:
-            self._look_with({"sort": paths}, verb, paths)
+            self._look_with({"sort": paths}, paths, partial(self._sorted, verb))
+            return
+        if request := self._telling_apart():
+            self._look_with(request, (request, list(self.uploads.listed)), partial(self._told, verb))
             return
         try:
             arguments = self.arguments(verb)
@@ -122,15 +151,30 @@ class Desk:
         arguments = {name: value for name, value in arguments.items() if name not in described(Settings)}
         if verb == "adapt" and (sheets := self.uploads.having("metadata")):
             arguments["metadata"] = sheets[0].path  # Its columns are offered.
-        self._look_with({"look": arguments, "verb": verb}, verb, (arguments, list(self.uploads.listed)))
+        self._look_with(
+            {"look": arguments, "verb": verb}, (arguments, list(self.uploads.listed)), self._looked
+        )
 
-    def _look_with(self, request: dict[str, Any], verb: str, subject: object) -> None:
+    def _telling_apart(self) -> dict[str, Any] | None:
+        """The request for a guess at the tables' kinds, if files have come or gone and there is anything to guess."""
+        tables, model = self.uploads.having("table", "also"), self.uploads.having("model")
+        if self._told_apart == list(self.uploads.listed) or all(table.is_chosen for table in tables):
+            return None
+        if not (tables[1:] or model or self.uploads.kinds()):
+            return None
+        return {
+            "tell_apart": [table.path for table in tables],
+            "sheets": [sheet.path for sheet in self.uploads.having("metadata")],
+            "model": model[0].path if model else None,
+        }
+
+    def _look_with(self, request: dict[str, Any], subject: object, then: Callable[[Said], None]) -> None:
         if subject == self._looked_at:
             return
         if self.looking:
             self.looking.task.cancel()
         self._looked_at = subject
-        self.looking = self.start(request, partial(self._sorted, verb) if "sort" in request else self._looked)
+        self.looking = self.start(request, then)
 
     def _looked(self, said: Said) -> None:
         # The columns stay on offer after an error, since another choice among them may be the remedy.
@@ -144,6 +188,12 @@ class Desk:
         self.looking = None
         self.look(verb)
 
+    def _told(self, verb: str, said: Said) -> None:
+        if "others" in said:
+            self.uploads.take_kinds(said["others"])
+        self._told_apart, self.looking = list(self.uploads.listed), None
+        self.look(verb)
+
     def start(self, request: dict[str, Any], then: Callable[[Said], None]) -> Job:
         """Give a worker a request, to be done in this screen's folder. Unless it is stopped, `then` follows."""
         said: Said = {}
@@ -154,16 +204,18 @@ class Desk:
         arguments = self.arguments(verb)
         needed = {
             "model": verb != "train" and "Drop in a model first.",
-            "table": "Drop in the samples' profiles first.",
+            "table": (verb != "predict" or "also" not in arguments)
+            and "Drop in the samples' profiles first.",
             "label": verb in ("train", "validate") and "Choose the --label first.",
         }
         if lacking := next((text for name, text in needed.items() if text and name not in arguments), None):
             raise InputError(lacking)
         results, inputs = self.folder / f"run-{next(self._runs)}", self.inputs(verb)
+        tables = self.uploads.having("table", "also")
 
         def finish(said: Said) -> None:
             if "result" in said:
-                self.finished[verb] = Finished(results, said["result"], inputs)
+                self.finished[verb] = Finished(results, said["result"], inputs, tables)
             for folder in set(self.folder.glob("run-*")) - {one.folder for one in self.finished.values()}:
                 shutil.rmtree(folder, ignore_errors=True)
 

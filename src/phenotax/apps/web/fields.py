@@ -30,7 +30,7 @@ LABEL = Option("The column to predict.", kind=str)
 TRUTH = Option("The column of the metadata with the known labels.", kind=str)
 OTHER_HEADINGS = Option("The label's headings in sheets that call it something else.", kind=str, many=True)
 IN_VIEW = {
-    "train": ("label", "other_headings", "positive", "rank", "subject", "study"),
+    "train": ("label", "other_headings", "subject", "study", "rank", "positive"),
     "predict": (),
     "validate": ("label", "relabel"),
     "adapt": ("label", "prevalence"),
@@ -94,6 +94,18 @@ class Field:
             return text  # The option's own check says what is wrong with it.
 
 
+# It is drawn as a list for each table, so its help need not say how to name one.
+VALUES = Field(
+    "values",
+    Option(
+        "Shares are counts or percentages. Intensities are levels, as of metabolites. Transformed values are CLRs,"
+        " z-scores or logarithms.",
+        kind=str,
+        many=True,
+    ),
+)
+
+
 @cache
 def fields_of(verb: str) -> dict[str, Field]:
     """A verb's fields by name."""
@@ -106,19 +118,20 @@ def fields_of(verb: str) -> dict[str, Field]:
         offered = {name: option for name, option in offered.items() if name in described(options.Reading)}
     else:
         offered |= {"label": LABEL, "other_headings": OTHER_HEADINGS} if verb == "train" else {"label": TRUTH}
-    return {name: Field(name, option) for name, option in offered.items()}
+    return {name: Field(name, option) for name, option in offered.items()} | {"values": VALUES}
 
 
 def command(verb: str, arguments: Mapping[str, Any]) -> str:
     """The command line for a verb's arguments."""
     rest = dict(arguments)
-    words = ["phenotax", verb, *([] if verb == "train" else [rest.pop("model")]), *rest.pop("table")]
+    words = ["phenotax", verb, *([] if verb == "train" else [rest.pop("model")]), *rest.pop("table", ())]
     rest |= {name: f"phenotax-{verb}" if path == "." else path for name, path in OUTPUTS[verb].items()}
     for name, value in rest.items():
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
             continue
-        value = [f"{key}={part}" for key, part in value.items()] if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            value = [f"{kind}={path}" for kind, paths in value.items() for path in paths]
         for text in map(str, value if isinstance(value, list | tuple) else [value]):
             words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
     return shlex.join(words)

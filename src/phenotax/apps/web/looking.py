@@ -1,26 +1,32 @@
 """What phenotax makes of the files and options so far, found by the steps that a run begins with."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from phenotax.api.inputs import read_cohort
+from phenotax.api.inputs import MAIN, read_cohort
 from phenotax.api.model import load, read_for
+from phenotax.api.tables import stated_kinds
 from phenotax.data.sheet import Sheet
-from phenotax.data.table import Table
+from phenotax.data.table import TAXA, Table
 from phenotax.data.target import class_names
 from phenotax.design.columns import with_source_files
 from phenotax.io.describe import describe_sheet
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
 from phenotax.io.sheets import holds_profiles, read_metadata
+from phenotax.model.fitted import FittedModel
 from phenotax.options import Reading, TrainOptions, check_options, pick
 from phenotax.report.text.model import model_card
 from phenotax.run.experiment import Experiment
 from phenotax.synthetic.marks import without_synthetic
+
+PLAINER = {"table": "plain table", "other": "shares"}
 
 
 def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None:
@@ -29,32 +35,44 @@ def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None
     paths = np.atleast_1d(arguments.pop("metadata", [])).tolist()
     model = load(arguments["model"]).fitted if verb != "train" and "model" in arguments else None
     if model:
-        say(model=model_card(model) | {"classes": class_names(model.target)})
+        say(model=card_of(model))
     sheets = [read_metadata(path) for path in paths]
     if sheets:
         say(columns=_columns(sheets))
-    if not tables:
+    if not tables and not (model and "also" in arguments):
         return
-    reading = pick(arguments, Reading)
     if model:
-        profiles = [read_for(model, tables, reading, paths[0] if paths else None, label)]
-    elif label and sheets and verb == "train":
-        profiles = []  # Joining reads them.
-    else:
-        hint = set().union(*(sheet.values() for sheet in sheets))
-        roles = Roles(
-            label or "", (label,) if label else (), headings=tuple(n for s in sheets for n in s.cells)
-        )
-        sources = tables if sheets[1:] else [tables]
-        profiles = [
-            read_table(one, sample_hint=hint, ignore=paths, roles=roles, **reading) for one in sources
-        ]
-    if profiles:
+        profiles = [read_for(model, tables, arguments, paths[0] if paths else None, label)]
         say(read=_read(profiles))
-    if not sheets:
+    elif not (label and sheets and verb == "train"):  # Otherwise joining reads them.
+        profiles, others = _unjoined(tables, paths, sheets, label, arguments)
+        say(read=_read(profiles, others))
+    if tables and not sheets:
         say(columns=_columns(_own_sheets(profiles[0], tables)))
     if label and verb == "train":
         say(**_cohort(tables, paths, label, check_options(arguments, TrainOptions)))
+
+
+def card_of(model: FittedModel) -> dict[str, Any]:
+    """What a model says of itself, with its classes and the tables that it takes."""
+    tables = [{"name": one.name, "kind": one.kind} for one in model.each]
+    return model_card(model) | {"tables": tables, "classes": class_names(model.target)}
+
+
+def _unjoined(
+    tables: list[str], paths: list[str], sheets: list[Sheet], label: str | None, arguments: dict[str, Any]
+) -> tuple[list[Table], list[Table]]:
+    """The profiles, which are a table for each study if there are several, and any other data."""
+    also = arguments.get("also", {})
+    name = MAIN if TAXA in also else TAXA
+    kinds = stated_kinds(arguments.get("values"), [name, *also])
+    hint = set().union(*(sheet.values() for sheet in sheets))
+    roles = Roles(label or "", (label,) if label else (), headings=tuple(n for s in sheets for n in s.cells))
+    read = partial(read_table, sample_hint=hint, ignore=paths, roles=roles)
+    reading = pick(arguments | {"values": kinds.get(name)}, Reading)
+    profiles = [replace(read(one, **reading), name=name) for one in (tables if sheets[1:] else [tables])]
+    hint.update(*(table.samples for table in profiles))
+    return profiles, [replace(read(files, values=kinds.get(own)), name=own) for own, files in also.items()]
 
 
 def _own_sheets(table: Table, paths: list[str]) -> list[Sheet]:
@@ -86,13 +104,25 @@ def _columns(sheets: list[Sheet]) -> dict[str, dict[str, Any]]:
     return columns
 
 
-def _read(tables: list[Table]) -> dict[str, Any]:
-    kinds = (part for table in tables for part in (table.format, table.unit, table.rank))
+def _read(profiles: list[Table], others: Sequence[Table] = (), notes: Sequence[str] = ()) -> dict[str, Any]:
+    """How many samples there are, what each kind of data holds, and what was assumed."""
+    each = [*(one for table in profiles for one in table.each), *others]
+    names = dict.fromkeys(table.name for table in each)
     return {
-        "samples": sum(len(table.samples) for table in tables),
+        "samples": sum(len(table.samples) for table in profiles),
+        "tables": [_kind(name, [table for table in each if table.name == name]) for name in names],
+        "notes": list(dict.fromkeys([*(note for table in each for note in table.notes), *notes])),
+    }
+
+
+def _kind(name: str, tables: list[Table]) -> dict[str, Any]:
+    words = (word for table in tables for word in (table.format, table.unit, table.rank))
+    return {
+        "name": name,
+        "samples": sum(int(table.present().sum()) for table in tables),
         "features": len({feature for table in tables for feature in table.features}),
-        "kind": ", ".join(dict.fromkeys(part for part in kinds if part and part != "other")),
-        "notes": list(dict.fromkeys(note for table in tables for note in table.notes)),
+        "are_shares": tables[0].kind == "shares",
+        "read_as": ", ".join(dict.fromkeys(PLAINER.get(word, word) for word in words if word)),
     }
 
 
@@ -100,10 +130,9 @@ def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOpti
     cohort = with_source_files(without_synthetic(read_cohort(tables, sheets, label, options)))
     experiment = Experiment.set_up(cohort, options)
     design, plan, classes = experiment.design, experiment.plan, class_names(cohort.target)
-    notes = (*cohort.table.notes, *cohort.notes, *design.notes, *plan.notes)
     findings = cohort.findings + plan.findings + design.findings + design.study_findings
     return {
-        "read": _read([cohort.table]) | {"notes": list(dict.fromkeys(notes))},
+        "read": _read([cohort.table], notes=(*cohort.notes, *design.notes, *plan.notes)),
         "cohort": {
             "subjects": design.subjects,
             "by_likeness": design.source == "profiles",

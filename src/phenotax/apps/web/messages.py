@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from phenotax.apps.web.fields import Field
 from phenotax.apps.web.uploads import FILES, ROLES
+from phenotax.options import Values
 
 SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
 # The place of problems that are no one field's or file's.
@@ -14,8 +15,9 @@ _NAMED = re.compile(
     r"""
     (?<![\w=])(?:'[^']*'|"[^"]*")(?!\w)              # Quoted text is the user's, and stays as it is.
     | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
+    | (?P<two_kinds>run:\ phenotax\ train\ .*?\ --also\ .*,\ with\ your\ other\ options)
     | (?P<keyword>\ \([a-z_]+=[\w.]+\))              # A flag as Python spells it
-    | (?P<passing>\b[Pp]ass\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
+    | (?P<passing>\b(?:[Pp]ass|[Aa]dd)\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
       (?:\ (?:COLUMN|FILE|NAME=FILE|NAME|N)\b(?!=) | \ (?P<value>\w[\w-]*(?:=[\w-]*)?|'[^']*'))?
     """,
     re.VERBOSE,
@@ -45,13 +47,16 @@ def _replacement(
 ) -> Iterator[Part]:
     if found["verb"] in SCREENS:
         yield Part(SCREENS[found["verb"]], screen=found["verb"])
+    if found["two_kinds"]:
+        yield Part(f"mark one as “{ROLES['also']}”", FILE_LIST)
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
     if name not in fields and name not in ROLES:
         return
     if found["passing"]:
-        yield Part("Set " if found["passing"].istitle() else "set ")
+        verb = "set " if name in fields else "add "
+        yield Part(verb.capitalize() if found["passing"].istitle() else verb)
     title = fields[name].title if name in fields else f"a file marked “{ROLES[name]}”"
-    choices = ("none", *columns, *(fields[name].option.choices if name in fields else ()))
+    choices = ("none", *columns, *get_args(Values), *(fields[name].option.choices if name in fields else ()))
     # The next word may be the flag's value, or only the rest of the sentence.
     is_value = value in choices or value.startswith("'") or value.isdecimal() or "=" in value
     yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST)
@@ -72,5 +77,5 @@ def place_of(message: str, fields: Mapping[str, Field], filled: Collection[str],
 
 
 def without_folder(text: str) -> str:
-    """Text with the files named as the user knows them."""
-    return re.sub(rf"{FILES}[/\\]", "", text)
+    """Text with the files named as the user knows them. In a command, none may then pass for a flag."""
+    return re.sub(rf"{FILES}[/\\](?=([-~])?)", lambda found: "./" if found[1] else "", text)

@@ -139,7 +139,7 @@ document.addEventListener("change", ({ target }) => {
   const holder = target.closest("[data-change]");
   if (!holder) return;
   let value = target.value;
-  if (holder !== target) value = [...holder.querySelectorAll(":checked")].map((box) => box.value);
+  if (holder !== target) value = [...holder.querySelectorAll(":checked")].map((one) => one.value).filter(Boolean);
   else if (target.type === "checkbox" && !target.checked) value = "";
   inTurn(() => post(holder.dataset.change, holder.dataset.name, value));
 });

@@ -55,9 +55,9 @@ class Tab:
             case "enter", _ if name in fields_of(verb):
                 desk.enter(verb, name, value)
             case "role", str() if upload and value in uploads.roles:
-                uploads.give_role(upload, value)
+                desk.choose(upload, value)
             case "kind", str() if upload:
-                upload.kind = value.strip() or upload.kind
+                desk.choose(upload, "also", value.strip())
             case "remove", _ if upload:
                 uploads.remove(upload)
             case _:

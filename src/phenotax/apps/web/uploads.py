@@ -2,11 +2,12 @@
 
 import re
 import shutil
-from collections.abc import AsyncIterable, Iterable
+from collections.abc import AsyncIterable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from phenotax.api.tables import LONGEST_NAME
 from phenotax.errors import InputError, some
 
 # The folder of a screen's files, which messages and commands are shown without.
@@ -32,7 +33,8 @@ class Upload:
 
     Attributes:
         name: Its path among the screen's files.
-        kind: What the user calls its kind of data, if its role is "also".
+        kind: What its kind of data is called, if its role is "also".
+        is_chosen: Whether the user gave it its role or kind, so that no guess may change them.
         replaced: Whether it took the place of an earlier file of its name.
         is_demo: Whether it is one of the demo's files.
     """
@@ -42,6 +44,7 @@ class Upload:
     files: int
     size: int
     kind: str = ""
+    is_chosen: bool = False
     replaced: bool = False
     is_demo: bool = False
 
@@ -49,6 +52,11 @@ class Upload:
     def path(self) -> str:
         """Where it is, from the screen's folder."""
         return f"{FILES}/{self.name}"
+
+    @property
+    def stem(self) -> str:
+        """The start of its file's name, as a name for its kind of data."""
+        return re.sub("[=,;]", " ", PurePosixPath(self.name).name.partition(".")[0])[:LONGEST_NAME].strip()
 
 
 class Uploads:
@@ -59,6 +67,7 @@ class Uploads:
         several: The roles that several files can have at once.
         listed: Each upload by a number, which is all that the browser later calls it.
         unsorted: The names of files and folders whose roles are still to be found.
+        gathered: The folders that were made here for many loose files.
     """
 
     def __init__(self, folder: Path, roles: Iterable[str], several: Iterable[str]) -> None:
@@ -66,6 +75,7 @@ class Uploads:
         self.roles, self.several = tuple(roles), tuple(several)
         self.listed: dict[str, Upload] = {}
         self.unsorted: list[str] = []
+        self.gathered: set[str] = set()
         self._numbers, self._replaced = count(1), dict[str, Upload]()
         self._arriving = self._arrived = self._kept = 0
         self.files.mkdir(parents=True)
@@ -108,6 +118,7 @@ class Uploads:
                 n for n in names if not (self.files / n).exists() and not (self.incoming / n).exists()
             )
             (self.incoming / name).mkdir()
+            self.gathered.add(name)
             for path in loose:
                 path.rename(self.incoming / name / path.name)
         for path in sorted(self.incoming.glob("*")):
@@ -130,8 +141,8 @@ class Uploads:
         earlier = self._replaced.pop(name, None)
         upload = Upload(name, "unused", *_measure(self.files / name), replaced=bool(earlier))
         self.listed[str(next(self._numbers))] = upload
-        if earlier and earlier.role == "also":
-            role, upload.kind = earlier.role, earlier.kind
+        if earlier and earlier.is_chosen and earlier.role != "unused":
+            role, upload.kind, upload.is_chosen = earlier.role, earlier.kind, True
         self.give_role(upload, role if role in self.roles else "unused")
         return upload
 
@@ -150,10 +161,24 @@ class Uploads:
             for other in self.having(role):
                 other.role = "unused"
         upload.role = role
-        upload.kind = upload.kind or PurePosixPath(upload.name).name.partition(".")[0]
+        upload.kind = upload.kind or upload.stem
 
-    def having(self, role: str) -> list[Upload]:
-        return [upload for upload in self.listed.values() if upload.role == role]
+    def take_kinds(self, others: Mapping[str, str]) -> None:
+        """Follow a guess at which tables are other data. Each has a name, or the path of the table to go with."""
+        tables = {upload.path: upload for upload in self.having("table", "also")}
+        for path, upload in tables.items():
+            if not upload.is_chosen:
+                upload.role = "also" if path in others else "table"
+                if kind := others.get(path):
+                    upload.kind = tables[kind].kind if kind in tables else kind
+
+    def having(self, *roles: str) -> list[Upload]:
+        return [upload for upload in self.listed.values() if upload.role in roles]
+
+    def kinds(self) -> dict[str, list[str]]:
+        """The paths of each kind of other data."""
+        others = self.having("also")
+        return {one.kind: [other.path for other in others if other.kind == one.kind] for one in others}
 
     def remove(self, upload: Upload) -> None:
         """Delete an upload, and any that lie inside it."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from phenotax.apps.web.desk import Desk
 from phenotax.apps.web.fields import FOLDS, IN_VIEW, Entered, Field, fields_of
@@ -11,11 +11,13 @@ from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_fold
 from phenotax.apps.web.tabs import Tab
 from phenotax.apps.web.uploads import ROLES
 from phenotax.errors import InputError, counted
+from phenotax.options import Values
 from phenotax.report.templating import environment
 from phenotax.report.wording import amount, percent, shorten
 
 ROWS_IN_A_PAGE = 200
 MOST_CLASSES_NAMED = 4
+FOR_TWO_CLASSES = ("positive", "prevalence", "specificity")
 # Roles that say nothing about how the samples are split come last.
 PLAIN_ROLES = ("other", "name", "constant")
 
@@ -34,7 +36,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
     controls = {
         name: Control(field, entered := desk.entered.get(field, ""), _choices(field, entered, desk, verb))
         for name, field in fields.items()
-        if name != "other_headings" or desk.uploads.having("metadata")[1:]
+        if _applies(field, desk)
     }
     folds: dict[str, list[Control]] = defaultdict(list, {title: [] for title in FOLDS.values()})
     # Fields of several values take a whole row, and would leave gaps among the others.
@@ -52,6 +54,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         folds={title: fold for title, fold in folds.items() if fold},
         problems=_problems(desk, verb),
         progress=desk.run.said.get("progress") if desk.run else None,
+        kinds_of_values=get_args(Values),
         stopped=bool(run and run.task.cancelled()),
         column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],
     )
@@ -69,6 +72,8 @@ def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str
         result=finished.shown,
         command=without_folder(finished.shown["command"]),
         files=sorted(path.name for path in finished.folder.glob("[!.]*") if path.is_file()),
+        gathered=[upload.name for upload in finished.uploads if upload.name in desk.uploads.gathered],
+        is_demo=any(upload.is_demo for upload in finished.uploads),
         is_stale=finished.inputs != desk.inputs(verb),
         table=_table(finished.shown["calls"], query) if verb == "predict" else None,
     )
@@ -81,6 +86,15 @@ def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
     words = {"screens": SCREENS, "roles": ROLES, "reword": reword}
     numbers = {"in_bytes": in_bytes, "percent": percent, "amount": amount}
     return page.render(tab=tab, desk=desk, verb=verb, root=root, **words, **numbers, **parts)
+
+
+def _applies(field: Field, desk: Desk) -> bool:
+    """Whether a field could mean anything for these files. One that was filled in always stays."""
+    if field.name == "other_headings":
+        return len(desk.uploads.having("metadata")) > 1
+    if field.name in FOR_TWO_CLASSES and (known := desk.seen.get("cohort") or desk.seen.get("model")):
+        return len(known["classes"]) == 2 or bool(desk.entered.get(field))
+    return True
 
 
 def _problems(desk: Desk, verb: str) -> dict[str, str]:
@@ -118,7 +132,8 @@ def _choices(field: Field, entered: Entered, desk: Desk, verb: str) -> list[tupl
         classes = [*desk.seen.get("cohort", {}).get("classes", ()), *written]
         choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}
     elif option.choices:
-        choices = {"": option.default or "Default"} | {c: c for c in option.choices if c != option.default}
+        unset = "Find it for me" if field.name in ("samples_in", "task") else option.default or "Default"
+        choices = {"": unset} | {c: c for c in option.choices if c != option.default}
     elif option.kind is bool and option.default is None:
         choices = {"": "Default", "yes": "Yes", "no": "No"}
     else:
@@ -147,7 +162,8 @@ def _summary(column: dict[str, Any]) -> str:
 
 def _table(calls: list[dict[str, Any]], query: Mapping[str, str]) -> dict[str, Any]:
     """One page of the calls, in the order that was asked for. Samples with no value come last either way."""
-    columns = [name for name in calls[0] if name != "page"]
+    unshown = ("page",) if any(row["flag"] for row in calls) else ("page", "flag")
+    columns = [name for name in calls[0] if name not in unshown]
     by, down = whole_number(query.get("sort")), "down" in query
     if by is not None and by < len(columns):
         name = columns[by]

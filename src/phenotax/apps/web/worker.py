@@ -20,13 +20,13 @@ from phenotax.api.predict import predict
 from phenotax.api.simulate import COHORT_FILES
 from phenotax.api.train import train
 from phenotax.api.validate import validate
-from phenotax.apps.web import looking, sorting
+from phenotax.apps.web import kinds, looking, sorting
 from phenotax.apps.web.fields import OUTPUTS, command
 from phenotax.errors import InputError
 from phenotax.io.write import write_table, write_tsv
 from phenotax.options import AdaptOptions, check_options
 from phenotax.report.samples import page_names
-from phenotax.report.text.model import flag_meaning, model_card
+from phenotax.report.text.model import flag_meaning
 
 Say = Callable[..., None]
 
@@ -53,13 +53,14 @@ def _validate(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
 
 
 def _predict(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    arguments.setdefault("table", None)  # A model of several tables can do without its first.
     calls = predict(**arguments)
     listed = calls.loc[:, :"flag"].assign(flag=calls["flag"].map(flag_meaning), page=page_names(len(calls)))
     return {
         "calls": listed.astype(object).where(pd.notna(listed), None).to_dict("records"),
         "notes": calls.attrs["notes"],
         "findings": [finding["message"] for finding in calls.attrs["findings"]],
-        "model": model_card(load(arguments["model"]).fitted),
+        "model": looking.card_of(load(arguments["model"]).fitted),
     }
 
 
@@ -90,6 +91,8 @@ def _answer(request: dict[str, Any], say: Say) -> None:
     match request:
         case {"sort": paths}:
             say(uploads=[upload for path in paths for upload in sorting.uploads_in(Path(path))])
+        case {"tell_apart": paths}:
+            say(others=kinds.other_data(paths, request["sheets"], request["model"]))
         case {"demo": folder}:
             say(files=_write_demo(Path(folder)))
         case {"look": arguments}:
