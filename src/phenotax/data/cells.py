@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from phenotax.data.numerals import to_floats
+from phenotax.data.numerals import NUMBER, to_floats
 
 # 'None' and 'no' are absent on purpose: they are often real classes.
 MISSING = re.compile(
@@ -16,6 +16,10 @@ MISSING = re.compile(
     r"|restricted access|#[a-z/0]+[!?]"
     r"|not[ _](?:applicable|available|collected|determined|known|provided|recorded|reported)",
     re.IGNORECASE,
+)
+# What an instrument's software writes for an amount too small to measure.
+UNDETECTED = re.compile(
+    r"<(?!na>).*|n\.?d\.?|n/f|b?(?:l?lo[dq]|dl|lq|ql)|not (?:detected|found)", re.IGNORECASE
 )
 # What each scheme of QIIME 2's #q2:missing takes as missing, besides an empty cell.
 SCHEMES = {
@@ -28,6 +32,16 @@ CODE = re.compile(r"(?:-1|-9|-?(?:9{2,}[6-9]?|8{2,}|7{2,}))(?:[.,](?:0+|9+))?")
 # One letter for each copy of a gene, as in Aa, A/a and AaBb.
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?)+")
 _WORD = re.compile(r"[^\W\d_]{4}")
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell stands for a measurement that is missing, or was too small to make."""
+    return cell == "-" or bool(MISSING.fullmatch(cell) or UNDETECTED.fullmatch(cell))
+
+
+def are_measurements(cells: Iterable[str]) -> bool:
+    """Whether every cell is a number or a gap."""
+    return all(NUMBER.fullmatch(cell) or is_gap(cell) for cell in set(cells))
 
 
 def missing_words(cells: Iterable[str], scheme: str | None = None) -> set[str]:

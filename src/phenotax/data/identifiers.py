@@ -20,6 +20,8 @@ _SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 _ADDED_BY_ILLUMINA = re.compile(r"(?<=.)_S\d+(?:_L00\d(?:_R[12](?:_001)?)?|_R[12]_001)$")
+_WORD = re.compile(r"[^\W_]+")
+MOST_WORDS = 16
 _NOT_IN_R = re.compile(r"\W")
 _ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 
@@ -77,6 +79,8 @@ def pair(samples: Sequence[str], ids: Sequence[str]) -> Pairing:
             clash = clash or found
     if not pairing.pairs and len(samples) > 1 and (ending := _common_ending(samples)):
         _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
+    if not pairing.pairs and (inner := _framed(samples, distinct)):
+        _repair(pairing, samples, distinct, "the text around them", lambda name: inner.get(name, name))
     if clash and clash[0] not in pairing.pairs:
         pairing.notes.append(clash[1])
     return pairing
@@ -86,6 +90,21 @@ def _common_ending(samples: Sequence[str]) -> str:
     """What a pipeline added to every sample, such as its database's name."""
     endings = (samples[0][mark.start() :] for mark in re.finditer(r"[._-]", samples[0]))
     return next((ending for ending in endings if all(name.endswith(ending) for name in samples)), "")
+
+
+def _framed(samples: Sequence[str], ids: set[str]) -> dict[str, str]:
+    """The ID within each sample's name, where most have the same text around it, as in 'Area: A1.raw (F7)'."""
+    frames: dict[tuple[str, str], dict[str, str]] = {}
+    for sample in samples:
+        words = list(_WORD.finditer(sample))[:MOST_WORDS]
+        spans = [(first.start(), last.end()) for k, first in enumerate(words) for last in words[k:]]
+        for start, end in spans:
+            # A bare number could be any age or dose.
+            if (name := sample[start:end]) in ids and not name.isdigit():
+                frame = sample[:start], re.sub(r"\d+", "0", sample[end:])
+                frames.setdefault(frame, {})[sample] = name
+    best = max(frames.values(), key=lambda inner: len(set(inner.values())), default={})
+    return best if len(set(best.values())) > max(2, min(len(samples), len(ids)) / 2) else {}
 
 
 def _repair(

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
-from phenotax.data.cells import MISSING
+from phenotax.data.cells import is_gap
 from phenotax.data.identifiers import ID_HEADER, PEOPLE
 from phenotax.data.numerals import NUMBER
 from phenotax.errors import InputError
@@ -119,7 +119,10 @@ def _rows_above_taxa(grid: Grid, width: int) -> dict[int, list[str]]:
     worded = [
         i
         for i, cells in rows.items()
-        if _is_text(cells[1:]) or is_header(cells[0]) or PEOPLE.search(cells[0])
+        if _is_text(cells[1:])
+        or all(map(is_gap, cells[1:]))
+        or is_header(cells[0])
+        or PEOPLE.search(cells[0])
     ]
     # Below the last of those, only the audit can tell a taxon with an odd name from an age.
     return {i: cells for i, cells in rows.items() if worded and i <= worded[-1]}
@@ -175,7 +178,7 @@ def _is_text(cells: list[str]) -> bool:
     """Whether a column holds words. One with some numbers is a damaged column of values."""
     if not cells or (_is_number(cells[0]) and _is_number(cells[-1])):
         return False
-    words = sum(not _is_number(cell) and not MISSING.fullmatch(cell) for cell in cells)
+    words = sum(not _is_number(cell) and not is_gap(cell) for cell in cells)
     return words > 3 * sum(map(_is_number, cells))
 
 
@@ -209,7 +212,7 @@ def _header_row(grid: Grid, width: int, numbers: int, hint: Collection[str]) -> 
 
 
 def _lacks_values(row: list[str]) -> bool:
-    return all(map(MISSING.fullmatch, row[1:]))
+    return all(map(is_gap, row[1:]))
 
 
 def _header(grid: Grid, row: int, cells: list[str], width: int) -> list[str]:
@@ -248,7 +251,9 @@ def is_header(cell: str) -> bool:
 
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
     """The column that names the rows: one headed as IDs, or else the first of distinct words."""
-    distinct = [j for j in text if len(set(cells[j])) == len(cells[j])]
+    # A database's IDs, which only some of the rows have, can't name them.
+    rows = max(map(len, cells))
+    distinct = [j for j in text if len(set(cells[j])) == len(cells[j]) >= (0.9 * rows if j else 0)]
     # Further in, numbers under a bare 'sample' are that sample's values, unless nothing else names the rows.
     ends = [
         j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()

@@ -105,6 +105,8 @@ def _sample_names(stacked: Stack) -> tuple[str, ...]:
 
 def two_kinds(first: str, second: str) -> str:
     """Advice for two tables of the same samples."""
+    if not Path(second).exists():  # It was an object.
+        return "If these are two kinds of data on the same samples, give the second as also={'metabolites': table}."
     also = f"{sample_name(second).replace('=', '-')}={second}"
     return (
         "If these are two kinds of data on the same samples, run: "

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from phenotax.data.cells import UNDETECTED, are_measurements
 from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Matrix, Table
 from phenotax.errors import InputError
@@ -16,6 +17,7 @@ from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.strays import may_be_metadata
+from phenotax.io.audit.values import are_organisms, kind_of
 from phenotax.io.layout import is_header
 from phenotax.io.orientation import samples_are_rows
 from phenotax.io.profilers.biom import lineages_of
@@ -91,8 +93,11 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         cells = frame_sheet(frame.drop(columns=header[value])).cells
         if table := long.pivot(cells, lambda: _values(frame.iloc[:, [value]])[:, 0], source, request):
             return table
-    if words and (not numeric or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
-        # Rows of metadata on top, or a column for each rank, make it a table as people lay them out in files.
+    has_gaps = any(_has_undetected(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(
+        header, None
+    )
+    if words and (not numeric or has_gaps or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
+        # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
         lines = frame.to_csv(sep="\t", index=not isinstance(frame.index, pd.RangeIndex))
         return replace(plain.read(to_grid(lines, source), request), format="DataFrame")
     text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
@@ -111,13 +116,12 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         lineages, text = lineages_in(pd.DataFrame(dict(text))), []
     if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
         found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
-        text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
         kept = [j for j in range(len(columns)) if j not in found]
-        values, columns, lineages = (
-            values[:, kept],
-            [columns[j] for j in kept],
-            lineages and [lineages[j] for j in kept],
-        )
+        rest = values[:, kept], [columns[j] for j in kept], lineages and [lineages[j] for j in kept]
+        # Other values have gaps and signs of their own.
+        if found and kept and (request.values or kind_of(*rest)[0]) == "shares":
+            text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
+            values, columns, lineages = rest
     _refuse_damaged(text, request)
     values, columns, lineages, notes = pooled(values, columns, lineages)
     table = checked(
@@ -131,6 +135,10 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         any_values=True,
     )
     return with_columns(table, text)
+
+
+def _has_undetected(cells: list[str]) -> bool:
+    return any(map(UNDETECTED.fullmatch, cells)) and are_measurements(cells)
 
 
 def _values(frame: pd.DataFrame) -> Matrix:

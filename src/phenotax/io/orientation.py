@@ -23,6 +23,7 @@ NUMBERED = re.compile(r"(?:OTU|ASV|(?<![a-z])(?:[Oo]tu|[Aa]sv))[ _.-]?\d")
 _LATIN = re.compile(
     r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
 )
+FEWEST_LEVELS = 5
 
 
 def samples_are_rows(
@@ -62,17 +63,33 @@ def samples_are_rows(
     if sides[0] != sides[1]:
         return sides[1]
     in_rows, in_columns = hinted(request.sample_hint, loosely)
+    # Rows that are only numbered also match the metadata's ages.
+    is_chance = in_rows > 0 == in_columns and all(map(str.isdigit, rows)) and _by_levels(values) is False
     if (in_rows > 0) != (in_columns > 0):
-        return in_rows > 0
+        return in_rows > 0 and not is_chance
     closed = [_is_closed(np.asarray(values.sum(axis=axis))) for axis in (1, 0)]
     if closed[0] != closed[1]:
         return closed[0]
     if abs(in_rows - in_columns) > 0.3:
         return in_rows > in_columns
+    by_levels = _by_levels(values)
     if "sample" in corner.lower() and ID_HEADER.fullmatch(corner):
-        return True
+        return by_levels is not False  # MetaboAnalyst heads its tables so, either way round.
     known = [_share(names, is_known) for names in (rows, columns)]
-    return known[1] > known[0] if abs(known[1] - known[0]) > 0.3 else None
+    return known[1] > known[0] if abs(known[1] - known[0]) > 0.3 else by_levels
+
+
+def _by_levels(values: Matrix) -> bool | None:
+    """Whether the rows are samples, in a table of measurements. Features differ in size far more than samples do."""
+    if not isinstance(values, np.ndarray) or min(values.shape) < FEWEST_LEVELS:
+        return None
+    cells = values[:: 1 + len(values) // 200, :: 1 + values.shape[1] // 200]
+    if (cells > 0).mean() < 0.7 or (cells < 0).any():
+        return None
+    logs = np.ma.log(np.ma.masked_invalid(cells))
+    # Quartiles, so that a blank or a column of masses counts for nothing.
+    rows, columns = (np.ptp(np.quantile(logs.mean(axis=k).compressed(), [0.25, 0.75])) for k in (1, 0))
+    return bool(columns > rows) if max(rows, columns) > max(1, 3 * min(rows, columns)) else None
 
 
 def is_feature(name: str) -> bool:

@@ -1,12 +1,14 @@
 """Plain tables either way round: classic OTU tables, merged profiles, and exports from R and spreadsheets."""
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cells import folded
+from phenotax.data.cells import are_measurements, folded
 from phenotax.data.numerals import to_floats
 from phenotax.data.sheet import distinct, heading_key
 from phenotax.data.table import Table
@@ -14,6 +16,7 @@ from phenotax.errors import InputError, some
 from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.pooling import pooled
+from phenotax.io.audit.samples import not_samples, statistics
 from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
@@ -22,6 +25,7 @@ from phenotax.io.request import UNNAMED, Request, checked, sample_name
 from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values, read_with_gaps
+from phenotax.options import Values
 from phenotax.taxa.names import parse_lineage, spell
 from phenotax.taxa.ranks import GENUS, LETTERS, RANK_NAMES, RANKS, Lineage
 
@@ -41,10 +45,7 @@ def read(grid: Grid, request: Request) -> Table:
         return table
     header, corner = layout.header, layout.header[layout.names]
     names, lineages = _row_names(layout)
-    try:
-        values = read_values(layout.body, header, layout.numeric, layout.names)
-    except InputError:
-        values = None  # The fault may lie in metadata, which needn't be numbers.
+    values, is_clean = _numbers(layout)
     columns = [header[j] for j in layout.numeric]
     by_rows: bool | None = layout.unnamed == "rows"
     if len(columns) == 1 and _NO_NAME.fullmatch(columns[0]):
@@ -54,16 +55,25 @@ def read(grid: Grid, request: Request) -> Table:
             f"{grid.source} has no header. Add a first line that names its {len(header):,} columns."
         )
     elif not lineages and not layout.unnamed:
-        numbers = np.zeros((1, 1)) if values is None else values
-        by_rows = samples_are_rows(names, columns, corner, numbers, request, [header[j] for j in layout.text])
+        by_rows = samples_are_rows(names, columns, corner, values, request, [header[j] for j in layout.text])
+    notes = []
+    # P-values have gaps and fold changes are negative, so they can't wait for the audit.
+    if (
+        not (is_clean or by_rows)
+        and values.size > 1
+        and (odd := statistics(values.T, columns, request.sample_hint))
+    ):
+        notes.append(not_samples([columns[k] for k in sorted(odd)]))
+        layout = replace(layout, numeric=[j for k, j in enumerate(layout.numeric) if k not in odd])
+        columns = [header[j] for j in layout.numeric]
     samples, features = (names, columns) if by_rows else (columns, names)
     about = _text_columns(layout) if by_rows else _text_rows(layout)
-    if values is None or values.min(initial=0) < 0:
+    if not is_clean:
         kept, values, more = _without_metadata(layout, bool(by_rows), features, lineages, request)
         features, lineages = [features[k] for k in kept], lineages and [lineages[k] for k in kept]
         about += more
     values = values if by_rows else values.T
-    notes = [] if by_rows else _notes(layout, samples, by_rows is None)
+    notes += [] if by_rows else _notes(layout, samples, by_rows is None)
     is_label = (
         bool(corner) and heading_key(corner) == heading_key(request.roles.label) and not request.sample_hint
     )
@@ -95,6 +105,16 @@ def read(grid: Grid, request: Request) -> Table:
 def by_columns(grid: Grid, request: Request, name: str) -> Table:
     """A profiler's table that needs nothing but its name, and has a column for each sample."""
     return replace(read(grid, replace(request, samples_in="columns")), format=name)
+
+
+def _numbers(layout: Layout) -> tuple[np.ndarray, bool]:
+    """The values as laid out, as far as they can be read, and whether each is a number and none is negative."""
+    where = layout.body, layout.header, layout.numeric, layout.names
+    with suppress(InputError):
+        return (values := read_values(*where)), bool(values.min(initial=0) >= 0)
+    with suppress(InputError):
+        return read_with_gaps(*where), False
+    return np.zeros((1, 1)), False  # The fault may lie in metadata, which needn't be numbers.
 
 
 def _long(layout: Layout, request: Request) -> Table | None:
@@ -175,21 +195,29 @@ def _without_metadata(
         The positions of the features that remain, their values as laid out, and the columns of metadata.
     """
     body, numeric = layout.body, layout.numeric
+
+    def read_without(found: Collection[int]) -> tuple[list[int], np.ndarray, Values]:
+        kept = [k for k in range(len(features)) if k not in found]
+        rows, columns = (body, [numeric[k] for k in kept]) if by_rows else (body.only(kept), numeric)
+        values = read_with_gaps(rows, layout.header, columns, layout.names)
+        names, taxa = [features[k] for k in kept], lineages and [lineages[k] for k in kept]
+        kind = request.values or kind_of(values if by_rows else values.T, names, taxa)[0]
+        try:  # Shares can have no gap, and this names the line of any.
+            values = read_values(rows, layout.header, columns, layout.names) if kind == "shares" else values
+        except InputError as error:
+            advice = "" if request.values else " If these are intensities, add --values intensities."
+            raise InputError(f"{error}{advice}") from None
+        return kept, values, kind
+
     suspects = may_be_metadata(features, lineages, request.roles)
     if by_rows:
         texts = read_columns(body, [numeric[k] for k in suspects]) if suspects else []
     else:
         texts = [cells for _, cells in _text_rows(replace(layout, about=[body.row(k) for k in suspects]))]
     found = {k: cells for k, cells in zip(suspects, texts, strict=True) if not (to_floats(cells) >= 0).all()}
-    kept = [k for k in range(len(features)) if k not in found]
-    if not kept:
-        found, kept = {}, list(range(len(features)))
-    body, numeric = (body, [numeric[k] for k in kept]) if by_rows else (body.only(kept), numeric)
-    try:
-        values = read_values(body, layout.header, numeric, layout.names)
-    except InputError:
-        values = read_with_gaps(body, layout.header, numeric, layout.names)
-        names, taxa = [features[k] for k in kept], lineages and [lineages[k] for k in kept]
-        if (request.values or kind_of(values if by_rows else values.T, names, taxa)[0]) == "shares":
-            raise  # It names the line.
+    found = found if len(found) < len(features) else {}
+    kept, values, kind = read_without(found)
+    if kind != "shares" and found:  # Other values have gaps and signs of their own.
+        found = {k: cells for k, cells in found.items() if not are_measurements(cells)}
+        kept, values, _ = read_without(found)
     return kept, values, [(features[k], cells) for k, cells in found.items()]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack, get_args
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.sheet import has_column
 from phenotax.data.summing import at_rank, no_taxa
@@ -16,8 +17,9 @@ from phenotax.io import objects
 from phenotax.io.audit import audit
 from phenotax.io.audit.host import microbes
 from phenotax.io.audit.repeats import mark_ranks
-from phenotax.io.audit.strays import without_named
+from phenotax.io.audit.strays import without_metadata, without_named
 from phenotax.io.audit.values import as_kind
+from phenotax.io.merge import merge
 from phenotax.io.paths import is_general, read_paths
 from phenotax.io.reconciling import by_genera_of
 from phenotax.io.request import Request, Roles
@@ -79,6 +81,8 @@ def read_table(
         table = read_paths(
             paths, request, [path for other in (options["taxonomy"], *ignore) for path in _paths([other])]
         )
+    elif all(isinstance(one, pd.DataFrame | str | os.PathLike | Table) for one in given) and given is source:
+        table = _merged(given, request)
     else:
         table = audit(objects.read(source, request, samples, features), request)
     if (
@@ -87,6 +91,7 @@ def read_table(
         and (stated or (table.unit == "other" and is_general(table)))
     ):
         table = table if stated == "shares" else as_kind(table, stated)
+        table = table if table.kind == "shares" else without_metadata(table, roles)
     if table.kind != "shares":
         table = _as_chosen(table, options)
         return _at_no_rank(with_taxonomy(table, lineages) if lineages else table, rank)
@@ -106,6 +111,18 @@ def read_table(
     if not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
     return table
+
+
+def _merged(sources: Sequence[Any], request: Request) -> Table:
+    """A list that holds objects, as a list of files would be read."""
+
+    def read(source: Any, name: str) -> Table:
+        if isinstance(source, pd.DataFrame):
+            return audit(replace(objects.read(source, request, None, None), source=name), request)
+        return source if isinstance(source, Table) else read_paths([Path(source)], request)
+
+    tables = [read(source, f"table {n}") for n, source in enumerate(sources, 1)]
+    return merge(tables, f"the {len(tables)} tables", request.same_ids) if tables[1:] else tables[0]
 
 
 def _stated(kinds: Collection[str]) -> Values | None:

@@ -2,8 +2,8 @@
 
 from phenotax.data.table import Table
 from phenotax.io.audit.repeats import mark_ranks, refuse_unmarked_ranks, without_strata
-from phenotax.io.audit.samples import without_false_samples
-from phenotax.io.audit.strays import without_listed, without_strays
+from phenotax.io.audit.samples import without_false_samples, without_statistics
+from phenotax.io.audit.strays import without_metadata, without_strays
 from phenotax.io.audit.values import as_kind, refuse_mixed
 from phenotax.io.request import Request, first_fault
 
@@ -14,14 +14,14 @@ def audit(table: Table, request: Request) -> Table:
         return table
     if table.rank and len(table.samples) == 1:  # A profiler's own list of clades, of which a folder has many
         return table
+    table = without_statistics(table, request.sample_hint)
     if not request.values and not request.roles.each_alone:
         refuse_mixed(table)
-    if request.values or first_fault(
-        table
-    ):  # Otherwise the kind is judged once the metadata is out of the way.
+    # Otherwise the kind is judged once the metadata is out of the way.
+    if request.values or first_fault(table):
         table = as_kind(table, request.values)
     if table.kind != "shares":
-        return without_listed(table, request.roles)
+        return without_metadata(table, request.roles)
     table = without_false_samples(table, request.sample_hint)
     table = without_strata(table, request.roles)
     table = without_strays(table, request.roles)

@@ -12,7 +12,7 @@ from phenotax.data.target import Number
 from phenotax.errors import Finding, some
 from phenotax.io.audit.aside import as_cell, set_aside
 from phenotax.io.audit.kinds import judge_names
-from phenotax.io.audit.sums import outermost
+from phenotax.io.audit.sums import outermost, ranked
 
 # With fewer samples, a feature can match a column by chance.
 FEWEST = 8
@@ -91,14 +91,7 @@ def _tell(own: np.ndarray, cohort: Cohort) -> np.ndarray:
         return np.zeros(0, bool)
     y = cohort.y
     sides = y[:, None] if isinstance(cohort.target, Number) else y[:, None] == np.unique(y)
-
-    def standard(values: np.ndarray) -> np.ndarray:
-        ranks = pd.DataFrame(values).rank().to_numpy()
-        return np.asarray((ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-30))
-
-    correlations = np.abs(standard(sides.astype(float)).T @ standard(own)) / len(y)
+    correlations = np.abs(ranked(sides.astype(float)).T @ ranked(own))
     # A small class caps the correlation, so each is set against that of a perfect split.
-    best = np.abs(
-        standard(np.sort(sides, axis=0).astype(float)).T @ standard(np.arange(len(y))[:, None])
-    ) / len(y)
+    best = np.abs(ranked(np.sort(sides, axis=0).astype(float)).T @ ranked(np.arange(len(y))[:, None]))
     return np.asarray(((correlations / best >= TELLING) & (correlations * np.sqrt(len(y)) > 3.5)).any(axis=0))

@@ -15,7 +15,8 @@ from phenotax.taxa.ranks import ALL, GENUS
 from phenotax.taxa.resolver import levels_of
 
 # A function, and then the taxon that carries it.
-STRATUM = re.compile(r"(?![a-z]__)([^|;]+)\|(?:[gs]__[^|]+|unclassified)")
+# MetaCyc writes Greek letters as &beta;, and any other semicolon shows a lineage.
+STRATUM = re.compile(r"(?![a-z]__)((?:&[a-zA-Z]+;|[^|;])+)\|(?:[gs]__[^|]+|unclassified)")
 _NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
 _STEP = re.compile(r"\s*[;|]\s*|\.+(?=[a-z]__)")
 

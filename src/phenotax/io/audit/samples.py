@@ -1,17 +1,61 @@
 """Columns beside the samples that are no samples: totals, means, spreads and facts about the features."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from phenotax.data.table import Table, close, dense
+from phenotax.data.table import Matrix, Table, close, dense
 from phenotax.errors import some
 from phenotax.io.audit.kinds import is_word
-from phenotax.io.audit.sums import names_a_total
+from phenotax.io.audit.sums import is_closed, names_a_total, ranked
 from phenotax.io.request import UNNAMED
 
 # So many columns at each end of a table are looked at.
 REACH = 8
+_LOGARITHM = re.compile(r"log[ _]?(?:2|10)", re.IGNORECASE)
+
+
+def without_statistics(table: Table, sample_hint: Collection[str]) -> Table:
+    """Set aside columns such as p-values and retention times, which would mislead every later judgement."""
+    return _without(table, statistics(table.values, table.samples, sample_hint))
+
+
+def statistics(values: Matrix, samples: Sequence[str], sample_hint: Collection[str]) -> set[int]:
+    """The 'samples' at either end that are named by a word, as the rest are not, and hold other kinds of numbers."""
+    worded = [is_word(_LOGARITHM.sub("", name)) and name not in sample_hint for name in samples]
+    real = np.flatnonzero(np.logical_not(worded))
+    if len(real) < 3 or not (worded[0] or worded[-1]):
+        return set()
+    usual, found = dense(values[real[:: 1 + len(real) // 30]]), set[int]()
+    for end in (range(real[0]), range(len(samples) - 1, real[-1], -1)):
+        misfits = [k for k, i in enumerate(end) if _misfits(dense(values[[i]])[0], usual)]
+        # They stand together, so one tells on those further out.
+        found.update(end[: max(misfits, default=-1) + 1])
+    return found
+
+
+def _misfits(own: np.ndarray, usual: np.ndarray) -> bool:
+    """Whether a row can't be one more of the usual samples."""
+    own, usual = np.nan_to_num(own), np.nan_to_num(usual)
+    if own.min() < 0 <= usual.min():
+        return True
+    if (own == own.round()).all():
+        return False
+    if (usual == usual.round()).all():
+        return not is_closed(own.sum(keepdims=True), 0.02)
+    if is_closed(usual.sum(axis=1), 0.02):
+        return not is_closed(own.sum(keepdims=True), 0.2)
+    if len(own) < 10 or np.mean(own != 0) < 0.75:
+        return False
+    if own.all() and np.median((usual == 0).sum(axis=1)) >= max(10, len(own) / 4):
+        return True
+    # Some features are high in every sample and others low, which a p-value or a mass knows nothing of.
+    ranks = ranked(np.vstack([own, usual]).T).T
+    others = ranks[1:].sum(axis=0) - ranks * (np.arange(len(ranks)) > 0)[:, None]
+    likeness = (ranks * others).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-12)
+    typical = np.median(likeness[1:])
+    return bool(typical > 0.4 and likeness[0] < min(typical / 2, likeness[1:].min()))
 
 
 def without_false_samples(table: Table, sample_hint: Collection[str]) -> Table:
@@ -31,11 +75,19 @@ def without_false_samples(table: Table, sample_hint: Collection[str]) -> Table:
         # A named total may be rounded, or some of its samples since removed, so its shares need only be close.
         whole = close(rest.sum(axis=0, keepdims=True))
         found |= {i for i in named if np.abs(close(values[[i]]) - whole).sum() < 0.5}
+    return _without(table, found)
+
+
+def _without(table: Table, found: set[int]) -> Table:
     if not found:
         return table
-    names = some((samples[i] for i in sorted(found)), REACH)
-    kept = table.take(np.setdiff1d(np.arange(len(samples)), list(found)))
-    return kept.noting(f"Set aside as totals or other figures about the features, not samples: {names}.")
+    kept = table.take(np.setdiff1d(np.arange(len(table.samples)), list(found)))
+    return kept.noting(not_samples([table.samples[i] for i in sorted(found)]))
+
+
+def not_samples(names: Sequence[str]) -> str:
+    """The note on columns that were set aside."""
+    return f"Set aside as totals or other figures about the features, not samples: {some(names, REACH)}."
 
 
 def _level(values: np.ndarray, suspects: list[int]) -> set[int]:

@@ -65,11 +65,33 @@ def without_named(table: Table, roles: Roles) -> Table:
     return set_aside(table, dict.fromkeys(named, ""))
 
 
-def without_listed(table: Table, roles: Roles) -> Table:
-    """Set aside what an option or the metadata names. Where values make no whole, arithmetic can show no more."""
+def without_metadata(table: Table, roles: Roles) -> Table:
+    """Set aside the metadata among values that make no whole: what is named as such, and what plainly differs."""
     table = without_named(table, roles)
     others = np.flatnonzero([name not in roles.kept for name in table.features])
-    return set_aside(table, _listed(table, others, roles))
+    apart = {} if roles.each_alone else _at_the_ends(table, others)  # A model ignores what it doesn't know.
+    return set_aside(table, dict(sorted((apart | _listed(table, others, roles)).items())))
+
+
+def _at_the_ends(table: Table, suspects: np.ndarray) -> dict[int, str]:
+    """Whole numbers such as a batch or a group before or after the measurements, and plain words beside lineages."""
+    values = dense(some_rows(table.values))
+    if len(values) < ENOUGH:
+        return {}
+    known = np.nan_to_num(values)
+    # An instrument's large values may be rounded to whole numbers too.
+    whole, names = (
+        is_whole(known.T) & (known.max(axis=0) < 10_000),
+        judge_names(table.features, table.lineages),
+    )
+    worded = names.odd & names.uniform & np.array(list(map(is_word, table.features)))
+    usual = np.flatnonzero(~(whole | worded))
+    if 2 * len(usual) <= len(whole):
+        return {}
+    outer = [
+        j for j in suspects if not usual[0] <= j <= usual[-1] and names.doubtful[j] and known[:, j].any()
+    ]
+    return {j: _WHOLE if whole[j] else _NAME for j in outer}
 
 
 def _without_nameless_total(table: Table) -> Table:

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.table import Matrix
 
@@ -41,6 +42,13 @@ def is_closed(sums: np.ndarray, slack: float) -> bool:
     """Whether every sample with reads sums to 1, or every one to 100."""
     sums = sums[sums > 0]
     return bool(sums.size) and any(np.allclose(sums, whole, rtol=slack, atol=0) for whole in (1, 100))
+
+
+def ranked(values: np.ndarray) -> np.ndarray:
+    """Each column's ranks, centred and of length one, so that the product of two is their rank correlation."""
+    ranks = pd.DataFrame(values).rank().to_numpy()
+    ranks = ranks - ranks.mean(axis=0)
+    return np.asarray(ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-30))
 
 
 def names_a_total(name: str) -> bool:

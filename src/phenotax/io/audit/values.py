@@ -9,7 +9,7 @@ from phenotax.data.table import Matrix, Table, dense
 from phenotax.errors import InputError, counted, some
 from phenotax.io import limits
 from phenotax.io.audit.kinds import Kind, judge_names
-from phenotax.io.audit.sums import is_closed, some_rows
+from phenotax.io.audit.sums import is_closed, ranked, some_rows
 from phenotax.io.orientation import NUMBERED
 from phenotax.io.request import first_fault
 from phenotax.options import Values
@@ -47,7 +47,7 @@ def kind_of(
         return ("transformed", "many are negative") if is_signed else ("shares", "")
     if 2 * len(found) < cells.size or not len(found) or (is_whole and found.min() <= FEW_READS):
         return "shares", ""
-    if _are_organisms(features[::step], lineages and lineages[::step]):
+    if are_organisms(features[::step], lineages and lineages[::step]):
         return "shares", ""
     totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
     totals = totals[totals > 0]
@@ -60,7 +60,7 @@ def kind_of(
     return "intensities", "they are not of taxa, nor counts, and make no whole"
 
 
-def _are_organisms(features: Sequence[str], lineages: Sequence[Lineage] | None) -> bool:
+def are_organisms(features: Sequence[str], lineages: Sequence[Lineage] | None) -> bool:
     """Whether most names are of taxa or OTUs. Other IDs, such as K00001 and HMDB01, say nothing either way."""
     kinds = judge_names(features, lineages).kinds
     are_taxa = [
@@ -77,12 +77,9 @@ def _rise_together(cells: np.ndarray) -> bool:
     if common.shape[1] < MANY:
         return False
     logs = np.log(np.where(common > 0, common, np.median(common, axis=0)))
-    logs -= logs.mean(axis=0)
-    level = np.median(logs, axis=1)
-    level -= level.mean()
-    return bool(
-        np.median(level @ logs / (np.linalg.norm(level) * np.linalg.norm(logs, axis=0) + 1e-12)) > TOGETHER
-    )
+    level = np.median(logs - logs.mean(axis=0), axis=1, keepdims=True)
+    # By ranks, since one blank among the samples is low in everything.
+    return bool(np.median(ranked(level).T @ ranked(logs)) > TOGETHER)
 
 
 def as_kind(table: Table, stated: Values | None) -> Table:

@@ -1,19 +1,17 @@
 """Reading the numbers of a grid quickly, and saying which cell is wrong when one is."""
 
-import re
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from phenotax.data.cells import MISSING
+from phenotax.data.cells import UNDETECTED, is_gap
 from phenotax.data.numerals import AmbiguousNumber, to_floats
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.text.grid import Grid, clean, cleaned_cells
 
 BLOCK = 1 << 20  # Cells parsed at once
-_UNDETECTED = re.compile(r"<.*|n\.?d\.?|n/f|b?(?:lo[dq]|dl)|not (?:detected|found)", re.IGNORECASE)
 
 
 def read_values(
@@ -130,9 +128,9 @@ def _as_typed(
         raise refuse(texts.index(str(error)) if str(error) in texts else 0, problem) from None
     readable = np.isfinite(values)
     for code in np.flatnonzero(~readable).tolist() if gaps else ():
-        if _UNDETECTED.fullmatch(texts[code]):
+        if UNDETECTED.fullmatch(texts[code]):
             values[code] = 0
-        readable[code] = values[code] == 0 or texts[code] == "-" or bool(MISSING.fullmatch(texts[code]))
+        readable[code] = is_gap(texts[code])
     if not readable.all():
         code = int(np.argmin(readable))
         problem = f"is {texts[code][:40]!r}, not a number" if texts[code] else "is missing"

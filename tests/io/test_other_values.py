@@ -1,0 +1,169 @@
+"""Reading tables of metabolites and transformed values, and deciding which kind a table holds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import phenotax
+from phenotax.api.inputs import read_cohort
+from phenotax.errors import InputError
+
+SAMPLES = [f"S{i:02}" for i in range(24)]
+GENERA = [
+    "Blautia",
+    "Dorea",
+    "Roseburia",
+    "Alistipes",
+    "Prevotella",
+    "Bacteroides",
+    "Collinsella",
+    "Dialister",
+]
+
+
+def noise(features, spread=0.5, seed=0):
+    return np.exp(np.random.default_rng(seed).normal(0, spread, (features, len(SAMPLES))))
+
+
+def metabolites():
+    """Features in rows. Most names are shaped like a species', as those of acids are."""
+    names = [f"{a}{b}ic acid" for a in ("Chol", "Lact", "Malon", "Oxal", "Citr") for b in "bcdfgh"]
+    names += [f"PC {n}:1" for n in range(30, 40)]
+    levels = np.random.default_rng(1).permutation(np.geomspace(1e2, 1e7, len(names)))
+    return pd.DataFrame((levels[:, None] * noise(len(names))).round(2), names, SAMPLES).rename_axis("Name")
+
+
+def counts():
+    names = [f"g__{genus};s__{genus} sp{n}" for genus in GENERA for n in range(3)]
+    means = np.geomspace(0.5, 900, len(names))[:, None] * noise(len(names))
+    return pd.DataFrame(np.random.default_rng(2).poisson(means), names, SAMPLES)
+
+
+def clr():
+    logs = np.log(counts() + 0.5)
+    return (logs - logs.mean()).round(4)
+
+
+def pathways():
+    levels, depth = np.geomspace(1, 900, 40)[:, None], np.geomspace(1, 30, len(SAMPLES))
+    return pd.DataFrame(levels * noise(40, 0.2) * depth, [f"PWY-{n}: a pathway" for n in range(40)], SAMPLES)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved_and_read(frame, **options):
+        frame.to_csv(tmp_path / "table.csv")
+        return phenotax.read_table(tmp_path / "table.csv", **options)
+
+    return saved_and_read
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind"),
+    [
+        (counts(), "shares"),
+        (counts() * 1.37 + 0.1, "shares"),
+        (pathways(), "shares"),
+        (metabolites() / metabolites().sum(), "shares"),
+        (metabolites(), "intensities"),
+        (metabolites().round(), "intensities"),
+        (metabolites().assign(Blank1=metabolites().min(axis=1) / 1000), "intensities"),
+        (clr(), "transformed"),
+    ],
+)
+def test_the_kind_is_judged_from_the_values(read, frame, kind):
+    table = read(frame)
+    assert (table.kind, list(table.samples)) == (kind, list(frame))
+    assert any(f"taken as {kind}" in note for note in table.notes) == (kind != "shares")
+
+
+def test_the_user_overrules_the_kind(read):
+    assert read(metabolites(), values="shares").kind == "shares"
+    assert read(pathways(), values="intensities").kind == "intensities"
+    with pytest.raises(InputError, match="negative"):
+        read(clr(), values="intensities")
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("in_python", [False, True])
+def test_undetected_is_zero_and_blank_is_missing(read, turned, in_python):
+    written, expected = metabolites().astype(object), metabolites()
+    for rows, columns, cell, value in ((0, slice(None), "<LOD", 0), (33, 2, "ND", 0), (35, 4, None, np.nan)):
+        written.iloc[rows, columns], expected.iloc[rows, columns] = cell, value
+    written = written.T.rename_axis(columns=None) if turned else written
+    table = phenotax.read_table(written.infer_objects()) if in_python else read(written)
+    assert (table.kind, list(table.samples), list(table.features)) == (
+        "intensities",
+        SAMPLES,
+        list(expected.index),
+    )
+    np.testing.assert_allclose(table.values, expected.T, rtol=1e-6)
+
+
+def test_masses_times_and_database_ids_are_no_samples(read):
+    frame, rng = metabolites(), np.random.default_rng(3)
+    frame.insert(0, "Error [ppm]", rng.normal(size=40))
+    frame.insert(0, "HMDB ID", [f"HMDB{n:07}" if n % 3 else "" for n in range(40)])
+    frame.insert(0, "RT [min]", rng.uniform(1, 15, 40))
+    frame.insert(0, "m/z", rng.uniform(80, 900, 40))
+    for table in (read(frame), read(frame.drop(columns="Error [ppm]"))):
+        assert (table.kind, list(table.samples), list(table.features)) == (
+            "intensities",
+            SAMPLES,
+            list(frame.index),
+        )
+
+
+@pytest.mark.parametrize("whole", [None, 100])
+def test_a_supplements_statistics_are_no_samples(read, whole):
+    clean, rng = counts() / counts().sum() * whole if whole else counts(), np.random.default_rng(4)
+    figures = {"log2FC": rng.normal(size=24), "p-value": rng.random(24), "padj": [np.nan, *rng.random(23)]}
+    for names in (["p-value"], ["p-value", "padj"], list(figures)):
+        table = read(clean.assign(**{name: figures[name] for name in names}))
+        assert (table.kind, list(table.samples)) == ("shares", SAMPLES)
+        np.testing.assert_allclose(table.values, clean.T, rtol=1e-6)
+
+
+def test_a_sample_named_by_a_word_stays_however_odd_its_profile(read):
+    frame = counts().assign(Mock=counts()["S00"].to_numpy()[::-1])
+    for each in (frame, frame / frame.sum()):
+        assert read(each).samples[-1] == "Mock"
+    assert read(metabolites().rename(columns={"S00": "Pool"})).samples[0] == "Pool"
+
+
+def test_codes_beside_measurements_are_metadata(read):
+    frame = metabolites().T.rename_axis(index="Sample", columns=None)
+    frame.insert(0, "Group", [0, 1] * 12)
+    table = read(frame.assign(injection=range(24)))
+    assert table.aside == ("Group", "injection") and len(table.features) == 40
+    assert read(clr().T.assign(bmi=np.linspace(19.5, 31.2, 24))).aside == ("bmi",)
+
+
+def test_a_pathway_with_a_greek_letter_loses_its_strata(read):
+    totals = pathways().rename(lambda name: name.replace("a pathway", "&beta;-oxidation"))
+    frame = pd.concat([totals, totals.rename(lambda name: f"{name}|unclassified") / 2])
+    assert list(read(frame.rename_axis("# Pathway")).features) == list(totals.index)
+
+
+@pytest.mark.parametrize("spelling", ["{}.mzML Peak area", "Area: {}.raw (F{})"])
+def test_an_instruments_sample_names_find_their_samples(spelling):
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
+    other = metabolites()[SAMPLES[:3:-1]].rename(
+        columns=lambda name: spelling.format(name, int(name[1:]) + 7)
+    )
+    table = read_cohort(counts(), sheet, "label", {"also": {"other": other}}).table.also[0]
+    assert table.present().tolist() == [False] * 4 + [True] * 20
+    assert table.to_frame().loc["S09", "PC 30:1"] == pytest.approx(metabolites().loc["PC 30:1", "S09"])
+
+
+def test_a_list_of_frames_of_the_same_samples_is_pointed_to_also():
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
+    with pytest.raises(InputError, match=r"also=\{"):
+        phenotax.train([counts().T, metabolites().T], sheet, "label")
+
+
+def test_a_list_of_frames_of_other_samples_is_merged():
+    table = phenotax.read_table([counts().T[:10], counts().T[10:]])
+    pd.testing.assert_frame_equal(
+        table.to_frame(), phenotax.read_table(counts().T).to_frame(), check_dtype=False
+    )
