@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shlex
@@ -10,6 +11,10 @@ import pandas as pd
 import pytest
 
 import phenotax
+from phenotax import options
+from phenotax.api.results import Comparison, Result
+from phenotax.errors import DOUBTS, NO_SIGNAL
+from phenotax.report.figures.catalogue import FIGURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +39,20 @@ def test_examples_run_in_order_and_write_their_files(page, command, tmp_path, mo
             status, _, messages = command(*arguments)
             assert (program, status) == ("phenotax", 0), messages
     assert list(tmp_path.glob("*/model.phenotax"))
+    described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "outputs.md").read_text("utf-8")))
+    for metrics in tmp_path.glob("*/metrics.json"):
+        assert json.loads(metrics.read_text("utf-8")).keys() <= described
+    if page.name == "tutorial.md":
+        check_the_tutorials_story(tmp_path)
+
+
+def check_the_tutorials_story(folder):
+    before, after = (
+        json.loads((folder / run / "metrics.json").read_text()) for run in ("outside", "adapted")
+    )
+    assert [finding["code"] for finding in before["findings"]] == ["shifted-table"]
+    assert before["auc"] > 0.9 and before["specificity"] < 0.7
+    assert after["specificity"] > before["specificity"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -44,6 +63,22 @@ def test_links_lead_somewhere(page):
         if heading:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_manual_names_every_option_file_figure_and_finding():
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    verbs = [group for name, group in vars(options).items() if name.endswith("Options")]
+    flags = {
+        options.flag(f"no_{name}" if option.default is True else name)
+        for group in (*verbs, options.Simulation)
+        for name, option in options.described(group).items()
+    }
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    codes = re.findall(r'Finding\(\s*"([\w-]+)"', source)
+    names = {*Result.FILES, *Comparison.FILES, *FIGURES, *options.MODELS, *codes, *DOUBTS, *NO_SIGNAL}
+    assert "--keep-host" in flags and "shifted-table" in names
+    assert flags - set(re.findall(r"--[\w-]+", manual)) == set()
+    assert {name for name in names if f"`{name}`" not in manual} == set()
 
 
 OBJECTS_IN_R = """
