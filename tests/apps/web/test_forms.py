@@ -183,6 +183,17 @@ def test_a_guess_at_other_data_leaves_the_users_choice_alone(tmp_path):
     assert uploads.kinds() == {"metabolites": [b]}
 
 
+def test_a_role_returns_to_the_file_that_it_was_taken_from(tmp_path):
+    uploads = Uploads(tmp_path / "screen", ROLES, ["table", "also", "unused"])
+    drop(uploads, {"a": "table", "sheet": "metadata", "x": "taxonomy", "y": "taxonomy"})
+    a, *_, y = uploads.listed.values()
+    for role in ("metadata", "taxonomy", "also"):
+        uploads.give_role(a, role)
+    assert [upload.role for upload in uploads.listed.values()] == ["also", "metadata", "unused", "taxonomy"]
+    uploads.remove(y)
+    assert uploads.having("taxonomy")[0].name == "x"
+
+
 def test_later_files_correct_or_displace_earlier_ones(tmp_path, write):
     uploads = Uploads(tmp_path / "screen", ROLES, ["table", "unused"])
     uploads.copy_in(write("invented", "demo.tsv"), "table", is_demo=True)

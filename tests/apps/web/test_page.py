@@ -259,6 +259,15 @@ def test_the_demo_needs_only_the_keyboard_and_a_small_screen(open_tab):
     expect(page.locator("tbody tr")).to_have_count(10)
 
 
+def test_a_model_that_is_dropped_in_for_training_leads_to_its_own_screen(open_tab, trained, tmp_path):
+    trained.model.save(tmp_path / "given.phenotax")
+    page = open_tab()
+    drop(page, tmp_path / "given.phenotax")
+    page.get_by_role("button", name="Use it on new samples").click()
+    expect(page.locator("#understood")).to_contain_text("A model of “label”")
+    settle(page)
+
+
 def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, trained, files, tmp_path):
     trained.model.save(tmp_path / "given.phenotax")
     with serve(tmp_path / "given.phenotax") as served:

@@ -17,6 +17,7 @@ from phenotax.options import Settings, described
 
 # These mean something only for the label that they were chosen for.
 OF_THE_LABEL = ("classes", "positive", "relabel", "task")
+NO_SHEET = "Drop in a sheet with each sample's label first."
 
 
 @dataclass
@@ -206,7 +207,8 @@ class Desk:
             "model": verb != "train" and "Drop in a model first.",
             "table": (verb != "predict" or "also" not in arguments)
             and "Drop in the samples' profiles first.",
-            "label": verb in ("train", "validate") and "Choose the --label first.",
+            "label": verb in ("train", "validate")
+            and ("Choose the --label first." if self.seen.get("columns") or self.is_looking else NO_SHEET),
         }
         if lacking := next((text for name, text in needed.items() if text and name not in arguments), None):
             raise InputError(lacking)

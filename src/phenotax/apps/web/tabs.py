@@ -34,6 +34,8 @@ class Tab:
         """Do what a user asked on a verb's screen, and give the verb whose screen comes next."""
         desk = self.desk(verb)
         uploads, upload = desk.uploads, desk.uploads.listed.get(name)
+        if action == "use" and desk is self.training and upload and upload.denied == "model":
+            return self._use(desk.folder / upload.path)
         if action == "use" and (finished := desk.finished.get(verb)):
             return self._use(next(finished.folder.glob("*.phenotax"), None))
         if desk.run and desk.is_running:

@@ -35,6 +35,7 @@ class Upload:
         name: Its path among the screen's files.
         kind: What its kind of data is called, if its role is "also".
         is_chosen: Whether the user gave it its role or kind, so that no guess may change them.
+        denied: A role that it would have, if another file didn't have it or this screen had such a role.
         replaced: Whether it took the place of an earlier file of its name.
         is_demo: Whether it is one of the demo's files.
     """
@@ -45,6 +46,7 @@ class Upload:
     size: int
     kind: str = ""
     is_chosen: bool = False
+    denied: str = ""
     replaced: bool = False
     is_demo: bool = False
 
@@ -143,7 +145,10 @@ class Uploads:
         self.listed[str(next(self._numbers))] = upload
         if earlier and earlier.is_chosen and earlier.role != "unused":
             role, upload.kind, upload.is_chosen = earlier.role, earlier.kind, True
-        self.give_role(upload, role if role in self.roles else "unused")
+        if role in self.roles:
+            self.give_role(upload, role)
+        else:
+            upload.denied = role
         return upload
 
     def take_sorted(self, found: list[tuple[str, str]]) -> None:
@@ -156,12 +161,17 @@ class Uploads:
         self.unsorted = []
 
     def give_role(self, upload: Upload, role: str) -> None:
-        """Where only one file can have a role, the latest has it."""
+        """Where only one file can have a role, the latest has it, until it gives it up.
+
+        Arrow keys pass through every role on the way to one, and must not leave the metadata unused.
+        """
         if role not in self.several:
             for other in self.having(role):
-                other.role = "unused"
-        upload.role = role
+                other.role, other.denied = "unused", role
+        old, upload.role, upload.denied = upload.role, role, ""
         upload.kind = upload.kind or upload.stem
+        if not self.having(old) and (waiting := [one for one in self.having("unused") if one.denied == old]):
+            self.give_role(waiting[-1], old)
 
     def take_kinds(self, others: Mapping[str, str]) -> None:
         """Follow a guess at which tables are other data. Each has a name, or the path of the table to go with."""
@@ -182,6 +192,7 @@ class Uploads:
 
     def remove(self, upload: Upload) -> None:
         """Delete an upload, and any that lie inside it."""
+        self.give_role(upload, "unused")
         self._remove(upload.name)
         self._kept = _measure(self.files)[1]
 
