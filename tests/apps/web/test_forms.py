@@ -83,9 +83,10 @@ def test_the_command_parses_back_to_its_arguments():
         ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
         ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
         ("For logarithms add --values transformed.", "For logarithms set Values: transformed."),
+        ("If so, list them all: --label 'label,A group'.", "If so, tick the rest under Other headings."),
         ("Add --taxonomy FILE.", "Add a file marked “Taxonomy”."),
         (
-            two_kinds("dropped-files/a.tsv", "dropped-files/b c.tsv"),
+            two_kinds("dropped-files/a b.tsv", __file__),
             "If these are two kinds of data on the same samples, mark one as “Other data”.",
         ),
     ],

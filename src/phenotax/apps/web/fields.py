@@ -56,6 +56,13 @@ TITLES = {
     "min_prevalence": "Least prevalence",
     "min_abundance": "Least abundance",
 }
+# For options that are not entered here as they are on the command line.
+HELPS = {
+    "values": "Shares are counts or percentages. Intensities are levels, as of metabolites. Transformed values are"
+    " CLRs, z-scores or logarithms.",
+    "where": "Conditions such as week=0, site!=ileum or age>=18.",
+    "task": "Classification predicts classes, and regression a number.",
+}
 Entered = str | list[str]
 
 
@@ -69,6 +76,10 @@ class Field:
     @property
     def title(self) -> str:
         return TITLES.get(self.name, self.name.replace("_", " ").capitalize())
+
+    @property
+    def help(self) -> str:
+        return HELPS.get(self.name, self.option.help)
 
     @property
     def fold(self) -> str:
@@ -94,18 +105,6 @@ class Field:
             return text  # The option's own check says what is wrong with it.
 
 
-# It is drawn as a list for each table, so its help need not say how to name one.
-VALUES = Field(
-    "values",
-    Option(
-        "Shares are counts or percentages. Intensities are levels, as of metabolites. Transformed values are CLRs,"
-        " z-scores or logarithms.",
-        kind=str,
-        many=True,
-    ),
-)
-
-
 @cache
 def fields_of(verb: str) -> dict[str, Field]:
     """A verb's fields by name."""
@@ -118,7 +117,10 @@ def fields_of(verb: str) -> dict[str, Field]:
         offered = {name: option for name, option in offered.items() if name in described(options.Reading)}
     else:
         offered |= {"label": LABEL, "other_headings": OTHER_HEADINGS} if verb == "train" else {"label": TRUTH}
-    return {name: Field(name, option) for name, option in offered.items()} | {"values": VALUES}
+    return {name: Field(name, option) for name, option in offered.items()}
+
+
+VALUES = fields_of("train")["values"]
 
 
 def command(verb: str, arguments: Mapping[str, Any]) -> str:

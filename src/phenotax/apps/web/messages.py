@@ -16,6 +16,7 @@ _NAMED = re.compile(
     (?<![\w=])(?:'[^']*'|"[^"]*")(?!\w)              # Quoted text is the user's, and stays as it is.
     | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
     | (?P<two_kinds>run:\ phenotax\ train\ .*?\ --also\ .*,\ with\ your\ other\ options)
+    | (?P<headings>list\ them\ all:\ --label\ .*(?=\.$))
     | (?P<keyword>\ \([a-z_]+=[\w.]+\))              # A flag as Python spells it
     | (?P<passing>\b(?:[Pp]ass|[Aa]dd)\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
       (?:\ (?:COLUMN|FILE|NAME=FILE|NAME|N)\b(?!=) | \ (?P<value>\w[\w-]*(?:=[\w-]*)?|'[^']*'))?
@@ -49,6 +50,8 @@ def _replacement(
         yield Part(SCREENS[found["verb"]], screen=found["verb"])
     if found["two_kinds"]:
         yield Part(f"mark one as “{ROLES['also']}”", FILE_LIST)
+    if found["headings"]:
+        yield from (Part("tick the rest under "), Part("Other headings", "other_headings"))
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
     if name not in fields and name not in ROLES:
         return

@@ -92,9 +92,11 @@ def _applies(field: Field, desk: Desk) -> bool:
     """Whether a field could mean anything for these files. One that was filled in always stays."""
     if field.name == "other_headings":
         return len(desk.uploads.having("metadata")) > 1
-    if field.name in FOR_TWO_CLASSES and (known := desk.seen.get("cohort") or desk.seen.get("model")):
-        return len(known["classes"]) == 2 or bool(desk.entered.get(field))
-    return True
+    if desk.entered.get(field) or not (known := desk.seen.get("cohort") or desk.seen.get("model")):
+        return True
+    if field.name in FOR_TWO_CLASSES:
+        return len(known["classes"]) == 2
+    return bool(known["classes"]) or field.name != "classes"
 
 
 def _problems(desk: Desk, verb: str) -> dict[str, str]:
