@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.table import Matrix, Table, close
 from phenotax.errors import InputError, some
@@ -15,6 +16,7 @@ from phenotax.taxa.ranks import GENUS, Lineage
 MOST_CLASHES = 0.3
 FEWEST_SORTED = 10
 FEWEST_COMPARED = 40
+FEWEST_SAMPLES = 5
 
 
 def check_numbering(tables: list[Table]) -> tuple[str, ...]:
@@ -40,6 +42,8 @@ def check_numbering(tables: list[Table]) -> tuple[str, ...]:
             raise _refusal(
                 f"The features with one number in {one.source} and {other.source} are nothing alike"
             )
+    if doubt := _unconfirmed(numbered):
+        raise _refusal(doubt)
     example = next(iter(numbered[0][1]))
     return (
         f"An ID such as {example!r} was taken to mean one organism in every file. With no taxonomy that can't be "
@@ -62,7 +66,7 @@ def is_counted_off(name: str) -> bool:
 def _numbered(table: Table) -> dict[str, int]:
     """The position of each ID that was counted off within a study, in the order of the numbers."""
     ids = {own_id(feature): j for j, feature in enumerate(table.features)}
-    local = {x: int(re.sub(r"\D", "", x)) for x in ids if is_counted_off(x)}
+    local = {x: _number(x) for x in ids if is_counted_off(x)}
     # Plain numbers that lie far apart are a database's, such as taxids.
     if all(map(str.isdecimal, local)) and max(local.values(), default=0) > 10 * len(local):
         return {}
@@ -98,6 +102,32 @@ def _disagree(one: Table, ids: dict[str, int], other: Table, other_ids: dict[str
     within, between = min(alike[0, 1], alike[2, 3]), alike[:2, 2:].mean()
     # Chance alone gives a correlation of about one over the root of the number of features.
     return bool(within > max(0.3, 4 / np.sqrt(len(shared))) and between < within / 4)
+
+
+def _unconfirmed(numbered: list[tuple[Table, dict[str, int]]]) -> str:
+    """A sentence on two large tables that list different numbers, if nothing shows them to be parts of one."""
+    totals = [pd.Series(table.values.sum(axis=0)[list(ids.values())], list(ids)) for table, ids in numbered]
+    whole = pd.concat(totals, axis=1).sum(axis=1)
+    if _falls(whole[sorted(whole.index, key=_number)].to_numpy()):
+        return ""
+    for (one, ids), (other, other_ids) in pairwise(numbered):
+        shared = [number for number in ids if number in other_ids]
+        is_small = len(shared) < FEWEST_COMPARED or min(len(one.samples), len(other.samples)) < FEWEST_SAMPLES
+        if is_small or ids.keys() == other_ids.keys():
+            continue
+        blocks = one.values[:, [ids[x] for x in shared]], other.values[:, [other_ids[x] for x in shared]]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            alike = np.corrcoef([_commonness(block) for block in blocks])[0, 1]
+        if alike < 3 / np.sqrt(len(shared)):
+            return (
+                f"{one.source} and {other.source} list different numbers, and a feature that is common in one is no"
+                " more common in the other"
+            )
+    return ""
+
+
+def _number(name: str) -> int:
+    return int(re.sub(r"\D", "", name))
 
 
 def _commonness(values: Matrix) -> np.ndarray:
