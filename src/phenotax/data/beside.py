@@ -18,7 +18,7 @@ def beside(first: Table, others: Sequence[Table], widen: bool = True) -> Table:
     """
     samples, renamed = list(first.samples), []
     for other in others:
-        pairing = pair(other.samples, samples)
+        pairing = pair(other.samples, samples, within=True)
         if samples and other.samples and not pairing.pairs:
             raise InputError(
                 f"{other.source} shares no sample with {first.source}: it has {some(other.samples, 2)}, against"

@@ -68,8 +68,11 @@ class Pairing:
     notes: list[str]
 
 
-def pair(samples: Sequence[str], ids: Sequence[str]) -> Pairing:
-    """Pair samples with IDs: exactly where possible, and by a repair only where it is one-to-one."""
+def pair(samples: Sequence[str], ids: Sequence[str], within: bool = False) -> Pairing:
+    """Pair samples with IDs: exactly where possible, and by a repair only where it is one-to-one.
+
+    With `within`, an ID may be only part of a sample's name. That would be wrong for the names of compounds.
+    """
     distinct = set(ids) - {""}
     pairing = Pairing({sample: sample for sample in samples if sample in distinct}, [])
     clash = None
@@ -79,7 +82,7 @@ def pair(samples: Sequence[str], ids: Sequence[str]) -> Pairing:
             clash = clash or found
     if not pairing.pairs and len(samples) > 1 and (ending := _common_ending(samples)):
         _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
-    if not pairing.pairs and (inner := _framed(samples, distinct)):
+    if within and not pairing.pairs and (inner := _framed(samples, distinct)):
         _repair(pairing, samples, distinct, "the text around them", lambda name: inner.get(name, name))
     if clash and clash[0] not in pairing.pairs:
         pairing.notes.append(clash[1])

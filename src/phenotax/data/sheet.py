@@ -140,7 +140,7 @@ def _id_column(sheet: Sheet, samples: Sequence[str], heading: str) -> tuple[str,
     most = max(exact.values())
     # Repairs are tried only where they could win: on a column named as the ID, or if nothing fits well.
     pairings = {
-        name: pair(samples, cells)
+        name: pair(samples, cells, within=True)
         for name, cells in columns.items()
         if 2 * exact[name] > most
         or ID_HEADER.fullmatch(name)
