@@ -115,3 +115,24 @@ def test_sequences_merge_where_the_files_share_some():
     for other in (hashes[5:], ["Blautia", "Dorea"]):
         with pytest.raises(InputError, match="can't be merged"):
             merge([part("a", hashes[:5]), part("b", other)], "all")
+
+
+def test_numbering_that_a_filter_has_disordered_is_still_refused():
+    rng = np.random.default_rng(1)
+    values = rng.lognormal(3, 1, (16, 200)) * (rng.random((16, 200)) < rng.uniform(0.1, 1, 200) ** 2)
+    assert len(merge([numbered("a", values[:8]), numbered("b", values[8:, :190])], "all").features) == 200
+    with pytest.raises(InputError, match="list different numbers"):
+        merge([numbered("a", values[:8]), numbered("b", values[8:, :9:-1])], "all")
+
+
+def test_motus_merge_by_the_species_that_have_names():
+    names = ["Blautia obeum", "Dorea longicatena", *["unknown Clostridiales"] * 3]
+    motus = part("a", [f"{name} [ref_mOTU_v2_{j:04}]" for j, name in enumerate(names)])
+    merged = merge([motus, part("b", ["g__Blautia", "g__Dorea"])], "all")
+    assert (merged.rank, merged.values.tolist()) == ("genus", [[1, 2]] * 4)
+
+
+def test_a_species_joins_the_group_that_silva_names_for_it():
+    silva = part("a", ["g__[Ruminococcus]_torques_group", "g__Ruminococcus"])
+    merged = merge([silva, part("b", ["s__Ruminococcus_torques", "s__Ruminococcus_bromii"])], "all")
+    assert merged.values.tolist() == [[1, 2]] * 4

@@ -248,3 +248,19 @@ def test_every_rank_under_short_names_is_counted_once(write):
 
 def test_qiime_1_pads_unassigned_reads():
     assert table_of(["Unassigned;Other;Other", GENUS]).features == (GENUS,)
+
+
+def test_silvas_group_counts_toward_its_species_present_genus():
+    groups = [
+        "[Ruminococcus] torques group",
+        "g__[Eubacterium]_hallii_group",
+        "[Eubacterium] ventriosum group",
+    ]
+    genera = ["g__Ruminococcus", "g__Eubacterium", "g__Mediterraneibacter", "g__Anaerobutyricum"]
+    assert matches(genera, groups, "genus") == [2, 3, None]
+    assert matches(genera[:2], groups, "genus") == [None] * 3
+
+
+def test_sequences_that_start_and_end_alike_get_different_labels():
+    one, other = (short_name(f"{'TACG' * 9}{base}{'CAGG' * 9}", parse_lineage(GENUS)) for base in "AC")
+    assert one != other and one.startswith("Blautia ") and len(one) < 20

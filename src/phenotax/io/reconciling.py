@@ -126,7 +126,9 @@ def _reach(table: Table) -> int:
     """How many ranks a table names. It reaches a rank below genus only if it names that for half its taxa."""
     lengths = np.array([len(named_lineage(*x)) for x in zip(table.features, table.lineages, strict=True)])
     if not any(any(lineage[:GENUS]) for lineage in table.lineages) and table.rank != ALL:
-        return int(np.sort(lengths)[len(lengths) // 2])  # Names that stand alone are of one rank.
+        # Names that stand alone are of one rank. Over half of mOTUs' species may have no name.
+        named = np.sort(lengths[lengths > 0])
+        return int(named[len(named) // 2]) if 4 * len(named) > len(lengths) else 0
     if table.rank == ALL or lengths.max() <= GENUS + 1:
         return min(int(lengths.max()), SPECIES + 1)
     species = sum(any(lineage[SPECIES : SPECIES + 1]) for lineage in table.lineages)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from phenotax.taxa.names import named_lineage
 from phenotax.taxa.ranks import GENUS, SPECIES, Lineage, cut
-from phenotax.taxa.resolver import canonical, genera_of, key_at, same_domain
+from phenotax.taxa.resolver import canonical, genera_of, key_at, same_domain, species_of_group
 
 
 class Classification:
@@ -23,6 +23,8 @@ class Classification:
                 if name and (clade := lineage[: level + 1]) not in self._clades:
                     self._clades.add(clade)
                     self._homes[level, canonical(name, level)].append(clade)
+                    if level == GENUS and (species := species_of_group(name)):
+                        self._homes[SPECIES, canonical(species, SPECIES)].append((*clade, species))
 
     def place(self, lineages: Sequence[Lineage]) -> tuple[Lineage, ...]:
         """Another table's lineages, with this classification's names above each taxon that it knows."""

@@ -11,7 +11,7 @@ from phenotax.taxa.index import Index, Step, entry, marks_in, renumbered
 from phenotax.taxa.names import named_lineage, own_id, written_depths
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
-from phenotax.taxa.resolver import is_above_phyla, place
+from phenotax.taxa.resolver import genera_of, is_above_phyla, place, species_of_group
 
 Feature = tuple[str, Lineage]
 
@@ -53,6 +53,9 @@ class _Search:
         self._genera = ModelGenera(features, lineages) if self._sum_to and depth <= GENUS + 1 else None
         self._misranked = _misranked(rank, lineages)
         marks = marks_in(features, lineages)
+        self._has_groups = any(
+            species_of_group(name) for x in map(named_lineage, features, lineages) for name in x
+        )
         entries = (
             entry(feature, lineage, marks) for feature, lineage in zip(features, lineages, strict=True)
         )
@@ -70,7 +73,19 @@ class _Search:
                 new = new._replace(summed=True)
             if (found := self._index.find(new, step)) is not None:
                 return found
-        return -1
+        return self._by_its_species(new.name.lineage)
+
+    def _by_its_species(self, taxon: Lineage) -> int:
+        """SILVA's '[Ruminococcus] torques group' is part of the genus that the species has since moved to."""
+        if (
+            len(taxon) != GENUS + 1
+            or self._has_groups
+            or not (genera := genera_of(species_of_group(taxon[GENUS])))
+        ):
+            return -1
+        if genera[0] == spelling(taxon[GENUS].split()[0]):
+            return -1
+        return self.find(name := genera[0].capitalize(), ("",) * GENUS + (name,))
 
 
 def _misranked(rank: str | None, lineages: Sequence[Lineage]) -> dict[Lineage, int]:

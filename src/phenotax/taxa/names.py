@@ -1,5 +1,6 @@
 """What a feature's name says about its taxon."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -193,8 +194,9 @@ def short_name(feature: str, lineage: Lineage) -> str:
     name = parse_name(feature)
     unit = "" if is_taxon(feature, lineage) else name.unit if lineage and name.unit else feature
     if DIGEST.fullmatch(unit):
-        # Amplicons of one region start alike, so a sequence shows both ends.
-        unit = f"{unit[:6]}…{unit[-8:]}" if unit.isupper() else f"{unit[:8]}…"
+        # Amplicons of one region start and end alike, so a sequence shows its MD5, which is QIIME 2's ID for it.
+        digest = hashlib.md5(unit.encode(), usedforsecurity=False).hexdigest() if unit.isupper() else unit
+        unit = f"{digest[:8]}…"
     if not lineage:
         return unit
     taxon = lineage[-1]

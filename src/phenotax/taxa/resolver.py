@@ -78,6 +78,12 @@ def genera_of(species: str) -> list[str]:
     return known_names().genera.get(canonical(species, SPECIES), [])
 
 
+def species_of_group(genus: str) -> str:
+    """The species that SILVA names a genus for, as in '[Ruminococcus] torques group'; otherwise ""."""
+    species = genus.removesuffix(" group")
+    return species if species != genus and BINOMIAL.fullmatch(species) else ""
+
+
 def level_by_ending(name: str) -> int | None:
     """The rank that a one-word name's ending shows."""
     return next((level for level, ends in _ENDINGS.items() if name.endswith(ends) and name.isalpha()), None)
