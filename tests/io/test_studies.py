@@ -219,3 +219,36 @@ def test_colorectal_studies_of_four_pipelines_agree_on_the_known_markers(shared)
     for genus in ("Parvimonas", "Fusobacterium"):
         (place,) = np.flatnonzero(result.importance.feature.str.contains(genus))
         assert place < 10
+
+
+def test_a_covariate_gets_one_spelling_across_sheets():
+    studies = study(1, Sex=["M", "F", "F"] * 10), study(2, sex=["male", "female", "female"] * 10), study(3)
+    joined = cohort(*studies, covariate=["sex"])
+    assert joined.metadata["Sex"].value_counts().to_dict() == {"female": 40, "male": 20}
+    assert any("'M' as 'male'" in note for note in joined.notes)
+    assert any("missing from 'sheet 3'" in note for note in joined.notes)
+    unrelated = cohort(study(1, site=["C", "S"] * 15), study(2, site=["colon", "caecum", "stool"] * 10))
+    assert unrelated.metadata["site"].nunique() == 5
+    with pytest.raises(InputError, match="same way in every sheet"):
+        cohort(study(1, sex=[1, 2] * 15), studies[1], covariate=["sex"])
+
+
+def test_several_studies_are_validated_as_each_is_alone():
+    model = phenotax.train(*study(1), "label", **QUICK).model
+    outside = study(2, start="s"), study(3, start="s", names=("control", "CRC"))
+    both = phenotax.validate(model, *apart(*outside), "label", relabel={"CRC": "case"}, report=False)
+    alone = phenotax.validate(model, *outside[0], "label", report=False)
+    assert [(row["study"], row["samples"]) for row in both.metrics["studies"]] == [
+        ("sheet 1", 30),
+        ("sheet 2", 30),
+    ]
+    assert both.metrics["studies"][0]["auc"] == pytest.approx(alone.metrics["auc"])
+    calls = both.predictions.set_index("sample_id").loc["sheet 1:" + alone.predictions["sample_id"]]
+    np.testing.assert_allclose(calls["p_case"], alone.predictions["p_case"], atol=1e-6)
+
+
+def test_a_model_records_how_its_samples_were_chosen_but_names_nobody():
+    table, sheet = study(1, week=[0] * 26 + [4] * 4, age=range(20, 50), mouse=[f"m{n}" for n in range(30)])
+    chosen = {"where": ["week=0", "age>=21", "mouse!=m7"], "relabel": {"case": "CRC"}}
+    about = phenotax.train(table, sheet, "label", **QUICK | chosen).model.about
+    assert (about["where"], about["relabel"]) == (["week=0", "age>=21", "mouse!=…"], ["case=CRC"])

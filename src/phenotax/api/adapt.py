@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from phenotax.api.inputs import label_sheet, sheet_for
-from phenotax.api.model import Model, load, read_for
+from phenotax.api.model import Model, fitted_of, load, read_for
 from phenotax.api.tables import files_of, named_tables
 from phenotax.data.known_labels import known_labels
 from phenotax.data.table import ASSAY
@@ -50,7 +50,7 @@ def adapt_and_note(
     )
     if out is not None:
         _check_output(Path(out))
-    first = (model if isinstance(model, Model) else load(model)).fitted
+    first = fitted_of(model)
     if label is None and ((metadata is not None and not first.adjustment) or pick(options, Choosing)):
         raise InputError(
             "--metadata, --relabel and --where are for known labels. Name their column with --label COLUMN."

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -115,11 +115,7 @@ def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Ma
     """A cohort from several sheets. Each table is read by itself, since each may be another profiler's."""
     from phenotax.io.studies import join_studies
 
-    sheets = [_numbered(read_metadata(one), one, f"sheet {n}") for n, one in enumerate(metadata, 1)]
-    sources = list(table) if isinstance(table, list | tuple) else [table]
-    if len(sources) > MOST_BATCHES * len(sheets) and all(map(_only_file, sources)):
-        by_folder = [list(files) for _, files in groupby(sources, lambda file: Path(file).parent)]
-        sources = by_folder if len(by_folder) == len(sheets) else [sources]
+    sheets = read_sheets(metadata)
     # A row to set aside or keep need not be in every table.
     roles = replace(
         roles,
@@ -129,18 +125,28 @@ def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Ma
     )
     reading = pick({**options, "set_aside": None, "keep_feature": None}, Reading)
     hint = set().union(*(sheet.values() for sheet in sheets))
-    tables = [
-        _numbered(
-            read_table(one, sample_hint=hint, ignore=metadata, roles=roles, **reading), one, f"table {n}"
-        )
-        for n, one in enumerate(sources, 1)
-    ]
+    read = partial(read_table, sample_hint=hint, ignore=metadata, roles=roles, **reading)
+    tables = read_each(table, len(sheets), read)
     set_aside = options.get("set_aside") or ()
     if absent := [
         name for name in set_aside if not any(t.sheet and has_column(t.sheet, name) for t in tables)
     ]:
         raise InputError(f"No table has a row or column {some(absent)} for --set-aside. Check the name.")
     return join_studies(tables, sheets, roles.label, options)
+
+
+def read_sheets(metadata: Sequence[Any]) -> list[Sheet]:
+    """Each study's sheet."""
+    return [_numbered(read_metadata(one), one, f"sheet {n}") for n, one in enumerate(metadata, 1)]
+
+
+def read_each(table: Any, studies: int, read: Callable[[Any], Table]) -> list[Table]:
+    """The tables of so many studies."""
+    sources = list(table) if isinstance(table, list | tuple) else [table]
+    if len(sources) > MOST_BATCHES * studies and all(map(_only_file, sources)):
+        by_folder = [list(files) for _, files in groupby(sources, lambda file: Path(file).parent)]
+        sources = by_folder if len(by_folder) == studies else [sources]
+    return [_numbered(read(one), one, f"table {n}") for n, one in enumerate(sources, 1)]
 
 
 def _numbered(read: Read, source: Any, name: str) -> Read:

@@ -1,5 +1,6 @@
 """A model as users hold it: it reads their files, and saves itself."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -96,6 +97,15 @@ def load(path: StrPath) -> Model:
     return Model(read_model(path))
 
 
+def fitted_of(model: Model | StrPath) -> FittedModel:
+    """The arrays of a verb's first argument."""
+    if not isinstance(model, Model | str | os.PathLike):
+        raise InputError(
+            f"Give a model or its file first, not a {type(model).__name__}. That of a training result is result.model."
+        )
+    return (model if isinstance(model, Model) else load(model)).fitted
+
+
 def read_for(
     model: FittedModel, table: Any, options: Mapping[str, Any], metadata: Any = None, label: str | None = None
 ) -> Table:
@@ -156,7 +166,8 @@ def _read_one(model: FittedModel, table: Any, options: Reading, metadata: Any, l
         each_alone=True,
         assay_size=assay_size(model),
     )
-    read = partial(read_table, table, feature_hint=model.features, ignore=[metadata], roles=roles)
+    sheets = metadata if isinstance(metadata, list | tuple) else [metadata]
+    read = partial(read_table, table, feature_hint=model.features, ignore=sheets, roles=roles)
     if model.scaling:
         return read(**own | {"rank": None} | given)
     try:

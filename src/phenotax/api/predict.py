@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from phenotax.api.inputs import label_sheet, sheet_for
-from phenotax.api.model import Model, load, read_for
+from phenotax.api.model import Model, fitted_of, read_for
 from phenotax.api.tables import files_of, named_tables
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
@@ -50,7 +50,7 @@ def predict_and_check(
         _check_output(Path(out))
     pages = None if options["pages"] is None else OutputFolder(options["pages"], "predict", ["index.html"])
     options = options | {"explain": options["explain"] or bool(pages)}
-    fitted = (model if isinstance(model, Model) else load(model)).fitted
+    fitted = fitted_of(model)
     if metadata is not None and label is None and not fitted.adjustment:
         raise InputError(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."

@@ -6,8 +6,13 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
+import pandas as pd
+
+from phenotax.data.conditions import without_names
 from phenotax.data.target import class_names
 from phenotax.errors import Finding, is_at_chance
+from phenotax.model.covariates import FEWEST_IN_LEVEL
+from phenotax.options import Choosing
 from phenotax.report.formula import formula
 from phenotax.run.comparison import relative_gain
 from phenotax.run.curves import Curve
@@ -111,7 +116,7 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
     return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
 
 
-def model_card(evaluation: Evaluation) -> dict[str, Any]:
+def model_card(evaluation: Evaluation, chosen: Choosing) -> dict[str, Any]:
     """What a model file says of itself. Findings give only their codes, as their text can name samples."""
     (outcome,), description = evaluation.outcomes, _description(evaluation)
     kept = (
@@ -141,7 +146,21 @@ def model_card(evaluation: Evaluation) -> dict[str, Any]:
         "findings": [finding.code for finding in outcome.findings],
         "set_aside": [name for table in evaluation.cohort.table.each for name in table.aside],
         "kept_features": list(evaluation.cohort.table.kept),
+        "relabel": list(chosen.get("relabel") or ()),
+        "where": [
+            without_names(condition, _categories(evaluation)) for condition in chosen.get("where") or ()
+        ],
     }
+
+
+def _categories(evaluation: Evaluation) -> list[str]:
+    """The columns whose every value is that of several subjects, so that none can identify one."""
+    subjects = pd.Series(evaluation.design.groups)
+    return [
+        str(name)
+        for name, cells in evaluation.cohort.metadata.items()
+        if subjects.groupby(cells.to_numpy()).nunique().min() >= FEWEST_IN_LEVEL
+    ]
 
 
 def _description(evaluation: Evaluation) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from phenotax.errors import InputError, counted
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.learners.method import Method
-from phenotax.options import PANEL, Settings, TrainOptions, check_options, pick
+from phenotax.options import PANEL, Choosing, Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
 from phenotax.run.provenance import Origin
 from phenotax.run.runner import Progress
@@ -56,7 +56,7 @@ def train(
     origin = Origin.of("train", named_tables(table, options["also"]), metadata, label, options, TrainOptions)
     with locked(folder):
         evaluation = evaluate(cohort, [method], options, origin, folder, progress)
-        return Result(evaluation, options["keep_support_vectors"]).finished(folder)
+        return Result(evaluation, options["keep_support_vectors"], pick(options, Choosing)).finished(folder)
 
 
 def _method(cohort: Cohort, options: TrainOptions) -> Method:

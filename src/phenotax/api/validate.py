@@ -1,6 +1,6 @@
 """The verb that tests a saved model on an outside cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -8,15 +8,16 @@ from typing import Any, Unpack
 import pandas as pd
 
 from phenotax.api import summary
-from phenotax.api.inputs import no_label
-from phenotax.api.model import Model, load
+from phenotax.api.inputs import no_label, read_each, read_sheets
+from phenotax.api.model import Model, fitted_of, read_for
 from phenotax.api.predict import against_labels
 from phenotax.api.results import Evaluated
 from phenotax.api.tables import named_tables
-from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError
+from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
-from phenotax.options import ValidateOptions, check_options
+from phenotax.model.fitted import FittedModel
+from phenotax.options import ValidateOptions, Validating, check_options, pick
 from phenotax.report.text.outside import OUTSIDE
 from phenotax.run.outside import Outside
 from phenotax.run.provenance import Origin, versions, without_folders
@@ -73,7 +74,8 @@ def validate(
     Args:
         model: A model, or its file.
         table: Anything that `read_table` takes.
-        metadata: A file or DataFrame with a row for each sample. It may be left out if the table holds the label.
+        metadata: A file or DataFrame with a row for each sample, or a list with one for each study. It may be
+            left out if the table holds the label.
         label: The metadata column with the truth.
         out: A folder for the report, the predictions and the metrics.
         **options: Those of the command line, with underscores.
@@ -81,17 +83,18 @@ def validate(
     options = check_options(options, ValidateOptions)
     if label is None:
         raise no_label("with the true labels", table, metadata)
-    if isinstance(metadata, list | tuple) and len(metadata) == 1:
-        metadata = metadata[0]
-    if isinstance(metadata, list | tuple):
-        raise InputError("A validation takes one sheet. Validate each outside study by itself.")
+    if isinstance(metadata, list | tuple) and len(metadata) < 2:
+        metadata = next(iter(metadata), None)
     folder = None if out is None else Validated.folder(out).path
-    fitted = (model if isinstance(model, Model) else load(model)).fitted
+    fitted = fitted_of(model)
     origin = Origin.of(
         "validate", named_tables(table, options["also"]), metadata, label, options, ValidateOptions, model
     )
     with locked(folder):
-        run = against_labels(fitted, table, metadata, str(label), options, insist=True)
+        if isinstance(metadata, list | tuple):
+            run = _on_studies(fitted, table, metadata, str(label), options)
+        else:
+            run = against_labels(fitted, table, metadata, str(label), options, insist=True)
         outcome = replace(run.outcome, findings=run.outcome.findings + tuple(_of_prediction(run, origin)))
         run = replace(
             run, outcomes=(outcome,), command=origin.command, folders=origin.folders, versions=versions()
@@ -100,6 +103,30 @@ def validate(
         if folder:
             result.save(folder)
     return result
+
+
+def _on_studies(
+    model: FittedModel, table: Any, metadata: Sequence[Any], label: str, options: ValidateOptions
+) -> Outside:
+    """Score several studies together, and each of them, as a column of studies would have it."""
+    from phenotax.io.studies import stack_studies
+
+    if model.also or options["also"]:
+        raise InputError(
+            "With several kinds of data, a validation takes one sheet. Validate each study by itself."
+        )
+    sheets = read_sheets(metadata)
+    tables = read_each(table, len(sheets), lambda one: read_for(model, one, options, metadata, label))
+    whole = [one.source for one in tables if model.for_table(one) is model]
+    if 0 < len(whole) < len(tables):  # Merging would cost the finer tables their species.
+        raise InputError(
+            f"The model scores {some(whole)} by its own taxa, and the other tables only by their genera, so the scores"
+            " can't be pooled. Validate the two kinds of table apart."
+        )
+    studies = stack_studies(tables, sheets, label, options)
+    merged = studies.table.noting(*studies.notes)
+    rest = pick({**options, "relabel": None, "study": options["study"] or studies.study}, Validating)
+    return against_labels(model, merged, studies.sheet, studies.label, rest, insist=True)
 
 
 def _of_prediction(run: Outside, origin: Origin) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -40,12 +40,21 @@ def choose(
     return frame[kept], steps
 
 
+def without_names(condition: str, categories: Collection[str]) -> str:
+    """A condition as a shared file may hold it. Unless it is on a category, its value could be someone's ID."""
+    name, sign, _ = next(_readings(condition))
+    is_safe = sign in _ORDERS or heading_key(name) in map(heading_key, categories)
+    return condition if is_safe else f"{name}{sign}…"
+
+
+def _readings(condition: str) -> Iterator[tuple[str, str, str]]:
+    for sign in _SIGN.finditer(condition):
+        yield _bare(condition[: sign.start()]), sign[0], _bare(condition[sign.end() :])
+
+
 def _parse(condition: str, frame: pd.DataFrame, source: str) -> tuple[str, str, str]:
     """A condition's column, sign and value. A heading may hold a sign itself, as 'BMI>30' does."""
-    readings = [
-        (_bare(condition[: sign.start()]), sign[0], _bare(condition[sign.end() :]))
-        for sign in _SIGN.finditer(condition)
-    ]
+    readings = list(_readings(condition))
     headings = set(map(heading_key, frame.columns))
     readings.sort(key=lambda reading: heading_key(reading[0]) not in headings)
     if not readings or not all(readings[0]):

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort, join
+from phenotax.data.left_out import LeftOut
 from phenotax.data.relabelling import relabel
 from phenotax.data.sheet import Sheet, align, heading_key, upright
 from phenotax.data.table import Table
@@ -16,6 +17,7 @@ from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
 from phenotax.io.studies.classes import check_classes, check_numbers
+from phenotax.io.studies.columns import check_covariates, spelled_out
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
 from phenotax.io.studies.sharing import each_sample_once
 from phenotax.options import Labelling, pick
@@ -24,10 +26,48 @@ from phenotax.options import Labelling, pick
 STUDY_HEADINGS = ("study", "study name")
 
 
+class Studies(NamedTuple):
+    """Several studies as one table and one sheet, after any --relabel.
+
+    Attributes:
+        label, study: The headings of those two columns.
+        rows: The sheet's rows, by sample.
+        sheets: Each study's own.
+        repeats: The copies of samples that several studies share.
+    """
+
+    table: Table
+    sheet: Sheet
+    label: str
+    study: str
+    rows: pd.DataFrame
+    sheets: Mapping[str, Sheet]
+    notes: tuple[str, ...]
+    repeats: tuple[LeftOut, ...]
+
+
 def join_studies(
     tables: Sequence[Table], given: Sequence[Sheet], label: str, options: Mapping[str, Any]
 ) -> Cohort:
-    """Join each sheet to its own samples, and merge them all. A sheet is a study, unless a column says otherwise."""
+    """A cohort to train on. A sheet is a study, unless a column says otherwise."""
+    studies = stack_studies(tables, given, label, options)
+    if options.get("task") != "classification":
+        check_numbers(studies.rows[studies.label], studies.rows[FILE], studies.sheets)
+    gaps = check_covariates(studies.rows, options.get("covariate") or ())
+    cohort = join(studies.table, studies.sheet, studies.label, pick({**options, "relabel": None}, Labelling))
+    return replace(
+        cohort,
+        notes=studies.notes + gaps + cohort.notes,
+        findings=cohort.findings + check_classes(cohort, studies.rows, studies.sheets, options),
+        left_out=studies.repeats + cohort.left_out,
+        study_column=studies.study if len(studies.sheets) > 1 else None,
+    )
+
+
+def stack_studies(
+    tables: Sequence[Table], given: Sequence[Sheet], label: str, options: Mapping[str, Any]
+) -> Studies:
+    """Join each sheet to its own samples, and merge them all."""
     samples = [sample for table in tables for sample in table.samples]
     sheets = named([upright(sheet, samples) for sheet in given])
     label, sheets, unlabelled = with_label(sheets, label)
@@ -43,19 +83,16 @@ def join_studies(
         )
     written = {new: old for own in ids for old, new in own.items()}
     merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label)
-    if options.get("task") != "classification":
-        check_numbers(rows[label], rows[FILE], sheets)
+    rows, respelled = spelled_out(rows, (label, study))
     sheet = _as_sheet(rows, [*sheets.values(), *extras])
-    cohort = join(merged, sheet, label, pick({**options, "relabel": None}, Labelling))
-    findings = check_classes(cohort, rows, sheets, options)
-    notes = (*(note for listing in listings for note in listing.notes), *changes, *renames, *sharing)
-    return replace(
-        cohort,
-        notes=notes + cohort.notes,
-        findings=cohort.findings + findings,
-        left_out=repeats + cohort.left_out,
-        study_column=study if len(sheets) > 1 else None,
+    notes = (
+        *(note for listing in listings for note in listing.notes),
+        *changes,
+        *renames,
+        *sharing,
+        *respelled,
     )
+    return Studies(merged, sheet, label, study, rows, sheets, notes, repeats)
 
 
 def _distinct_ids(

@@ -71,7 +71,8 @@ def _refuse_misfit(classes: Mapping[str, set[str]]) -> None:
     if not odd or (len(usual) == 1 and len(everything) == 2):
         return
     misfits = "; ".join(f"{source} has {some(sorted(own), 8)}" for source, own in odd.items())
-    stranger = min(next(iter(odd.values())) - usual)
+    strangers = set().union(*odd.values()) - usual
+    stranger = min(strangers, key=lambda name: (sum(name in own for own in classes.values()), name))
     raise InputError(
         f"The sheets' classes don't fit: {misfits}; but {widest} has {some(sorted(usual), 8)}. Give one class one "
         f"name, as with --relabel {shlex.quote(f'{stranger}=CLASS')}. If they do differ, name those to compare, as "

@@ -1,0 +1,60 @@
+"""Columns such as sex, which each study's sheet may write in its own way."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from phenotax.data.cells import folded
+from phenotax.data.cohort import FILE
+from phenotax.data.sheet import heading_key, numbers
+from phenotax.errors import InputError, some
+
+# A column with more values than this in one sheet holds IDs or amounts, and no categories.
+MOST_LEVELS = 6
+
+
+def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The stacked rows, where a sheet that has M and F takes another sheet's male and female."""
+    rows, notes = rows.copy(), []
+    for name in rows.columns.difference([FILE, *untouched]):
+        levels = {study: set(cells.dropna()) for study, cells in rows[name].groupby(rows[FILE].to_numpy())}
+        levels = {
+            study: own
+            for study, own in levels.items()
+            if len(own) <= MOST_LEVELS and all(map(str.isalpha, own))
+        }
+        longest_first = sorted(levels.values(), key=lambda own: (-len("".join(own)), sorted(own)))
+        for study, own in levels.items():
+            if longer := next(filter(None, (_abbreviated(own, other) for other in longest_first)), None):
+                rows[name] = rows[name].mask(rows[FILE] == study, rows[name].replace(longer))
+                pairs = ", ".join(f"{short!r} as {long!r}" for short, long in sorted(longer.items()))
+                notes.append(f"In {name!r} of {study}, another sheet's words were used: {pairs}.")
+    return rows, tuple(notes)
+
+
+def _abbreviated(own: set[str], other: set[str]) -> dict[str, str]:
+    """The longer word for each of a sheet's values, if every one is the start of exactly one of another's."""
+    starts = {short: [long for long in other if folded(long).startswith(folded(short))] for short in own}
+    if any(len(found) != 1 or len(found[0]) == len(short) for short, found in starts.items()):
+        return {}
+    longer = {short: found[0] for short, found in starts.items()}
+    return longer if len(set(longer.values())) == len(longer) else {}
+
+
+def check_covariates(rows: pd.DataFrame, covariates: Collection[str]) -> tuple[str, ...]:
+    """Refuse a covariate that is codes in one sheet and words in another, and note the sheets that lack one."""
+    notes, wanted = [], set(map(heading_key, covariates))
+    for name in (name for name in rows if heading_key(name) in wanted):
+        given = {study: cells.dropna() for study, cells in rows[name].groupby(rows[FILE].to_numpy())}
+        coded = [study for study, cells in given.items() if len(cells) and numbers(cells) is not None]
+        worded = [study for study, cells in given.items() if len(cells) and cells.str.isalpha().all()]
+        if coded and worded:
+            first, second = (f"{some(sorted(set(given[s[0]])), 3)} in {s[0]}" for s in (coded, worded))
+            raise InputError(
+                f"The covariate {name!r} is {first}, but {second}. Write it the same way in every sheet."
+            )
+        if lacking := [study for study, cells in given.items() if cells.empty]:
+            notes.append(
+                f"The covariate {name!r} is missing from {some(lacking)}. If it has another heading there, rename it."
+            )
+    return tuple(notes)
