@@ -298,7 +298,11 @@ def check_options(given: Mapping[str, Any], group: type[Group]) -> Group:
     """Every option of a group, with a checked value or its default. None stands for the default."""
     options = described(group)
     if unknown := given.keys() - options.keys():
-        raise InputError(f"There is no option {some(sorted(unknown))}. The options are {', '.join(options)}.")
+        from difflib import get_close_matches
+
+        near = get_close_matches(min(unknown), options, 1)
+        advice = f"Did you mean {near[0]!r}?" if near else f"The options are {', '.join(options)}."
+        raise InputError(f"There is no option {some(sorted(unknown))}. {advice}")
     values = {name: options[name].checked(name, value) for name, value in given.items() if value is not None}
     return cast(
         Group, {n: option.default if values.get(n) is None else values[n] for n, option in options.items()}

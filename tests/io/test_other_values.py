@@ -167,3 +167,20 @@ def test_a_list_of_frames_of_other_samples_is_merged():
     pd.testing.assert_frame_equal(
         table.to_frame(), phenotax.read_table(counts().T).to_frame(), check_dtype=False
     )
+
+
+@pytest.mark.parametrize("frame", [metabolites(), clr()])
+def test_a_row_of_totals_is_no_feature(read, frame):
+    table = read(pd.concat([frame, frame.sum().round(2).to_frame("Sum of all").T]))
+    assert list(table.features) == list(frame.index)
+
+
+def test_a_typeset_minus_sign_is_read(read):
+    typeset = clr().map(lambda value: str(value).replace("-", "\N{MINUS SIGN}"))
+    np.testing.assert_allclose(read(typeset).values, clr().T)
+
+
+def test_inspect_takes_annotated_metabolites_for_a_table(tmp_path):
+    metabolites().assign(Formula="C3H6O3").to_csv(tmp_path / "table.csv")
+    found = phenotax.inspect(tmp_path / "table.csv")
+    assert (found["kind"], found["unit"], found["depth"]) == ("table", "intensities", None)

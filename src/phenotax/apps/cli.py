@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, MissingArgumentError
 
 from phenotax.apps import terminal
 from phenotax.apps.commands import app
@@ -26,6 +26,10 @@ def run(arguments: list[str]) -> int:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
         command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
+    except MissingArgumentError as error:
+        name = error.argument.name if error.argument else "more"
+        terminal.say(f"Error: Give a value for {name}. For help, run: phenotax {arguments[0]} --help", "red")
+        return 2
     except (InputError, CycloptsError) as error:
         terminal.say(f"Error: {error}", "red")
         return 2

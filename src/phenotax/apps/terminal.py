@@ -218,6 +218,8 @@ def show_description(path: Path, description: dict[str, Any], as_json: bool) -> 
             lines = [f"{key}:", *(f"  {name}: {_inline(part)}" for name, part in value.items())]
         elif key == "notes":
             lines = value
+        elif key == "first_features":  # They can be whole sequences.
+            lines = [f"first features: {some(value, len(value))}"]
         else:
             lines = [f"{key.replace('_', ' ')}: {_inline(value)}"]
         print(*(visible(f"  {line}") for line in lines), sep="\n")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-NUMBER = re.compile(r"[-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?(?: ?%)?")
+NUMBER = re.compile(r"[-+\u2212]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?(?: ?%)?")
 
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:[^\d\{mark}]\d*)?") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)[ '](?=\d{3}(?!\d))| ?%$")
@@ -25,7 +25,7 @@ def to_floats(cells: Sequence[str] | np.ndarray, default: str | None = ".") -> n
         default: The decimal mark to assume if no cell settles it; None raises AmbiguousNumber then.
     """
     codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
-    texts = [unicodedata.normalize("NFKC", text) for text in distinct]
+    texts = [unicodedata.normalize("NFKC", text).replace("\u2212", "-") for text in distinct]
     texts = [_SPACED.sub("", text) if NUMBER.fullmatch(text) else "" for text in texts]
     decimal = _decimal_mark(texts, default)
     return np.array([_to_float(text, decimal) for text in texts], dtype=np.float64)[codes]

@@ -31,6 +31,7 @@ from phenotax.taxa.ranks import RANKS, Lineage
 
 SHOWN = 5
 SHOWN_VALUES = 12
+FEWEST_ROWS, MANY_MEASURED = 10, 20
 
 
 def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
@@ -80,6 +81,10 @@ def _kind(file: Grid | Blob) -> str:
         np.mean(list(map(is_feature, names))) > 0.5 for names in (sheet.cells[key], sheet.cells.columns)
     ):
         return "table"
+    # Metadata is mostly codes and rounded amounts, while an instrument's values all differ.
+    measured = sum(cells[name].nunique() > 0.7 * len(cells) for name in numeric)
+    if len(cells) >= FEWEST_ROWS and measured >= max(MANY_MEASURED, 0.8 * cells.shape[1]):
+        return "table"
     is_narrow = cells.shape[1] <= (3 if is_header(key) else 1)
     return "metadata" if is_narrow or len(numeric) < cells.shape[1] else "table"
 
@@ -106,7 +111,6 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    totals = read_totals(table)
     return {
         "kind": "table",
         "source": table.source,
@@ -118,8 +122,8 @@ def _table(table: Table) -> dict[str, Any]:
         "rank": table.rank,
         "ranks": _ranks(table.lineages),
         "unit": table.unit,
-        "depth": _spread(totals),
-        "empty_samples": [table.samples[i] for i in np.flatnonzero(totals == 0)],
+        "depth": _spread(read_totals(table)) if table.kind == "shares" else None,
+        "empty_samples": [table.samples[i] for i in np.flatnonzero(~table.present())],
         "notes": list(table.notes),
     }
 

@@ -98,12 +98,15 @@ def _sample_names(stacked: Stack) -> tuple[str, ...]:
         holders = [k for k, name in zip(owners, names, strict=True) if name == repeated[0]]
         files, remedy = [parts[k].source for k in holders], "Give each sample once."
         if len(repeated) > 1 and 2 * len(repeated) > min(len(parts[k].samples) for k in holders):
-            remedy += f" {two_kinds(*files[:2])}"
+            taxa_first = sorted(
+                holders, key=lambda k: parts[k].kind != "shares" or not any(stacked.table(k).lineages)
+            )
+            remedy += f" {_two_kinds(*(parts[k].source for k in taxa_first[:2]))}"
         raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. {remedy}")
     return tuple(names)
 
 
-def two_kinds(first: str, second: str) -> str:
+def _two_kinds(first: str, second: str) -> str:
     """Advice for two tables of the same samples."""
     if not Path(second).exists():  # It was an object.
         return "If these are two kinds of data on the same samples, give the second as also={'metabolites': table}."

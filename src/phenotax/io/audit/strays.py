@@ -69,8 +69,17 @@ def without_metadata(table: Table, roles: Roles) -> Table:
     """Set aside the metadata among values that make no whole: what is named as such, and what plainly differs."""
     table = without_named(table, roles)
     others = np.flatnonzero([name not in roles.kept for name in table.features])
-    apart = {} if roles.each_alone else _at_the_ends(table, others)  # A model ignores what it doesn't know.
+    # A model ignores the features that it doesn't know.
+    apart = {} if roles.each_alone else _at_the_ends(table, others) | _sum_of_the_rest(table, others)
     return set_aside(table, dict(sorted((apart | _listed(table, others, roles)).items())))
+
+
+def _sum_of_the_rest(table: Table, suspects: np.ndarray) -> dict[int, str]:
+    """The first or last feature, if it is the others' sum. That of CLR values is zero, apart from rounding."""
+    known = np.nan_to_num(dense(some_rows(table.values))).astype(np.float64)
+    sums, slack = known.sum(axis=1), 0.01 * np.abs(known).mean(axis=1)
+    ends = {0, known.shape[1] - 1}.intersection(suspects.tolist()) if min(known.shape) > 2 else ()
+    return {j: _TOTAL for j in ends if (np.abs(2 * known[:, j] - sums) <= slack).all()}
 
 
 def _at_the_ends(table: Table, suspects: np.ndarray) -> dict[int, str]:

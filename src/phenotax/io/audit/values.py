@@ -91,6 +91,8 @@ def as_kind(table: Table, stated: Values | None) -> Table:
             remedy = "Correct it."
         elif stated == "shares":
             remedy = "Give counts or relative abundances, not transformed values, with 0 for an absent taxon."
+        elif stated == "intensities":
+            remedy = "Intensities are expected here, so give the values from before any transform."
         elif kind == "shares":
             remedy = (
                 "Counts and relative abundances need a number in every cell, with 0 for an absent taxon. For"
