@@ -101,12 +101,12 @@ def _sample_names(stacked: Stack) -> tuple[str, ...]:
             taxa_first = sorted(
                 holders, key=lambda k: parts[k].kind != "shares" or not any(stacked.table(k).lineages)
             )
-            remedy += f" {_two_kinds(*(parts[k].source for k in taxa_first[:2]))}"
+            remedy += f" {two_kinds(*(parts[k].source for k in taxa_first[:2]))}"
         raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. {remedy}")
     return tuple(names)
 
 
-def _two_kinds(first: str, second: str) -> str:
+def two_kinds(first: str, second: str) -> str:
     """Advice for two tables of the same samples."""
     if not Path(second).exists():  # It was an object.
         return "If these are two kinds of data on the same samples, give the second as also={'metabolites': table}."
