@@ -93,7 +93,7 @@ def columns_of(cohort: Cohort) -> list[Column]:
         for name in sorted(set(cohort.metadata) - {cohort.target.label})
     ]
     derived = {}
-    if cohort.table.unit == "counts":
+    if cohort.table.unit == "counts" and cohort.table.present().any():
         totals = cohort.table.totals()
         derived[DEPTH] = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
     if measured := [table for table in cohort.table.each if table.kind != "shares"]:

@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 from phenotax.data.cohort import Cohort
 from phenotax.design.association import orthonormal, sum_by
 from phenotax.design.groups import cells_of
-from phenotax.design.lookalikes import blocks
+from phenotax.design.lookalikes import blocks, telling_table
 from phenotax.design.points import standard_points, unit_length
 
 WIDTH = 384
@@ -40,8 +40,9 @@ class Space:
 
     @classmethod
     def of(cls, cohort: Cohort) -> "Space":
-        profiles, width = cohort.table.profiles(), WIDTH if len(cohort.y) > WIDTH else 8 * WIDTH
-        if (present := cohort.table.present()).all():
+        table = telling_table(cohort.table)
+        profiles, width = table.profiles(), WIDTH if len(cohort.y) > WIDTH else 8 * WIDTH
+        if (present := table.present()).all():
             points = standard_points(profiles, width)
         else:  # Samples that lack the table must not look alike, so each gets a direction of its own.
             known = standard_points(profiles[np.flatnonzero(present)], width)

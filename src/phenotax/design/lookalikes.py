@@ -1,12 +1,12 @@
 """Finding samples of one source, such as replicates or a subject's time series, from profiles alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from phenotax.data.table import Matrix
+from phenotax.data.table import Matrix, Table
 from phenotax.design.association import sum_by
 from phenotax.design.points import TINY, root_points, unit_length
 from phenotax.learners.folds import merge_groups
@@ -22,6 +22,17 @@ WIDESPREAD = 0.25
 WHOLE, BLOCK, CUTS = 4096, 1500, 4
 # With fewer samples there is no usual distance, and with fewer features strangers coincide.
 FEWEST_SAMPLES, FEWEST_FEATURES = 8, 5
+NEARLY_AS_MANY = 0.8
+
+
+def table_to_compare(sizes: Sequence[int]) -> int:
+    """Which of several tables, with this many samples each, shows who is alike: the first that isn't much smaller."""
+    return next(k for k, size in enumerate(sizes) if size >= NEARLY_AS_MANY * max(sizes))
+
+
+def telling_table(table: Table) -> Table:
+    """`table_to_compare` of a table and any beside it."""
+    return table.each[table_to_compare([one.present().sum() for one in table.each])]
 
 
 def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarray:
@@ -32,6 +43,12 @@ def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarr
         classes: Class positions, if the label has classes. Samples must then be closer than is usual
             within their class, so that a small, distinct class is not taken for one subject.
     """
+    present = np.asarray(shares.sum(axis=1)) > 0
+    if not present.all():  # Samples that lack the table stand alone, and must not make the rest look close.
+        groups, rows = np.arange(-len(present), 0), np.flatnonzero(present)
+        if len(rows):
+            groups[rows] = link_profiles(shares[rows], None if classes is None else classes[rows])
+        return np.unique(groups, return_inverse=True)[1]
     points = root_points(shares, 2048 if shares.shape[0] <= 1000 else 384)
     rng = np.random.default_rng(0)
     groups, trust = _clear_groups(points, classes, rng)

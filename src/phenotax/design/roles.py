@@ -14,7 +14,7 @@ from phenotax.data.target import Classes
 from phenotax.design.columns import Column, chance_of_purity, columns_of, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
 from phenotax.design.likeness import Space
-from phenotax.design.lookalikes import link_profiles
+from phenotax.design.lookalikes import link_profiles, telling_table
 from phenotax.design.studies import choose_study, is_batch, sheets_as_studies, without_namesakes
 from phenotax.design.subjects import SUSPECT, Evidence, id_stems, restates_a_number, subject_columns, weigh
 from phenotax.errors import Finding, InputError, counted, some
@@ -212,7 +212,7 @@ def _from_evidence(cohort: Cohort, space: Space, columns: Sequence[Column]) -> D
     overrule = (
         "Pass --subject COLUMN to group by a column of your choice, or --subject none to group nothing."
     )
-    linked = link_profiles(cohort.table.profiles(), cohort.target.class_codes(cohort.y))
+    linked = link_profiles(telling_table(cohort.table).profiles(), cohort.target.class_codes(cohort.y))
     chosen, groups = subject_columns(cohort, space, columns)
     if chosen:
         reason = f"by column {chosen[-1].column.name!r}"

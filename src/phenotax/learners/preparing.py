@@ -28,10 +28,11 @@ class Preparation(NamedTuple):
         for table, span in zip(training.each(), training.spans(), strict=True):
             values, scaling = table.shares, None
             if table.kind != "shares":
-                scaling = Scaling.learn(dense(values), table.kind == "intensities")
-                values = np.abs(
-                    as_deviations(scaling.levels(dense(values)))
-                )  # A constant is then found nowhere.
+                measured = dense(values)
+                scaling = Scaling.learn(measured, table.kind == "intensities")
+                # `screen` counts the cells above zero, so it then drops constants and what only one sample has.
+                is_shared = np.count_nonzero(np.nan_to_num(measured), axis=0) > 1
+                values = np.abs(as_deviations(scaling.levels(measured))) * is_shared
             columns.append(span.start + (kept := screen(values, targets, most_present)))
             scalings.append(scaling and scaling.select(kept))
         return cls(np.concatenate(columns), tuple(scalings))

@@ -28,6 +28,9 @@ from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
 
 TAXA_NAMED = 5
+NO_READS, FEW_TAXA = "no call: no reads", "no call: too few of the model's taxa"
+NO_VALUES, POOR_VALUES = "no call: no values", "no call: values missing or out of range"
+UNLIKE = "unlike the training samples"
 WITHOUT = "scored without "
 
 
@@ -166,11 +169,15 @@ class FittedModel:
         frame.loc[poor] = np.nan
         unsure, doubt = unsure_calls(self.about, self.target, answers, calls)
         findings += unsure_findings(self.about, self.target, int((unsure & ~poor).sum()))
-        flags = ["no call: no reads", "no call: too few of the model's taxa", "unlike the training samples"]
+        no_calls = (
+            (NO_READS, FEW_TAXA)
+            if any(one.kind == "shares" for one in self.each)
+            else (NO_VALUES, POOR_VALUES)
+        )
         frame["coverage"] = coverage.round(3)
         frame["flag"] = np.select(
             [~np.any([one.present() for one in table.each], axis=0), poor, unusual, unsure],
-            [*flags, doubt],
+            [*no_calls, UNLIKE, doubt],
             "",
         )
         if used is not None:
@@ -200,6 +207,8 @@ class FittedModel:
                 model.resembles_training(one) for model, one in zip(self.each, table.each, strict=True)
             )
         if not len(rows := np.flatnonzero(table.present())):
+            return False
+        if self.scaling and self.kind == "transformed" and _was_centred(self.scaling, self.guard.samples):
             return False
         model = self.for_table(table)
         return model.guard.resembles_training(model.score(table, guarded=False).shares[rows])
@@ -232,6 +241,11 @@ class FittedModel:
             for model in self.each
             for feature, lineage in zip(model.features, model.lineages, strict=True)
         ]
+
+
+def _was_centred(scaling: Scaling, samples: int) -> bool:
+    """Whether the training means were as near zero as z-scores' are. Every cohort's z-scores have those means."""
+    return bool(np.mean((scaling.centre / scaling.spread) ** 2) < 4 / samples)
 
 
 def read_covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tuple[pd.DataFrame, list[str]]:

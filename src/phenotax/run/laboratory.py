@@ -24,6 +24,8 @@ FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
 LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.15
 # The cosine between mean profiles of fourth roots. Another laboratory's stools reach 0.4, and other body sites not 0.2.
 LEAST_LIKENESS = 0.25
+# A spread beside which every value lies at the mean. A model file can't hold infinity.
+ENDLESS = 1e30
 
 
 class Survey(NamedTuple):
@@ -87,12 +89,18 @@ def _of_levels(model: FittedModel, table: Table, labels: KnownLabels | None) -> 
     rows = _rows_to_use(covered, labels, len(model.features))
     values, lost = values[rows], 1 - float(scored.verdict.coverage[rows].mean())
     if is_shifted := bool(scored.verdict.shift or scored.verdict.poor[rows].mean() > 1 / 2):
-        values[:, (np.nan_to_num(values) != 0).sum(axis=0) < FEWEST_WITH_TAXON] = np.nan
-        model = replace(model, scaling=Scaling.learn(values, model.kind == "intensities"))
+        model = replace(model, scaling=_own_scaling(values, model.kind == "intensities"))
     assert model.scaling
     scores = model.mix.scores(levels := model.scaling.levels(values))
     groups, notes = _subjects(levels, scores, table.source), tuple(_note_left_out(table, covered))
     return Survey(model, rows, levels, scores, groups, lost, is_shifted, notes)
+
+
+def _own_scaling(values: np.ndarray, logarithm: bool) -> Scaling:
+    """A scaling from these samples. A feature that few of them have can't be scaled, so it always counts as missing."""
+    is_rare = np.count_nonzero(np.nan_to_num(values), axis=0) < FEWEST_WITH_TAXON
+    scaling = Scaling.learn(np.where(is_rare, np.nan, values), logarithm)
+    return replace(scaling, spread=np.where(is_rare, ENDLESS, scaling.spread))
 
 
 def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.design.lookalikes import link_profiles
+from phenotax.design.lookalikes import link_profiles, table_to_compare
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
 from phenotax.learners.adjusting import learn_adjustment
@@ -16,7 +16,7 @@ from phenotax.learners.method import Method
 from phenotax.learners.preparing import Preparation
 from phenotax.learners.threshold import weights_for
 from phenotax.model.fitted import FittedModel
-from phenotax.model.fusion import Fusion
+from phenotax.model.fusion import Fusion, has_data
 from phenotax.model.mix import Mix
 from phenotax.model.predictors.network import Network
 from phenotax.options import PANEL
@@ -101,7 +101,9 @@ def run_task(cohort: Examples, task: Task) -> Fold:
         flat = answers(np.zeros((len(split.test), 1)))
         return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.parts))
     if task.regroup:
-        groups = link_profiles(training.each()[0].shares, target.class_codes(training.y))
+        tables = [table.shares for table in training.each()]
+        telling = tables[table_to_compare([has_data(shares).sum() for shares in tables])]
+        groups = link_profiles(telling, target.class_codes(training.y))
         training = replace(training, groups=groups)
     watched = None
     if split and split.validation is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.target import Classes
+from phenotax.data.target import CHANCE, Classes
 from phenotax.design.groups import can_split
 from phenotax.design.likeness import Space
 from phenotax.design.quick import quick_predictions
@@ -55,10 +55,12 @@ def regroup(
     own, *others = (
         Regrouping(how, _score(cohort, space, g)) for how, g in ({"as split here": used} | ways).items()
     )
+    # The quick model sees one of several tables, whose score may be at chance while the whole has a signal.
+    floor = CHANCE[cohort.target.headline] if cohort.table.also else -np.inf
     fallen = [
         other
         for other in others
-        if other.how in stricter and (own.score.value or 0) - (other.score.value or 0) >= FALL
+        if other.how in stricter and (own.score.value or 0) - max(other.score.value or 0, floor) >= FALL
     ]
     return (own, *others), tuple(_finding(own, other) for other in fallen)
 

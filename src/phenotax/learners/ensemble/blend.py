@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.scaling import as_deviations
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import Calibrator, calibrator
 from phenotax.learners.contract import Fit, Learner
@@ -66,12 +67,13 @@ def fit_ensemble(
     lineages = [examples.lineages[j] for j in kept.columns] if are_shares else ()
     profiles = Profiles.of(kept.apply(examples.shares), lineages, kept.floor)
     chosen, finest = (VIEWS[min(k, 3)], ROOTS) if are_shares else ((BENT_LEVELS, LEVELS), LEVELS)
+    bendable = profiles if are_shares else _without_gaps(kept.apply(examples.shares))
     roots = cache(lambda: Inputs.of(profiles, finest))  # Two members use it, so it is built last and kept.
     centre, spread = target.scale(examples.y)
     problem = Problem.of(examples, rng)
     calibrate = calibrator(examples, problem.held)
 
-    views = (roots() if view is finest else Inputs.of(profiles, view) for view in chosen)
+    views = (roots() if view is finest else Inputs.of(bendable, view) for view in chosen)
     parts = [(1.0, _views(views, problem, calibrate))]
     share, n = FOCUS_SHARES.get(k, 0), len(examples.y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
@@ -79,7 +81,7 @@ def fit_ensemble(
         parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
     weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
     steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.shares.nnz, 1), 2))
-    if weight and (thresholds := Thresholds.of(profiles, steps)).used.any():
+    if weight and (thresholds := Thresholds.of(bendable, steps)).used.any():
         path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
         parts.append((weight, _focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
     scale = spread / sum(weight for weight, _ in parts)
@@ -96,6 +98,14 @@ def fit_ensemble(
     ):
         members += (pools.within(kept),)
     return Fit(Mix(members, offset), held_out=held_out)
+
+
+def _without_gaps(levels: np.ndarray) -> Profiles:
+    """Profiles in which the features with missing cells are blank, for the members that are no straight lines.
+
+    A missing cell stands at the mean. A line gives that no weight, but a curve could learn whose cells are missing.
+    """
+    return Profiles.of(levels * as_deviations(levels).all(axis=0), (), 1.0)
 
 
 def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> Part:
@@ -127,7 +137,7 @@ def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual
 
 
 ENSEMBLE = Learner(
-    "an average of ridge regressions on several transforms of relative abundance, weighted by inner validation",
+    "an average of ridge regressions on several transforms of the features, weighted by inner validation",
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
     most_present=6_000_000,

@@ -4,16 +4,18 @@ from typing import Any
 
 from phenotax.data.target import Metric, class_names
 from phenotax.errors import counted
-from phenotax.model.fitted import FittedModel
+from phenotax.model.fitted import FEW_TAXA, NO_READS, NO_VALUES, POOR_VALUES, UNLIKE, FittedModel
 from phenotax.model.unsure import DEPENDS_ON_MIX, LEVEL_UNKNOWN
 from phenotax.report.wording import listed, shorten, shown, span
 from phenotax.scoring.scores import TITLES, Score
 
 MOST_NAMED = 5
 FLAGS = {
-    "no call: no reads": "No call: the sample has no reads.",
-    "no call: too few of the model's taxa": "No call: too little of the sample lies in taxa that the model knows.",
-    "unlike the training samples": "Don't rely on this call: the sample is unlike those that the model learned from.",
+    NO_VALUES: "No call: the sample has no values.",
+    POOR_VALUES: "No call: too many of the sample's values are missing, or far outside the training range.",
+    NO_READS: "No call: the sample has no reads.",
+    FEW_TAXA: "No call: too little of the sample lies in taxa that the model knows.",
+    UNLIKE: "Don't rely on this call: the sample is unlike those that the model learned from.",
     DEPENDS_ON_MIX: "Don't rely on this call: it depends on this laboratory's mix of classes, which isn't known.",
     LEVEL_UNKNOWN: "Don't rely on this number: no labels have shown whether this laboratory's run too high or too low.",
 }
@@ -86,5 +88,5 @@ def _cohort(model: FittedModel) -> str:
         classes[MOST_NAMED - 1 :] = [f"{len(classes) - MOST_NAMED + 1} other classes"]
     learned = f"It learned from {cohort}{f', and was tested on {listed(classes)}' if classes else ''}."
     if model.adjustment:
-        learned += f" Besides taxa it uses {shorten(listed(model.adjustment.encoding.columns), 80)}."
+        learned += f" It also uses {shorten(listed(model.adjustment.encoding.columns), 80)}."
     return learned
