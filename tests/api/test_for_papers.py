@@ -72,7 +72,8 @@ def test_the_cohorts_table_describes_no_one(planted):
     )
     assert table.loc["Samples"].tolist() == ["80", "40", "40"]
     assert table.loc["smokes: yes"].tolist() == ["20 (25%)", "10 (25%)", "10 (25%)"]
-    assert table.loc["town: other", "case"] == table.loc["weight, mean (SD)", "case"] == "withheld"
+    assert table.loc["town: Leeds or other", "All"] == "40 (50%)"
+    assert table.loc["weight, mean (SD)", "case"] == "withheld"
     assert (table.loc["weight, mean (SD)"] == "withheld").sum() == 2
     assert not any(word in table.to_csv() for word in ("Tiny", "donor", "sample0"))
 

@@ -33,6 +33,10 @@ addEventListener("load", () => {
     page.querySelectorAll("details").forEach((table) => (table.open = true));
     found.labels += page.querySelectorAll("svg text").length;
     if (page.documentElement.scrollWidth > page.documentElement.clientWidth) found.faults.push(`${title} scrolls sideways`);
+    for (const box of page.querySelectorAll(".scroll, details .plot")) {
+      const name = box.closest("details").firstElementChild.textContent;
+      if (page.documentElement.clientWidth < 600 && box.scrollWidth > box.clientWidth + 1) found.faults.push(`${title}: ${name} overflows`);
+    }
     for (const svg of page.querySelectorAll("svg")) {
       found.faults.push(...faultsOf(svg).map((fault) => `${title}, ${svg.firstElementChild.nextElementSibling.id}: ${fault}`));
     }

@@ -43,58 +43,87 @@ def _describe(column: Column, members: list[np.ndarray], subjects: np.ndarray) -
         counted = [rows[np.unique(subjects[rows], return_index=True)[1]] for rows in counted]
     title = f"{column.name} (samples)" if varies and subjects.max() + 1 < len(subjects) else column.name
     if column.numbers is not None:
-        known = [rows[column.known[rows]] for rows in counted]
-        cells = [_mean(column.numbers[rows]) if _enough(subjects[rows]) else WITHHELD for rows in known]
-        yield [
-            f"{title}, mean (SD)",
-            *_unrecoverable(np.array([cells], object), np.array([[*map(len, known)]]))[0],
-        ]
+        yield [f"{title}, mean (SD)", *_means(column.numbers, counted, subjects)]
         return
-    # A value that few subjects share may itself name someone.
-    sizes = np.bincount(column.codes[cells_of(column.codes + 1, subjects)[0]] + 1, minlength=2)[1:]
-    named = np.sort(
-        [code for code in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[code] >= FEWEST]
-    )
-    if not len(named):
+    if not (levels := _levels(column, subjects)):
         return
-    if len(named) == 1 and 0 < len(np.unique(subjects[column.codes != named[0]])) < FEWEST:
+    if len(levels) == 1 and not next(iter(levels.values())).all():
         # Any count would give away the few exceptions. These words hold for a large class wherever those are.
         cells = [NEARLY_ALL if len(np.unique(subjects[rows])) >= MANY else WITHHELD for rows in counted]
-        yield [f"{title}: {column.levels[named[0]]}", *cells]
+        yield [f"{title}: {next(iter(levels))}", *cells]
         return
-    levels = [(column.levels[code], column.codes == code) for code in named]
-    levels += [("other", column.known & ~np.isin(column.codes, named)), ("missing", ~column.known)]
-    levels = [(name, chosen) for name, chosen in levels if chosen.any()]
-    counts = np.array([[chosen[rows].sum() for rows in counted] for _, chosen in levels])
-    shown = np.array(
-        [
-            [
-                f"{chosen[rows].sum():,} ({percent(chosen[rows].mean())})"
-                if _enough(subjects[rows[chosen[rows]]])
-                or (not chosen[rows].any() and _enough(subjects[rows]))
-                else WITHHELD
-                for rows in counted
-            ]
-            for _, chosen in levels
-        ],
-        object,
-    )
-    for (name, _), cells in zip(levels, _unrecoverable(shown, counts), strict=True):
-        yield [f"{title}: {name}", *cells]
+    holders = [[rows[chosen[rows]] for rows in counted] for chosen in levels.values()]
+    withheld = _withheld([[set(subjects[rows]) for rows in line] for line in holders])
+    for name, line, hidden in zip(levels, holders, withheld, strict=True):
+        cells = [
+            f"{len(own):,} ({percent(len(own) / len(rows))})" for own, rows in zip(line, counted, strict=True)
+        ]
+        yield [f"{title}: {name}", *np.where(hidden, WITHHELD, cells).tolist()]
 
 
-def _enough(subjects: np.ndarray) -> bool:
-    return len(np.unique(subjects)) >= FEWEST
+def _means(numbers: np.ndarray, counted: list[np.ndarray], subjects: np.ndarray) -> list[str]:
+    known = [rows[~np.isnan(numbers[rows])] for rows in counted]
+    (withheld,) = _withheld([[set(subjects[rows]) for rows in known]])
+    return [
+        "–" if not len(rows) else WITHHELD if hidden else _mean(numbers[rows])
+        for rows, hidden in zip(known, withheld, strict=True)
+    ]
 
 
 def _mean(values: np.ndarray) -> str:
     return f"{amount(values.mean())} ({amount(values.std(ddof=1))})"
 
 
-def _unrecoverable(cells: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """A lone withheld cell could be had by subtraction, so the smallest other in its row or column is withheld too."""
-    lines = [*zip(cells, counts, strict=True), *zip(cells.T, counts.T, strict=True)]
-    while lone := [(line, sizes) for line, sizes in lines if len(line) > 1 and (line == WITHHELD).sum() == 1]:
-        line, sizes = lone[0]
-        line[np.where(line == WITHHELD, np.inf, sizes).argmin()] = WITHHELD
-    return cells
+def _levels(column: Column, subjects: np.ndarray) -> dict[str, np.ndarray]:
+    """The name and samples of each row, all with enough subjects. A value that few share may itself name someone.
+
+    Too few other or missing values join the smallest level, or are left out if there is just one.
+    """
+    sizes = np.bincount(column.codes[cells_of(column.codes + 1, subjects)[0]] + 1, minlength=2)[1:]
+    named = [code for code in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[code] >= FEWEST]
+    if not named:
+        return {}
+    rest = {"other": column.known & ~np.isin(column.codes, named), "missing": ~column.known}
+    rest = {name: chosen for name, chosen in rest.items() if chosen.any()}
+    rows = {code: (str(column.levels[code]), column.codes == code) for code in sorted(named)}
+    everyone_else = ~np.isin(column.codes, named)
+    if not all(len(np.unique(subjects[chosen])) >= FEWEST for chosen in rest.values()):
+        name = " or ".join(rest)
+        rest = {name: everyone_else} if len(np.unique(subjects[everyone_else])) >= FEWEST else {}
+        if not rest and len(named) > 1:
+            smallest, chosen = rows[named[-1]]
+            rows[named[-1]] = f"{smallest} or {name}", chosen | everyone_else
+    levels = dict(rows.values())
+    for name, chosen in rest.items():  # A column may have a value of that name too.
+        levels[name] = levels.get(name, False) | chosen
+    return levels
+
+
+def _withheld(holders: list[list[set[int]]]) -> np.ndarray:
+    """Which cells to withhold, given the subjects in each. The first column is everyone, and the rest are the classes.
+
+    The totals of rows and columns are known, so hiding a small cell is not enough. A whole block is hidden, grown
+    until each of its rows and columns holds enough subjects. Subtraction then gives only those sums.
+    """
+    sizes = np.array([[len(cell) for cell in line] for line in holders])
+    is_small = (sizes > 0) & (sizes < FEWEST)
+    withheld = np.zeros_like(is_small)
+    withheld[is_small[:, 0]] = True
+    rows, columns = (set(places.tolist()) for places in np.nonzero(is_small[:, 1:]))
+    by_row = [line[1:] for line in holders]
+    by_column = [list(line) for line in zip(*by_row, strict=True)]
+    while rows and (_widen(columns, rows, by_row) or _widen(rows, columns, by_column)):
+        pass
+    withheld[:, 1:][np.ix_(sorted(rows), sorted(columns))] = True
+    return withheld
+
+
+def _widen(places: set[int], lines: set[int], cells: list[list[set[int]]]) -> bool:
+    """Add one place to a block if any of its lines needs it, and say whether it did. The smallest cell is chosen."""
+    for line in (cells[number] for number in sorted(lines)):
+        spare = [place for place, cell in enumerate(line) if cell and place not in places]
+        hidden = [line[place] for place in places]
+        if spare and (len(hidden) < 2 or len(set().union(*hidden)) < FEWEST):
+            places.add(min(spare, key=lambda place: len(line[place])))
+            return True
+    return False

@@ -11,13 +11,16 @@ from phenotax.data.cohort import Cohort
 from phenotax.data.table import Table
 from phenotax.data.target import Classes, Metric, class_names
 from phenotax.errors import counted
+from phenotax.options import FOR_SHARES, Values
 from phenotax.report.wording import Latin, amount, shorten
 from phenotax.run.outcome import Evaluation, Outcome
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import GENUS
 
-NEUTRAL = {"taxa": "features", "Taxa": "Features", "taxon": "feature", "Taxon": "Feature"}
-TAXON = re.compile(r"\b[Tt]ax(?:a|on)\b")
+NOT_TAXA = {"taxa": "features", "Taxa": "Features", "taxon": "feature", "Taxon": "Feature"}
+NOT_SHARES = {"microbiome": "model", "Microbiome": "Model"}
+# A quotation is matched whole, so that a name of the user's stays as it is.
+WORD = re.compile(r"“[^”]*”|\w+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +82,28 @@ class Focus:
         return sum(len(table.features) for table in self.tables.values())
 
     @property
-    def of_taxa(self) -> bool:
-        """Whether there is just one table, of abundances."""
+    def kinds(self) -> set[Values]:
+        return {table.kind for table in self.tables.values()}
+
+    @property
+    def of_shares(self) -> bool:
+        """Whether there is just one table, of relative abundances."""
         return not self.cohort.table.also and self.cohort.table.kind == "shares"
 
+    @property
+    def of_taxa(self) -> bool:
+        """Whether that table's features are known to be taxa, and not pathways, say."""
+        return self.of_shares and any(self.cohort.table.lineages)
+
     def worded(self, text: str) -> str:
-        """One of the page's own sentences about taxa, made true of other features."""
-        return text if self.of_taxa else TAXON.sub(lambda word: NEUTRAL[word[0]], text)
+        """One of the page's own sentences about taxa or the microbiome, made true of other data."""
+        swaps = ({} if self.of_taxa else NOT_TAXA) | ({} if self.of_shares else NOT_SHARES)
+        return WORD.sub(lambda word: swaps.get(word[0], word[0]), text)
+
+    def settings(self, outcome: Outcome) -> dict[str, Any]:
+        """An outcome's settings, without those that can't apply to these values."""
+        unused = () if "shares" in self.kinds else FOR_SHARES
+        return {name: value for name, value in outcome.settings.items() if name not in unused}
 
     def named(self, row: Mapping[str, Any], most: int = 200) -> str:
         """The name of the feature in a row of importance or associations, with its table if there are several."""
@@ -98,7 +116,7 @@ class Focus:
         table = self.cohort.table
         lineage = table.lineages[table.features.index(feature)]
         name = shorten(short_name(feature, lineage), most)
-        return Latin(name) if len(lineage) > GENUS and (self.of_taxa or any(lineage[:GENUS])) else name
+        return Latin(name) if len(lineage) > GENUS and (self.of_shares or any(lineage[:GENUS])) else name
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""

@@ -75,9 +75,7 @@ def check_confounders(
         checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
     checked.sort(key=lambda entry: -(entry.score.value or 0))
     named = [entry for entry in checked if entry.within][:MOST_FINDINGS]
-    return tuple(checked), tuple(
-        _finding(e, cohort.target.label, microbiome.value, e.name in covariates) for e in named
-    )
+    return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in covariates) for e in named)
 
 
 def _predict(
@@ -175,14 +173,16 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
     )
 
 
-def _finding(entry: Confounder, label: str, microbiome: float, is_covariate: bool) -> Finding:
+def _finding(entry: Confounder, cohort: Cohort, score: float, is_covariate: bool) -> Finding:
     name, within = entry.name, entry.within and entry.within.value
-    advice = f"pass --covariate {shlex.quote(name)} to see what the microbiome adds"
-    advice = "judge the microbiome by what it adds to the covariates" if is_covariate else advice
+    label = cohort.target.label
+    source = "microbiome" if cohort.table.kind == "shares" and not cohort.table.also else "model"
+    advice = f"pass --covariate {shlex.quote(name)} to see what the {source} adds"
+    advice = f"judge the {source} by what it adds to the covariates" if is_covariate else advice
     code, title, advice = DERIVED.get(name, ("confounder", f"Column {name!r}", advice))
     opening = (
         f"{title} alone predicts {label!r} with {TITLES[entry.score.metric]} {entry.score.value:.2f}, against the"
-        f" microbiome's {microbiome:.2f}"
+        f" {source}'s {score:.2f}"
     )
     if within is None:
         rest = "and samples that are alike in it share a label, so this cohort can't tell the two apart"

@@ -141,7 +141,7 @@ def chance_findings(headline: Score) -> tuple[Finding, ...]:
     low, high = headline.interval
     message = (
         f"This result can't be told from chance: {TITLES[headline.metric]} is {headline.value:.2f} (95% interval"
-        f" {low:.2f} to {high:.2f}) where guessing gives {chance:g}, so don't rely on the model or its taxa without"
+        f" {low:.2f} to {high:.2f}) where guessing gives {chance:g}, so don't rely on the model or its features without"
         " more subjects."
     )
     return (Finding("chance", message),)

@@ -69,7 +69,7 @@ def _profiled(focus: Focus) -> bool:
 
 
 def _of_shares(focus: Focus) -> bool:
-    return focus.of_taxa and _profiled(focus)
+    return focus.of_shares and _profiled(focus)
 
 
 def _abundant(focus: Focus) -> bool:

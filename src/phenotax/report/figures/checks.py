@@ -94,7 +94,7 @@ def studies(ax: Axes, focus: Focus) -> str:
 def confounders(ax: Axes, focus: Focus) -> str:
     """The microbiome's score, each column's alone, and the microbiome's within a rival's levels."""
     every = focus.lead.confounders
-    model = "Model" if focus.with_covariates or not focus.of_taxa else "Microbiome"
+    model = "Model" if focus.with_covariates else focus.worded("Microbiome")
     entries = [Row(model, focus.lead[focus.metric])]
     for column in sorted(every, key=lambda column: not column.within)[:MOST_COLUMNS]:
         look = (RED, "s") if column.within else (MUTED, "o")
@@ -109,7 +109,7 @@ def confounders(ax: Axes, focus: Focus) -> str:
         )
     else:
         caption += " None was found to rival the microbiome."
-    return caption + (
+    return focus.worded(caption) + (
         f" The best {MOST_COLUMNS} of {len(every)} are shown." if len(every) > MOST_COLUMNS else ""
     )
 
@@ -119,12 +119,12 @@ def covariates(ax: Axes, focus: Focus) -> str:
     checked = focus.lead.covariates
     assert checked
     entries = [
-        Row(name.capitalize(), each, MUTED if name == "covariates" else BLUE)
+        Row(focus.worded(name.capitalize()), each, MUTED if name == "covariates" else BLUE)
         for name, each in checked.by_source().items()
     ]
     _scores(ax, entries, focus.metric)
     return (
-        f"Covariates: {listed(checked.columns)}. The microbiome adds to them as far as both together"
+        f"Covariates: {listed(checked.columns)}. The {focus.worded('microbiome')} adds to them as far as both together"
         f" outscore the covariates alone. {BARS}"
     )
 
@@ -156,4 +156,4 @@ def tables(ax: Axes, focus: Focus) -> str:
         [Row("Together", covariates.microbiome if covariates else focus.lead[focus.metric]), *alone],
         focus.metric,
     )
-    return f"Each table alone and all together, on the same splits. {BARS} The paired gains below are the surer guide."
+    return f"Each table alone and all together, on the same splits. {BARS} The paired gains below are more exact."

@@ -7,7 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from phenotax.data.target import Metric
-from phenotax.report.figures.canvas import BLUE, COLOURS, DASHED, GREY, RED, cloud, diagonal, legend, literal
+from phenotax.report.figures.canvas import (
+    BLUE,
+    COLOURS,
+    DASHED,
+    GREY,
+    INK,
+    RED,
+    cloud,
+    diagonal,
+    legend,
+    literal,
+)
 from phenotax.report.focus import Focus, thin
 from phenotax.report.wording import amount, number, percent, shorten
 from phenotax.run.outcome import Outcome
@@ -83,11 +94,12 @@ def _lines(
     value = f"{word} {number(focus.lead[metric].value)}"
     if len(focus.classes) == 2:
         return {value[0].upper() + value[1:]: line(means[0], color=BLUE, lw=2, zorder=3)}
-    lines = {f"Mean {value}": line(means[0], color=BLUE, lw=2, zorder=3)}
+    # A class has the colour that it has in every other figure, so the mean takes none of theirs.
+    lines = {f"Mean {value}": line(means[0], color=INK, lw=2, zorder=3)}
     names = literal(focus.classes, 22)
-    for i, k in enumerate(thin(np.array(list(each)), MOST_LINES)):
-        if len(each) <= MOST_NAMED:
-            lines[names[k]] = line(each[k], color=COLOURS[i + 1], lw=1)
+    for k in thin(np.array(list(each)), MOST_LINES):
+        if len(names) <= MOST_NAMED:
+            lines[names[k]] = line(each[k], color=COLOURS[k], lw=1)
         else:
             lines["Single classes"] = line(each[k], color=GREY, lw=0.6)
     return lines
@@ -113,7 +125,8 @@ def roc(ax: Axes, focus: Focus) -> str:
         spread, source = of_splits, f"the {len(of_splits)} splits' curves, and the line is their mean"
         if len(of_splits) < FEWEST_FOR_BAND:
             spread, source = np.array(_resampled(focus)), "the curves of resampled predictions"
-        ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=BLUE, alpha=0.15, lw=0)
+        colour = BLUE if len(focus.classes) == 2 else GREY
+        ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=colour, alpha=0.15, lw=0)
         caption += f" The band holds the middle 80% of {source}."
     positive = focus.lead.performance.per_class[1]
     key |= _operating_point(ax, focus, 1 - (positive["specificity"].value or 0), of_splits.mean(axis=0))

@@ -19,7 +19,7 @@ def _draw(ax: Axes, focus: Focus, codes: np.ndarray, names: list[str]) -> str:
     named = np.sort(np.argsort(-sizes, kind="stable")[: min(MOST_NAMED, np.count_nonzero(sizes))])
     for place, (code, name) in enumerate(zip(named, literal([names[c] for c in named], 20), strict=True)):
         x, y = points[codes == code].T
-        key[name] = cloud(ax, x, y, **series(place), among=len(rows))
+        key[name] = cloud(ax, x, y, **series(code if len(names) <= MOST_NAMED else place), among=len(rows))
     if (rest := ~np.isin(codes, named)).any():
         key["The others"] = cloud(ax, points[rest, 0], points[rest, 1], GREY, among=len(rows))
     ax.set(xlabel=f"Axis 1 ({percent(explained[0])})", ylabel=f"Axis 2 ({percent(explained[1])})")

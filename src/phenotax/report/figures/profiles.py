@@ -77,4 +77,5 @@ def quantiles(ax: Axes, focus: Focus) -> str:
 
 def scatter(ax: Axes, focus: Focus) -> str:
     """Each taxon's abundance against its own."""
-    return f"Each point is a taxon; the more alike the profiles, the higher R². {_compare(ax, focus, False)}"
+    opening = focus.worded("Each point is a taxon; the more alike the profiles, the higher R².")
+    return f"{opening} {_compare(ax, focus, False)}"

@@ -11,6 +11,7 @@ from phenotax.data.table import dense
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
+from phenotax.report.text.kinds import tested_scale
 from phenotax.report.wording import listed, percent, probability
 from phenotax.scoring.associations import FALSE_DISCOVERIES
 from phenotax.scoring.importance import direction_words
@@ -22,9 +23,9 @@ MOST_BARS, MOST_CLASSES = 3, 30
 def _top(focus: Focus, only_first_table: bool = False) -> pd.DataFrame:
     top = focus.lead.importance
     assert top is not None
-    top = (top[top["table"] == focus.cohort.table.name] if only_first_table and "table" in top else top).head(
-        TOP
-    )
+    if only_first_table and "table" in top:
+        top = top[top["table"] == focus.cohort.table.name]
+    top = top.head(TOP)
     used = top["importance"] != 0
     return top[used] if used.any() else top
 
@@ -110,7 +111,7 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
         sentences += [f"Of those, {(found['effect'] > 0).sum():,} {up}."]
     sentences += [
         "The figure has those with the smallest p-values. Each effect is on"
-        f" {'log abundance' if focus.of_taxa else 'the logarithm, or on a value that came transformed'},"
+        f" {tested_scale(focus)},"
         f"{' pooled over studies,' * pooled} with its 95% interval."
     ]
     if adjusted:
@@ -130,7 +131,9 @@ def abundance(ax: Axes, focus: Focus) -> str:
     codes, names = focus.groups()
     canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
     groups = [shares[(codes == code) & table.present()] for code in range(len(names))]
-    return _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
+    caption = _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
+    which = f"These are the most important features of the table “{table.name}”. " if table.also else ""
+    return which + focus.worded(caption)
 
 
 def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:

@@ -38,7 +38,7 @@ def verdict(focus: Focus) -> str:
     if not has_signal(focus):
         return f"The prediction of {label} can't be told from chance."
     subject = (
-        "microbiome" if focus.of_taxa else "model of all the tables" if len(focus.tables) > 1 else "model"
+        "microbiome" if focus.of_shares else "model of all the tables" if len(focus.tables) > 1 else "model"
     )
     subject = f"With its covariates, the {subject}" if focus.with_covariates else f"The {subject}"
     doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")

@@ -15,6 +15,15 @@ SCALED = {
     " standardised in the training samples",
 }
 
+TESTED = {
+    "shares": ("log abundance", "its log relative abundance, with zeros at half its least value"),
+    "intensities": (
+        "log intensity",
+        "its log intensity, with zeros at half its least value and gaps at its median",
+    ),
+    "transformed": ("the value as given", "its value as given, with gaps at its median"),
+}
+
 
 def adding_up(outcome: Outcome) -> str:
     """Which table is best alone, and whether the others add to it."""
@@ -23,16 +32,15 @@ def adding_up(outcome: Outcome) -> str:
     best = max(scored, key=lambda table: table.score.value or 0)
     assert best.gain
     gain = best.gain.score
-    verdict = (
-        "they add up"
-        if best.gain.low > 0
-        else "the others do harm"
-        if best.gain.high < 0
-        else "no clear gain"
-    )
+    if best.gain.low > 0:
+        verdict = "they add up"
+    elif best.gain.high < 0:
+        verdict = "the others do harm"
+    else:
+        verdict = "there is no clear gain"
     return (
         f"Alone, “{best.name}” has the best {TITLES[gain.metric]}, {shown(best.score)}. All the tables together differ"
-        f" from it by {shown(gain)} ({span(gain)}), so {'there is ' * (verdict == 'no clear gain')}{verdict}."
+        f" from it by {shown(gain)} ({span(gain)}), so {verdict}."
     )
 
 
@@ -80,6 +88,16 @@ def combining(focus: Focus) -> list[str]:
             " of all training samples, so that lacking one carried no information."
         ]
     return sentences
+
+
+def tested_scale(focus: Focus) -> str:
+    """What an association's effect is measured on, for a caption."""
+    return " or ".join(short for kind, (short, _) in TESTED.items() if kind in focus.kinds)
+
+
+def tested_values(focus: Focus) -> str:
+    """The same in full, for the methods."""
+    return "; or ".join(full for kind, (_, full) in TESTED.items() if kind in focus.kinds)
 
 
 def distance(focus: Focus) -> str:

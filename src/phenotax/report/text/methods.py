@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from phenotax.errors import counted
-from phenotax.options import FOR_SHARES
 from phenotax.report.focus import Focus
 from phenotax.report.text import kinds
 from phenotax.report.wording import listed, number, p_value
@@ -59,7 +58,7 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
         " ".join(part)
         for part in (
             _data(focus) + _models(focus) + kinds.combining(focus),
-            _validation(focus) + _checks(focus, figures),
+            _validation(focus) + _checks(focus),
             _taxa(focus, figures),
         )
     ]
@@ -95,7 +94,7 @@ def _models(focus: Focus) -> list[str]:
         subject = f"Model “{outcome.name}”" if focus.compares else "The model"
         details = _network(outcome.settings, focus)
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
-        if steps := "; ".join(_steps(outcome.settings, focus)):
+        if steps := "; ".join(_steps(focus.settings(outcome), focus)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
     if size := focus.lead.settings.get("panel"):
         sentences += [f"Each split chose its own {counted(size, 'feature')} from its training samples."]
@@ -134,9 +133,7 @@ def _network(settings: Mapping[str, Any], focus: Focus) -> str:
 
 def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
     """A clause for each step that was switched on."""
-    steps, held = [], {table.kind for table in focus.tables.values()}
-    if "shares" not in held:
-        settings = {name: value for name, value in settings.items() if name not in FOR_SHARES}
+    steps = []
     if least := settings.get("min_abundance"):
         steps.append(f"abundances under {100 * least:g}% were set to zero")
     if least := settings.get("min_prevalence"):
@@ -146,7 +143,7 @@ def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
     if rescale := RESCALES.get(settings.get("rescale", "")):
         steps.append(rescale)
     if amount := settings.get("augment"):
-        families = sorted({"negative binomial" if kind == "shares" else "normal" for kind in held})
+        families = sorted({"negative binomial" if kind == "shares" else "normal" for kind in focus.kinds})
         steps.append(
             f"training samples were augmented 1:{amount:g} with draws from {listed(families)} distributions fitted"
             " to them (Lo and Marculescu 2019)"
@@ -193,7 +190,7 @@ def _validation(focus: Focus) -> list[str]:
     return sentences
 
 
-def _checks(focus: Focus, figures: set[str]) -> list[str]:
+def _checks(focus: Focus) -> list[str]:
     sentences = []
     if any(other.how == NEAR for other in focus.lead.regroupings):
         sentences += [
@@ -208,7 +205,7 @@ def _checks(focus: Focus, figures: set[str]) -> list[str]:
             "which are part of the saved model" if covariates.saved else "which the saved model doesn't use"
         )
         sentences += [
-            f"The microbiome was also scored with covariates ({listed(covariates.columns)}), {saved}."
+            f"The {focus.worded('microbiome')} was also scored with covariates ({listed(covariates.columns)}), {saved}."
         ]
     if test := focus.lead.permutation:
         sentences += [
@@ -228,25 +225,21 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
     if "associations" in figures:
         columns = focus.evaluation.associations.attrs["adjusted_for"]
         adjusted = f", adjusted for {listed(columns)}" if columns else ""
-        pooled = "studies" in focus.evaluation.associations
         sentences += [
-            f"Each taxon in at least 5% of samples was tested with the linear model of MaAsLin 2 (Mallick et al. 2021):"
-            f" its log relative abundance, with zeros at half its least value, against the label{adjusted}. We used the"
-            " larger of the usual standard error and one that is robust to unequal variances and repeated subjects.",
-            *[
-                "Intensities were tested by their logarithms and transformed values as they were, with"
-                " no scaling to a total, and a missing value was taken as the median."
-            ]
-            * any(table.kind != "shares" for table in focus.tables.values()),
-            *["Each table was tested, and its q-values worked out, by itself."] * (len(focus.tables) > 1),
-            *["A subject's samples with one label were averaged."] * focus.evaluation.design.repeated,
-            *[
+            f"Each taxon in at least 5% of samples was tested against the label{adjusted}, with the linear model of"
+            f" MaAsLin 2 (Mallick et al. 2021). The response was {kinds.tested_values(focus)}. We used the larger of"
+            " the usual standard error and one that is robust to unequal variances and repeated subjects."
+        ]
+        if len(focus.tables) > 1:
+            sentences += ["Each table was tested, and its q-values worked out, by itself."]
+        if focus.evaluation.design.repeated:
+            sentences += ["A subject's samples with one label were averaged."]
+        if "studies" in focus.evaluation.associations:
+            sentences += [
                 "Each study was fitted alone, and effects were pooled by a random-effects model"
                 " (DerSimonian and Laird 1986)."
             ]
-            * pooled,
-            "The q-values control the false discovery rate (Benjamini and Hochberg 1995).",
-        ]
+        sentences += ["The q-values control the false discovery rate (Benjamini and Hochberg 1995)."]
     if "pcoa" in figures:
         sentences += [f"Profiles were drawn by principal coordinates of {kinds.distance(focus)}."]
     if "importance" in figures:

@@ -105,7 +105,8 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
     sentences = [
         f"We used phenotax {__version__} to apply a saved model of “{run.model.target.label}” ({focus.lead.name}"
         f"{trained}) to {focus.size}{f' ({sizes})' if sizes else ''}.",
-        "Features were matched to the model's by taxon, and the model was not changed.",
+        f"Features were matched to the model's by {'taxon' if focus.of_taxa else 'name'},"
+        " and the model was not changed.",
     ]
     if run.threshold is not None:
         sentences.append(

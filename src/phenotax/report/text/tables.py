@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from phenotax.data.table import Table
+from phenotax.design.lookalikes import telling_table
 from phenotax.report.cohort_table import cohort_table
 from phenotax.report.focus import Focus
 from phenotax.report.formula import panel_table
@@ -122,7 +123,11 @@ def _panel(focus: Focus) -> Listing:
         for taxon in ([] if panel is None else panel.to_dict("records"))
     ]
     return Listing(
-        "panel", "Its taxa", ["Taxon", "Direction", "Weight", "Splits that chose it"], rows, open=True
+        "panel",
+        focus.worded("Its taxa"),
+        [focus.worded("Taxon"), "Direction", "Weight", "Splits that chose it"],
+        rows,
+        open=True,
     )
 
 
@@ -172,11 +177,7 @@ def _taxa(focus: Focus) -> Listing:
         ]
         for taxon in ([] if frame is None else frame.head(MOST_TAXA).to_dict("records"))
     ]
-    by_class = [
-        f"{measure}{where}"
-        for measure in ("Prevalence", "Mean abundance" if focus.of_taxa else "Mean")
-        for where in names.values()
-    ]
+    by_class = [f"{measure}{where}" for measure in ("Found", "Mean") for where in names.values()]
     head = [focus.worded("Taxon"), "Direction", "Importance", "Stability", *by_class]
     return Listing("taxa", focus.worded("The top taxa in numbers (importance.tsv has them all)"), head, rows)
 
@@ -228,7 +229,10 @@ def _regroupings(focus: Focus) -> Listing:
         [f"{other.how[0].upper()}{other.how[1:]}", shown(other.score)] for other in focus.lead.regroupings
     ]
     head = ["Validation", TITLES[focus.cohort.target.headline]]
-    return Listing("checks", "A quick model's score with other groupings", head, rows, open=True)
+    of_table = (
+        f" on “{shorten(telling_table(focus.cohort.table).name, 30)}”" if focus.cohort.table.also else ""
+    )
+    return Listing("checks", f"A quick model's score{of_table} with other groupings", head, rows, open=True)
 
 
 def _levels(focus: Focus) -> Listing:
@@ -238,7 +242,9 @@ def _levels(focus: Focus) -> Listing:
             names = shorten(column.name, LONGEST), shorten(level.name, LONGEST)
             rows.append([*names, f"{level.samples:,}", cell(*level.each)])
     head = ["Column", "Level", "Samples", TITLES[focus.cohort.target.headline]]
-    return Listing("checks", "The microbiome's score within each level of its rivals", head, rows)
+    return Listing(
+        "checks", focus.worded("The microbiome's score within each level of its rivals"), head, rows
+    )
 
 
 def _trials(focus: Focus) -> Listing:
