@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from phenotax.data.scaling import as_deviations
 from phenotax.data.table import Table, dense
 
 MOST_SAMPLES, MOST_FEATURES = 400, 1000
@@ -27,7 +28,7 @@ def ordinate(table: Table) -> Ordination:
         # Between shares that sum to one, Bray-Curtis is half the city-block distance.
         squares = squareform(pdist(np.column_stack([major, 1 - major.sum(axis=1)]), "cityblock") / 2) ** 2
     else:
-        squares = squareform(pdist(shares, "sqeuclidean"))
+        squares = squareform(pdist(as_deviations(shares), "sqeuclidean"))
     squares -= squares.mean(axis=0)
     values, axes = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
     values, axes = values[::-1].clip(0), axes[:, :-3:-1]
