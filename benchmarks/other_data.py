@@ -86,6 +86,8 @@ def missing(shared: Path) -> None:
     rng, rows = np.random.default_rng(0), {}
     for folder, frame in cohorts(shared):
         sheet = pd.read_table(folder / "metadata.tsv", dtype=str)[["sample_id", "label"]]
+        if sheet["label"].value_counts().min() < 30:  # Too few of a class would keep the second table.
+            continue
         sheet["label"] = rng.permutation(sheet["label"])
         chances = np.where(sheet["label"] == sheet["label"].mode()[0], 0.85, 0.1)
         second = intensities(frame, rng)

@@ -265,3 +265,12 @@ def test_real_pigs_stay_in_one_fold(shared, case):
     folder = shared / "cases" / case
     result = phenotax.train(folder / "table.tsv", folder / "meta.tsv", "treatment", report=False)
     assert (result.metrics["subject_column"], result.metrics["subjects"]) == ("pignum", 8)
+
+
+def test_a_column_inside_one_held_out_study_is_not_tried_as_another_grouping(rng):
+    y, study = np.arange(180) % 2, np.arange(180) // 60
+    counts = counts_of(rng, (y, 0.25), (study, 0.5), noise=1.5)
+    when = np.where(study == 0, np.where(y, "before", "after"), None)
+    metrics = trained_on(cohort_of(counts, y, study=study, when=when), study="study").metrics
+    assert {role["name"]: role["role"] for role in metrics["columns"]}["when"] == "within classes"
+    assert metrics["auc"] > 0.8 and "kept whole" not in str(metrics)

@@ -6,7 +6,7 @@ import numpy as np
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import CHANCE, Classes
-from phenotax.design.groups import can_split
+from phenotax.design.groups import can_split, cells_of
 from phenotax.design.likeness import Space
 from phenotax.design.quick import quick_predictions
 from phenotax.design.roles import Design
@@ -46,6 +46,8 @@ def regroup(
     stricter = {}
     if has_signal:
         nested = [role.column for role in design.roles if role.name == "within classes"]
+        # A column whose levels each lie in one study or subject is kept whole already.
+        nested = [one for one in nested if len(cells_of(one.groups, used)[0]) > len(np.unique(one.groups))]
         stricter = {f"with {column.name!r} kept whole": column.groups for column in nested[:MOST_COLUMNS]}
         if design.studies is None and design.subjects >= FEWEST_SUBJECTS and space.points.size:
             stricter[NEAR] = space.neighbourhoods(design.groups)

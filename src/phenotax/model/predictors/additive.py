@@ -16,6 +16,11 @@ class Predictor(Protocol):
         ...
 
 
+def _weighted_sums(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`x @ weights`. One output goes row by row, as BLAS would round a sample by its place among the others."""
+    return np.vecdot(x, weights.mT)[..., None] if weights.shape[-1] == 1 else x @ weights
+
+
 @dataclass(frozen=True, eq=False)
 class Linear:
     """Scores `x @ weights + intercept`, with weights of shape (inputs, outputs)."""
@@ -24,7 +29,7 @@ class Linear:
     intercept: np.ndarray
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        return x @ self.weights + self.intercept
+        return _weighted_sums(x, self.weights) + self.intercept
 
 
 class Piecewise(ABC):
@@ -43,7 +48,7 @@ class Piecewise(ABC):
         """(pieces, samples, inputs): how much of each piece an input has climbed, from 0 to 1."""
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        return (self.climbed(x) @ self.weights).sum(axis=0) + self.intercept
+        return _weighted_sums(self.climbed(x), self.weights).sum(axis=0) + self.intercept
 
     def pushes(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """As `explain.input_pushes`."""
