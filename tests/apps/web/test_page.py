@@ -48,6 +48,7 @@ def settle(page):
 
 def drop(page, *paths):
     """Drag files or folders onto the window, as from the desktop."""
+    page.wait_for_load_state()  # After a link, the script may not be listening yet.
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
@@ -63,6 +64,7 @@ def fill(page, fold, **texts):
 
 
 def run(page):
+    page.wait_for_load_state()
     page.click("#run")
     page.wait_for_url("**/result")
 
@@ -227,6 +229,7 @@ def test_other_data_are_found_named_and_used_by_every_verb(
 
 def press(page, name):
     """Go to a link or button with the Tab key, and press Enter."""
+    page.wait_for_load_state()
     settle(page)
     for _ in range(60):
         if (
