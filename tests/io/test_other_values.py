@@ -74,7 +74,8 @@ def read(tmp_path):
 def test_the_kind_is_judged_from_the_values(read, frame, kind):
     table = read(frame)
     assert (table.kind, list(table.samples)) == (kind, list(frame))
-    assert any(f"taken as {kind}" in note for note in table.notes) == (kind != "shares")
+    is_in_doubt = kind != "shares" or frame.equals(pathways())
+    assert any(f"taken as {kind}" in note for note in table.notes) == is_in_doubt
 
 
 def test_the_user_overrules_the_kind(read):

@@ -26,6 +26,7 @@ TOGETHER = 0.5
 MANY, MOST_JUDGED = 30, 2000
 FEWEST_SAMPLES = 8
 ASSUMED: dict[Values, str] = {
+    "shares": "Each sample is scaled to sum to one.",
     "intensities": "They are not scaled to a total. Each feature's logarithm is standardised.",
     "transformed": "Each feature is standardised. If the transform was fitted to all the samples, as z-scores and"
     " batch corrections are, then test samples shaped it, which is outside phenotax's control.",
@@ -35,7 +36,7 @@ ASSUMED: dict[Values, str] = {
 def kind_of(
     values: Matrix, features: Sequence[str], lineages: Sequence[Lineage] | None
 ) -> tuple[Values, str]:
-    """What the (samples, features) values are, and the evidence. Shares are the rule, and need none."""
+    """What the (samples, features) values are, and the evidence. Shares need none, unless they are in doubt."""
     step = 1 + len(features) // MOST_JUDGED
     if not isinstance(values, np.ndarray) and not values.nnz > values.shape[0] * values.shape[1] / 2:
         return "shares", ""
@@ -45,18 +46,20 @@ def kind_of(
     if (cells < 0).any():
         is_signed = (cells < 0).any(axis=0).mean() >= SIGNED and len(np.unique(known[known < 0])) >= 3
         return ("transformed", "many are negative") if is_signed else ("shares", "")
-    if 2 * len(found) < cells.size or not len(found) or (is_whole and found.min() <= FEW_READS):
-        return "shares", ""
-    if are_organisms(features[::step], lineages and lineages[::step]):
+    if not len(found) or (is_whole and found.min() <= FEW_READS):
         return "shares", ""
     totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
     totals = totals[totals > 0]
     if len(totals) < FEWEST_SAMPLES or totals.max() <= 1.02 or totals.min() > 0.98 * totals.max():
         return "shares", ""
+    if are_organisms(features[::step], lineages and lineages[::step]):
+        return "shares", ""
+    if 2 * len(found) < cells.size:
+        return "shares", "most are zero"
     if len(known) < cells.size:
         return "intensities", "they have gaps and are not of taxa"
     if _rise_together(cells[cells.any(axis=1)]):
-        return "shares", ""
+        return "shares", "they rise and fall together, as they would with sequencing depth"
     return "intensities", "they are not of taxa, nor counts, and make no whole"
 
 
@@ -99,16 +102,16 @@ def as_kind(table: Table, stated: Values | None) -> Table:
                 " intensities add --values intensities, and for transformed values --values transformed."
             )
         raise InputError(f"{fault} {remedy}")
+    why = f", since {evidence}; --values overrules that" if evidence else ""
+    assumed = f"The values of {table.source} were taken as {kind}{why}. {ASSUMED[kind]}"
     if kind == "shares":
-        return table
+        return table.noting(assumed) if evidence else table
     limits.check(table.source, "values", len(table.samples) * len(table.features))
     values = dense(table.values)
     # Joining tables by hand leaves a sample that was never measured as a row of zeros.
     if len(table.features) > 1 and (blank := ~np.nan_to_num(values).any(axis=1)).any():
         values = np.where(blank[:, None], np.nan, values)
-    why = f", since {evidence}; --values overrules that" if evidence else ""
-    table = replace(table, values=values, unit=kind, rank=None)
-    table = table.noting(f"The values of {table.source} were taken as {kind}{why}. {ASSUMED[kind]}")
+    table = replace(table, values=values, unit=kind, rank=None).noting(assumed)
     if gaps := int(np.isnan(values[table.present()]).sum()):
         return table.noting(
             f"{table.source} has {counted(gaps, 'missing cell')}. Each counts as its feature's mean, so write 0 for"
