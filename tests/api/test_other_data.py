@@ -107,7 +107,7 @@ def test_lacking_a_table_does_not_give_the_label_away(model):
             {"taxa": taxa, "peaks": peaks[kept]}, sheet, "label", model=model, folds=3, **QUICK
         )
         scores.append(result.metrics["auc"])
-    assert abs(np.mean(scores) - 0.5) < 0.12  # Lacking the table alone would give 0.92.
+    assert abs(np.mean(scores) - 0.5) < 0.08  # Lacking the table alone would give 0.92.
 
 
 def test_lacking_a_table_does_not_give_a_number_away():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.table import dense
 from phenotax.data.target import Classes, softmax
 from phenotax.learners.calibration import calibration_of
 from phenotax.learners.contract import Fit
@@ -25,6 +26,7 @@ IDLE_FIRST, IDLE_OTHER = 0.2, 0.7
 LEAST_WEIGHT = 1e-3
 # Twice the log-likelihood that a fitted slope gains by chance once in twenty times.
 CHANCE_EVIDENCE = 3.84
+DRAWN = 300
 
 
 def fit_tables(
@@ -47,8 +49,9 @@ def fit_tables(
         if (held_out := fitted.held_out) is None:
             held_out = out_of_fold(lambda some: fit(some, rng, None), own, np.random.default_rng(seed))
         if not present.all() and (known := np.isfinite(held_out[:, 0])).any():
-            centre, slope, offset = _calibration_for_all(held_out[known], own.y[known], examples)
-            fitted = replace(fitted, mix=fitted.mix.rescaled(centre, slope, offset))
+            centre, slope, offset, trust = _calibration_for_all(held_out[known], own.y[known], examples)
+            level = trust * centre + (1 - trust) * _level_without_signal(_mix_of(fitted), own, rng)
+            fitted = replace(fitted, mix=fitted.mix.rescaled(level, slope, offset))
             held_out = (held_out - centre) * slope + offset
         everyone = np.full((len(has), held_out.shape[1]), np.nan)
         everyone[has] = held_out
@@ -85,26 +88,41 @@ def _neutral(examples: Examples) -> np.ndarray:
 
 def _calibration_for_all(
     scores: np.ndarray, y: np.ndarray, everyone: Examples
-) -> tuple[np.ndarray, float, np.ndarray]:
+) -> tuple[np.ndarray, float, np.ndarray, float]:
     """The rescaling that calibrates a table's held-out scores as if every sample had that table.
 
     A table that mostly controls have would otherwise lean toward them, and having it would give the label away.
+    Last comes how far the scores can be trusted to hold a signal, from 0 to 1.
     """
     neutral = _neutral(everyone)
     if isinstance(everyone.target, Classes):
         if len(sizes := np.bincount(y)) < len(neutral) or not sizes.all():
-            return scores.mean(axis=0), 1.0, neutral
+            return scores.mean(axis=0), 1.0, neutral, 0
         centre, slope, offset = calibration_of(scores, y)
         # Scores with a signal rightly average toward the class that most of their samples are of. One that chance
         # could have given must not move them.
         chances = softmax((scores - centre) * slope + offset)[np.arange(len(y)), y]
-        evidence = 2 * np.log(chances * len(y) / sizes[y]).sum()
-        trust = 1 - CHANCE_EVIDENCE / max(evidence, CHANCE_EVIDENCE)
-        return centre, slope, neutral + trust * (offset - np.log(sizes / len(y)))
+        trust = _trust(2 * np.log(chances * len(y) / sizes[y]).sum())
+        return centre, slope, neutral + trust * (offset - np.log(sizes / len(y))), trust
     values, labels = scores[:, 0] - scores.mean(), y - y.mean()
     slope = max(float(values @ labels / (values @ values + 1e-12)), 0.01)
     explained = min(slope**2 * values.var() / (labels.var() + 1e-12), 1)
-    return scores.mean(axis=0), slope, y.mean() + (1 - explained) * (neutral - y.mean())
+    offset = y.mean() + (1 - explained) * (neutral - y.mean())
+    return scores.mean(axis=0), slope, offset, _trust(len(y) * explained)
+
+
+def _trust(evidence: float) -> float:
+    return 1 - CHANCE_EVIDENCE / max(evidence, CHANCE_EVIDENCE)
+
+
+def _level_without_signal(mix: Mix, examples: Examples, rng: np.random.Generator) -> np.ndarray:
+    """The mean score of samples that are drawn feature by feature.
+
+    Inner fits had fewer samples, so their level can differ from this fit's by more than weak scores vary.
+    """
+    n, width = examples.shares.shape
+    drawn = rng.integers(n, size=(DRAWN, width))
+    return mix.scores(np.take_along_axis(dense(examples.shares), drawn, axis=0)).mean(axis=0)
 
 
 def _weights(
