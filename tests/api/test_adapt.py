@@ -324,3 +324,10 @@ def test_released_models_are_adapted_as_far_as_their_content_allows(path, tmp_pa
     phenotax.adapt(path, table, sheet, out=out, keep_support_vectors=True)
     before, after = (phenotax.load(one).predict(table, sheet).iloc[:, -3] for one in (path, out))
     assert after.corr(before, method="spearman") > 0.9
+
+
+def test_a_table_with_species_for_only_some_reads_is_scored_by_genus(model):
+    frame = cohort(20, 3)[0]
+    partly = frame.T.groupby(lambda name: name if name.endswith("una") else name.rpartition(";")[0]).sum().T
+    expected = model.predict(by_genus(frame)).p_case.tolist()
+    assert model.predict(partly).p_case.tolist() == pytest.approx(expected, abs=1e-6)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -45,3 +46,11 @@ def test_features_are_matched_by_name_and_order_changes_nothing(planted, tmp_pat
 def test_a_setting_that_the_model_ignores_is_an_error(planted):
     with pytest.raises(ValueError, match="--epochs"):
         Classifier(epochs=3).fit(planted[0], planted[1].label)
+
+
+def test_a_frame_of_other_values_is_not_scaled_to_a_total():
+    y, names = np.arange(120) % 2, [f"cytokine {n}" for n in range(12)]
+    logs = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 12)) + y[:, None], columns=names)
+    for frame, kind in ((np.exp(logs + 5), "intensities"), (logs, "transformed")):
+        fitted = Classifier().fit(frame[:80], y[:80])
+        assert [*fitted.model_.tables.values()] == [kind] and fitted.score(frame[80:], y[80:]) > 0.85

@@ -167,3 +167,11 @@ def test_adapting_is_advised_once(halves, least):
     assert "off-centre" in codes(result)
     assert bool({"shifted-table", "poor-match"} & set(codes(result))) == bool(least)
     assert sum("phenotax adapt" in finding["message"] for finding in findings) == 1
+
+
+def test_a_few_training_samples_give_a_score_that_is_pointed_out(halves):
+    ours, _, sheet = halves
+    sheet = sheet.assign(label=np.random.default_rng(0).permutation(sheet.label))
+    model = phenotax.train(ours, sheet[["sample_id", "label"]], "label", report=False, repeats=1).model
+    adapted = phenotax.adapt(model, halves[1])
+    assert "higher-outside" in codes(phenotax.validate(adapted, ours, sheet, "label", report=False))

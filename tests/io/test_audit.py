@@ -326,3 +326,19 @@ def test_a_code_among_new_covariates_is_noted(counts):
     )
     frame = phenotax.predict(result.model, counts, metadata=sheet.assign(age=[999, *AGES[1:]]))
     assert any("'999' in 'age'" in note for note in frame.attrs["notes"])
+
+
+def test_a_plant_host_is_set_aside_unless_plants_are_what_was_surveyed():
+    plants = [
+        f"d__Eukaryota;p__Streptophyta;f__Brassicaceae;g__{name}" for name in ("Arabidopsis", "Brassica")
+    ]
+    microbes = ["k__Bacteria;p__Cyanobacteria;c__Chloroplast;o__Streptophyta", "d__Bacteria;g__Rhizobium"]
+    counts = np.random.default_rng(0).integers(1, 90, (6, 4))
+    frame = pd.DataFrame(counts, [f"root{n}" for n in range(6)], plants + microbes)
+    assert set(phenotax.read_table(frame).features) == set(microbes)
+    assert len(phenotax.read_table(frame * [1, 1, 50, 50]).features) == 4
+    assert set(phenotax.read_table(frame[plants]).features) == set(plants)
+    assert set(phenotax.read_table(frame, feature_hint=[plants[0], *microbes]).features) == {
+        plants[0],
+        *microbes,
+    }

@@ -185,3 +185,10 @@ def test_inspect_takes_annotated_metabolites_for_a_table(tmp_path):
     metabolites().assign(Formula="C3H6O3").to_csv(tmp_path / "table.csv")
     found = phenotax.inspect(tmp_path / "table.csv")
     assert (found["kind"], found["unit"], found["depth"]) == ("table", "intensities", None)
+
+
+def test_undetected_is_not_taken_for_zero_among_logarithms(read):
+    written = clr().astype(object)
+    written.iloc[3, 5] = "ND"
+    with pytest.raises(InputError, match="'S05' is 'ND', which can't count as zero"):
+        read(written)

@@ -229,8 +229,9 @@ def test_a_covariate_gets_one_spelling_across_sheets():
     assert any("missing from 'sheet 3'" in note for note in joined.notes)
     unrelated = cohort(study(1, site=["C", "S"] * 15), study(2, site=["colon", "caecum", "stool"] * 10))
     assert unrelated.metadata["site"].nunique() == 5
-    with pytest.raises(InputError, match="same way in every sheet"):
-        cohort(study(1, sex=[1, 2] * 15), studies[1], covariate=["sex"])
+    for levels in ([1, 2], ["man", "woman"]):
+        with pytest.raises(InputError, match="same way in every sheet"):
+            cohort(study(1, sex=levels * 15), studies[1], covariate=["sex"])
 
 
 def test_several_studies_are_validated_as_each_is_alone():

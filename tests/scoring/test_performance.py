@@ -202,3 +202,12 @@ def test_a_class_of_two_that_agree_by_luck_is_not_told_from_chance():
     metrics = score(held_out, np.arange(40))
     assert metrics["auc"] == pytest.approx(30 / 38)
     assert chance_findings(assess(held_out, np.arange(40)).overall["auc"])
+
+
+def test_a_perfect_recall_is_only_as_sure_as_the_cases_allow():
+    y = (np.arange(60) < 20).astype(int)
+    answers = probabilities_of(np.where(np.arange(60) < 30, 2.0, -2.0))
+    held_out = HeldOut(target_of(2), np.arange(60), np.zeros(60, int), y, answers, answers.argmax(axis=1))
+    performance = assess(held_out, np.arange(60))
+    assert performance.overall["recall"].interval == performance.per_class[1]["sensitivity"].interval
+    assert performance.overall["recall"].interval[0] == pytest.approx(20 / (20 + 2.001**2), abs=1e-3)

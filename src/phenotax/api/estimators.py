@@ -78,13 +78,15 @@ class _Estimator(_Settings):
             return (
                 read_table(source) if reset else read_for(self.model_.fitted, source, {"samples_in": "rows"})
             )
-        values = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_non_negative=True
+        # Only names can tell other values from shares, so an array holds shares.
+        limits: dict[str, Any] = (
+            {"ensure_all_finite": "allow-nan"} if named else {"ensure_non_negative": True}
         )
+        values = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, **limits)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
         values = sparse.csr_array(values) if sparse.issparse(values) else values
         samples = list(map(str, range(values.shape[0])))
-        return read_table(values, samples=samples, features=list(names), values="shares")
+        return read_table(values, samples=samples, features=list(names), values=None if named else "shares")
 
     def _answers(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -66,7 +66,7 @@ def read_table(
             table = as_kind(replace(table, unit="other"), stated)
         if table.kind != "shares":
             return _at_no_rank(table, rank)
-        table = microbes(table, options["keep_host"] or table.host == "kept")
+        table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
         return (
             at_rank(by_genera_of(table, rank, feature_hint), rank) if rank and rank != table.rank else table
         )
@@ -101,7 +101,7 @@ def read_table(
     table = _as_chosen(table, options)
     if lineages and table.rank != ALL:
         table = with_taxonomy(table, lineages)
-    table = microbes(table, options["keep_host"])
+    table = microbes(table, options["keep_host"], feature_hint)
     if len(table.features) <= roles.assay_size:  # Summing to a rank would drop its total.
         rank = None
     if table.features and table.samples:

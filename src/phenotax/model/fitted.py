@@ -146,8 +146,12 @@ class FittedModel:
         """The model that scores a table: this one or its companion. Names decide, so every sample gets the same."""
         if not self.companion:
             return self
-        shared = np.array([j >= 0 and is_finer(self.features[j], self.lineages[j]) for j in self.find(table)])
-        if shared.mean() > 1 / 2 or not lacks_finer(shared, self.companion.find(table)):
+        found = self.find(table)
+        shared = np.array([j >= 0 and is_finer(self.features[j], self.lineages[j]) for j in found])
+        if shared.mean() > 3 / 4:  # This spares most tables a second matching.
+            return self
+        coarse = (found < 0) & ~np.array(list(map(is_finer, table.features, table.lineages)))
+        if not lacks_finer(shared, coarse, self.companion.find(table)):
             return self
         about = {name: value for name, value in self.about.items() if name not in ("scores", "intervals")}
         return replace(self.companion, about=about | {"model": "genus companion", "settings": {}})

@@ -15,6 +15,8 @@ BY_GENUS = (
 )
 # A table that shares a finer feature with the model in fewer of their common genera is scored by genus.
 LEAST_RESOLVED = 1 / 4
+# So is one that leaves reads at the genus in more of them, since the model would lose those reads.
+MOST_UNRESOLVED = 1 / 2
 
 
 class Genera(NamedTuple):
@@ -40,12 +42,14 @@ def is_finer(feature: str, lineage: Lineage) -> bool:
     return len(lineage) > GENUS + 1 or not is_taxon(feature, lineage)
 
 
-def lacks_finer(shared: np.ndarray, genera: np.ndarray) -> bool:
+def lacks_finer(shared: np.ndarray, coarse: np.ndarray, genera: np.ndarray) -> bool:
     """Whether a table is better scored by genus.
 
     Args:
         shared: For each of its features, whether it is one of the model's finer ones.
+        coarse: Whether each stops at a genus or above, where the model has no such feature.
         genera: Each one's position among the companion's features, or -1.
     """
     known = genera >= 0
-    return len(set(genera[known & shared])) < LEAST_RESOLVED * len(set(genera[known]))
+    common, resolved, unresolved = (len(set(genera[known & mask])) for mask in (known, shared, coarse))
+    return resolved < LEAST_RESOLVED * common or unresolved > MOST_UNRESOLVED * common

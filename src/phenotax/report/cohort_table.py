@@ -56,7 +56,8 @@ def _describe(column: Column, members: list[np.ndarray], subjects: np.ndarray) -
     withheld = _withheld([[set(subjects[rows]) for rows in line] for line in holders])
     for name, line, hidden in zip(levels, holders, withheld, strict=True):
         cells = [
-            f"{len(own):,} ({percent(len(own) / len(rows))})" for own, rows in zip(line, counted, strict=True)
+            f"{len(own):,} ({percent(len(own) / len(rows))})" if len(rows) else "–"
+            for own, rows in zip(line, counted, strict=True)
         ]
         yield [f"{title}: {name}", *np.where(hidden, WITHHELD, cells).tolist()]
 

@@ -88,9 +88,10 @@ def score_outside(
     if isinstance(target, Classes) and not np.ptp(cohort.y):
         performance = _of_one_class(performance)
     advised = any(ADAPT in finding["message"] for finding in calls.attrs["findings"])
+    origin = of_origin(model, table, cohort.table)
     findings = (
-        *of_origin(model, table, cohort.table),
-        *of_scores(target, performance, _own_score(model, target.headline), advised),
+        *origin,
+        *of_scores(target, performance, _own_score(model, target.headline), advised, bool(origin)),
         *of_calls(calls[labels.known], held_out, calls["flag"].to_numpy()[rows] != ""),
         *(finding for finding in design.findings if finding.code in ABOUT_THE_COHORT),
     )

@@ -42,8 +42,13 @@ def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding,
     return (Finding("adapted-batch", message),)
 
 
-def of_scores(target: Target, performance: Performance, own: Score, advised: bool) -> tuple[Finding, ...]:
-    """What the scores show, beside the model's `own` cross-validated one. Prediction may have `advised` adapting."""
+def of_scores(
+    target: Target, performance: Performance, own: Score, advised: bool, seen: bool
+) -> tuple[Finding, ...]:
+    """What the scores show, beside the model's `own` cross-validated one.
+
+    Other findings may have `advised` adapting, or said that the model has `seen` these samples.
+    """
     headline = performance.overall[target.headline]
     if headline.interval is None:
         return (_one_label(target, performance),)
@@ -61,6 +66,13 @@ def of_scores(target: Target, performance: Performance, own: Score, advised: boo
             f" {own.value:.2f} in cross-validation. Report both, since only this one was measured on another cohort."
         )
         findings += (Finding("lower-outside", message),)
+    if own.value is not None and headline.interval[0] > own.value and not seen:
+        message = (
+            f"The model does better here than in its own cohort: {title} is {headline.value:.2f}, against"
+            f" {own.value:.2f} in cross-validation. An easier cohort can do that, and so can samples or subjects that"
+            " it was trained on. Check that there are none."
+        )
+        findings += (Finding("higher-outside", message),)
     return findings
 
 

@@ -45,9 +45,14 @@ def assess(
             for metric, values in series.items()
         )
 
-    overall = Scores(
-        bounded(series, balanced, accuracy=subjects, f1_micro=subjects), held_out.samples, subjects
-    )
+    supports = {"accuracy": subjects, "f1_micro": subjects}
+    if target.positive is not None:  # These describe the positive class alone.
+        supports |= {
+            "recall": support[1],
+            "f1": support[1],
+            "precision": resampler.count(held_out.calls == 1),
+        }
+    overall = Scores(bounded(series, balanced, **supports), held_out.samples, subjects)
     usual = target.matrix(truth).mean(axis=0)
     answers = np.tile(usual, (len(truth), 1)) if isinstance(target, Classes) else np.repeat(usual, len(truth))
     guessing = replace(held_out, answers=answers, calls=target.call(answers, np.ones(1)))

@@ -1,6 +1,7 @@
 """Reads that are no microbe's: unclassified ones, and the host's."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -29,13 +30,21 @@ _HOST_TAXIDS = frozenset({
     "9796", "9612", "9615", "9685", "9031", "7955",
 })  # fmt: skip
 
+# Land plants, and the invertebrates whose microbes are studied. Worms that live in a gut are not among them.
+_OTHER_HOSTS = frozenset({
+    "Streptophyta", "Embryophyta", "Arthropoda", "Mollusca", "Cnidaria", "Porifera", "Annelida", "Echinodermata",
+})  # fmt: skip
+# With a smaller share of the reads, they are food or misread sequences, and hardly move the microbes' shares.
+HOST_SHARE = 0.1
 
-def microbes(table: Table, keep_host: bool) -> Table:
-    """Set aside unclassified rows and, unless asked to keep them, the host's reads."""
+
+def microbes(table: Table, keep_host: bool, wanted: Collection[str] = ()) -> Table:
+    """Set aside unclassified rows and, unless asked to keep them, the host's reads. A model's features are `wanted`."""
     unclassified = np.array([bool(_UNCLASSIFIED.fullmatch(name)) for name in table.features], dtype=bool)
     host = np.zeros_like(unclassified)
     if not keep_host:
         host[:] = list(map(_is_host, table.features, table.lineages))
+        host |= _of_other_hosts(table, wanted)
     elif table.host == "set aside":
         raise InputError(
             f"The host's reads are needed, but were set aside when {table.source} was read. "
@@ -66,6 +75,21 @@ def _is_host(feature: str, lineage: Lineage) -> bool:
     if feature.endswith("]") and len(lineage) < 2:  # A custom database gives these taxids to other taxa.
         return not lineage and parse_name(feature).taxid in _HOST_TAXIDS
     return feature in _HOSTS or not _HOSTS.isdisjoint(lineage)
+
+
+def _of_other_hosts(table: Table, wanted: Collection[str]) -> np.ndarray:
+    """Plants and invertebrates, if they have enough reads to be the host. For a model, those that it doesn't know."""
+    # Greengenes files chloroplasts under Bacteria and Streptophyta.
+    found = np.array(
+        [not _OTHER_HOSTS.isdisjoint(one) and "Bacteria" not in one for one in table.lineages], bool
+    )
+    if not found.any():
+        return found
+    if len(wanted):
+        return found & ~np.isin(table.features, list(wanted))
+    reads, of = (classified_reads(part).sum() for part in (table.select(np.flatnonzero(found)), table))
+    is_survey = found.mean() > 1 / 2
+    return found & (reads >= HOST_SHARE * of and not is_survey)
 
 
 def _without_host_in_totals(table: Table, host: np.ndarray) -> Table:

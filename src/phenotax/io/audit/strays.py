@@ -27,6 +27,7 @@ _NAME = "No known taxon has such a name, and it stands apart from the taxa"
 _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
+KEPT = "Kept as abundances, though not named like the rest"
 
 
 def without_strays(table: Table, roles: Roles) -> Table:
@@ -50,9 +51,7 @@ def without_strays(table: Table, roles: Roles) -> Table:
         reasons = _by_evidence(table, values, names, np.flatnonzero(rest & names.doubtful)) | reasons
     odd = np.flatnonzero(names.odd) if names.uniform else ()
     if unsure := [table.features[j] for j in odd if j not in reasons and is_word(table.features[j])]:
-        table = table.noting(
-            f"Kept as abundances, though not named like the rest: {some(unsure)}. --set-aside NAME overrules that."
-        )
+        table = table.noting(f"{KEPT}: {some(unsure)}. --set-aside NAME overrules that.")
     return set_aside(table, dict(sorted(reasons.items())))
 
 
@@ -67,7 +66,8 @@ def without_named(table: Table, roles: Roles) -> Table:
 
 def without_metadata(table: Table, roles: Roles) -> Table:
     """Set aside the metadata among values that make no whole: what is named as such, and what plainly differs."""
-    table = without_named(table, roles)
+    notes = tuple(note for note in table.notes if not note.startswith(KEPT))  # They are judged anew here.
+    table = without_named(replace(table, notes=notes), roles)
     others = np.flatnonzero([name not in roles.kept for name in table.features])
     # A model ignores the features that it doesn't know.
     apart = {} if roles.each_alone else _at_the_ends(table, others) | _sum_of_the_rest(table, others)

@@ -1,6 +1,7 @@
 """Columns such as sex, which each study's sheet may write in its own way."""
 
 from collections.abc import Collection
+from itertools import combinations, product
 
 import pandas as pd
 
@@ -42,14 +43,18 @@ def _abbreviated(own: set[str], other: set[str]) -> dict[str, str]:
 
 
 def check_covariates(rows: pd.DataFrame, covariates: Collection[str]) -> tuple[str, ...]:
-    """Refuse a covariate that is codes in one sheet and words in another, and note the sheets that lack one."""
+    """Refuse a covariate that two sheets write in different ways, and note the sheets that lack one."""
     notes, wanted = [], set(map(heading_key, covariates))
     for name in (name for name in rows if heading_key(name) in wanted):
         given = {study: cells.dropna() for study, cells in rows[name].groupby(rows[FILE].to_numpy())}
         coded = [study for study, cells in given.items() if len(cells) and numbers(cells) is not None]
         worded = [study for study, cells in given.items() if len(cells) and cells.str.isalpha().all()]
-        if coded and worded:
-            first, second = (f"{some(sorted(set(given[s[0]])), 3)} in {s[0]}" for s in (coded, worded))
+        levels = {study: set(map(folded, given[study])) for study in worded}
+        # A sheet with one level, such as its own country, need share it with none.
+        varied = [study for study in worded if len(levels[study]) > 1]
+        strangers = [(a, b) for a, b in combinations(varied, 2) if levels[a].isdisjoint(levels[b])]
+        if pairs := [*product(coded, worded), *strangers]:
+            first, second = (f"{some(sorted(set(given[study])), 3)} in {study}" for study in pairs[0])
             raise InputError(
                 f"The covariate {name!r} is {first}, but {second}. Write it the same way in every sheet."
             )

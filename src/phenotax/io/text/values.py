@@ -12,6 +12,12 @@ from phenotax.io import limits
 from phenotax.io.text.grid import Grid, clean, cleaned_cells
 
 BLOCK = 1 << 20  # Cells parsed at once
+# With this share of negative cells the values are logarithms or the like, and zero is not the least of them.
+SIGNED = 0.05
+NO_ZERO = (
+    "which can't count as zero among negative values. Write the limit of detection on this table's scale, or give the"
+    " values from before their transform"
+)
 
 
 def read_values(
@@ -127,8 +133,11 @@ def _as_typed(
         problem = f"is '{error}', which may be a decimal or thousands. Save it with no thousands separators"
         raise refuse(texts.index(str(error)) if str(error) in texts else 0, problem) from None
     readable = np.isfinite(values)
+    are_signed = gaps and (values < 0)[codes].mean() > SIGNED
     for code in np.flatnonzero(~readable).tolist() if gaps else ():
         if UNDETECTED.fullmatch(texts[code]):
+            if are_signed:
+                raise refuse(code, f"is {texts[code][:40]!r}, {NO_ZERO}")
             values[code] = 0
         readable[code] = is_gap(texts[code])
     if not readable.all():

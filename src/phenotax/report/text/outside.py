@@ -22,6 +22,7 @@ DOUBTS = {
     "no-call": "many samples got no call",
     "off-centre": "its saved threshold doesn't suit this cohort",
     "lower-outside": "that is worse than in its own cohort",
+    "higher-outside": "that is better than in its own cohort, so check that no training sample is among these",
 }
 SEEN = {
     "training-samples": "This is no validation: these seem to be the samples that the model was trained on.",
