@@ -16,8 +16,9 @@ WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
 
 _ROOTS = ("", "root", "cellular organisms")
 _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
-# R's name repair turns ; and | into dots, and SINTAX writes d:Bacteria,p:Firmicutes.
-_SEPARATOR = re.compile(r"[;|]|[.,]+ ?(?=(?:[a-z]|D_\d+)?__)|,(?=[pcofgs]:)")
+# R's name repair turns ; and | into dots, and SINTAX writes d:Bacteria,p:Firmicutes. One set of first
+# characters makes the search several times quicker.
+_SEPARATOR = re.compile(r"[;|.,](?:(?<=[;|])|[.,]* ?(?=(?:[a-z]|D_\d+)?__)|(?<=,)(?=[pcofgs]:))")
 _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
 _PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
 # As mia names its rows: genus:Blautia
@@ -61,7 +62,7 @@ def parse_name(text: str) -> Name:
     if (text.isalnum() and text not in DOMAINS) or LOCAL_ID.fullmatch(text):
         return Name()
     taxid = unit = ""
-    if tag := _TAG.search(text):
+    if text.endswith("]") and (tag := _TAG.search(text)):
         text, taxid, unit = text[: tag.start()], tag[1] or "", tag[2] or ""
     pieces = _SEPARATOR.split(text.rstrip("\"'; "))
     if len(pieces) == 1 and text[1:2] == "_":

@@ -1,5 +1,6 @@
 """A matrix of inputs, held in the form that multiplies fastest."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,9 @@ DENSE_SPEED = 8
 # Up to this many samples, their inner products cost less than a fit's passes over the inputs.
 FEW_SAMPLES = 800
 BLOCK_CELLS = 250_000
+# With narrow weights, a product mostly waits for memory. It then goes slab by slab, so that its second pass finds each
+# in the cache. OpenBLAS also has a much quicker routine for up to this many multiplications.
+NARROW, SLAB_CELLS, SLAB_WORK = 12, 200_000, 1_000_000
 
 
 class Blocks:
@@ -31,20 +35,28 @@ class Blocks:
             )
         self.transposed = self.sparse.T
 
-    def scores(self, coefficients: np.ndarray) -> np.ndarray:
-        """x @ coefficients."""
-        # BLAS is quicker with the narrow matrix on the left.
-        return (coefficients[: self.cut].T @ self.dense.T).T + self.sparse @ coefficients[self.cut :]
-
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """x.T @ weights."""
-        return np.concatenate([(weights.T @ self.dense).T, self.transposed @ weights])
+        return np.concatenate([*(sums.T for _, sums in self._slabs(weights)), self.transposed @ weights])
 
-    def inner(self, weights: np.ndarray) -> np.ndarray:
-        """x @ x.T @ weights."""
-        if len(weights) > min(FEW_SAMPLES, self.cut):
-            return self.scores(self.sums(weights))
-        return self._products @ weights + self.sparse @ (self.transposed @ weights)
+    def inner(self, weights: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
+        """x @ (emphasis * (x.T @ weights)), with any emphasis as (inputs, columns of weights)."""
+        sums = self.transposed @ weights
+        total = self.sparse @ (sums if emphasis is None else sums * emphasis[self.cut :])
+        if emphasis is None and len(weights) <= min(FEW_SAMPLES, self.cut):
+            return total + self._products @ weights
+        scores = np.zeros(total.shape[::-1], total.dtype)
+        for span, sums in self._slabs(weights):
+            scores += (sums if emphasis is None else sums * emphasis[span].T) @ self.dense[:, span].T
+        return total + scores.T
+
+    def _slabs(self, weights: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each run of dense columns, and weights.T @ those. BLAS is quicker with the narrow matrix on the left."""
+        (n, columns), turned = weights.shape, np.ascontiguousarray(weights.T)
+        step = max(min(SLAB_CELLS, SLAB_WORK // columns) // n, 8) if columns <= NARROW else self.cut + 1
+        for start in range(0, self.cut, step):
+            span = slice(start, min(start + step, self.cut))
+            yield span, turned @ self.dense[:, span]
 
     @cached_property
     def _products(self) -> np.ndarray:

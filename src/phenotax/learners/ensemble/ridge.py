@@ -122,7 +122,7 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     def kernel(duals: np.ndarray) -> np.ndarray:
         """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
         duals = roots * within(duals)
-        score = x.scores(emphasis * x.sums(duals)) if focus else x.inner(duals) * emphasis[0]
+        score = x.inner(duals, emphasis) if focus else x.inner(duals) * emphasis[0]
         score -= np.einsum("ij,ij->j", shares, score)
         scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return within(roots * score)

@@ -78,7 +78,8 @@ def write(
             with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as file:
                 np.save(file, array, allow_pickle=False)
         manifest = header | {"checksum": _checksum(archive, encoded), "content": encoded}
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), method)
+        # Higher levels are slow on names that are DNA sequences.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), method, compresslevel=3)
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
