@@ -321,3 +321,8 @@ def flag(name: str) -> str:
 
 def _is_several(value: Any) -> bool:
     return isinstance(value, Collection) and not isinstance(value, str)
+
+
+def checked_kind(kind: str) -> Values:
+    """One kind of values, as --values names it."""
+    return cast(Values, Option("", choices=get_args(Values)).checked("values", kind))

@@ -97,7 +97,7 @@ def against_labels(
     try:
         calls = model.predict(profiles, covariates, bool(options.get("explain")))
     except InputError as refusal:
-        if not insist or not any(one.present().any() for one in profiles.each):
+        if not insist or not profiles.present_in_any().any():
             raise
         calls = model.predict(profiles, covariates, guarded=False)
         if calls["predicted"][labels.known].isna().all():

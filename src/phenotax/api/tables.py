@@ -3,10 +3,10 @@
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from phenotax.errors import InputError, some
-from phenotax.options import Option, Values
+from phenotax.options import Values, checked_kind
 
 # More kinds of data than this would leave too few samples to weigh them by.
 MOST_TABLES = 8
@@ -66,12 +66,12 @@ def _checked(tables: Mapping[Any, Any]) -> dict[str, Any]:
 
 def stated_kinds(given: Collection[str] | None, names: Collection[str]) -> dict[str, Values]:
     """What --values says of these tables. A kind with no name is the first one's."""
-    kinds: dict[str, Any] = {}
+    kinds: dict[str, Values] = {}
     for entry in given or ():
         name, _, kind = (part.strip() for part in entry.rpartition("="))
         if name and name not in names:
             raise InputError(f"--values {entry} names no table. The tables are {some(names, MOST_TABLES)}.")
-        kinds[name or next(iter(names))] = Option("", choices=get_args(Values)).checked("values", kind)
+        kinds[name or next(iter(names))] = checked_kind(kind)
     return kinds
 
 

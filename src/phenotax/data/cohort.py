@@ -64,7 +64,7 @@ def join(table: Table, sheet: Sheet, label: str, options: Labelling) -> Cohort:
     if 2 * len(taxa := set(frame.columns).intersection(table.features) - {label}) > len(table.features):
         frame = frame.drop(columns=list(taxa))  # The sheet is a copy of the table, with more columns.
     place = {sample: i for i, sample in enumerate(table.samples)}
-    empty = ~np.any([one.present() for one in table.each], axis=0)[[place[sample] for sample in frame.index]]
+    empty = ~table.present_in_any()[[place[sample] for sample in frame.index]]
     if empty.all():
         raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
     no_reads = left_out("with no reads", frame.index[empty])

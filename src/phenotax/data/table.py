@@ -105,6 +105,10 @@ class Table:
         """Which samples have reads, or any value."""
         return self.totals() > 0 if self.kind == "shares" else ~np.isnan(dense(self.values)).all(axis=1)
 
+    def present_in_any(self) -> np.ndarray:
+        """Which samples are present in this table or in one beside it."""
+        return np.any([one.present() for one in self.each], axis=0)
+
     def placed_shares(self) -> np.ndarray:
         """Each sample's share of its reads, other than the host's, that the table still holds."""
         return np.array([self.placed.get(sample, 1.0) for sample in self.samples])

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from phenotax.io.paths import is_general, read_paths
 from phenotax.io.reconciling import by_genera_of
 from phenotax.io.request import Request, Roles
 from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
-from phenotax.options import Option, Reading, Values, check_options
+from phenotax.options import Reading, Values, check_options, checked_kind
 from phenotax.taxa.ranks import ALL
 
 
@@ -128,7 +128,7 @@ def _merged(sources: Sequence[Any], request: Request) -> Table:
 def _stated(kinds: Collection[str]) -> Values | None:
     if len(kinds) > 1:
         raise InputError(f"One table holds one kind of values, but --values has {some(kinds)}. Give one.")
-    return next((Option("", choices=get_args(Values)).checked("values", kind) for kind in kinds), None)
+    return next(map(checked_kind, kinds), None)
 
 
 def _at_no_rank(table: Table, rank: str | None) -> Table:

@@ -180,7 +180,7 @@ class FittedModel:
         )
         frame["coverage"] = coverage.round(3)
         frame["flag"] = np.select(
-            [~np.any([one.present() for one in table.each], axis=0), poor, unusual, unsure],
+            [~table.present_in_any(), poor, unusual, unsure],
             [*no_calls, UNLIKE, doubt],
             "",
         )

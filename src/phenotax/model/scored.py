@@ -77,7 +77,7 @@ def score_levels(model: "FittedModel", table: Table, guarded: bool) -> Scored:
     levels = model.scaling.levels(values := values_of(table, model.features, model.lineages))
     verdict = model.guard.judge(levels)
     if guarded and verdict.poor[table.present()].mean() > 0.5:
-        raise refusal(table, verdict, model.features, int(np.isfinite(values).any(axis=0).sum()))
+        raise refusal(table, verdict, model.features, values)
     return Scored(levels, model.mix.scores(levels), verdict, *remarks(table, verdict))
 
 

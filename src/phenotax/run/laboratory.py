@@ -85,7 +85,7 @@ def _of_levels(model: FittedModel, table: Table, labels: KnownLabels | None) -> 
     scored, values = model.score(table, guarded=False), values_of(table, model.features, model.lineages)
     covered, present = scored.verdict.coverage >= LEAST_COVERAGE, table.present()
     if 2 * covered.sum() <= present.sum():
-        raise refusal(table, scored.verdict, model.features, int(np.isfinite(values).any(axis=0).sum()))
+        raise refusal(table, scored.verdict, model.features, values)
     rows = _rows_to_use(covered, labels, len(model.features))
     values, lost = values[rows], 1 - float(scored.verdict.coverage[rows].mean())
     if is_shifted := bool(scored.verdict.shift or scored.verdict.poor[rows].mean() > 1 / 2):

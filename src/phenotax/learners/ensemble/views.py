@@ -137,9 +137,8 @@ def _curved(profiles: Profiles, view: View) -> sparse.csc_array:
     starts = profiles.shares.indptr[: width + 1]
     shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
     values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
-    if (
-        values is shares
-    ):  # The caller changes them in place, and the next view needs the profiles as they were.
+    # The caller changes them in place, and the next view needs the profiles as they were.
+    if values is shares:
         values = values.copy()
     if view.transform in UNIT_LENGTH:
         squares = sparse.csc_array((values**2, rows, starts), (n, width))

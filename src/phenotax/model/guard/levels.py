@@ -80,8 +80,9 @@ def _measure(view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return measured / view.shape[1], np.square(view).sum(axis=1) / measured.clip(1)
 
 
-def refusal(table: Table, verdict: Verdict, features: tuple[str, ...], matched: int) -> InputError:
-    """The error for a table that can't be scored at all."""
+def refusal(table: Table, verdict: Verdict, features: tuple[str, ...], values: np.ndarray) -> InputError:
+    """The error for a table that can't be scored at all, given its `values` of the model's features."""
+    matched = int(np.isfinite(values).any(axis=0).sum())
     if 2 * matched < len(features):
         cause = (
             f"it has {matched:,} of the model's {len(features):,} features. Its names are like"
