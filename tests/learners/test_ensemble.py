@@ -143,7 +143,9 @@ def test_inputs_that_never_vary_get_no_weight(samples):
 
 
 @pytest.mark.parametrize(("samples", "columns"), [(30, 3), (900, 4), (900, 20)])
-def test_products_by_slab_equal_the_whole_matrixs(samples, columns):
+@pytest.mark.parametrize("by_slab", [False, True])
+def test_products_by_slab_equal_the_whole_matrixs(samples, columns, by_slab, monkeypatch):
+    monkeypatch.setattr("phenotax.learners.ensemble.matrix.HAS_QUICK_ROUTINE", by_slab)
     rng = np.random.default_rng(0)
     x = (rng.random((samples, 700)) * (rng.random((samples, 700)) < rng.random(700))).astype(np.float32)
     blocks = Blocks(sparse.csc_array(x))

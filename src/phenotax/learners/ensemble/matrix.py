@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_info
 
 # BLAS multiplies a cell about this many times faster than SciPy does a stored one.
 DENSE_SPEED = 8
@@ -12,8 +13,13 @@ DENSE_SPEED = 8
 FEW_SAMPLES = 800
 BLOCK_CELLS = 250_000
 # With narrow weights, a product mostly waits for memory. It then goes slab by slab, so that its second pass finds each
-# in the cache. OpenBLAS also has a much quicker routine for up to this many multiplications.
+# in the cache, and so that each fits OpenBLAS's quick routine for up to this many multiplications.
 NARROW, SLAB_CELLS, SLAB_WORK = 12, 200_000, 1_000_000
+# Only its AVX-512 kernels have that routine. With any other, the many calls cost more than the cache saves.
+HAS_QUICK_ROUTINE = any(
+    library.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids")
+    for library in threadpool_info()
+)
 
 
 class Blocks:
@@ -53,7 +59,8 @@ class Blocks:
     def _slabs(self, weights: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Each run of dense columns, and weights.T @ those. BLAS is quicker with the narrow matrix on the left."""
         (n, columns), turned = weights.shape, np.ascontiguousarray(weights.T)
-        step = max(min(SLAB_CELLS, SLAB_WORK // columns) // n, 8) if columns <= NARROW else self.cut + 1
+        by_slab = HAS_QUICK_ROUTINE and columns <= NARROW
+        step = max(min(SLAB_CELLS, SLAB_WORK // columns) // n, 8) if by_slab else self.cut + 1
         for start in range(0, self.cut, step):
             span = slice(start, min(start + step, self.cut))
             yield span, turned @ self.dense[:, span]
