@@ -11,6 +11,7 @@ import pandas as pd
 from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, fitted_of, read_for
 from phenotax.api.tables import files_of, named_tables
+from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.outputs import OutputFolder
@@ -57,39 +58,37 @@ def predict_and_check(
         )
     if label is None and pick(options, Choosing):
         raise InputError("--relabel and --where are for scoring against --label COLUMN, so give that too.")
-    outside = None if label is None else against_labels(fitted, table, metadata, label, options)
+    profiles = read_for(fitted, table, options, metadata, label)
+    outside = None if label is None else against_labels(fitted, profiles, table, metadata, label, options)
     if outside:
         frame = outside.calls
     else:
-        profiles = read_for(fitted, table, options, metadata)
         frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
     if out is not None:
         write_tsv(frame, out)
     if pages:
         from phenotax.report.samples import write_pages
 
-        # Scoring against labels keeps the profiles of only the labelled samples.
-        profiles = read_for(fitted, table, options, metadata, label) if outside else profiles
         pages.replace(partial(write_pages, fitted, profiles, frame))
     return frame, outside
 
 
 def against_labels(
     model: FittedModel,
+    profiles: Table,
     table: Any,
     metadata: Any,
     label: str,
     options: Mapping[str, Any],
     insist: bool = False,
 ) -> "Outside":
-    """Read a labelled cohort, predict it, and score the predictions.
+    """Predict the `profiles` that were read from `table`, and score the predictions against their labels.
 
     With `insist`, a table that prediction refuses is scored all the same, as its labels put the calls to the test.
     """
     from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
     from phenotax.run.outside import score_outside
 
-    profiles = read_for(model, table, options, metadata, label)
     sheet = label_sheet(profiles, table, metadata, label)
     labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing))
     profiles, labels = labels.of_wanted(profiles)

@@ -94,7 +94,8 @@ def validate(
         if isinstance(metadata, list | tuple):
             run = _on_studies(fitted, table, metadata, str(label), options)
         else:
-            run = against_labels(fitted, table, metadata, str(label), options, insist=True)
+            profiles = read_for(fitted, table, options, metadata, str(label))
+            run = against_labels(fitted, profiles, table, metadata, str(label), options, insist=True)
         outcome = replace(run.outcome, findings=run.outcome.findings + tuple(_of_prediction(run, origin)))
         run = replace(
             run, outcomes=(outcome,), command=origin.command, folders=origin.folders, versions=versions()
@@ -126,7 +127,8 @@ def _on_studies(
     studies = stack_studies(tables, sheets, label, options)
     merged = studies.table.noting(*studies.notes)
     rest = pick({**options, "relabel": None, "study": options["study"] or studies.study}, Validating)
-    return against_labels(model, merged, studies.sheet, studies.label, rest, insist=True)
+    profiles = read_for(model, merged, rest, studies.sheet, studies.label)
+    return against_labels(model, profiles, merged, studies.sheet, studies.label, rest, insist=True)
 
 
 def _of_prediction(run: Outside, origin: Origin) -> Iterator[Finding]:
