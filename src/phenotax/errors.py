@@ -1,7 +1,15 @@
 """What phenotax tells a user: errors that stop a run, and findings that qualify its result."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+OUT_OF_MEMORY = "Out of memory. Try fewer --jobs, or a higher --rank."
+# How the loader, threads and XLA say that they found no memory, none of which raises MemoryError.
+_NO_MEMORY = re.compile(
+    "failed to map segment|cannot allocate|bad_alloc|can't start new thread|RESOURCE_EXHAUSTED|without exception set",
+    re.IGNORECASE,
+)
 
 
 class InputError(ValueError):
@@ -34,6 +42,11 @@ DOUBTS = {
     "depth-confounder": "sequencing depth may explain some or all of this",
     "confounder": "a confounder may explain some or all of this",
 }
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Whether an error comes from a lack of memory, whichever library raised it."""
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
 def is_at_chance(findings: Iterable[Finding]) -> bool:

@@ -3,7 +3,6 @@
 import errno
 import gc
 import os
-import re
 import sys
 import warnings
 
@@ -11,13 +10,7 @@ from cyclopts import CycloptsError, MissingArgumentError
 
 from phenotax.apps import terminal
 from phenotax.apps.commands import app
-from phenotax.errors import InputError
-
-# How the loader, threads and XLA say that they found no memory, none of which raises MemoryError.
-_OUT_OF_MEMORY = re.compile(
-    "failed to map segment|cannot allocate|bad_alloc|can't start new thread|RESOURCE_EXHAUSTED|without exception set",
-    re.IGNORECASE,
-)
+from phenotax.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 
 
 def run(arguments: list[str]) -> int:
@@ -36,8 +29,8 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 141
     except (OSError, MemoryError, ImportError, RuntimeError, SystemError) as error:
-        if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
-            terminal.say("Error: Out of memory. Try fewer --jobs, or a higher --rank.", "red")
+        if is_out_of_memory(error):
+            terminal.say(f"Error: {OUT_OF_MEMORY}", "red")
             return 1
         if not isinstance(error, OSError):
             raise

@@ -22,7 +22,7 @@ from phenotax.api.train import train
 from phenotax.api.validate import validate
 from phenotax.apps.web import kinds, looking, sorting
 from phenotax.apps.web.fields import OUTPUTS, command
-from phenotax.errors import InputError
+from phenotax.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 from phenotax.io.write import write_table, write_tsv
 from phenotax.options import AdaptOptions, check_options
 from phenotax.report.samples import page_names
@@ -101,6 +101,18 @@ def _answer(request: dict[str, Any], say: Say) -> None:
             run(request["verb"], request["arguments"], Path(request["results"]), say)
 
 
+def _explained(error: Exception) -> str:
+    """What the page says of an error."""
+    if isinstance(error, InputError):
+        return str(error)
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}."
+    traceback.print_exception(error)
+    return "This is a fault in phenotax. The window that started it has the details, for a bug report."
+
+
 def _listen(requests: SimpleQueue[str]) -> None:
     """Pass on the server's requests. Its end of the pipe closes even if it is killed, and all work then ends."""
     for line in sys.stdin:
@@ -119,17 +131,8 @@ def main() -> None:
     while True:
         try:
             _answer(json.loads(requests.get()), say)
-        except InputError as error:
-            say(error=str(error))
-        except MemoryError:
-            say(error="Out of memory. Try fewer --jobs, or a higher --rank.")
-        except OSError as error:
-            say(error=f"{error.strerror or error}.")
-        except Exception:
-            traceback.print_exc()
-            say(
-                error="This is a fault in phenotax. The window that started it has the details, for a bug report."
-            )
+        except Exception as error:
+            say(error=_explained(error))
         print(file=server, flush=True)
 
 
