@@ -1,9 +1,10 @@
 """Count the guard's false alarms on held-out samples, and how often it notices a table that was changed.
 
-    python benchmarks/guard.py COHORTS [--repeats 3] [--seed 0]
+    python benchmarks/guard.py COHORTS [--versions PAIRED] [--repeats 3] [--seed 0]
 
 Each cohort is a folder with table.tsv.gz and metadata.tsv. A third of its subjects are held out at a time. A cohort
-with a `study` column instead has each study held out in turn, to show which new studies are accepted.
+with a `study` column instead has each study held out in turn, to show which new studies are accepted. PAIRED has
+metadata.tsv, and two tables of its samples from different profilers or versions.
 """
 
 import argparse
@@ -64,9 +65,26 @@ def new_studies(shares, classes, subjects, studies):
         yield guard.judge(shares[held][:, kept]).shift is None
 
 
+def other_version(folder, rng):
+    """The share of small tables that are flagged, when a model of one profiler is given other people by the other."""
+    first, second = map(phenotax.read_table, sorted(folder.glob("*.tsv.gz")))
+    flagged = {size: [] for size in (5, 10, 20, 40)}
+    for own, other in ((first, second), (second, first)):
+        deal = rng.permutation(len(own.samples)) % FOLDS
+        for k in range(FOLDS):
+            known = own.take(np.flatnonzero(deal != k))
+            model = phenotax.train(known, folder / "metadata.tsv", "label", report=False).model
+            new = np.flatnonzero(~np.isin(other.samples, known.samples))
+            for size, seen in flagged.items():
+                tables = (other.take(rng.choice(new, size, replace=False)) for _ in range(10))
+                seen += [(model.predict(table)["flag"] != "").all() for table in tables]
+    return {size: np.mean(seen) for size, seen in flagged.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cohorts", type=Path)
+    parser.add_argument("--versions", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -83,6 +101,9 @@ def main():
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     print(table.to_string(float_format="{:.1%}".format, na_rep=""))
+    if arguments.versions:
+        for size, share in other_version(arguments.versions, rng).items():
+            print(f"Tables of {size} samples from the other version: {share:.0%} flagged")
 
 
 if __name__ == "__main__":

@@ -164,11 +164,18 @@ def main():
             show(f"MetaNN's Table 5, {metric}", ours, metric)
     if 2 in wanted and args.megad:
 
-        def megad_cell(files, run):
+        def megad_cell(files, run, **options):
             paths = (args.megad / file for file in files)
-            return score(args, Path(files[0]).stem, *paths, "disease", model="megad", **MEGAD_RUNS[run])
+            return score(
+                args, Path(files[0]).stem, *paths, "disease", model="megad", **MEGAD_RUNS[run], **options
+            )
 
         show("MegaD's Table 2, accuracy", grid(MEGAD_FILES, MEGAD_RUNS, megad_cell)["F1-micro"], "MegaD")
+        for name, files in MEGAD_FILES.items():
+            seeds = pd.Series(megad_cell(files, "Default", seed=seed)["F1-micro"] for seed in range(10))
+            print(
+                f"\n{name}, over ten seeds: {seeds.min():.3f} to {seeds.max():.3f} (mean {seeds.mean():.3f})"
+            )
 
 
 if __name__ == "__main__":
