@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import phenotax
-from phenotax.data.table import close, dense
+from phenotax.data.table import close, count_taxa, dense
 from phenotax.model.guard import Guard
 
 FOLDS, MOST_CLASSES = 3, 12
@@ -33,14 +33,17 @@ def read(folder):
 def learn(shares, train, *codes):
     """A guard, and the features that a model would keep."""
     kept = np.flatnonzero(np.count_nonzero(shares[train], axis=0) >= 2)
-    return Guard.learn(shares[train][:, kept], *(values[train] for values in codes)), kept
+    taxa = count_taxa(shares[train])
+    return Guard.learn(shares[train][:, kept], *(values[train] for values in codes), taxa=taxa), kept
 
 
 def one_fold(shares, classes, subjects, held, rng):
     guard, kept = learn(shares, ~held, classes, subjects)
 
-    def flagged(*tables):
-        return np.mean([guard.judge(table[:, kept]).shift is not None for table in tables] or np.nan)
+    def flagged(*tables, rewritten=False):
+        unknown = [1 - count_taxa(t[:, kept]) / count_taxa(t).clip(1) if rewritten else None for t in tables]
+        verdicts = (guard.judge(t[:, kept], unknown=own) for t, own in zip(tables, unknown, strict=True))
+        return np.mean([verdict.shift is not None for verdict in verdicts] or np.nan)
 
     new, verdict = shares[held], guard.judge(shares[held][:, kept])
     people = [shares[subjects == subject] for subject in np.unique(subjects[held])]
@@ -52,6 +55,8 @@ def one_fold(shares, classes, subjects, held, rng):
         "Tables of ten": flagged(*(rng.permutation(new)[:10] for _ in range(5))),
         "Of one class": flagged(*(new[classes[held] == c] for c in np.unique(classes[held]))),
         "Of one person": flagged(*(own for own in people if len(own) > 1)),
+        "One, rewritten": flagged(*new[:40, None], rewritten=True),
+        "Five, rewritten": flagged(*(new[i : i + 5] for i in range(0, 25, 5)), rewritten=True),
         "Taken for training": guard.resembles_training(new[:, kept]),
         "Training noticed": guard.resembles_training(shares[~held][:, kept]),
         "1/20 depth noticed": flagged(close(reads)),
@@ -68,7 +73,7 @@ def new_studies(shares, classes, subjects, studies):
 def other_version(folder, rng):
     """The share of small tables that are flagged, when a model of one profiler is given other people by the other."""
     first, second = map(phenotax.read_table, sorted(folder.glob("*.tsv.gz")))
-    flagged = {size: [] for size in (5, 10, 20, 40)}
+    flagged = {size: [] for size in (1, 5, 20)}
     for own, other in ((first, second), (second, first)):
         deal = rng.permutation(len(own.samples)) % FOLDS
         for k in range(FOLDS):

@@ -168,6 +168,31 @@ def test_another_profiler_is_named(model, new):
     np.testing.assert_allclose(model.predict(changed[7:8]).p_1, batch.p_1[7:8], atol=1e-6)
 
 
+@pytest.mark.parametrize("as_sparse", [False, True])
+def test_another_database_shows_in_one_sample(model, new, as_sparse):
+    richer = new[:1].assign(**{f"extra{k}": new.iloc[0].replace(0, np.nan).median() for k in range(25)})
+
+    def predict(frame):
+        table = phenotax.read_table(frame)
+        return model.predict(replace(table, values=sparse.csr_array(table.values)) if as_sparse else table)
+
+    assert "another profiler or database" in finding(predict(richer.rename(columns=str.capitalize)))
+    for harmless in (richer, new[:1].rename(columns=str.capitalize)):
+        assert predict(harmless).flag[0] == ""
+
+
+def test_unknown_taxa_are_no_sign_if_training_had_as_many_or_was_filtered(training, new):
+    def with_rare_taxa(frame, prefix):
+        own = np.kron(np.diag(np.geomspace(1e-4, 1e-2, len(frame))), np.ones(25))
+        return frame.join(pd.DataFrame(own, frame.index).add_prefix(prefix))
+
+    frame, y = framed(training[0][::2]), training[1][::2]
+    rewritten = with_rare_taxa(new[:5], "new").rename(columns=str.capitalize)
+    assert finding(fit(frame, y).predict(rewritten))
+    for table in (with_rare_taxa(frame, "old"), frame.loc[:, (frame > 0).mean() > 0.1]):
+        assert not fit(table, y).predict(rewritten).attrs["findings"]
+
+
 def test_another_extraction_kit_is_named(model, new, people):
     assert "extraction kit" in finding(model.predict(new * np.where(people.prevalence > 0.7, 20, 1)))
 

@@ -145,6 +145,11 @@ def close(values: Matrix) -> Matrix:
     return sparse.csr_array((data, values.indices, values.indptr), shape=values.shape)
 
 
+def count_taxa(values: Matrix) -> np.ndarray:
+    """How many features each sample has."""
+    return np.asarray((values > 0).sum(axis=1))
+
+
 def dense(values: Matrix) -> np.ndarray:
     """The values as an array. Select columns or rows of a large sparse matrix first."""
     return values if isinstance(values, np.ndarray) else values.toarray()

@@ -33,7 +33,13 @@ def by_genus(examples: Examples) -> Examples | None:
     onto = membership(placed, homes[placed], (len(homes), len(features))).astype(np.float32)
     shares = examples.shares @ onto
     return replace(
-        examples, shares=shares, features=features, lineages=lineages, rank="genus", covariates=None
+        examples,
+        shares=shares,
+        features=features,
+        lineages=lineages,
+        rank="genus",
+        covariates=None,
+        taxa=None,
     )
 
 

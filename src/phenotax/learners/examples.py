@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.summing import read_totals
-from phenotax.data.table import TAXA, Matrix, Table, dense, side_by_side
+from phenotax.data.table import TAXA, Matrix, Table, count_taxa, dense, side_by_side
 from phenotax.data.target import Classes, Target
 from phenotax.model.fusion import has_data, spans
 from phenotax.options import Values
@@ -28,17 +28,19 @@ class TablePart:
     depths: np.ndarray | None
     listings: np.ndarray | None
     placed: np.ndarray | None
+    taxa: np.ndarray | None
 
     def take(self, rows: np.ndarray) -> "TablePart":
-        return replace(self, **_taken(self, ("depths", "listings", "placed"), rows))
+        return replace(self, **_taken(self, OF_ITS_SAMPLES, rows))
 
 
 def _taken(holder: object, names: Sequence[str], rows: np.ndarray) -> dict[str, Any]:
     return {name: getattr(holder, name)[rows] for name in names if getattr(holder, name) is not None}
 
 
-# The fields that Examples and TablePart share.
-OF_A_TABLE = ("name", "kind", "rank", "keep_host", "depths", "listings", "placed")
+# The fields that Examples and TablePart share. Some have a value for each sample.
+OF_ITS_SAMPLES = ("depths", "listings", "placed", "taxa")
+OF_A_TABLE = ("name", "kind", "rank", "keep_host", *OF_ITS_SAMPLES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Examples:
         studies: A code for each sample's study, if the model is meant for new studies.
         batches: A code for each sample's study or likely study, whether or not those are held out.
         placed: Each sample's share of reads that were not set aside for having no taxon.
+        taxa: Each sample's number of taxa, with the rarest.
         depths: Each sample's reads, if the table holds counts.
         listings: How many times each sample's total counts a read, if every rank is listed.
         covariates: Metadata columns that are scored beside the microbiome.
@@ -77,6 +80,7 @@ class Examples:
     synthetic: np.ndarray | None = None
     batches: np.ndarray | None = None
     placed: np.ndarray | None = None
+    taxa: np.ndarray | None = None
     name: str = TAXA
     kind: Values = "shares"
     parts: tuple[TablePart, ...] = ()
@@ -113,6 +117,7 @@ class Examples:
             depths=depths,
             listings=listings,
             placed=table.placed_shares(),
+            taxa=count_taxa(table.values),
             name=table.name,
             kind=table.kind,
         )
@@ -164,7 +169,7 @@ class Examples:
 
     def take(self, rows: np.ndarray) -> "Examples":
         """The samples at these positions."""
-        names = ("shares", "y", "groups", "studies", "depths", "listings", "synthetic", "batches", "placed")
+        names = ("shares", "y", "groups", "studies", "synthetic", "batches", *OF_ITS_SAMPLES)
         covariates = None if self.covariates is None else self.covariates.iloc[rows]
         parts = tuple(part.take(rows) for part in self.parts)
         return replace(self, covariates=covariates, parts=parts, **_taken(self, names, rows))

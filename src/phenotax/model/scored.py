@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from phenotax.data.table import ASSAY, Matrix, Table, dense, membership, side_by_side
+from phenotax.data.table import ASSAY, Matrix, Table, count_taxa, dense, membership, side_by_side
 from phenotax.errors import Finding, InputError
 from phenotax.model.fusion import has_data
 from phenotax.model.guard.causes import Comparison
@@ -45,7 +45,7 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
         return Scored(
             shares, model.mix.scores(shares), Verdict(1.0 - is_empty, is_empty, {}, None, len(shares))
         )
-    shares, repairs = guard.repaired(table, onto)
+    own, shares, repairs = guard.repaired(table, onto)
     step = 1 + BLOCK_CELLS // len(model.features)
 
     def score_block(start: int) -> tuple[np.ndarray, ...]:
@@ -61,7 +61,10 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
         ((table.features[j], table.lineages[j]), (model.features[found[j]], model.lineages[found[j]]))
         for j in known
     )
-    verdict = guard.judge(shares, Measures(*measures), table.placed_shares())
+    unknown = None
+    if any(table.features[j] != model.features[found[j]] for j in known):
+        unknown = (own > 0) @ (found < 0).astype(np.float32) / np.maximum(count_taxa(own), 1)
+    verdict = guard.judge(shares, Measures(*measures), table.placed_shares(), unknown)
     shown = int(np.count_nonzero(shares.sum(axis=0)))
     compared = Comparison(table, model.features, model.lineages, known, shown, verdict)
     if guarded:

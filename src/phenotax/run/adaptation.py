@@ -6,7 +6,7 @@ import numpy as np
 
 from phenotax.data.known_labels import KnownLabels
 from phenotax.data.sheet import Sheet
-from phenotax.data.table import Table
+from phenotax.data.table import Table, count_taxa
 from phenotax.data.target import Classes
 from phenotax.errors import InputError, some
 from phenotax.learners.adapting import adapt_adjustment, adapt_mix
@@ -83,8 +83,10 @@ def _adapt_table(found: Survey, table: Table, lab: Laboratory) -> tuple[FittedMo
     if isinstance(guard, LevelGuard):
         guard = LevelGuard.learn(lab.shares, likely, lab.groups, None)
     else:  # It keeps the repairs that gave the shares it was adapted to.
-        placed = table.placed_shares()[found.rows]
-        guard = replace(Guard.learn(lab.shares, likely, lab.groups, placed=placed), repairs=guard.repairs)
+        placed, taxa = table.placed_shares()[found.rows], count_taxa(table.values)[found.rows]
+        guard = replace(
+            Guard.learn(lab.shares, likely, lab.groups, placed=placed, taxa=taxa), repairs=guard.repairs
+        )
     typical = typical_inputs(mix, lab.shares)
     return replace(model, mix=mix, typical=typical, guard=guard, companion=None), scores
 

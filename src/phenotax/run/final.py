@@ -75,4 +75,6 @@ def _guard(examples: Examples) -> Guard | LevelGuard:
     classes = examples.y if isinstance(examples.target, Classes) else quantile_bins(examples.y, BANDS)
     if examples.kind != "shares":
         return LevelGuard.learn(examples.shares, classes, examples.groups, examples.batches)
-    return Guard.learn(examples.shares, classes, examples.groups, examples.batches, examples.placed)
+    return Guard.learn(
+        examples.shares, classes, examples.groups, examples.batches, examples.placed, examples.taxa
+    )

@@ -64,7 +64,8 @@ PARTS = (
     Part(
         "Limits",
         Limits,
-        "least_coverage least_called least_placed least_likeness most_distance most_surplus most_smallest",
+        "least_coverage least_called least_placed least_likeness most_distance most_surplus most_smallest"
+        " most_unknown",
     ),
     Part("Means", Means, "centres people variance freedom tolerance"),
     Part("Repairs", Repairs, "detection_limit"),

@@ -14,6 +14,7 @@ from phenotax.taxa.ranks import Lineage
 ADAPT = "`phenotax adapt MODEL TABLE --out FILE`"
 SIGNS = {
     Fault.SET_ASIDE: "Far more reads were set aside for having no taxon than in training",
+    Fault.DATABASE: "Names are written in another way than in training, and many of the taxa are new to the model",
     Fault.SHALLOW: "Low abundances are missing",
     Fault.SURPLUS: "Far more of the rare taxa are present than in training",
     Fault.DEEP: "Abundances go far lower than in training",
@@ -23,6 +24,7 @@ SIGNS = {
 # Each fault's likely cause in a whole table, and what would remove it.
 CAUSES = {
     Fault.SET_ASIDE: ("another database, or a taxonomy that lacks some features", "Profile as in training"),
+    Fault.DATABASE: ("another profiler or database version", "Profile as in training"),
     Fault.SHALLOW: (
         "a detection limit, rounding, or shallow sequencing such as 16S",
         "Give the unfiltered table",

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.table import Matrix, Table, dense
+from phenotax.data.table import Matrix, Table, count_taxa, dense
 from phenotax.model.guard import tables
 from phenotax.model.guard.repairs import Repairs
 from phenotax.model.guard.samples import (
@@ -60,6 +60,7 @@ class Guard:
         subjects: np.ndarray | None = None,
         studies: np.ndarray | None = None,
         placed: np.ndarray | None = None,
+        taxa: np.ndarray | None = None,
     ) -> "Guard":
         """Learn from samples like those that are to be scored.
 
@@ -69,6 +70,7 @@ class Guard:
             subjects: A code for each sample's subject, whose samples are held out together.
             studies: A code for each sample's study. A new study may differ as much as these do.
             placed: Each sample's share of reads that were not set aside for having no taxon.
+            taxa: Each sample's number of taxa, if it had more than `shares` holds.
         """
         total, width = shares.shape
         usual = Usual.of(fourth_roots(dense(shares)))
@@ -85,34 +87,45 @@ class Guard:
             Means.learn(view, groups, subjects, paired).across(view, groups, subjects, studies).rounded()
             for view in views
         )
+        placed = np.ones(n) if placed is None else placed[rows]
+        taxa = count_taxa(shares) if taxa is None else taxa[rows]
         return cls(
             samples=total,
             usual=usual,
-            limits=Limits.learn(held_out, classes, np.ones(n) if placed is None else placed[rows]),
+            limits=Limits.learn(held_out, classes, placed, taxa),
             means=means,
             depths=_depths(held_out.smallest, classes),
             strangeness=tables.strangeness(usual.marks(shares[paired]), classes[paired], subjects[paired]),
             repairs=Repairs.learn(shares, held_out.smallest),
         )
 
-    def repaired(self, table: Table, onto: sparse.csr_array) -> tuple[Matrix, list[str]]:
-        """A table's shares of the model's features, after any repairs, and notes on those.
+    def repaired(self, table: Table, onto: sparse.csr_array) -> tuple[Matrix, Matrix, list[str]]:
+        """A table's shares of its own features and of the model's, after any repairs, and notes on those.
 
         `onto` is the (table's features, model's features) matrix of matches.
         """
         own = table.shares()
         shares = own @ onto
         if self.repairs is None:
-            return shares, []
+            return own, shares, []
         crowded = self.usual.surplus(shares) > self.limits.most_surplus
-        absent = shares.shape[1] - (shares > 0).sum(axis=1)
+        absent = shares.shape[1] - count_taxa(shares)
         notes = self.repairs.apply(own, crowded, absent)
-        return own @ onto if notes else shares, notes
+        return own, own @ onto if notes else shares, notes
 
     def judge(
-        self, shares: Matrix, measures: Measures | None = None, placed: np.ndarray | None = None
+        self,
+        shares: Matrix,
+        measures: Measures | None = None,
+        placed: np.ndarray | None = None,
+        unknown: np.ndarray | None = None,
     ) -> Verdict:
-        """Judge each sample and the whole table. `measures` saves measuring them again."""
+        """Judge each sample and the whole table. `measures` saves measuring them again.
+
+        `unknown` is each sample's share of taxa that the model doesn't know, if the table writes names in another way
+        than the training one did. Either sign alone can be harmless. Together they show another database, even in one
+        sample, where a shift in the mean profile takes about twenty.
+        """
         measures, limits = measures or self.usual.measure(dense(shares)), self.limits
         placed = np.ones(shares.shape[0]) if placed is None else placed
         poor = limits.poor(measures)
@@ -131,9 +144,12 @@ class Guard:
         mostly_odd = sound.sum() < (~poor).sum() / 2
         rows = np.flatnonzero(~poor if mostly_odd else sound)
         shift, people = self._judge_table(shares, rows, measures.smallest[rows]) if len(rows) else (None, 1.0)
+        found = [shift] if shift else []
         if mostly_odd:
-            commonest = max(faults, key=lambda fault: faults[fault].sum())
-            shift = min(shift or commonest, commonest, key=lambda fault: fault.value)
+            found.append(max(faults, key=lambda fault: faults[fault].sum()))
+        if unknown is not None and len(rows) and np.median(unknown[~poor]) > limits.most_unknown:
+            found.append(Fault.DATABASE)
+        shift = min(found, key=lambda fault: fault.value, default=None)
         return Verdict(measures.coverage * placed, poor, faults, shift, people)
 
     def _judge_table(

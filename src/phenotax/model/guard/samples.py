@@ -16,6 +16,8 @@ TAIL = 0.2
 FAILED = 0.05
 # However alike the training samples are, one with half their depth or 80% of their coverage is as good.
 HARMLESS_DEPTH, HARMLESS_COVERAGE = 2.0, 0.8
+# Nor does it matter that this share of its taxa are unknown to the model.
+HARMLESS_UNKNOWN = 0.1
 
 
 class Measures(NamedTuple):
@@ -27,6 +29,7 @@ class Measures(NamedTuple):
         distance: Its squared distance from those means, in deviations, which grows with taxa in excess.
         surplus: The log-odds that it has a taxon which samples usually lack.
         smallest: The logarithm of its smallest share, which is about where its detection ends.
+        taxa: How many known taxa it has.
     """
 
     coverage: np.ndarray
@@ -34,6 +37,7 @@ class Measures(NamedTuple):
     distance: np.ndarray
     surplus: np.ndarray
     smallest: np.ndarray
+    taxa: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +80,7 @@ class Usual:
             distance=np.square(roots - self.centre) @ self.spread**-2,
             surplus=self.surplus(shares),
             smallest=np.log(np.where(shares > 0, shares, 1).min(axis=1)),
+            taxa=present.sum(axis=1),
         )
 
     def surplus(self, shares: Matrix) -> np.ndarray:
@@ -100,6 +105,7 @@ class Limits:
     Attributes:
         least_called: A sample gets no call below half this coverage, or below all of it if its likeness is very low.
         least_placed: The share of its reads that must be left once those without a taxon are set aside.
+        most_unknown: The share of its taxa that the model may not know. It is a limit for a table's median sample.
     """
 
     least_coverage: float
@@ -109,10 +115,11 @@ class Limits:
     most_distance: float
     most_surplus: float
     most_smallest: float
+    most_unknown: float = 1.0
 
     @classmethod
-    def learn(cls, held_out: Measures, classes: np.ndarray, placed: np.ndarray) -> "Limits":
-        """Set each limit so that few held-out samples would pass it."""
+    def learn(cls, held_out: Measures, classes: np.ndarray, placed: np.ndarray, taxa: np.ndarray) -> "Limits":
+        """Set each limit so that few held-out samples would pass it. `taxa` counts their unknown taxa too."""
 
         def most(values: np.ndarray) -> float:
             return upper_limit(values, classes, EACH_MEASURE)
@@ -122,6 +129,7 @@ class Limits:
             return float(np.exp(-most(-np.log(np.maximum(fractions, 0.01)))))
 
         coverage = HARMLESS_COVERAGE * least(held_out.coverage)
+        unknown = (taxa - held_out.taxa) / np.maximum(taxa, 1)
         return cls(
             least_coverage=coverage,
             least_called=max(coverage / 2, 0.05),
@@ -132,6 +140,10 @@ class Limits:
             most_smallest=max(
                 most(held_out.smallest), float(np.median(held_out.smallest) + np.log(HARMLESS_DEPTH))
             ),
+            # A table whose rare taxa were filtered out can't tell how many unknown ones are usual.
+            most_unknown=max(upper_limit(unknown, classes, FALSE_ALARMS), HARMLESS_UNKNOWN)
+            if unknown.any()
+            else 1.0,
         )
 
     def poor(self, measures: Measures) -> np.ndarray:
