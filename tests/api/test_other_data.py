@@ -146,6 +146,12 @@ def test_a_sample_that_lacks_any_table_is_scored_and_marked(both):
     assert auc_of(alone, sheet) > 0.75 and "'taxa' was not given" in alone.attrs["notes"][0]
 
 
+def test_a_missing_call_names_the_data_that_the_sample_had(both):
+    peaks = study(1, 40)[1]
+    peaks.iloc[0, 2:] = np.nan
+    assert both.model.predict({"peaks": peaks})["flag"][0] == "no call: values missing or out of range"
+
+
 def test_training_keeps_samples_that_lack_either_table(tmp_path):
     taxa, peaks, sheet = study()
     result = phenotax.train(

@@ -173,11 +173,9 @@ class FittedModel:
         frame.loc[poor] = np.nan
         unsure, doubt = unsure_calls(self.about, self.target, answers, calls)
         findings += unsure_findings(self.about, self.target, int((unsure & ~poor).sum()))
-        no_calls = (
-            (NO_READS, FEW_TAXA)
-            if any(one.kind == "shares" for one in self.each)
-            else (NO_VALUES, POOR_VALUES)
-        )
+        of_shares = [one for one in table.each if one.kind == "shares"]
+        has_reads = np.any([one.present() for one in of_shares], axis=0)
+        no_calls = NO_READS if of_shares else NO_VALUES, np.where(has_reads, FEW_TAXA, POOR_VALUES)
         frame["coverage"] = coverage.round(3)
         frame["flag"] = np.select(
             [~table.present_in_any(), poor, unusual, unsure],
