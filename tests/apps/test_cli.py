@@ -73,6 +73,24 @@ def test_simulate_augment_convert_and_compare(command, tmp_path):
     assert pd.read_csv(tmp_path / "comparison.tsv", sep="\t").model.tolist() == ["ensemble", "naive-bayes+A"]
 
 
+def test_compare_shows_and_writes_each_models_checks(command, tmp_path):
+    assert command("demo", "--out", tmp_path, "--no-report")[0] == 0
+    cohort = [tmp_path / "table.tsv", "--metadata", tmp_path / "metadata.tsv", "--label", "label"]
+    checks = ["--covariate", "age", "--permutations", 2, "--prevalence", 0.1, "--folds", 2, "--repeats", 1]
+    said = command(
+        "compare", *cohort, "--model", "ensemble", "ridge", *checks, "--no-report", "--out", tmp_path / "c"
+    )[2]
+    assert [said.count(text) for text in ("the microbiome adds", "Permutation test", "10% prevalence")] == [
+        2,
+        2,
+        4,
+    ]
+    for model in json.loads((tmp_path / "c" / "metrics.json").read_text())["models"]:
+        assert model["covariates"]["scores"]["microbiome"]["score"] == model["auc"]
+        assert model["permutation"]["permutations"] == 2
+        assert model["predictive_values"]["prevalence"] == 0.1
+
+
 TABLE = "feature\ta\tb\tc\td\nx\t1\t2\t3\t4\ny\t4\t3\t2\t1\n"
 SHEET = "id\tlabel\na\tp\nb\tp\nc\tq\nd\tq\n"
 

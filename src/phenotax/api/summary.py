@@ -24,7 +24,7 @@ from phenotax.scoring.scores import Performance, Score, Scores
 
 def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
     """The metrics of one method, with its scores first for whoever opens the file."""
-    (outcome,), design = evaluation.outcomes, evaluation.design
+    (outcome,) = evaluation.outcomes
     plain = of_performance(outcome.performance, outcome.findings)
     for row, split in zip(plain["per_split"], evaluation.plan.splits, strict=True):
         row["name"] = split.name
@@ -34,6 +34,13 @@ def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
         for role in evaluation.roles(outcome)
     ]
     plain["regroupings"] = [{"how": other.how, "score": other.score.value} for other in outcome.regroupings]
+    method = {"model": outcome.method.model, "name": outcome.name, "settings": dict(outcome.settings)}
+    return plain | _checks(evaluation, outcome) | _description(evaluation) | deepcopy(method)
+
+
+def _checks(evaluation: Evaluation, outcome: Outcome) -> dict[str, Any]:
+    """What a method gave beyond its scores, for the options and designs that ask for it."""
+    design, plain = evaluation.design, dict[str, Any]()
     if outcome.studies:
         plain["studies_basis"] = evaluation.basis
         plain["studies"] = [
@@ -61,18 +68,18 @@ def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
         plain["panel_curve"] = _curve(outcome.panel_curve, "taxa")
     if outcome.chosen:
         plain["formula"] = formula(evaluation)
-    method = {"model": outcome.method.model, "name": outcome.name, "settings": dict(outcome.settings)}
-    return plain | _description(evaluation) | deepcopy(method)
+    return plain
 
 
 def of_comparison(evaluation: Evaluation) -> dict[str, Any]:
-    """Each method's scores, and its paired differences from the first."""
+    """Each method's scores and checks, and its paired differences from the first."""
     outcomes, gain = evaluation.outcomes, relative_gain(evaluation.outcomes)
     return {
         "models": [
             {"name": outcome.name}
             | _defined(outcome.performance.overall)
-            | ({"tables": _tables(evaluation, outcome)} if outcome.tables else {})
+            | _predictive_values(outcome.performance)
+            | _checks(evaluation, outcome)
             for outcome in outcomes
         ],
         "reference": outcomes[0].name,
@@ -109,9 +116,7 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
             }
             for point in performance.operating_points
         ]
-    if values := performance.predictive_values:
-        scores = Scores((values.positive, values.negative), performance.overall.samples)
-        plain["predictive_values"] = {"prevalence": values.prevalence} | _scores(scores)
+    plain |= _predictive_values(performance)
     splits = enumerate(performance.per_split)
     return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
 
@@ -151,6 +156,13 @@ def model_card(evaluation: Evaluation, chosen: Choosing) -> dict[str, Any]:
             without_names(condition, _categories(evaluation)) for condition in chosen.get("where") or ()
         ],
     }
+
+
+def _predictive_values(performance: Performance) -> dict[str, Any]:
+    if not (values := performance.predictive_values):
+        return {}
+    scores = Scores((values.positive, values.negative), performance.overall.samples)
+    return {"predictive_values": {"prevalence": values.prevalence} | _scores(scores)}
 
 
 def _categories(evaluation: Evaluation) -> list[str]:

@@ -63,7 +63,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 def show_result(result: "Result", out: Path) -> None:
     """What was read, what it scored, and where the files are."""
-    from phenotax.report.text.sizes import learning_verdict, panel_verdict
+    from phenotax.report.text.sizes import panel_verdict
 
     evaluation, outcome, target = result.evaluation, result.outcome, result.evaluation.cohort.target
     _show_input(evaluation)
@@ -77,19 +77,11 @@ def show_result(result: "Result", out: Path) -> None:
         say(f"With each subject's samples averaged, {TITLES[target.headline]} is {_ranged(score)}.")
     if outcome.panel_curve:
         say(panel_verdict(outcome.panel_curve))
-    if outcome.learning_curve:
-        say(learning_verdict(outcome.learning_curve))
     if outcome.regroupings:
         own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
         say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
     _show_studies(evaluation)
-    _show_tables(outcome)
-    if covariates := outcome.covariates:
-        say(f"{TITLES[target.headline]} with the covariates {some(covariates.columns)}:")
-        added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
-        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()] + added)
-    if test := outcome.permutation:
-        say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
+    _show_checks(evaluation, outcome)
     if outcome.importance is not None and not is_at_chance(outcome.findings):
         first = evaluation.cohort.table
         say("Leading taxa:" if first.kind == "shares" and not first.also else "Leading features:")
@@ -122,7 +114,11 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
     if gain := relative_gain(evaluation.outcomes):
         say(f"Relative gain of {gain.network} over {gain.baseline}: {gain.f1_macro:+.1%} F1-macro.")
     for outcome in evaluation.outcomes:
-        _show_tables(outcome)
+        values = _predictive_values(outcome.performance)
+        if values or outcome.tables or outcome.covariates or outcome.permutation or outcome.learning_curve:
+            say(f"\n{outcome.name}:", "bold")
+            _show_rows(values)
+            _show_checks(evaluation, outcome)
     _show_findings(first.findings)
     _show_folder(out, first.importance is not None)
 
@@ -168,11 +164,23 @@ def _show_outside(outside: "Outside") -> None:
     _show_findings(outcome.findings)
 
 
-def _show_tables(outcome: "Outcome") -> None:
+def _show_checks(evaluation: "Evaluation", outcome: "Outcome") -> None:
+    """What options asked of one model beyond its scores."""
+    from phenotax.report.text.sizes import learning_verdict
+
+    title = TITLES[evaluation.cohort.target.headline]
     if outcome.tables:
-        say(f"{outcome.name}'s {TITLES[outcome.tables[0].score.metric]} with each table:")
+        say(f"{title} with each table:")
         rows = [[t.name, _ranged(t.score), _ranged(t.gain.score) if t.gain else ""] for t in outcome.tables]
         _show_rows([["", "alone", "gain from the others"], *rows])
+    if covariates := outcome.covariates:
+        say(f"{title} with the covariates {some(covariates.columns)}:")
+        added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
+        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()] + added)
+    if test := outcome.permutation:
+        say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
+    if outcome.learning_curve:
+        say(learning_verdict(outcome.learning_curve))
 
 
 def _show_studies(evaluation: "Evaluation") -> None:
@@ -268,13 +276,18 @@ def _show_scores(performance: Performance, with_rates: bool = False) -> None:
         rows += [[TITLES[rate.metric], _ranged(rate)] for rate in rates if rate.interval]
     for point in performance.operating_points:
         rows.append([f"Sensitivity at {point.specificity:.0%} specificity", _ranged(point.sensitivity)])
-    if values := performance.predictive_values:
-        at = f"at {100 * values.prevalence:g}% prevalence"
-        rows += [[f"{TITLES[one.metric]} {at}", _ranged(one)] for one in (values.positive, values.negative)]
+    rows += _predictive_values(performance)
     if performance.per_class:
         rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
         rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])
     _show_rows(rows)
+
+
+def _predictive_values(performance: Performance) -> list[list[str]]:
+    if not (values := performance.predictive_values):
+        return []
+    at = f"at {100 * values.prevalence:g}% prevalence"
+    return [[f"{TITLES[one.metric]} {at}", _ranged(one)] for one in (values.positive, values.negative)]
 
 
 def _show_findings(findings: Sequence[Finding]) -> None:
