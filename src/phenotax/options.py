@@ -153,8 +153,8 @@ class Screening(TypedDict, total=False):
 class Validation(Screening, total=False):
     """How a model is put to the test."""
 
-    subject: Annotated[str | None, Option("The column of people or cages. It is found if not given.")]
-    study: Annotated[str | None, Option("Test on each study of this column, trained on the others.")]
+    subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
+    study: Annotated[str | None, Option("Test on each study of this column in turn; none mixes the studies.")]
     covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
     keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
@@ -183,7 +183,7 @@ class Settings(TypedDict, total=False):
     batch_size: Annotated[int | None, Option("Samples in each training step.", least=1)]
     epochs: Annotated[int | None, Option("Passes over the training samples.", least=1)]
     calibrate: Annotated[bool | None, Option("Calibrate probabilities inside the training samples.")]
-    search: Annotated[int | None, Option("Try this many random settings inside the training samples.", least=0)]
+    search: Annotated[int | None, Option("Tune the model with this many trials inside the training samples.", least=0)]
     patience: Annotated[int | None, Option("End a search after this many trials without a gain.", least=1)]
 
 
@@ -229,7 +229,7 @@ class Adapting(Choosing, total=False):
 
 
 class Validating(Choosing, Screening, Seeding, total=False):
-    subject: Annotated[str | None, Option("The column of people or cages. It is found if not given.")]
+    subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
     report: Annotated[bool, Option("Write the report.", True)]
 

@@ -190,7 +190,7 @@ def adapt(
     /,
     *,
     out: File,
-    metadata: Metadata = None,
+    metadata: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     label: Column = None,
     flags: AdaptFlags = None,
 ) -> None:
@@ -200,7 +200,8 @@ def adapt(
 
     Args:
         out: The new model file.
-        label: The column with the labels that you know.
+        metadata: A sheet with the labels that you know, and any covariates that the model needs.
+        label: The column with those labels.
     """
     from phenotax.api.adapt import adapt_and_note
 

@@ -40,11 +40,13 @@ def flags_of(verb: type, *main: str) -> Any:
         headings = (h for h, groups in HEADINGS.items() if any(name in options.described(g) for g in groups))
         placeholder = (option.kind is not int and PLACEHOLDERS.get(name)) or BY_TYPE.get(option.kind, "")
         flag = Parameter(
-            help=option.help,
+            help=f"{option.help} [default: {' '.join(option.default)}]"
+            if option.many and option.default
+            else option.help,
             group=MAIN if name in main else next(headings, MAIN),
             metavar=placeholder + "..." * option.many,
             negative_bool="no-" if option.kind is bool and option.default is not False else (),
-            show_default=option.default is not None and option.kind is not bool,
+            show_default=option.default is not None and option.kind is not bool and not option.many,
             consume_multiple=option.many,
         )
         fields.append(
