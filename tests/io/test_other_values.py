@@ -192,3 +192,11 @@ def test_undetected_is_not_taken_for_zero_among_logarithms(read):
     written.iloc[3, 5] = "ND"
     with pytest.raises(InputError, match="'S05' is 'ND', which can't count as zero"):
         read(written)
+
+
+@pytest.mark.parametrize("spelling", ["Unknown_{}", "X - 110{}", "{}"])
+def test_named_compounds_stay_beside_many_unidentified_ones(read, spelling):
+    frame = metabolites()
+    frame.index = [*frame.index[:12], *map(spelling.format, range(10, 38))]
+    table = read(frame.rename_axis("Name"))
+    assert (table.kind, list(table.features)) == ("intensities", list(frame.index))

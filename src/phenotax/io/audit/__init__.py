@@ -4,7 +4,7 @@ from phenotax.data.table import Table
 from phenotax.io.audit.repeats import mark_ranks, refuse_unmarked_ranks, without_strata
 from phenotax.io.audit.samples import without_false_samples, without_statistics
 from phenotax.io.audit.strays import without_metadata, without_strays
-from phenotax.io.audit.values import as_kind, refuse_mixed
+from phenotax.io.audit.values import are_measured_ids, as_kind, refuse_mixed
 from phenotax.io.request import Request, first_fault
 
 
@@ -18,7 +18,7 @@ def audit(table: Table, request: Request) -> Table:
     if not request.values and not request.roles.each_alone:
         refuse_mixed(table)
     # Otherwise the kind is judged once the metadata is out of the way.
-    if request.values or first_fault(table):
+    if request.values or first_fault(table) or are_measured_ids(table):
         table = as_kind(table, request.values)
     if table.kind != "shares":
         return without_metadata(table, request.roles)

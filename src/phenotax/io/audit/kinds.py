@@ -63,6 +63,7 @@ class Names(NamedTuple):
 def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = None) -> Names:
     """Judge each name alone, and then by its company."""
     kinds = _kinds(features, lineages or [()] * len(features))
+    kinds[_unidentified(features, kinds)] = Kind.UNKNOWN
     unknown = np.flatnonzero(kinds == Kind.UNKNOWN)
     # A series such as K00001, K00002 is of IDs too, if it makes up the table.
     stems = [_DIGITS.sub("0", features[j]) for j in unknown.tolist()]
@@ -76,6 +77,16 @@ def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = No
         written >= 2 and written >= 9 * (known - remainders) and written >= max(likely, len(features) / 20)
     )
     return Names(kinds, bool(uniform or 2 * (written + known + likely) > len(features)), bool(uniform))
+
+
+def _unidentified(features: Sequence[str], kinds: np.ndarray) -> list[int]:
+    """A series such as Unknown 1, Unknown 2 with hardly a taxon beside it. Those are peaks, not reads left over."""
+    known = np.flatnonzero(kinds == Kind.KNOWN).tolist()
+    stems = {j: _DIGITS.sub("", features[j]) for j in known if _REMAINDER.search(features[j])}
+    uses = Counter(stems.values())
+    series = [j for j, stem in stems.items() if uses[stem] >= 5]
+    taxa = len(known) - len(stems) + np.count_nonzero(kinds == Kind.WRITTEN)
+    return series if len(series) > 10 * taxa else []
 
 
 def _kinds(features: Sequence[str], lineages: Sequence[Lineage]) -> np.ndarray:

@@ -13,6 +13,7 @@ from phenotax.errors import some
 from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
 from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, outermost, some_rows, sum_of
+from phenotax.io.audit.values import are_measured_ids
 from phenotax.io.request import UNNAMED, Roles
 from phenotax.taxa.ranks import Lineage
 
@@ -94,6 +95,7 @@ def _at_the_ends(table: Table, suspects: np.ndarray) -> dict[int, str]:
         judge_names(table.features, table.lineages),
     )
     worded = names.odd & names.uniform & np.array(list(map(is_word, table.features)))
+    worded &= not are_measured_ids(table)
     usual = np.flatnonzero(~(whole | worded))
     if 2 * len(usual) <= len(whole):
         return {}

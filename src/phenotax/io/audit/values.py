@@ -25,6 +25,8 @@ TOGETHER = 0.5
 # A table mixes kinds if each has this many features. Fewer numbers among taxa are set aside as metadata.
 MANY, MOST_JUDGED = 30, 2000
 FEWEST_SAMPLES = 8
+# Up to this many plain words beside a list of IDs are likelier metadata than the compounds that have a name.
+FEW_WORDS = 8
 ASSUMED: dict[Values, str] = {
     "shares": "Each sample is scaled to sum to one.",
     "intensities": "They are not scaled to a total. Each feature's logarithm is standardised.",
@@ -72,6 +74,17 @@ def are_organisms(features: Sequence[str], lineages: Sequence[Lineage] | None) -
         for kind, name, lineage in zip(kinds, features, lineages or map(parse_lineage, features), strict=True)
     ]
     return 2 * sum(are_taxa) > len(features)
+
+
+def are_measured_ids(table: Table) -> bool:
+    """Whether features named by IDs are no shares, so that the plain words beside them may be named compounds."""
+    names = judge_names(table.features, table.lineages)
+    if not names.uniform or names.odd.sum() <= FEW_WORDS or table.format.startswith("HUMAnN"):
+        return False
+    ids = table.select(np.flatnonzero(~names.odd))
+    return not are_organisms(ids.features, ids.lineages) and (
+        table.kind != "shares" or kind_of(ids.values, ids.features, ids.lineages)[0] != "shares"
+    )
 
 
 def _rise_together(cells: np.ndarray) -> bool:
