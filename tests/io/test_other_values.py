@@ -7,6 +7,7 @@ import pytest
 import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.errors import InputError
+from phenotax.io.read import read_table
 
 SAMPLES = [f"S{i:02}" for i in range(24)]
 GENERA = [
@@ -200,3 +201,65 @@ def test_named_compounds_stay_beside_many_unidentified_ones(read, spelling):
     frame.index = [*frame.index[:12], *map(spelling.format, range(10, 38))]
     table = read(frame.rename_axis("Name"))
     assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+
+
+def peaks():
+    """As MS-DIAL lays them out: numbered rows, with two isomers, two unknowns and a blank among the names."""
+    names = ["Leucine", "Leucine", "Unknown", "Unknown", "", *metabolites().index[5:]]
+    about = {
+        "Alignment ID": range(40),
+        "Average Rt(min)": np.arange(4, 44) / 4,
+        "Average Mz": np.arange(40) + 100.5,
+    }
+    about |= {"Metabolite name": names, "Annotation tag (VS1.0)": 999, "Adduct type": "[M+H]+"}
+    return pd.concat([pd.DataFrame(about), metabolites().reset_index(drop=True)], axis=1)
+
+
+@pytest.mark.parametrize("form", ["commas", "semicolons", "frame"])
+def test_peaks_with_no_name_of_their_own_go_by_mass_and_time(tmp_path, form):
+    marks = {"sep": ";", "decimal": ","} if form == "semicolons" else {}
+    peaks().to_csv(tmp_path / "peaks.csv", index=False, **marks)
+    table = phenotax.read_table(peaks() if form == "frame" else tmp_path / "peaks.csv")
+    assert table.features[:6] == (
+        "Leucine (m/z 100.5, RT 1)",
+        "Leucine (m/z 101.5, RT 1.25)",
+        "Unknown (m/z 102.5, RT 1.5)",
+        "Unknown (m/z 103.5, RT 1.75)",
+        "m/z 104.5, RT 2",
+        "Cholhic acid",
+    )
+    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+    np.testing.assert_allclose(table.values, metabolites().T)
+
+
+@pytest.mark.parametrize("dropped", [[], ["Metabolite name"]])
+def test_peaks_keep_their_names_when_rows_are_numbered_anew(dropped):
+    known = phenotax.read_table(frame := peaks().drop(columns=dropped))
+    again = frame[:0:-1].reset_index(drop=True).assign(**{"Alignment ID": range(39)})  # One isomer is gone.
+    new = read_table(again, feature_hint=known.features).to_frame()
+    pd.testing.assert_frame_equal(new, known.to_frame().iloc[:, :0:-1])
+
+
+def test_one_heading_makes_no_list_of_peaks(read):
+    assert read(counts().rename(columns={"S00": "MZ", "S01": "RT"})).samples[:2] == ("MZ", "RT")
+    turned = (
+        metabolites().T.rename_axis(index="Sample name", columns=None).assign(mass=np.linspace(50, 90, 24))
+    )
+    assert list(read(turned).samples) == SAMPLES
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_compounds_of_one_name_are_never_summed(read, turned):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"})
+    for table in (read(frame.T.rename_axis(columns=None) if turned else frame), phenotax.read_table(frame.T)):
+        assert list(table.features) == list(frame.index[2:])
+        assert "Left out 2 features that nothing tells apart: 'Cholbic acid'" in table.notes[0]
+    with pytest.raises(InputError, match="duplicate feature names: 'Unknown'"):
+        read(metabolites().rename(lambda name: "Unknown" if "acid" in name else name))
+
+
+def test_an_id_tells_compounds_apart_and_a_row_number_does_not(read):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"})
+    table = read(frame.assign(**{"Compound ID": range(500, 540)}))
+    assert table.features[:3] == ("Cholbic acid (ID 500)", "Cholbic acid (ID 501)", "Choldic acid")
+    assert read(frame.assign(**{"Peak ID": range(1, 41)})).features[0] == "Choldic acid"

@@ -20,6 +20,7 @@ from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import are_organisms, kind_of
 from phenotax.io.layout import is_header
 from phenotax.io.orientation import samples_are_rows
+from phenotax.io.peaks import may_list_peaks
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import as_text, frame_sheet
@@ -96,10 +97,9 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     has_gaps = any(_has_undetected(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(
         header, None
     )
+    # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
     if words and (not numeric or has_gaps or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
-        # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
-        lines = frame.to_csv(sep="\t", index=not isinstance(frame.index, pd.RangeIndex))
-        return replace(plain.read(to_grid(lines, source), request), format="DataFrame")
+        return _as_a_file(frame, source, request)
     text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
     corner, rows, columns = as_text(frame.index.name), _texts(frame.index), [header[j] for j in numeric]
     ids = [
@@ -114,6 +114,10 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     if samples_are_rows(rows, columns, corner, values, request, [name for name, _ in text]) is False:
         values, rows, columns = _matrix(values.T), columns, rows
         lineages, text = lineages_in(pd.DataFrame(dict(text))), []
+        # A new table's rows would have the same numbers in any order, so those must not name the features.
+        is_numbered = not corner and pd.api.types.is_integer_dtype(frame.index) and 0 in words
+        if may_list_peaks(header) or (is_numbered and not any(lineages or ())):
+            return _as_a_file(frame, source, replace(request, samples_in="columns"))
     if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
         found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
         kept = [j for j in range(len(columns)) if j not in found]
@@ -123,7 +127,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
             text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
             values, columns, lineages = rest
     _refuse_damaged(text, request)
-    values, columns, lineages, notes = pooled(values, columns, lineages)
+    values, columns, lineages, notes = pooled(values, columns, lineages, request.values)
     table = checked(
         values,
         rows,
@@ -135,6 +139,16 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         any_values=True,
     )
     return with_columns(table, text)
+
+
+def _as_a_file(frame: pd.DataFrame, source: str, request: Request) -> Table:
+    is_numbered = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
+    is_named = not isinstance(frame.index, pd.RangeIndex) and not (
+        is_numbered and request.samples_in == "columns"
+    )
+    return replace(
+        plain.read(to_grid(frame.to_csv(sep="\t", index=is_named), source), request), format="DataFrame"
+    )
 
 
 def _has_undetected(cells: list[str]) -> bool:

@@ -15,12 +15,13 @@ from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
-from phenotax.io.audit.pooling import pooled
+from phenotax.io.audit.pooling import pooled, repeats_a_measurement
 from phenotax.io.audit.samples import not_samples, statistics
 from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.io.orientation import is_known, samples_are_rows
+from phenotax.io.peaks import read_peaks, with_own_ids
 from phenotax.io.request import UNNAMED, Request, checked, sample_name
 from phenotax.io.taxonomies import from_ranks
 from phenotax.io.text.grid import Grid
@@ -44,7 +45,11 @@ def read(grid: Grid, request: Request) -> Table:
     if table := _long(layout, request):
         return table
     header, corner = layout.header, layout.header[layout.names]
-    names, lineages = _row_names(layout)
+    notes: list[str] = []
+    if peaks := read_peaks(layout, request):
+        (layout, names, notes), lineages = peaks, None
+    else:
+        names, lineages = _row_names(layout)
     values, is_clean = _numbers(layout)
     columns = [header[j] for j in layout.numeric]
     by_rows: bool | None = layout.unnamed == "rows"
@@ -56,7 +61,6 @@ def read(grid: Grid, request: Request) -> Table:
         )
     elif not lineages and not layout.unnamed:
         by_rows = samples_are_rows(names, columns, corner, values, request, [header[j] for j in layout.text])
-    notes = []
     # P-values have gaps and fold changes are negative, so they can't wait for the audit.
     if (
         not (is_clean or by_rows)
@@ -87,7 +91,10 @@ def read(grid: Grid, request: Request) -> Table:
         features = [spell(lineage) or "unclassified" for lineage in lineages]
     if len(samples) > 2 and not samples[-1] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
         samples = [*samples[:-1], UNNAMED]
-    values, features, lineages, summed = pooled(values, features, lineages)
+    is_a_side = not by_rows and len(features) == len(layout.body)
+    if is_a_side and not peaks and repeats_a_measurement(values, features, lineages, request.values):
+        features = with_own_ids(features, layout)
+    values, features, lineages, summed = pooled(values, features, lineages, request.values)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
     table = checked(
         values,
