@@ -263,3 +263,10 @@ def test_an_id_tells_compounds_apart_and_a_row_number_does_not(read):
     table = read(frame.assign(**{"Compound ID": range(500, 540)}))
     assert table.features[:3] == ("Cholbic acid (ID 500)", "Cholbic acid (ID 501)", "Choldic acid")
     assert read(frame.assign(**{"Peak ID": range(1, 41)})).features[0] == "Choldic acid"
+
+
+def test_blanks_and_whole_numbers_about_the_features_do_not_sway_the_kind(read):
+    blanks = {f"Blank{n}": metabolites()[sample] / 500 for n, sample in enumerate(SAMPLES[:6])}
+    assert read(metabolites().assign(**blanks)).kind == "intensities"
+    table = read(metabolites().assign(npeaks=np.random.default_rng(5).integers(5, 24, 40)))
+    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)

@@ -40,15 +40,14 @@ def _misfits(own: np.ndarray, usual: np.ndarray) -> bool:
     own, usual = np.nan_to_num(own), np.nan_to_num(usual)
     if own.min() < 0 <= usual.min():
         return True
-    if (own == own.round()).all():
-        return False
+    has_decimals = bool((own != own.round()).any())
     if (usual == usual.round()).all():
-        return not is_closed(own.sum(keepdims=True), 0.02)
+        return has_decimals and not is_closed(own.sum(keepdims=True), 0.02)
     if is_closed(usual.sum(axis=1), 0.02):
-        return not is_closed(own.sum(keepdims=True), 0.2)
+        return has_decimals and not is_closed(own.sum(keepdims=True), 0.2)
     if len(own) < 10 or np.mean(own != 0) < 0.75:
         return False
-    if own.all() and np.median((usual == 0).sum(axis=1)) >= max(10, len(own) / 4):
+    if has_decimals and own.all() and np.median((usual == 0).sum(axis=1)) >= max(10, len(own) / 4):
         return True
     # Some features are high in every sample and others low, which a p-value or a mass knows nothing of.
     ranks = ranked(np.vstack([own, usual]).T).T

@@ -22,6 +22,8 @@ SIGNED = 0.2
 FEW_READS = 10
 # A typical feature follows its sample's overall level this closely where sequencing depth sets both.
 TOGETHER = 0.5
+# A sample with this many times less of everything than most is a blank.
+BLANK = 20
 # A table mixes kinds if each has this many features. Fewer numbers among taxa are set aside as metadata.
 MANY, MOST_JUDGED = 30, 2000
 FEWEST_SAMPLES = 8
@@ -94,8 +96,9 @@ def _rise_together(cells: np.ndarray) -> bool:
         return False
     logs = np.log(np.where(common > 0, common, np.median(common, axis=0)))
     level = np.median(logs - logs.mean(axis=0), axis=1, keepdims=True)
-    # By ranks, since one blank among the samples is low in everything.
-    return bool(np.median(ranked(level).T @ ranked(logs)) > TOGETHER)
+    # Blanks are low in everything. The plain ones are left out, and ranks limit the sway of the rest.
+    real = level[:, 0] > np.median(level) - np.log(BLANK)
+    return bool(np.median(ranked(level[real]).T @ ranked(logs[real])) > TOGETHER)
 
 
 def as_kind(table: Table, stated: Values | None) -> Table:
