@@ -270,3 +270,18 @@ def test_blanks_and_whole_numbers_about_the_features_do_not_sway_the_kind(read):
     assert read(metabolites().assign(**blanks)).kind == "intensities"
     table = read(metabolites().assign(npeaks=np.random.default_rng(5).integers(5, 24, 40)))
     assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+
+
+@pytest.mark.parametrize(
+    "about",
+    [
+        {"Class": ["Amino acids", "Lipids"] * 20},
+        {"Kingdom": "Organic compounds", "Class": ["Amino acids", "Lipids"] * 20},
+        {"Pathway": ["Glycolysis", "Urea cycle"] * 20},
+        {"ID": [f"HMDB{n:07}" if n % 3 else "" for n in range(40)]},
+    ],
+)
+def test_a_compounds_class_or_pathway_is_neither_its_lineage_nor_its_name(read, about):
+    frame = metabolites().assign(**about)[[*about, *SAMPLES]]
+    for table in (read(frame), phenotax.read_table(frame), phenotax.read_table(frame.reset_index())):
+        assert (table.kind, list(table.features)) == ("intensities", list(frame.index))

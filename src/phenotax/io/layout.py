@@ -249,6 +249,12 @@ def is_header(cell: str) -> bool:
     return bool(cell.strip("# ")) and bool(FEATURE_HEADER.fullmatch(cell) or ID_HEADER.fullmatch(cell))
 
 
+def _only_describes(cells: list[str], first: list[str]) -> bool:
+    """Whether a column groups the rows that the first one names, or has gaps, as pathways and HMDB's IDs do."""
+    is_coarse = 2 * len(set(cells)) <= len(set(first)) or len(cells) < 0.9 * len(set(first))
+    return is_coarse and not any(map(is_known, cells))
+
+
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
     """The column that names the rows: one headed as IDs, or else the first of distinct words."""
     # A database's IDs, which only some of the rows have, can't name them.
@@ -259,6 +265,8 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
         j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()
     ]
     named = [j for j in (0, *text, *ends) if is_header(header[j]) and cells[j]]
+    if 0 in text and len(cells[0]) == rows:
+        named = [j for j in named if not _only_describes(cells[j], cells[0])]
     if PEOPLE.search(header[0]) and len(set(cells[0])) == len(cells[0]):
         named.append(0)
     if found := [j for j in named + distinct if not is_annotation(header[j])]:

@@ -24,7 +24,7 @@ from phenotax.io.peaks import may_list_peaks
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import as_text, frame_sheet
-from phenotax.io.taxonomies import from_ranks
+from phenotax.io.taxonomies import are_ranks, from_ranks
 from phenotax.io.text.grid import to_grid
 from phenotax.taxa.ranks import RANK_NAMES, Lineage
 
@@ -175,7 +175,8 @@ def _refuse_damaged(text: list[tuple[str, list[str]]], request: Request) -> None
 def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
     """From the columns that describe the features."""
     if ranked := [name for name in about if str(name).lower() in RANK_NAMES]:
-        return from_ranks(ranked, [_texts(about[name]) for name in ranked])
+        ranks = [_texts(about[name]) for name in ranked]
+        return from_ranks(ranked, ranks) if are_ranks(ranked, ranks) else None
     return lineages_of(about.to_dict("records")) or None
 
 

@@ -23,7 +23,7 @@ from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotatio
 from phenotax.io.orientation import is_known, samples_are_rows
 from phenotax.io.peaks import read_peaks, with_own_ids
 from phenotax.io.request import UNNAMED, Request, checked, sample_name
-from phenotax.io.taxonomies import from_ranks
+from phenotax.io.taxonomies import are_ranks, from_ranks
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values, read_with_gaps
 from phenotax.options import Values
@@ -159,7 +159,8 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     # Beside columns of taxa, Class and Species describe the samples.
     if len(ranked) > 1 and 2 * sum(is_known(header[j]) for j in spread) <= len(spread):
         names, *ranks = read_columns(body, [layout.names, *ranked])
-        return names, from_ranks([header[j] for j in ranked], ranks)
+        if are_ranks(headings := [header[j] for j in ranked], ranks):
+            return names, from_ranks(headings, ranks)
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
     if prefixed := _with_stated_ranks(texts[0] if texts and any(texts[0]) else names, layout):
         return prefixed, None

@@ -11,6 +11,7 @@ from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.io.containers.contents import taxa_in
 from phenotax.io.layout import LINEAGE_HEADER
+from phenotax.io.orientation import is_known
 from phenotax.io.sheets import as_text, frame_sheet, grid_sheet
 from phenotax.io.text.grid import Grid, to_grid
 from phenotax.io.text.opening import Blob, decode, open_file
@@ -92,6 +93,15 @@ def _from_cells(cells: pd.DataFrame, source: str) -> dict[str, Lineage] | None:
 
 def _is_score(cell: str) -> bool:
     return cell.replace(".", "", 1).replace(",", "", 1).isdigit()
+
+
+def are_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+    """Whether columns headed as ranks hold taxa. Compounds have a class too, and a kingdom or species."""
+    ranks = {header.lower() for header in headers}
+    if "class" not in ranks or ranks & {"phylum", "genus"}:
+        return True
+    names = list(dict.fromkeys(name for column in columns for name in column if name))[:200]
+    return 4 * sum(map(is_known, names)) > len(names)
 
 
 def from_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> list[Lineage]:
