@@ -285,3 +285,28 @@ def test_a_compounds_class_or_pathway_is_neither_its_lineage_nor_its_name(read, 
     frame = metabolites().assign(**about)[[*about, *SAMPLES]]
     for table in (read(frame), phenotax.read_table(frame), phenotax.read_table(frame.reset_index())):
         assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+
+
+def long(heading="Lipid"):
+    rows = metabolites().stack().rename("Area").rename_axis([heading, "Sample"]).reset_index()
+    return rows.set_index("Sample")
+
+
+@pytest.mark.parametrize("heading", ["Class", "Pathway", "RT"])
+def test_a_long_table_is_not_summed_by_a_column_about_its_compounds(read, heading):
+    about = np.arange(40) / 4 if heading == "RT" else ["PC", "PE"] * 20
+    table = read(long().assign(**{heading: np.repeat(about, len(SAMPLES))}))
+    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+    np.testing.assert_allclose(table.values, metabolites().T)
+
+
+@pytest.mark.parametrize("heading", ["Lipid", "Feature"])
+def test_a_long_table_may_not_repeat_a_compound(read, heading):
+    with pytest.raises(InputError, match="lists 'PC 30:1' twice for sample 'S00'"):
+        read(long(heading).replace("PC 31:1", "PC 30:1"))
+
+
+def test_a_long_table_of_intensities_may_have_gaps(read):
+    rows = long().astype(object)
+    rows.iloc[:2, 1] = "ND", "NA"
+    np.testing.assert_allclose(read(rows).values[:3, 0], [0, np.nan, metabolites().iloc[0, 2]])

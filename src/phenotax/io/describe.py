@@ -96,7 +96,7 @@ def _is_long(sheet: Sheet) -> bool:
     if (value := long.value_column(header, numeric)) is None:
         return False
     keys = cells.drop(columns=header[value])
-    return long.pivot(keys, lambda: np.ones(len(cells)), sheet.source, Request()) is not None
+    return long.pivot(keys, lambda _: np.ones(len(cells)), sheet.source, Request()) is not None
 
 
 def _ranks(lineages: list[Lineage] | tuple[Lineage, ...]) -> dict[str, int]:

@@ -96,7 +96,11 @@ def _top(
     else:
         row, headed = _header_row(grid, width, numbers, hint)
         header = _header(grid, row, grid.head[row], width) if headed else []
-        end = row + len(list(takewhile(_is_about_columns, grid.head[row + 1 :])))
+        last = grid.row(len(grid) - 1)
+        below = takewhile(
+            lambda x: _is_about_columns(x) and not _is_unmeasured(x, last), grid.head[row + 1 :]
+        )
+        end = row + len(list(below))
         rows = {i: cells for i, cells in enumerate(grid.head[: end + 1]) if i >= row or len(cells) == width}
     is_classes = len(header) > 4 and 2 * len(set(header[1:])) < len(header) and all(header)
     unnamed = is_classes and not is_header(header[0]) and names_taxa(grid.below(end))
@@ -242,6 +246,12 @@ def _is_about_columns(row: list[str]) -> bool:
     # Beside one sample, a single word could be a slip in a taxon's cell, so the row's name has to be plain too.
     is_telling = len(row) > 2 or (row[0].isalpha() and not is_known(row[0]))
     return is_telling and not _lacks_values(row) and not parse_lineage(row[0])
+
+
+def _is_unmeasured(row: list[str], usual: list[str]) -> bool:
+    """Whether a row has ND or NA wherever a usual one has numbers, as the first of a long table may."""
+    cells = [row[j] if j < len(row) else "" for j in range(1, len(usual)) if _is_number(usual[j])]
+    return bool(cells) and row[0][:1] not in ("", "#") and all(cell and is_gap(cell) for cell in cells)
 
 
 def is_header(cell: str) -> bool:

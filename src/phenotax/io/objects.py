@@ -92,7 +92,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     numeric = sorted(set(range(len(header))) - set(words))
     if words and (value := long.value_column(header, numeric)) is not None:
         cells = frame_sheet(frame.drop(columns=header[value])).cells
-        if table := long.pivot(cells, lambda: _values(frame.iloc[:, [value]])[:, 0], source, request):
+        if table := long.pivot(cells, lambda _: _values(frame.iloc[:, [value]])[:, 0], source, request):
             return table
     has_gaps = any(_has_undetected(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(
         header, None

@@ -131,9 +131,16 @@ def _long(layout: Layout, request: Request) -> Table | None:
     others = sorted({layout.names, *layout.text, *layout.numeric} - {value})
     names = distinct([header[j] for j in others])
     cells = pd.DataFrame(dict(zip(names, read_columns(body, others), strict=True)), dtype=object)
-    return long.pivot(
-        cells, lambda: read_values(body, header, [value], layout.names)[:, 0], body.source, request
-    )
+
+    def values(may_have_gaps: bool) -> np.ndarray:
+        try:
+            return read_values(body, header, [value], layout.names)[:, 0]
+        except InputError:
+            if not may_have_gaps:
+                raise
+        return read_with_gaps(body, header, [value], layout.names)[:, 0]
+
+    return long.pivot(cells, values, body.source, request)
 
 
 def _notes(layout: Layout, samples: list[str], guessed: bool) -> list[str]:
