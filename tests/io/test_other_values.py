@@ -310,3 +310,13 @@ def test_a_long_table_of_intensities_may_have_gaps(read):
     rows = long().astype(object)
     rows.iloc[:2, 1] = "ND", "NA"
     np.testing.assert_allclose(read(rows).values[:3, 0], [0, np.nan, metabolites().iloc[0, 2]])
+
+
+def test_a_word_in_a_frame_is_read_as_in_a_file():
+    frame = metabolites().T.astype({"PC 30:1": object})
+    frame.loc["S03", "PC 30:1"] = "N/A"
+    table = phenotax.read_table(frame)
+    assert len(table.features) == 40 and np.isnan(table.to_frame().loc["S03", "PC 30:1"])
+    frame.loc["S03", "PC 30:1"] = ">1000"
+    with pytest.raises(InputError, match="'S03' and column 'PC 30:1' is '>1000'"):
+        phenotax.read_table(frame)

@@ -94,9 +94,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
         cells = frame_sheet(frame.drop(columns=header[value])).cells
         if table := long.pivot(cells, lambda _: _values(frame.iloc[:, [value]])[:, 0], source, request):
             return table
-    has_gaps = any(_has_undetected(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(
-        header, None
-    )
+    has_gaps = any(_are_measured(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(header, None)
     # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
     if words and (not numeric or has_gaps or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
         return _as_a_file(frame, source, request)
@@ -151,8 +149,12 @@ def _as_a_file(frame: pd.DataFrame, source: str, request: Request) -> Table:
     )
 
 
-def _has_undetected(cells: list[str]) -> bool:
-    return any(map(UNDETECTED.fullmatch, cells)) and are_measurements(cells)
+def _are_measured(cells: list[str]) -> bool:
+    """Whether a column of text is one of measurements, with ND, N/A or a slip among them."""
+    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    return (any(map(UNDETECTED.fullmatch, cells)) and are_measurements(cells)) or (
+        len(cells) / 2 < numbers < len(cells) and any("." in cell for cell in cells)
+    )
 
 
 def _values(frame: pd.DataFrame) -> Matrix:
