@@ -320,3 +320,10 @@ def test_a_word_in_a_frame_is_read_as_in_a_file():
     frame.loc["S03", "PC 30:1"] = ">1000"
     with pytest.raises(InputError, match="'S03' and column 'PC 30:1' is '>1000'"):
         phenotax.read_table(frame)
+
+
+def test_a_note_says_when_concentrations_could_be_counts_or_fractions(read):
+    acids = metabolites().iloc[:4]
+    acids = acids.div(acids.mean(axis=1), axis=0)
+    for frame, evidence in (((acids * 20).round(), "look like read counts"), (acids / 50, "sums to over 1")):
+        assert any("taken as shares" in note and evidence in note for note in read(frame).notes)

@@ -50,14 +50,25 @@ def kind_of(
     if (cells < 0).any():
         is_signed = (cells < 0).any(axis=0).mean() >= SIGNED and len(np.unique(known[known < 0])) >= 3
         return ("transformed", "many are negative") if is_signed else ("shares", "")
-    if not len(found) or (is_whole and found.min() <= FEW_READS):
+    if not len(found):
         return "shares", ""
     totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
     totals = totals[totals > 0]
-    if len(totals) < FEWEST_SAMPLES or totals.max() <= 1.02 or totals.min() > 0.98 * totals.max():
+    if len(totals) < FEWEST_SAMPLES or totals.min() > 0.98 * totals.max():
         return "shares", ""
-    if are_organisms(features[::step], lineages and lineages[::step]):
+    are_counts = is_whole and found.min() <= FEW_READS
+    looks = (
+        "they look like read counts"
+        if are_counts
+        else "no sample sums to over 1"
+        if totals.max() <= 1.02
+        else ""
+    )
+    # Reads leave zeros. Without any, these could as well be concentrations.
+    if (looks and len(found) < len(known)) or are_organisms(features[::step], lineages and lineages[::step]):
         return "shares", ""
+    if looks:
+        return "shares", looks
     if 2 * len(found) < cells.size:
         return "shares", "most are zero"
     if len(known) < cells.size:
