@@ -327,3 +327,9 @@ def test_a_note_says_when_concentrations_could_be_counts_or_fractions(read):
     acids = acids.div(acids.mean(axis=1), axis=0)
     for frame, evidence in (((acids * 20).round(), "look like read counts"), (acids / 50, "sums to over 1")):
         assert any("taken as shares" in note and evidence in note for note in read(frame).notes)
+
+
+def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
+    for reader in (read, phenotax.read_table):
+        with pytest.raises(InputError, match="--values metabolites=intensities"):
+            reader(metabolites().mask(noise(40) < 1.2))

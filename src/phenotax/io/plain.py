@@ -18,7 +18,7 @@ from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.pooling import pooled, repeats_a_measurement
 from phenotax.io.audit.samples import not_samples, statistics
 from phenotax.io.audit.strays import may_be_metadata
-from phenotax.io.audit.values import kind_of
+from phenotax.io.audit.values import FOR_ALSO, kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.io.orientation import is_known, samples_are_rows
 from phenotax.io.peaks import read_peaks, with_own_ids
@@ -220,7 +220,9 @@ def _without_metadata(
         try:  # Shares can have no gap, and this names the line of any.
             values = read_values(rows, layout.header, columns, layout.names) if kind == "shares" else values
         except InputError as error:
-            advice = "" if request.values else " If these are intensities, add --values intensities."
+            advice = (
+                "" if request.values else f" If these are intensities, add --values intensities. {FOR_ALSO}"
+            )
             raise InputError(f"{error}{advice}") from None
         return kept, values, kind
 

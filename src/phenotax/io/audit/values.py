@@ -29,6 +29,8 @@ MANY, MOST_JUDGED = 30, 2000
 FEWEST_SAMPLES = 8
 # Up to this many plain words beside a list of IDs are likelier metadata than the compounds that have a name.
 FEW_WORDS = 8
+# Without the name, the option would change the first table.
+FOR_ALSO = "For a table given with --also, put its name first, as in --values metabolites=intensities."
 ASSUMED: dict[Values, str] = {
     "shares": "Each sample is scaled to sum to one.",
     "intensities": "They are not scaled to a total. Each feature's logarithm is standardised.",
@@ -128,7 +130,7 @@ def as_kind(table: Table, stated: Values | None) -> Table:
                 "Counts and relative abundances need a number in every cell, with 0 for an absent taxon. For"
                 " intensities add --values intensities, and for transformed values --values transformed."
             )
-        raise InputError(f"{fault} {remedy}")
+        raise InputError(f"{fault} {remedy} {FOR_ALSO}" if "--values" in remedy else f"{fault} {remedy}")
     why = f", since {evidence}; --values overrules that" if evidence else ""
     assumed = f"The values of {table.source} were taken as {kind}{why}. {ASSUMED[kind]}"
     if kind == "shares":
