@@ -333,3 +333,8 @@ def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
     for reader in (read, phenotax.read_table):
         with pytest.raises(InputError, match="--values metabolites=intensities"):
             reader(metabolites().mask(noise(40) < 1.2))
+
+
+def test_lipids_go_by_their_species(read):
+    table = read(metabolites().rename_axis("Species").assign(Class="PC").reset_index().set_index("Class"))
+    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))

@@ -168,6 +168,8 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
         names, *ranks = read_columns(body, [layout.names, *ranked])
         if are_ranks(headings := [header[j] for j in ranked], ranks):
             return names, from_ranks(headings, ranks)
+        if layout.names in ranked:  # Lipids are listed by class and species.
+            return max(ranks, key=lambda column: len(set(column))), None
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
     if prefixed := _with_stated_ranks(texts[0] if texts and any(texts[0]) else names, layout):
         return prefixed, None
