@@ -338,3 +338,8 @@ def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
 def test_lipids_go_by_their_species(read):
     table = read(metabolites().rename_axis("Species").assign(Class="PC").reset_index().set_index("Class"))
     assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+
+
+def test_compounds_have_no_rank():
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
+    assert read_cohort(metabolites().rename({"PC 30:1": "Alanine"}), sheet, "label", {}).table.rank is None

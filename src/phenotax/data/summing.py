@@ -33,7 +33,7 @@ def classified_reads(table: Table) -> np.ndarray:
 
 def rank_to_record(table: Table) -> str | None:
     """The table's rank as a model needs it, since the features that a model keeps may hide how deep it went."""
-    depths = set() if table.rank else written_depths(table.features, table.lineages)
+    depths = set() if table.rank or table.kind != "shares" else written_depths(table.features, table.lineages)
     return RANKS[max(depths) - 1] + OR_HIGHER if len(depths) > 1 else table.rank
 
 
