@@ -343,3 +343,9 @@ def test_lipids_go_by_their_species(read):
 def test_compounds_have_no_rank():
     sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
     assert read_cohort(metabolites().rename({"PC 30:1": "Alanine"}), sheet, "label", {}).table.rank is None
+
+
+def test_a_row_of_totals_leaves_peaks_their_names(read):
+    frame = peaks().set_index("Alignment ID")
+    frame.loc["Total"] = frame[SAMPLES].sum()
+    assert read(frame).features == phenotax.read_table(peaks()).features

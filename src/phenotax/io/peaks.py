@@ -89,7 +89,9 @@ def _name_column(layout: Layout) -> int | None:
     """The column of the peaks' names, if they have any. IDs in words count, if they come first and never repeat."""
 
     def is_worded(j: int) -> bool:
-        return not all(map(NUMBER.fullmatch, read_columns(layout.body, [j])[0]))
+        return 2 * sum(bool(NUMBER.fullmatch(x)) for x in read_columns(layout.body, [j])[0]) < len(
+            layout.body
+        )
 
     named = [j for j, name in enumerate(layout.header) if _NAME.fullmatch(name) and is_worded(j)][:1]
     if not is_worded(layout.names):
