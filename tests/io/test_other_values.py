@@ -349,3 +349,9 @@ def test_a_row_of_totals_leaves_peaks_their_names(read):
     frame = peaks().set_index("Alignment ID")
     frame.loc["Total"] = frame[SAMPLES].sum()
     assert read(frame).features == phenotax.read_table(peaks()).features
+
+
+def test_the_first_sample_does_not_name_rows_whose_names_stand_last_and_repeat(read):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"}).reset_index()
+    table = read(frame[[*SAMPLES, "Name"]].set_index("S00"))
+    assert (list(table.samples), table.features[0]) == (SAMPLES, "Choldic acid")

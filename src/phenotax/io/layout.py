@@ -288,7 +288,8 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
     if not text or 0 in text or not header[0]:
         return 0
     # Lineages stand last, and the numbers in the first column are either IDs or a sample's.
+    is_sample = len({re.sub(r"\d+", "0", name) for name in header[:2]}) == 1
     are_ids = len(set(cells[0])) == len(cells[0]) and (
-        _NAMES_IDS.search(header[0]) or text[-1] not in distinct
+        _NAMES_IDS.search(header[0]) or (text[-1] not in distinct and not is_sample)
     )
     return 0 if are_ids else text[-1]
