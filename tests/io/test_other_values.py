@@ -7,6 +7,7 @@ import pytest
 import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.errors import InputError
+from phenotax.io.read import read_table
 
 SAMPLES = [f"S{i:02}" for i in range(24)]
 GENERA = [
@@ -192,3 +193,165 @@ def test_undetected_is_not_taken_for_zero_among_logarithms(read):
     written.iloc[3, 5] = "ND"
     with pytest.raises(InputError, match="'S05' is 'ND', which can't count as zero"):
         read(written)
+
+
+@pytest.mark.parametrize("spelling", ["Unknown_{}", "X - 110{}", "{}"])
+def test_named_compounds_stay_beside_many_unidentified_ones(read, spelling):
+    frame = metabolites()
+    frame.index = [*frame.index[:12], *map(spelling.format, range(10, 38))]
+    table = read(frame.rename_axis("Name"))
+    assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+
+
+def peaks():
+    """As MS-DIAL lays them out: numbered rows, with two isomers, two unknowns and a blank among the names."""
+    names = ["Leucine", "Leucine", "Unknown", "Unknown", "", *metabolites().index[5:]]
+    about = {
+        "Alignment ID": range(40),
+        "Average Rt(min)": np.arange(4, 44) / 4,
+        "Average Mz": np.arange(40) + 100.5,
+    }
+    about |= {"Metabolite name": names, "Annotation tag (VS1.0)": 999, "Adduct type": "[M+H]+"}
+    return pd.concat([pd.DataFrame(about), metabolites().reset_index(drop=True)], axis=1)
+
+
+@pytest.mark.parametrize("form", ["commas", "semicolons", "frame"])
+def test_peaks_with_no_name_of_their_own_go_by_mass_and_time(tmp_path, form):
+    marks = {"sep": ";", "decimal": ","} if form == "semicolons" else {}
+    peaks().to_csv(tmp_path / "peaks.csv", index=False, **marks)
+    table = phenotax.read_table(peaks() if form == "frame" else tmp_path / "peaks.csv")
+    assert table.features[:6] == (
+        "Leucine (m/z 100.5, RT 1)",
+        "Leucine (m/z 101.5, RT 1.25)",
+        "Unknown (m/z 102.5, RT 1.5)",
+        "Unknown (m/z 103.5, RT 1.75)",
+        "m/z 104.5, RT 2",
+        "Cholhic acid",
+    )
+    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+    np.testing.assert_allclose(table.values, metabolites().T)
+
+
+@pytest.mark.parametrize("dropped", [[], ["Metabolite name"]])
+def test_peaks_keep_their_names_when_rows_are_numbered_anew(dropped):
+    known = phenotax.read_table(frame := peaks().drop(columns=dropped))
+    again = frame[:0:-1].reset_index(drop=True).assign(**{"Alignment ID": range(39)})  # One isomer is gone.
+    new = read_table(again, feature_hint=known.features).to_frame()
+    pd.testing.assert_frame_equal(new, known.to_frame().iloc[:, :0:-1])
+
+
+def test_one_heading_makes_no_list_of_peaks(read):
+    assert read(counts().rename(columns={"S00": "MZ", "S01": "RT"})).samples[:2] == ("MZ", "RT")
+    turned = (
+        metabolites().T.rename_axis(index="Sample name", columns=None).assign(mass=np.linspace(50, 90, 24))
+    )
+    assert list(read(turned).samples) == SAMPLES
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_compounds_of_one_name_are_never_summed(read, turned):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"})
+    for table in (read(frame.T.rename_axis(columns=None) if turned else frame), phenotax.read_table(frame.T)):
+        assert list(table.features) == list(frame.index[2:])
+        assert "Left out 2 features that nothing tells apart: 'Cholbic acid'" in table.notes[0]
+    with pytest.raises(InputError, match="duplicate feature names: 'Unknown'"):
+        read(metabolites().rename(lambda name: "Unknown" if "acid" in name else name))
+
+
+def test_an_id_tells_compounds_apart_and_a_row_number_does_not(read):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"})
+    table = read(frame.assign(**{"Compound ID": range(500, 540)}))
+    assert table.features[:3] == ("Cholbic acid (ID 500)", "Cholbic acid (ID 501)", "Choldic acid")
+    assert read(frame.assign(**{"Peak ID": range(1, 41)})).features[0] == "Choldic acid"
+
+
+def test_blanks_and_whole_numbers_about_the_features_do_not_sway_the_kind(read):
+    blanks = {f"Blank{n}": metabolites()[sample] / 500 for n, sample in enumerate(SAMPLES[:6])}
+    assert read(metabolites().assign(**blanks)).kind == "intensities"
+    table = read(metabolites().assign(npeaks=np.random.default_rng(5).integers(5, 24, 40)))
+    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+
+
+@pytest.mark.parametrize(
+    "about",
+    [
+        {"Class": ["Amino acids", "Lipids"] * 20},
+        {"Kingdom": "Organic compounds", "Class": ["Amino acids", "Lipids"] * 20},
+        {"Pathway": ["Glycolysis", "Urea cycle"] * 20},
+        {"ID": [f"HMDB{n:07}" if n % 3 else "" for n in range(40)]},
+    ],
+)
+def test_a_compounds_class_or_pathway_is_neither_its_lineage_nor_its_name(read, about):
+    frame = metabolites().assign(**about)[[*about, *SAMPLES]]
+    for table in (read(frame), phenotax.read_table(frame), phenotax.read_table(frame.reset_index())):
+        assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+
+
+def long(heading="Lipid"):
+    rows = metabolites().stack().rename("Area").rename_axis([heading, "Sample"]).reset_index()
+    return rows.set_index("Sample")
+
+
+@pytest.mark.parametrize("heading", ["Class", "Pathway", "RT"])
+def test_a_long_table_is_not_summed_by_a_column_about_its_compounds(read, heading):
+    about = np.arange(40) / 4 if heading == "RT" else ["PC", "PE"] * 20
+    table = read(long().assign(**{heading: np.repeat(about, len(SAMPLES))}))
+    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+    np.testing.assert_allclose(table.values, metabolites().T)
+
+
+@pytest.mark.parametrize("heading", ["Lipid", "Feature"])
+def test_a_long_table_may_not_repeat_a_compound(read, heading):
+    with pytest.raises(InputError, match="lists 'PC 30:1' twice for sample 'S00'"):
+        read(long(heading).replace("PC 31:1", "PC 30:1"))
+
+
+def test_a_long_table_of_intensities_may_have_gaps(read):
+    rows = long().astype(object)
+    rows.iloc[:2, 1] = "ND", "NA"
+    np.testing.assert_allclose(read(rows).values[:3, 0], [0, np.nan, metabolites().iloc[0, 2]])
+
+
+def test_a_word_in_a_frame_is_read_as_in_a_file():
+    frame = metabolites().T.astype({"PC 30:1": object})
+    frame.loc["S03", "PC 30:1"] = "N/A"
+    table = phenotax.read_table(frame)
+    assert len(table.features) == 40 and np.isnan(table.to_frame().loc["S03", "PC 30:1"])
+    frame.loc["S03", "PC 30:1"] = ">1000"
+    with pytest.raises(InputError, match="'S03' and column 'PC 30:1' is '>1000'"):
+        phenotax.read_table(frame)
+
+
+def test_a_note_says_when_concentrations_could_be_counts_or_fractions(read):
+    acids = metabolites().iloc[:4]
+    acids = acids.div(acids.mean(axis=1), axis=0)
+    for frame, evidence in (((acids * 20).round(), "look like read counts"), (acids / 50, "sums to over 1")):
+        assert any("taken as shares" in note and evidence in note for note in read(frame).notes)
+
+
+def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
+    for reader in (read, phenotax.read_table):
+        with pytest.raises(InputError, match="--values metabolites=intensities"):
+            reader(metabolites().mask(noise(40) < 1.2))
+
+
+def test_lipids_go_by_their_species(read):
+    table = read(metabolites().rename_axis("Species").assign(Class="PC").reset_index().set_index("Class"))
+    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+
+
+def test_compounds_have_no_rank():
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
+    assert read_cohort(metabolites().rename({"PC 30:1": "Alanine"}), sheet, "label", {}).table.rank is None
+
+
+def test_a_row_of_totals_leaves_peaks_their_names(read):
+    frame = peaks().set_index("Alignment ID")
+    frame.loc["Total"] = frame[SAMPLES].sum()
+    assert read(frame).features == phenotax.read_table(peaks()).features
+
+
+def test_the_first_sample_does_not_name_rows_whose_names_stand_last_and_repeat(read):
+    frame = metabolites().rename({"Cholcic acid": "Cholbic acid"}).reset_index()
+    table = read(frame[[*SAMPLES, "Name"]].set_index("S00"))
+    assert (list(table.samples), table.features[0]) == (SAMPLES, "Choldic acid")

@@ -96,7 +96,11 @@ def _top(
     else:
         row, headed = _header_row(grid, width, numbers, hint)
         header = _header(grid, row, grid.head[row], width) if headed else []
-        end = row + len(list(takewhile(_is_about_columns, grid.head[row + 1 :])))
+        last = grid.row(len(grid) - 1)
+        below = takewhile(
+            lambda x: _is_about_columns(x) and not _is_unmeasured(x, last), grid.head[row + 1 :]
+        )
+        end = row + len(list(below))
         rows = {i: cells for i, cells in enumerate(grid.head[: end + 1]) if i >= row or len(cells) == width}
     is_classes = len(header) > 4 and 2 * len(set(header[1:])) < len(header) and all(header)
     unnamed = is_classes and not is_header(header[0]) and names_taxa(grid.below(end))
@@ -244,9 +248,21 @@ def _is_about_columns(row: list[str]) -> bool:
     return is_telling and not _lacks_values(row) and not parse_lineage(row[0])
 
 
+def _is_unmeasured(row: list[str], usual: list[str]) -> bool:
+    """Whether a row has ND or NA wherever a usual one has numbers, as the first of a long table may."""
+    cells = [row[j] if j < len(row) else "" for j in range(1, len(usual)) if _is_number(usual[j])]
+    return bool(cells) and row[0][:1] not in ("", "#") and all(cell and is_gap(cell) for cell in cells)
+
+
 def is_header(cell: str) -> bool:
     """Whether a cell is a usual heading for a column of sample or feature IDs."""
     return bool(cell.strip("# ")) and bool(FEATURE_HEADER.fullmatch(cell) or ID_HEADER.fullmatch(cell))
+
+
+def _only_describes(cells: list[str], first: list[str]) -> bool:
+    """Whether a column groups the rows that the first one names, or has gaps, as pathways and HMDB's IDs do."""
+    is_coarse = 2 * len(set(cells)) <= len(set(first)) or len(cells) < 0.9 * len(set(first))
+    return is_coarse and not any(map(is_known, cells))
 
 
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
@@ -259,6 +275,8 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
         j for j in (*range(len(header))[1:3], len(header) - 1) if not distinct or "id" in header[j].lower()
     ]
     named = [j for j in (0, *text, *ends) if is_header(header[j]) and cells[j]]
+    if 0 in text and len(cells[0]) == rows:
+        named = [j for j in named if not _only_describes(cells[j], cells[0])]
     if PEOPLE.search(header[0]) and len(set(cells[0])) == len(cells[0]):
         named.append(0)
     if found := [j for j in named + distinct if not is_annotation(header[j])]:
@@ -270,7 +288,8 @@ def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> 
     if not text or 0 in text or not header[0]:
         return 0
     # Lineages stand last, and the numbers in the first column are either IDs or a sample's.
+    is_sample = len({re.sub(r"\d+", "0", name) for name in header[:2]}) == 1
     are_ids = len(set(cells[0])) == len(cells[0]) and (
-        _NAMES_IDS.search(header[0]) or text[-1] not in distinct
+        _NAMES_IDS.search(header[0]) or (text[-1] not in distinct and not is_sample)
     )
     return 0 if are_ids else text[-1]

@@ -20,10 +20,11 @@ from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import are_organisms, kind_of
 from phenotax.io.layout import is_header
 from phenotax.io.orientation import samples_are_rows
+from phenotax.io.peaks import may_list_peaks
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
 from phenotax.io.sheets import as_text, frame_sheet
-from phenotax.io.taxonomies import from_ranks
+from phenotax.io.taxonomies import are_ranks, from_ranks
 from phenotax.io.text.grid import to_grid
 from phenotax.taxa.ranks import RANK_NAMES, Lineage
 
@@ -91,15 +92,12 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     numeric = sorted(set(range(len(header))) - set(words))
     if words and (value := long.value_column(header, numeric)) is not None:
         cells = frame_sheet(frame.drop(columns=header[value])).cells
-        if table := long.pivot(cells, lambda: _values(frame.iloc[:, [value]])[:, 0], source, request):
+        if table := long.pivot(cells, lambda _: _values(frame.iloc[:, [value]])[:, 0], source, request):
             return table
-    has_gaps = any(_has_undetected(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(
-        header, None
-    )
+    has_gaps = any(_are_measured(_texts(frame.iloc[:, j])) for j in words) and not are_organisms(header, None)
+    # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
     if words and (not numeric or has_gaps or sum(header[j].lower() in RANK_NAMES for j in words) > 2):
-        # Rows of metadata on top, a column for each rank, or ND among numbers make it a table as files have them.
-        lines = frame.to_csv(sep="\t", index=not isinstance(frame.index, pd.RangeIndex))
-        return replace(plain.read(to_grid(lines, source), request), format="DataFrame")
+        return _as_a_file(frame, source, request)
     text = [(header[j], _texts(frame.iloc[:, j])) for j in words]
     corner, rows, columns = as_text(frame.index.name), _texts(frame.index), [header[j] for j in numeric]
     ids = [
@@ -114,6 +112,10 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     if samples_are_rows(rows, columns, corner, values, request, [name for name, _ in text]) is False:
         values, rows, columns = _matrix(values.T), columns, rows
         lineages, text = lineages_in(pd.DataFrame(dict(text))), []
+        # A new table's rows would have the same numbers in any order, so those must not name the features.
+        is_numbered = not corner and pd.api.types.is_integer_dtype(frame.index) and 0 in words
+        if may_list_peaks(header) or (is_numbered and not any(lineages or ())):
+            return _as_a_file(frame, source, replace(request, samples_in="columns"))
     if isinstance(values, np.ndarray) and values.size and not values.min() >= 0:
         found = [j for j in may_be_metadata(columns, lineages, request.roles) if not values[:, j].min() >= 0]
         kept = [j for j in range(len(columns)) if j not in found]
@@ -123,7 +125,7 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
             text += [(columns[j], _texts(values[:, j].tolist())) for j in found]
             values, columns, lineages = rest
     _refuse_damaged(text, request)
-    values, columns, lineages, notes = pooled(values, columns, lineages)
+    values, columns, lineages, notes = pooled(values, columns, lineages, request.values)
     table = checked(
         values,
         rows,
@@ -137,8 +139,22 @@ def _frame(frame: pd.DataFrame, request: Request) -> Table:
     return with_columns(table, text)
 
 
-def _has_undetected(cells: list[str]) -> bool:
-    return any(map(UNDETECTED.fullmatch, cells)) and are_measurements(cells)
+def _as_a_file(frame: pd.DataFrame, source: str, request: Request) -> Table:
+    is_numbered = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
+    is_named = not isinstance(frame.index, pd.RangeIndex) and not (
+        is_numbered and request.samples_in == "columns"
+    )
+    return replace(
+        plain.read(to_grid(frame.to_csv(sep="\t", index=is_named), source), request), format="DataFrame"
+    )
+
+
+def _are_measured(cells: list[str]) -> bool:
+    """Whether a column of text is one of measurements, with ND, N/A or a slip among them."""
+    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    return (any(map(UNDETECTED.fullmatch, cells)) and are_measurements(cells)) or (
+        len(cells) / 2 < numbers < len(cells) and any("." in cell for cell in cells)
+    )
 
 
 def _values(frame: pd.DataFrame) -> Matrix:
@@ -161,7 +177,8 @@ def _refuse_damaged(text: list[tuple[str, list[str]]], request: Request) -> None
 def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
     """From the columns that describe the features."""
     if ranked := [name for name in about if str(name).lower() in RANK_NAMES]:
-        return from_ranks(ranked, [_texts(about[name]) for name in ranked])
+        ranks = [_texts(about[name]) for name in ranked]
+        return from_ranks(ranked, ranks) if are_ranks(ranked, ranks) else None
     return lineages_of(about.to_dict("records")) or None
 
 

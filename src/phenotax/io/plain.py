@@ -15,14 +15,15 @@ from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
-from phenotax.io.audit.pooling import pooled
+from phenotax.io.audit.pooling import pooled, repeats_a_measurement
 from phenotax.io.audit.samples import not_samples, statistics
 from phenotax.io.audit.strays import may_be_metadata
-from phenotax.io.audit.values import kind_of
+from phenotax.io.audit.values import FOR_ALSO, kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.io.orientation import is_known, samples_are_rows
+from phenotax.io.peaks import read_peaks, with_own_ids
 from phenotax.io.request import UNNAMED, Request, checked, sample_name
-from phenotax.io.taxonomies import from_ranks
+from phenotax.io.taxonomies import are_ranks, from_ranks
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values, read_with_gaps
 from phenotax.options import Values
@@ -44,7 +45,11 @@ def read(grid: Grid, request: Request) -> Table:
     if table := _long(layout, request):
         return table
     header, corner = layout.header, layout.header[layout.names]
-    names, lineages = _row_names(layout)
+    notes: list[str] = []
+    if peaks := read_peaks(layout, request):
+        (layout, names, notes), lineages = peaks, None
+    else:
+        names, lineages = _row_names(layout)
     values, is_clean = _numbers(layout)
     columns = [header[j] for j in layout.numeric]
     by_rows: bool | None = layout.unnamed == "rows"
@@ -56,7 +61,6 @@ def read(grid: Grid, request: Request) -> Table:
         )
     elif not lineages and not layout.unnamed:
         by_rows = samples_are_rows(names, columns, corner, values, request, [header[j] for j in layout.text])
-    notes = []
     # P-values have gaps and fold changes are negative, so they can't wait for the audit.
     if (
         not (is_clean or by_rows)
@@ -87,7 +91,10 @@ def read(grid: Grid, request: Request) -> Table:
         features = [spell(lineage) or "unclassified" for lineage in lineages]
     if len(samples) > 2 and not samples[-1] and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-3):
         samples = [*samples[:-1], UNNAMED]
-    values, features, lineages, summed = pooled(values, features, lineages)
+    is_a_side = not by_rows and len(features) == len(layout.body)
+    if is_a_side and not peaks and repeats_a_measurement(values, features, lineages, request.values):
+        features = with_own_ids(features, layout)
+    values, features, lineages, summed = pooled(values, features, lineages, request.values)
     name = "OTU table" if corner.lower() == "#otu id" else "table"
     table = checked(
         values,
@@ -124,9 +131,16 @@ def _long(layout: Layout, request: Request) -> Table | None:
     others = sorted({layout.names, *layout.text, *layout.numeric} - {value})
     names = distinct([header[j] for j in others])
     cells = pd.DataFrame(dict(zip(names, read_columns(body, others), strict=True)), dtype=object)
-    return long.pivot(
-        cells, lambda: read_values(body, header, [value], layout.names)[:, 0], body.source, request
-    )
+
+    def values(may_have_gaps: bool) -> np.ndarray:
+        try:
+            return read_values(body, header, [value], layout.names)[:, 0]
+        except InputError:
+            if not may_have_gaps:
+                raise
+        return read_with_gaps(body, header, [value], layout.names)[:, 0]
+
+    return long.pivot(cells, values, body.source, request)
 
 
 def _notes(layout: Layout, samples: list[str], guessed: bool) -> list[str]:
@@ -152,7 +166,10 @@ def _row_names(layout: Layout) -> tuple[list[str], list[Lineage] | None]:
     # Beside columns of taxa, Class and Species describe the samples.
     if len(ranked) > 1 and 2 * sum(is_known(header[j]) for j in spread) <= len(spread):
         names, *ranks = read_columns(body, [layout.names, *ranked])
-        return names, from_ranks([header[j] for j in ranked], ranks)
+        if are_ranks(headings := [header[j] for j in ranked], ranks):
+            return names, from_ranks(headings, ranks)
+        if layout.names in ranked:  # Lipids are listed by class and species.
+            return max(ranks, key=lambda column: len(set(column))), None
     names, *texts = read_columns(body, [layout.names, *joined[:1]])
     if prefixed := _with_stated_ranks(texts[0] if texts and any(texts[0]) else names, layout):
         return prefixed, None
@@ -205,7 +222,9 @@ def _without_metadata(
         try:  # Shares can have no gap, and this names the line of any.
             values = read_values(rows, layout.header, columns, layout.names) if kind == "shares" else values
         except InputError as error:
-            advice = "" if request.values else " If these are intensities, add --values intensities."
+            advice = (
+                "" if request.values else f" If these are intensities, add --values intensities. {FOR_ALSO}"
+            )
             raise InputError(f"{error}{advice}") from None
         return kept, values, kind
 

@@ -22,9 +22,15 @@ SIGNED = 0.2
 FEW_READS = 10
 # A typical feature follows its sample's overall level this closely where sequencing depth sets both.
 TOGETHER = 0.5
+# A sample with this many times less of everything than most is a blank.
+BLANK = 20
 # A table mixes kinds if each has this many features. Fewer numbers among taxa are set aside as metadata.
 MANY, MOST_JUDGED = 30, 2000
 FEWEST_SAMPLES = 8
+# Up to this many plain words beside a list of IDs are likelier metadata than the compounds that have a name.
+FEW_WORDS = 8
+# Without the name, the option would change the first table.
+FOR_ALSO = "For a table given with --also, put its name first, as in --values metabolites=intensities."
 ASSUMED: dict[Values, str] = {
     "shares": "Each sample is scaled to sum to one.",
     "intensities": "They are not scaled to a total. Each feature's logarithm is standardised.",
@@ -46,14 +52,25 @@ def kind_of(
     if (cells < 0).any():
         is_signed = (cells < 0).any(axis=0).mean() >= SIGNED and len(np.unique(known[known < 0])) >= 3
         return ("transformed", "many are negative") if is_signed else ("shares", "")
-    if not len(found) or (is_whole and found.min() <= FEW_READS):
+    if not len(found):
         return "shares", ""
     totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
     totals = totals[totals > 0]
-    if len(totals) < FEWEST_SAMPLES or totals.max() <= 1.02 or totals.min() > 0.98 * totals.max():
+    if len(totals) < FEWEST_SAMPLES or totals.min() > 0.98 * totals.max():
         return "shares", ""
-    if are_organisms(features[::step], lineages and lineages[::step]):
+    are_counts = is_whole and found.min() <= FEW_READS
+    looks = (
+        "they look like read counts"
+        if are_counts
+        else "no sample sums to over 1"
+        if totals.max() <= 1.02
+        else ""
+    )
+    # Reads leave zeros. Without any, these could as well be concentrations.
+    if (looks and len(found) < len(known)) or are_organisms(features[::step], lineages and lineages[::step]):
         return "shares", ""
+    if looks:
+        return "shares", looks
     if 2 * len(found) < cells.size:
         return "shares", "most are zero"
     if len(known) < cells.size:
@@ -74,6 +91,17 @@ def are_organisms(features: Sequence[str], lineages: Sequence[Lineage] | None) -
     return 2 * sum(are_taxa) > len(features)
 
 
+def are_measured_ids(table: Table) -> bool:
+    """Whether features named by IDs are no shares, so that the plain words beside them may be named compounds."""
+    names = judge_names(table.features, table.lineages)
+    if not names.uniform or names.odd.sum() <= FEW_WORDS or table.format.startswith("HUMAnN"):
+        return False
+    ids = table.select(np.flatnonzero(~names.odd))
+    return not are_organisms(ids.features, ids.lineages) and (
+        table.kind != "shares" or kind_of(ids.values, ids.features, ids.lineages)[0] != "shares"
+    )
+
+
 def _rise_together(cells: np.ndarray) -> bool:
     """Whether one factor scales all of a sample's values, as depth does those of genes and pathways."""
     common = cells[:, (cells > 0).mean(axis=0) >= 0.9]
@@ -81,8 +109,9 @@ def _rise_together(cells: np.ndarray) -> bool:
         return False
     logs = np.log(np.where(common > 0, common, np.median(common, axis=0)))
     level = np.median(logs - logs.mean(axis=0), axis=1, keepdims=True)
-    # By ranks, since one blank among the samples is low in everything.
-    return bool(np.median(ranked(level).T @ ranked(logs)) > TOGETHER)
+    # Blanks are low in everything. The plain ones are left out, and ranks limit the sway of the rest.
+    real = level[:, 0] > np.median(level) - np.log(BLANK)
+    return bool(np.median(ranked(level[real]).T @ ranked(logs[real])) > TOGETHER)
 
 
 def as_kind(table: Table, stated: Values | None) -> Table:
@@ -101,7 +130,7 @@ def as_kind(table: Table, stated: Values | None) -> Table:
                 "Counts and relative abundances need a number in every cell, with 0 for an absent taxon. For"
                 " intensities add --values intensities, and for transformed values --values transformed."
             )
-        raise InputError(f"{fault} {remedy}")
+        raise InputError(f"{fault} {remedy} {FOR_ALSO}" if "--values" in remedy else f"{fault} {remedy}")
     why = f", since {evidence}; --values overrules that" if evidence else ""
     assumed = f"The values of {table.source} were taken as {kind}{why}. {ASSUMED[kind]}"
     if kind == "shares":
