@@ -146,6 +146,21 @@ def test_a_sample_that_lacks_any_table_is_scored_and_marked(both):
     assert auc_of(alone, sheet) > 0.75 and "'taxa' was not given" in alone.attrs["notes"][0]
 
 
+@pytest.mark.parametrize("model", ["ensemble", "forest", "megad"])
+def test_a_table_without_the_leading_features_is_flagged(model):
+    (_, peaks, sheet), new = study(in_peaks=2), study(1, 40, in_peaks=2)[1]
+    trained = phenotax.train(peaks, sheet, "label", model=model, folds=2, **QUICK).model
+    without_leading, without_idle = trained.predict(new.iloc[:, 5:]), trained.predict(new.iloc[:, :-5])
+    assert (without_leading["flag"] != "").all() and (without_idle["flag"] == "").mean() > 0.9
+    assert any("no value for 5 features" in note for note in without_leading.attrs["notes"])
+
+
+def test_a_model_adapted_to_a_table_without_some_features_accepts_more_like_it():
+    (_, peaks, sheet), new = study(in_peaks=2), study(1, 80, in_peaks=2)[1].iloc[:, 3:]
+    adapted = phenotax.adapt(phenotax.train(peaks, sheet, "label", **QUICK).model, new[:50], prevalence=0.5)
+    assert (adapted.predict(new[50:])["flag"] == "").mean() > 0.9
+
+
 def test_a_missing_call_names_the_data_that_the_sample_had(both):
     peaks = study(1, 40)[1]
     peaks.iloc[0, 2:] = np.nan

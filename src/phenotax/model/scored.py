@@ -8,7 +8,7 @@ from phenotax.data.table import ASSAY, Matrix, Table, count_taxa, dense, members
 from phenotax.errors import Finding, InputError
 from phenotax.model.fusion import has_data
 from phenotax.model.guard.causes import Comparison
-from phenotax.model.guard.levels import LevelGuard, refusal, remarks
+from phenotax.model.guard.levels import LevelGuard, note_lacking, refusal, remarks
 from phenotax.model.guard.samples import Measures
 from phenotax.model.guard.verdict import Fault, Verdict
 from phenotax.model.measured import values_of
@@ -78,10 +78,15 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
 def score_levels(model: "FittedModel", table: Table, guarded: bool) -> Scored:
     assert model.scaling and isinstance(model.guard, LevelGuard)
     levels = model.scaling.levels(values := values_of(table, model.features, model.lineages))
-    verdict = model.guard.judge(levels)
+    lost, lacks = 0.0, list[str]()
+    if len(lacking := np.flatnonzero(np.isnan(values).all(axis=0))):
+        reliance = model.guard.reliance(model.mix, model.typical)
+        lost, lacks = reliance[lacking].sum(), [note_lacking(table, model.features, lacking, reliance)]
+    verdict = model.guard.judge(levels, lost)
     if guarded and verdict.poor[table.present()].mean() > 0.5:
         raise refusal(table, verdict, model.features, values)
-    return Scored(levels, model.mix.scores(levels), verdict, *remarks(table, verdict))
+    notes, findings = remarks(table, verdict)
+    return Scored(levels, model.mix.scores(levels), verdict, (*lacks, *notes), findings)
 
 
 def score_tables(model: "FittedModel", table: Table, guarded: bool) -> Scored:

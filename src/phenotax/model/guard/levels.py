@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phenotax.data.scaling import REACH, as_deviations
+from phenotax.data.scaling import REACH, SPAN, as_deviations
 from phenotax.data.table import Table
 from phenotax.errors import Finding, InputError, counted, some
+from phenotax.model.explain import pushes
 from phenotax.model.guard import tables
 from phenotax.model.guard.causes import ADAPT
 from phenotax.model.guard.judging import MOST_PAIRED, large_classes, numbered, some_of
 from phenotax.model.guard.samples import FALSE_ALARMS, HARMLESS_COVERAGE, upper_limit
 from phenotax.model.guard.tables import FEWEST_PEOPLE, Means
 from phenotax.model.guard.verdict import Fault, Verdict
+from phenotax.model.mix import Mix
 
 # A sample gets no call if its values lie this far out on average, as they do in another unit.
 FOREIGN = 0.6 * REACH**2
@@ -49,18 +51,26 @@ class LevelGuard:
         least = HARMLESS_COVERAGE * float(np.quantile(coverage, 0.05))
         return cls(n, least, float(np.exp(most)), means.rounded())
 
-    def judge(self, levels: np.ndarray) -> Verdict:
-        """Judge each sample and the whole table."""
+    def judge(self, levels: np.ndarray, lost: float = 0) -> Verdict:
+        """Judge each sample and the whole table. `lost` is the `reliance` on the features that the table lacks."""
         coverage, distance = _measure(view := as_deviations(levels))
         is_far = distance > self.most_distance
         poor = (coverage <= self.least_coverage / 2) | (is_far & (distance > FOREIGN))
-        sparse = ~poor & (coverage < self.least_coverage)
+        sparse = ~poor & (np.minimum(coverage, 1 - lost) < self.least_coverage)
         faults = {Fault.TAXA: sparse, Fault.ABUNDANCES: ~poor & ~sparse & is_far}
         if not len(judged := view[some_of(np.flatnonzero(~poor), MOST_PAIRED)]):
             return Verdict(coverage, poor, faults, None, 1.0)
         people = tables.count_people(judged - judged.mean(axis=0), judged, 1.0)
         is_shifted = self.means.is_shifted(judged, max(people - 1, 0.5))
         return Verdict(coverage, poor, faults, Fault.ABUNDANCES if is_shifted else None, people)
+
+    def reliance(self, mix: Mix, typical: tuple[np.ndarray, ...]) -> np.ndarray:
+        """Each feature's share of a score's variance, were they independent. One that no sample had counts for none."""
+        was_measured = self.means.centres.any(axis=0)
+        probes = (0.5 + np.outer([-1, 1], was_measured) / SPAN).astype(np.float32)
+        low, high = np.concatenate([push for _, push in pushes(mix, typical, probes)])
+        variances = np.square(high - low).sum(axis=1)
+        return variances / (variances.sum() + 1e-30)
 
     def resembles_training(self, levels: np.ndarray) -> bool:
         """As `Guard.resembles_training`."""
@@ -95,6 +105,15 @@ def refusal(table: Table, verdict: Verdict, features: tuple[str, ...], values: n
             f" they had in training. If it is another laboratory's, try {ADAPT}."
         )
     return InputError(f"{table.source} matches the model too poorly to be scored: {cause}")
+
+
+def note_lacking(table: Table, features: tuple[str, ...], lacking: np.ndarray, reliance: np.ndarray) -> str:
+    """Name the features at the positions `lacking`, with those that the model relies on most first."""
+    names = [features[j] for j in lacking[np.argsort(-reliance[lacking], kind="stable")]]
+    return (
+        f"{table.source} has no value for {counted(len(names), 'feature')}, with {reliance[lacking].sum():.0%} of the"
+        f" model's weight: {some(names)}. If they were measured, name them as in training."
+    )
 
 
 def remarks(table: Table, verdict: Verdict) -> tuple[tuple[str, ...], tuple[Finding, ...]]:
