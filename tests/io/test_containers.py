@@ -5,6 +5,7 @@ import json
 import lzma
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import biom
 import h5py
@@ -110,6 +111,17 @@ def test_biom_holds_its_own_metadata(write, tmp_path):
     for path in (tmp_path / "2.biom", write(table.to_json("a test"), "1.biom")):
         assert read_table(path).sheet.cells.to_dict("list") == expected
         assert read_metadata(path).cells.to_dict("list") == expected
+    assert read_table(table).sheet.cells.to_dict("list") == expected
+
+
+def test_an_anndata_in_memory_reads_as_its_file_would():
+    about = pd.DataFrame({"status": ABOUT["status"]}, SAMPLES)
+    logs, layers = np.log1p(COUNTS.to_numpy()), {"counts": COUNTS.to_numpy()}
+    table = read_table(
+        SimpleNamespace(X=logs, layers=layers, obs=about, obs_names=SAMPLES, var_names=list(COUNTS))
+    )
+    assert table.to_frame().to_numpy().tolist() == COUNTS.to_numpy().tolist()
+    assert table.sheet.cells["status"].tolist() == ABOUT["status"]
 
 
 def test_a_column_called_sample_id_never_replaces_the_ids(write):

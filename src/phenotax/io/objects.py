@@ -18,12 +18,14 @@ from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import are_organisms, kind_of
+from phenotax.io.containers.biom_samples import from_records
+from phenotax.io.containers.parts import chosen_layer
 from phenotax.io.layout import is_header
 from phenotax.io.orientation import samples_are_rows
 from phenotax.io.peaks import may_list_peaks
 from phenotax.io.profilers.biom import lineages_of
 from phenotax.io.request import Request, checked
-from phenotax.io.sheets import as_text, frame_sheet
+from phenotax.io.sheets import as_text, frame_sheet, own_sheet
 from phenotax.io.taxonomies import are_ranks, from_ranks
 from phenotax.io.text.grid import to_grid
 from phenotax.taxa.ranks import RANK_NAMES, Lineage
@@ -49,6 +51,7 @@ def read(
             lineages,
             source="the biom.Table",
             format="BIOM",
+            sheet=own_sheet(from_records(_texts(source.ids()), source.metadata()), "the biom.Table"),
             any_values=True,
         )
     if hasattr(source, "obs_names"):
@@ -184,7 +187,10 @@ def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
 
 def _annotated(data: Any) -> Table:
     lineages = lineages_in(getattr(data, "var", pd.DataFrame()))
-    names = _texts(data.obs_names), _texts(data.var_names)
-    return checked(
-        _matrix(data.X), *names, lineages or None, source="the AnnData", format="AnnData", any_values=True
-    )
+    samples, features = _texts(data.obs_names), _texts(data.var_names)
+    layers = {name: _matrix(x) for name, x in getattr(data, "layers", {}).items() if name}
+    layers = layers if layers and data.X is None else {"X": _matrix(data.X)} | layers
+    values, notes = chosen_layer(layers, "layer")
+    sheet = own_sheet(getattr(data, "obs", pd.DataFrame(index=samples)).set_axis(samples), "the AnnData")
+    about: Any = {"source": "the AnnData", "format": "AnnData", "notes": notes, "sheet": sheet}
+    return checked(values, samples, features, lineages or None, **about, any_values=True)

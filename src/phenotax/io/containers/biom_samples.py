@@ -1,6 +1,6 @@
 """What a BIOM file says of its samples, as a frame indexed by their IDs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,11 +11,16 @@ from phenotax.io.containers.hdf5 import load
 def from_json(content: Mapping[str, Any]) -> pd.DataFrame:
     """From BIOM 1.0, where each sample has its own keys."""
     entries = content["columns"]
+    return from_records([str(one["id"]).strip() for one in entries], [one.get("metadata") for one in entries])
+
+
+def from_records(ids: list[str], records: Sequence[Mapping[str, Any] | None] | None) -> pd.DataFrame:
+    """From each sample's keys and values, if any sample has them."""
     rows = [
-        {key: x for key, x in (entry.get("metadata") or {}).items() if not isinstance(x, list | dict)}
-        for entry in entries
+        {key: x for key, x in (record or {}).items() if not isinstance(x, list | dict)}
+        for record in records or [None] * len(ids)
     ]
-    return pd.DataFrame(rows, [str(entry["id"]).strip() for entry in entries], dtype=object)
+    return pd.DataFrame(rows, ids, dtype=object)
 
 
 def from_hdf5(root: Any, source: str) -> pd.DataFrame:
