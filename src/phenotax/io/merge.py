@@ -23,7 +23,9 @@ from phenotax.taxa.ranks import ALL, RANKS
 DENSE_CELLS = 5_000_000
 
 
-def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table:
+def merge(
+    tables: Iterable[Table], source: str, same_ids: bool = False, scored_at: str | None = None
+) -> Table:
     """Stack the samples of these tables, at one rank and with one feature for each taxon.
 
     A table that lists every rank must have the rank ALL. With `same_ids`, OTUs' IDs are taken on trust.
@@ -32,7 +34,7 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
     samples, kind = _sample_names(stacked), _common_kind(stacked)
     notes: tuple[str, ...] = ()
     if len(stacked.parts) > 1 and kind == "shares":
-        stacked, notes = at_common_rank(stacked, source, same_ids)
+        stacked, notes = at_common_rank(stacked, source, same_ids, scored_at)
     parts = stacked.parts
     notes = (*dict.fromkeys(note for part in parts for note in part.notes), *notes)
     formats = list(dict.fromkeys(part.format for part in parts if part.format))

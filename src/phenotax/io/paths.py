@@ -91,7 +91,7 @@ def _as_written(file: Grid | Blob, request: Request) -> Table:
 
 def _merged(entries: list[_Entry], request: Request, skipped: list[PurePath], source: str) -> Table:
     limits.check(source, "samples", len(entries))
-    table = merge(_tables(entries, request, skipped, source), source, request.same_ids)
+    table = merge(_tables(entries, request, skipped, source), source, request.same_ids, request.scored_at)
     if skipped:
         names = sorted(path.name for path in skipped)
         return table.noting(f"Passed over {counted(len(names), 'file')} with no profile: {some(names)}.")

@@ -72,7 +72,14 @@ def read_table(
         )
     expected = feature_hint if len(feature_hint) else lineages or ()
     request = Request(
-        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"], stated
+        options["profiler"],
+        options["samples_in"],
+        sample_hint,
+        expected,
+        roles,
+        options["same_ids"],
+        stated,
+        (rank or ALL) if roles.each_alone else None,
     )
     given = source if isinstance(source, list | tuple) else [source]
     if not given:
@@ -122,7 +129,11 @@ def _merged(sources: Sequence[Any], request: Request) -> Table:
         return source if isinstance(source, Table) else read_paths([Path(source)], request)
 
     tables = [read(source, f"table {n}") for n, source in enumerate(sources, 1)]
-    return merge(tables, f"the {len(tables)} tables", request.same_ids) if tables[1:] else tables[0]
+    return (
+        merge(tables, f"the {len(tables)} tables", request.same_ids, request.scored_at)
+        if tables[1:]
+        else tables[0]
+    )
 
 
 def _stated(kinds: Collection[str]) -> Values | None:

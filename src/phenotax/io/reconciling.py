@@ -42,8 +42,13 @@ def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> T
     return replace(table, lineages=placed).noting(*notes)
 
 
-def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, tuple[str, ...]]:
-    """The tables at the finest rank that all of them have, with a note if that changed any."""
+def at_common_rank(
+    stacked: Stack, source: str, same_ids: bool, scored_at: str | None
+) -> tuple[Stack, tuple[str, ...]]:
+    """The tables at the finest rank that all of them have, with a note if that changed any.
+
+    For a saved model, no table may lose the rank that it is `scored_at`, or its calls would depend on its company.
+    """
     stacked = _with_profiles_marked(stacked, source)
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
@@ -64,6 +69,13 @@ def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, 
     depth = min(reaches.values())
     rank = RANKS[depth - 1]
     finer = [k for k, (written, _) in kinds.items() if written > depth]
+    losing = finer if scored_at == ALL else [k for k in kinds if reaches[k] > depth]
+    if losing and scored_at and scored_at not in RANKS[:depth]:
+        coarsest = tables[min(reaches, key=reaches.__getitem__)]
+        raise InputError(
+            f"With {coarsest.source} among them, the files can be compared only by {rank}, which would change the calls"
+            f" for {some(tables[k].source for k in losing)}. Give each kind of file apart, or add --rank {rank}."
+        )
     for k, (_, lists_all) in kinds.items():
         # Species are summed by the other files' genera only where there are no genus rows to take.
         tables[k] = at_rank(replace(tables[k], rank=ALL), rank) if lists_all else tables[k]

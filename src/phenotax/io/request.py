@@ -46,7 +46,10 @@ class Roles:
 
 @dataclass(frozen=True)
 class Request:
-    """The options that readers need. `memo` lets a reader reuse work across the files of one call."""
+    """The options that readers need. `memo` lets a reader reuse work across the files of one call.
+
+    `scored_at` is the rank at which a saved model scores a table, or ALL for its finest features.
+    """
 
     profiler: str | None = None
     samples_in: str | None = None
@@ -55,6 +58,7 @@ class Request:
     roles: Roles = Roles()
     same_ids: bool = False
     values: Values | None = None
+    scored_at: str | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
