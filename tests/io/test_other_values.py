@@ -355,3 +355,14 @@ def test_the_first_sample_does_not_name_rows_whose_names_stand_last_and_repeat(r
     frame = metabolites().rename({"Cholcic acid": "Cholbic acid"}).reset_index()
     table = read(frame[[*SAMPLES, "Name"]].set_index("S00"))
     assert (list(table.samples), table.features[0]) == (SAMPLES, "Choldic acid")
+
+
+@pytest.mark.parametrize(
+    ("table", "corner", "hint"),
+    [(counts, "Name", ()), (pathways, "mouse", SAMPLES), (pathways, "sample_id", ())],
+)
+def test_a_body_mass_and_a_reaction_time_make_no_list_of_peaks(write, table, corner, hint):
+    frame = table().T.assign(mass=np.linspace(20.5, 31, 24), RT=np.linspace(310.5, 250, 24))
+    read = read_table(write(frame.rename_axis(corner).to_csv()), sample_hint=hint, set_aside=["mass", "RT"])
+    assert (read.samples, read.features) == (tuple(SAMPLES), tuple(table().index))
+    assert {"mass", "RT"} <= set(read.sheet.cells)

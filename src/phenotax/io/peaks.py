@@ -8,9 +8,11 @@ from itertools import groupby
 import numpy as np
 
 from phenotax.data.cells import is_gap
+from phenotax.data.identifiers import SAMPLE_HEADER
 from phenotax.data.numerals import NUMBER, to_floats
 from phenotax.io.audit.samples import not_samples
 from phenotax.io.layout import Layout, names_taxa
+from phenotax.io.orientation import is_known
 from phenotax.io.request import Request
 from phenotax.io.text.values import read_columns
 
@@ -78,11 +80,22 @@ def _places(layout: Layout, request: Request) -> dict[str, tuple[int, np.ndarray
                 if 2 * np.count_nonzero(values > 0) > len(values):
                     found[what] = j, values
                     break
-    # With samples in rows, one such heading may be a body mass or a reaction time.
-    is_sure = len(found) == 2 or any(re.search("m[/.]?z", header[j].lower()) for j, _ in found.values())
-    listed = sum(row[layout.names] in request.sample_hint for row in body.head if layout.names < len(row))
-    is_named = 2 * listed < len(body.head) and bool(_NAME.fullmatch(header[layout.names]))
-    return found if is_sure or is_named else {}
+    if any(re.search("m[/.]?z", header[j].lower()) for j, _ in found.values()):
+        return found
+    # With samples in rows, such headings may be a body mass and a reaction time.
+    may_be_peaks = len(found) == 2 or _NAME.fullmatch(header[layout.names])
+    return found if may_be_peaks and not _lists_samples(layout, request) else {}
+
+
+def _lists_samples(layout: Layout, request: Request) -> bool:
+    """Whether the rows are named as samples, or the columns as features. Row numbers could match any ID or age."""
+    rows = [row[layout.names] for row in layout.body.head if layout.names < len(row)]
+    columns = [layout.header[j] for j in layout.numeric[:: 1 + len(layout.numeric) // 50]]
+    return (
+        bool(SAMPLE_HEADER.fullmatch(layout.header[layout.names]))
+        or 2 * sum(name in request.sample_hint and not name.isdigit() for name in rows) >= len(rows)
+        or 2 * sum(name in request.feature_hint or is_known(name) for name in columns) > len(columns)
+    )
 
 
 def _name_column(layout: Layout) -> int | None:
