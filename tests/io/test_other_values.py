@@ -366,3 +366,17 @@ def test_a_body_mass_and_a_reaction_time_make_no_list_of_peaks(write, table, cor
     read = read_table(write(frame.rename_axis(corner).to_csv()), sample_hint=hint, set_aside=["mass", "RT"])
     assert (read.samples, read.features) == (tuple(SAMPLES), tuple(table().index))
     assert {"mass", "RT"} <= set(read.sheet.cells)
+
+
+@pytest.mark.parametrize("transform", [np.positive, np.log])
+def test_pathways_named_by_words_are_no_metadata_beside_numbered_ones(write, transform):
+    names = [
+        "ARO-PWY",
+        "COA-PWY",
+        "GLYCOLYSIS",
+        *(f"PWY-{n}" for n in range(5000, 5035)),
+        "TCA",
+        "VALSYN-PWY",
+    ]
+    frame = transform(pathways() / 300).set_axis(names).T.assign(label=["ill", "well"] * 12)
+    assert read_table(write(frame.rename_axis("sample_id").to_csv())).features == tuple(names)

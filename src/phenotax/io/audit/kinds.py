@@ -21,6 +21,7 @@ _REMAINDER = re.compile(
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"[A-Z][a-z]{3,}")
+_CAPITALS = re.compile(r"[A-Z]{3,}")
 _DIGITS = re.compile(r"\d+")
 # It may only mention a taxon, as "Helicobacter pylori status" does.
 _PHRASE = re.compile(r"[A-Za-z]+[ _./:][A-Za-z]+[ _.](?!group)[a-z]{4,}")
@@ -69,6 +70,10 @@ def judge_names(features: Sequence[str], lineages: Sequence[Lineage] | None = No
     stems = [_DIGITS.sub("0", features[j]) for j in unknown.tolist()]
     series = {stem for stem, uses in Counter(stems).items() if uses >= max(5, 0.6 * len(features))}
     kinds[unknown[np.array([stem in series for stem in stems], bool)]] = Kind.WRITTEN
+    # So are its other forms, as VALSYN-PWY is of PWY-5100.
+    if marks := {mark for stem in series for mark in _CAPITALS.findall(stem)}:
+        rest = np.flatnonzero(kinds == Kind.UNKNOWN).tolist()
+        kinds[[j for j in rest if not marks.isdisjoint(_CAPITALS.findall(features[j]))]] = Kind.WRITTEN
     written, known, likely, _ = np.bincount(kinds, minlength=len(Kind))
     remainders = sum(
         bool(_REMAINDER.search(features[j])) for j in np.flatnonzero(kinds == Kind.KNOWN).tolist()
