@@ -380,3 +380,16 @@ def test_pathways_named_by_words_are_no_metadata_beside_numbered_ones(write, tra
     ]
     frame = transform(pathways() / 300).set_axis(names).T.assign(label=["ill", "well"] * 12)
     assert read_table(write(frame.rename_axis("sample_id").to_csv())).features == tuple(names)
+
+
+@pytest.mark.parametrize(("corner", "by_r"), [("# Pathway", False), ("", False), ("", True)])
+def test_humanns_table_may_be_turned_round(write, corner, by_r):
+    totals = pathways()
+    strata = [
+        totals.add_suffix(end, axis=0) / 3 for end in ("|g__Dorea.s__Dorea_longicatena", "|unclassified")
+    ]
+    frame = pd.concat([totals, *strata]).T.rename_axis(corner)
+    frame.columns = frame.columns.str.replace(r"\W", ".", regex=True) if by_r else frame.columns
+    table = read_table(write(frame.to_csv(sep="\t")))
+    assert table.samples == tuple(SAMPLES)
+    assert np.allclose(table.values, totals.T)

@@ -17,6 +17,8 @@ from phenotax.taxa.resolver import levels_of
 # A function, and then the taxon that carries it.
 # MetaCyc writes Greek letters as &beta;, and any other semicolon shows a lineage.
 STRATUM = re.compile(r"(?![a-z]__)((?:&[a-zA-Z]+;|[^|;])+)\|(?:[gs]__[^|]+|unclassified)")
+# The same after R's repair of names
+_DOTTED_STRATUM = re.compile(r"(.+?)\.(?:g__[^.]+\.s__.+|unclassified)")
 _NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
 _STEP = re.compile(r"\s*[;|]\s*|\.+(?=[a-z]__)")
 
@@ -27,6 +29,7 @@ def without_strata(table: Table, roles: Roles) -> Table:
     strata = {j: found[1] for j in marked if (found := STRATUM.fullmatch(table.features[j]))}
     strata = {j: owner for j, owner in strata.items() if not any(parse_name(owner).lineage[:1])}
     is_humann = table.format.startswith("HUMAnN") or set(_NOT_FUNCTIONS[:2]) <= set(table.features[:2])
+    strata = strata if marked else _dotted_strata(table.features)
     if not is_humann and (not strata or 2 * len(strata) < len(marked)):
         return table
     real = [j for j, name in enumerate(table.features) if strata.get(j, name) not in _NOT_FUNCTIONS]
@@ -36,6 +39,15 @@ def without_strata(table: Table, roles: Roles) -> Table:
         return table
     what = " and of strata by species" if totals and strata else ""
     return table.select(np.array(sorted(kept), int)).noting(f"Rows of unmapped reads{what} were set aside.")
+
+
+def _dotted_strata(features: tuple[str, ...]) -> dict[int, str]:
+    """The function of each stratum whose | has become a dot. Only a listed total shows where that was."""
+    if not any(".s__" in name for name in features):
+        return {}
+    totals = {name for name in features if "__" not in name}
+    found = ((j, _DOTTED_STRATUM.fullmatch(name)) for j, name in enumerate(features) if totals)
+    return {j: x[1] for j, x in found if x and x[1] in totals and not any(parse_name(x[1]).lineage[:1])}
 
 
 def mark_ranks(table: Table) -> Table:

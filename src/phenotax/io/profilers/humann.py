@@ -1,5 +1,7 @@
 """HUMAnN's pathways and gene families: functions, not taxa."""
 
+from dataclasses import replace
+
 from phenotax.data.table import Table
 from phenotax.io import plain
 from phenotax.io.audit.repeats import STRATUM
@@ -23,4 +25,11 @@ def read(grid: Grid, request: Request) -> Table | None:
         return None
     # One run writes all three kinds to one folder, and they must not be merged as samples.
     kind = next((kind for mark, kind in _KINDS.items() if any(mark in name for name in names)), "functions")
-    return plain.by_columns(grid, request, f"HUMAnN {kind}")
+    # A spreadsheet or a script may have turned the table round.
+    is_turned = any(sum(map(_is_function, row[1:50])) > len(row[:50]) / 2 for row in grid.head[:3])
+    side = request.samples_in or ("rows" if is_turned else "columns")
+    return replace(plain.read(grid, replace(request, samples_in=side)), format=f"HUMAnN {kind}")
+
+
+def _is_function(name: str) -> bool:
+    return ": " in name or name.startswith("UniRef") or bool(STRATUM.fullmatch(name))
