@@ -393,3 +393,33 @@ def test_humanns_table_may_be_turned_round(write, corner, by_r):
     table = read_table(write(frame.to_csv(sep="\t")))
     assert table.samples == tuple(SAMPLES)
     assert np.allclose(table.values, totals.T)
+
+
+FUNGI = [
+    f"{genus} {epithet}" for genus in ("Candida", "Pichia", "Mucor") for epithet in ("alba", "nigra", "flava")
+]
+
+
+@pytest.mark.parametrize(
+    ("names", "kind"),
+    [(GENERA, "clr"), (GENERA, "z"), (FUNGI, "clr"), (FUNGI, "percent"), (FUNGI, "fraction")],
+)
+def test_clinical_values_beside_taxa_with_plain_names_are_metadata(names, kind):
+    amounts = pd.DataFrame(noise(len(names), 1.5).T, SAMPLES, names)
+    logs, shares = np.log(amounts), amounts.div(amounts.sum(axis=1), axis=0)
+    taxa = {
+        "clr": logs.sub(logs.mean(axis=1), axis=0),
+        "z": (logs - logs.mean()) / logs.std(),
+        "percent": 100 * shares,
+        "fraction": shares,
+    }[kind].round(4)
+    frame = taxa.assign(age=range(30, 54), shannon=np.linspace(2.1, 4.3, 24))
+    frame.insert(0, "BMI", np.linspace(31.5, 19.2, 24))
+    clean, table = read_table(taxa), read_table(frame)
+    assert (table.features, table.unit) == (clean.features, clean.unit) and len(clean.features) == len(names)
+    assert set(table.aside) == {"BMI", "age", "shannon"}
+
+
+def test_a_genus_that_is_unknown_and_always_abundant_stays_among_clr_values():
+    logs = pd.DataFrame(np.log(noise(9)).T + ([0] * 8 + [6]), SAMPLES, [*GENERA, "Candida"])
+    assert "Candida" in read_table(logs.sub(logs.mean(axis=1), axis=0)).features

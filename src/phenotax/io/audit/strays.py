@@ -13,7 +13,7 @@ from phenotax.errors import some
 from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
 from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, outermost, some_rows, sum_of
-from phenotax.io.audit.values import are_measured_ids
+from phenotax.io.audit.values import are_measured_ids, are_organisms
 from phenotax.io.request import UNNAMED, Roles
 from phenotax.taxa.ranks import Lineage
 
@@ -25,9 +25,14 @@ _LARGER = "The values exceed all the taxa together in every sample"
 _CODES = "The values are a few codes"
 _STEADY = "The values vary far less than any taxon's"
 _NAME = "No known taxon has such a name, and it stands apart from the taxa"
+_UNCENTRED = "The rest sum to zero without them, as CLR values do"
+_UNSIGNED = "No known taxon has such a name, and unlike the taxa's values these are never negative"
 _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
+MOST_AT_AN_END = 30
+# CLR values sum to zero within this, even if they were rounded to two decimals.
+ROUNDING = 0.2
 KEPT = "Kept as abundances, though not named like the rest"
 
 
@@ -50,10 +55,30 @@ def without_strays(table: Table, roles: Roles) -> Table:
     # Proportions that make a whole leave no room for anything else.
     if not is_closed(sum_of(values, rest), 1e-4):
         reasons = _by_evidence(table, values, names, np.flatnonzero(rest & names.doubtful)) | reasons
+        for whole in (1, 100):
+            outside = _outside_the_whole(values, whole, whole / 1000) or ()
+            reasons = {j: _OVERFLOW for j in outside if names.doubtful[j]} | reasons
     odd = np.flatnonzero(names.odd) if names.uniform else ()
     if unsure := [table.features[j] for j in odd if j not in reasons and is_word(table.features[j])]:
         table = table.noting(f"{KEPT}: {some(unsure)}. --set-aside NAME overrules that.")
     return set_aside(table, dict(sorted(reasons.items())))
+
+
+def _outside_the_whole(values: Matrix, whole: float, slack: float) -> list[int] | None:
+    """The fewest features at the ends without which every sample sums to `whole`; None if there are no such."""
+    count = values.shape[1]
+    if values.shape[0] < ENOUGH or not (reach := min(MOST_AT_AN_END, count // 3)):
+        return None
+    first, last = (
+        np.pad(dense(values[:, end]).cumsum(axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+        for end in (np.arange(reach), count - 1 - np.arange(reach))
+    )
+    sums = np.asarray(values.sum(axis=1, dtype=np.float64))[:, None, None] - first[:, :, None] - last[:, None]
+    fits = np.argwhere((np.abs(sums - whole) <= slack).all(axis=0))
+    if not len(fits):
+        return None
+    before, after = min(fits.tolist(), key=sum)
+    return [*range(before), *range(count - after, count)]
 
 
 def without_named(table: Table, roles: Roles) -> Table:
@@ -71,8 +96,23 @@ def without_metadata(table: Table, roles: Roles) -> Table:
     table = without_named(replace(table, notes=notes), roles)
     others = np.flatnonzero([name not in roles.kept for name in table.features])
     # A model ignores the features that it doesn't know.
-    apart = {} if roles.each_alone else _at_the_ends(table, others) | _sum_of_the_rest(table, others)
+    signs = () if roles.each_alone else (_untransformed, _at_the_ends, _sum_of_the_rest)
+    apart = {j: reason for sign in signs for j, reason in sign(table, others).items()}
     return set_aside(table, dict(sorted((apart | _listed(table, others, roles)).items())))
+
+
+def _untransformed(table: Table, suspects: np.ndarray) -> dict[int, str]:
+    """Values such as a BMI before or after CLR values or z-scores, where taxa too are named by plain words."""
+    if table.kind != "transformed" or len(table.samples) < ENOUGH:
+        return {}
+    known, names = np.nan_to_num(dense(some_rows(table.values))), judge_names(table.features, table.lineages)
+    if (outside := _outside_the_whole(known, 0, ROUNDING)) is not None:
+        return {j: _UNCENTRED for j in outside if names.doubtful[j] and j in suspects}
+    if not are_organisms(table.features, table.lineages):
+        return {}
+    apart = names.odd & (known >= 0).all(axis=0) & known.any(axis=0)
+    usual = np.flatnonzero(~apart)
+    return {j: _UNSIGNED for j in suspects if not usual[0] <= j <= usual[-1]}
 
 
 def _sum_of_the_rest(table: Table, suspects: np.ndarray) -> dict[int, str]:
