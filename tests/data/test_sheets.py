@@ -162,3 +162,18 @@ def test_a_covariate_is_read_as_declared_and_without_its_codes(planted, write):
     for code in ("999", "-9"):
         with pytest.raises(InputError, match="not a code for a missing one"):
             model.predict(table[:1], metadata=new.assign(age=code))
+
+
+@pytest.mark.parametrize("slip", ["case.", "cas e", "Case,", "case\u200b"])
+def test_a_label_mistyped_once_is_pointed_out(cohort, slip):
+    cells = [slip, *["case", "control"] * 4]
+    with pytest.raises(InputError, match=r"1 sample \('s00'\) and 'case' for 4.* --relabel"):
+        cohort(cells)
+    assert class_names(cohort(cells, relabel=[f"{slip}=case"]).target) == ("control", "case")
+
+
+def test_classes_that_differ_only_in_punctuation_get_a_note(cohort):
+    assert "--relabel 'non IBD=non-IBD'" in " ".join(
+        cohort(["CD", "non-IBD", "non-IBD", "non IBD"] * 3).notes
+    )
+    assert "--relabel" not in " ".join(cohort(["HIV", "HIV-", "HIV+", "T1.5", "T15"] * 3).notes)

@@ -1,6 +1,7 @@
 """Turning a metadata column into classes or numbers to predict."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ _NEGATIVE = (
     r"non.*",  # Last, since it may deny only its first word, as in 'nonalcoholic steatohepatitis'.
 )
 _DENIAL = re.compile(r"no[nt]?|un|without|wo|never|neg(?:ative)?|free|absent|-")
+# Signs and the marks within numbers carry meaning, as in HIV- and 1.5.
+_PUNCTUATION = re.compile(r"[\s_\u200b\ufeff]|[.,;:](?!\d)|(?<=[^\W\d])-(?=[^\W\d])")
 # A heading that ends in an amount, with or without its unit. 'age_group' doesn't.
 _AMOUNT = re.compile(
     r"(?:.*[\W_])?(?:age|ph|bmi|score|count|weight|years|months|weeks|days)(?: ?\(.*\))?", re.IGNORECASE
@@ -72,6 +75,8 @@ def interpret(series: pd.Series, sheet: Sheet, options: Labelling) -> tuple[Targ
             )
         return Number(label), tuple(notes)
     names = _classes(series[known], values is not None, where, classes, positive, taken)
+    if values is None and not classes:
+        notes += _respelled(series[known], names, where)
     if (other := known & (encode(series, names) < 0)).any():
         notes.append(
             f"Left out {counted(other.sum(), 'sample')} of other classes: {some(sorted(set(series[other])))}."
@@ -98,6 +103,24 @@ def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:
             f"{where} should hold numbers, but sample {labels.index[stray][0]!r} has {labels[stray].iloc[0]!r}. "
             "Correct or empty such cells, or use --task classification."
         )
+
+
+def _respelled(labels: pd.Series, names: Sequence[str], where: str) -> list[str]:
+    """Notes on classes that differ from a larger one only in punctuation. One with a single sample is a slip."""
+    sizes, notes = Counter(labels), []
+    usual: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: -sizes[name]):
+        like = usual.setdefault(_PUNCTUATION.sub("", name).casefold(), name)
+        if folded(like) != folded(name):  # Genotypes differ in case alone.
+            said = (
+                f"{where} has {name!r} for {counted(sizes[name], 'sample')} ({some(labels.index[labels == name], 2)})"
+                f" and {like!r} for {sizes[like]:,}. If they are one class, correct the sheet or add --relabel"
+                f" {shlex.quote(f'{name}={like}')}."
+            )
+            if sizes[name] == 1:
+                raise InputError(said)
+            notes.append(said)
+    return notes
 
 
 def _classes(
