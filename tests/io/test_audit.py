@@ -342,3 +342,20 @@ def test_a_plant_host_is_set_aside_unless_plants_are_what_was_surveyed():
         plants[0],
         *microbes,
     }
+
+
+def test_a_host_with_no_lineage_is_pointed_out(write):
+    def folder(top, name):
+        species = [top, "Blautia obeum", "Dorea longicatena", "Vibrio harveyi"]
+        for sample in "ab":
+            rows = [f"{x}\t{n + 8128}\tS\t{30 if n else 810}" for n, x in enumerate(species)]
+            path = write(
+                "\n".join(["name\ttaxonomy_id\ttaxonomy_lvl\tnew_est_reads", *rows]), f"{name}/{sample}.tsv"
+            )
+        return path.parent
+
+    fish = folder("Oreochromis niloticus", "fish")
+    note = read_table(fish).notes[-1]
+    assert note.startswith("'Oreochromis niloticus' has 90% of the reads")
+    assert len(read_table(fish, set_aside=[note.split("'")[-2]]).features) == 3
+    assert "host" not in " ".join(read_table(folder("Aeromonas veronii", "microbe")).notes)

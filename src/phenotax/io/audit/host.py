@@ -1,6 +1,7 @@
 """Reads that are no microbe's: unclassified ones, and the host's."""
 
 import re
+import shlex
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -10,7 +11,8 @@ from phenotax.data.summing import classified_reads
 from phenotax.data.table import Table, membership
 from phenotax.errors import InputError, some
 from phenotax.taxa.names import parse_name
-from phenotax.taxa.ranks import ALL, SPECIES, Lineage
+from phenotax.taxa.ranks import ALL, GENUS, SPECIES, Lineage
+from phenotax.taxa.resolver import levels_of
 
 _UNCLASSIFIED = re.compile(
     r"(?:[a-z]__?|D_0__|mOTUv[\d.]+_)?(?:unclassified|unknown|unassigned|unassignable|unmapped|no_taxonomy|-1)"
@@ -68,7 +70,28 @@ def microbes(table: Table, keep_host: bool, wanted: Collection[str] = ()) -> Tab
     if unclassified.any():
         reads = classified_reads(rest)
         rest = rest.left_with(reads, reads + table.select(np.flatnonzero(unclassified)).totals())
-    return rest
+    return rest if keep_host or len(wanted) else _noting_a_possible_host(rest)
+
+
+def _noting_a_possible_host(table: Table) -> Table:
+    """Without lineages, a fish can't be told from a fungus. It stands out only by having most of the reads."""
+    if table.rank == ALL or len(table.features) < 2 or any(any(one[:GENUS]) for one in table.lineages):
+        return table
+    reads = np.asarray(table.values.sum(axis=0))
+    top = int(reads.argmax())
+    if 2 * reads[top] <= reads.sum() or not table.lineages[top]:
+        return table
+
+    def is_prokaryote(lineage: Lineage) -> bool:
+        return any(levels_of(name) for name in lineage[GENUS:SPECIES] if name)
+
+    spread = table.lineages[:: 1 + len(reads) // 200]
+    if is_prokaryote(table.lineages[top]) or 2 * sum(map(is_prokaryote, spread)) < len(spread):
+        return table
+    return table.noting(
+        f"{table.lineages[top][-1]!r} has {reads[top] / reads.sum():.0%} of the reads, and is no known bacterium or"
+        f" archaeon. If it is the host, add --set-aside {shlex.quote(table.features[top])}."
+    )
 
 
 def _is_host(feature: str, lineage: Lineage) -> bool:
