@@ -177,3 +177,21 @@ def test_classes_that_differ_only_in_punctuation_get_a_note(cohort):
         cohort(["CD", "non-IBD", "non-IBD", "non IBD"] * 3).notes
     )
     assert "--relabel" not in " ".join(cohort(["HIV", "HIV-", "HIV+", "T1.5", "T15"] * 3).notes)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Table S1: samples, diagnosis, sex, and age\nSample ID,group,sex,age",
+        "Sample ID,group,Demographics,\n,,sex,age",
+    ],
+)
+def test_a_supplements_header_is_found(write, top):
+    sheet = read_metadata(write(f"{top}\ns1,ill,F,30\ns2,well,M,41\ns3,ill,M,52\n"))
+    assert list(sheet.cells) == ["Sample ID", "group", "sex", "age"]
+    assert list(sheet.cells["age"]) == ["30", "41", "52"]
+
+
+def test_a_first_sample_with_no_id_is_no_tier_of_the_header(write):
+    sheet = read_metadata(write("id,group,\n,ill,tube lost\ns2,well,\ns3,ill,\n"))
+    assert list(sheet.cells["group"]) == ["ill", "well", "ill"]

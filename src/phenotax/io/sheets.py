@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import pandas as pd
 
 from phenotax.data.cells import SCHEMES
 from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.numerals import NUMBER
 from phenotax.data.sheet import Sheet, distinct
 from phenotax.errors import InputError, some
+from phenotax.io.audit.kinds import is_word
 from phenotax.io.containers.contents import by_sample_id, metadata_in
 from phenotax.io.layout import is_header, is_preamble, names_taxa
 from phenotax.io.text.grid import Grid, filled, usual
@@ -97,6 +100,8 @@ def grid_sheet(grid: Grid) -> Sheet:
         raise InputError(f"{grid.source} has no rows of data. It needs a header, then a row for each sample.")
     header = rows[start]
     body = [i for i in range(start + 1, len(rows)) if rows[i] and not _is_comment(rows[i], len(header))]
+    if body and (tiered := _with_lower_tier(header, [rows[i] for i in body])):
+        header, body = tiered, body[1:]
     written = usual(len(grid.split(grid.lines[i])) for i in body[:50])
     if len(grid.split(grid.lines[start])) == written - 1 == width - 1 and not is_header(header[0]):
         header = ["", *header]  # R's write.table has no cell above the row names.
@@ -136,6 +141,24 @@ def _is_comment(row: list[str], width: int) -> bool:
     return row[0].startswith("#") and (len(row) < width or bool(re.match(r"#(?:$|[ #]|q2:)", row[0].lower())))
 
 
+def _is_plain_header(row: list[str], width: int) -> bool:
+    """Whether a row heads IDs and then mostly words, unlike the accessions in a sheet with samples in columns."""
+    is_worded = 2 * sum(map(is_word, row[1:])) > len(row[1:])
+    return len(set(row)) == len(row) >= width > 1 and is_header(row[0]) and is_worded
+
+
+def _with_lower_tier(header: list[str], rows: list[list[str]]) -> list[str] | None:
+    """The names of a header in two rows, whose merged cells leave gaps that only the lower one fills."""
+    below, *rest = rows
+    tiers = list(zip_longest(header, below, fillvalue=""))
+    fills_a_gap = any(lower and not upper for upper, lower in tiers)
+    if below[0] or not header[0] or not fills_a_gap or any(map(NUMBER.fullmatch, below)):
+        return None
+    # A sample that lacks its ID shares some value with the others.
+    is_data = any(lower and lower == cell for row in rest for lower, cell in zip(below, row, strict=False))
+    return None if is_data else [lower or upper for upper, lower in tiers]
+
+
 def _header_row(grid: Grid, width: int) -> int:
     """The first row that names every column, where titles and rows of group names don't."""
     head = grid.head
@@ -149,6 +172,8 @@ def _header_row(grid: Grid, width: int) -> int:
             continue
         apart = grid.numbers[i + 1] > grid.numbers[i] + 1 or len(names) < width
         if apart and any(is_header(cell) for later in head[i + 1 : i + 6] for cell in later[:1]):
+            continue
+        if " " in names[0] and _is_plain_header(head[i + 1], width):  # A title's commas can make it as wide.
             continue
         if len(set(names)) == len(names) >= width - 1 and (len(names) > 1 or " " not in names[0]):
             return i
