@@ -423,3 +423,9 @@ def test_clinical_values_beside_taxa_with_plain_names_are_metadata(names, kind):
 def test_a_genus_that_is_unknown_and_always_abundant_stays_among_clr_values():
     logs = pd.DataFrame(np.log(noise(9)).T + ([0] * 8 + [6]), SAMPLES, [*GENERA, "Candida"])
     assert "Candida" in read_table(logs.sub(logs.mean(axis=1), axis=0)).features
+
+
+def test_small_values_do_not_pass_for_clr_values_with_metadata_beside_them():
+    for seed in range(5):
+        frame = np.log(metabolites() * 0 + noise(40, 0.02, seed))
+        assert len(read_table(frame, sample_hint=SAMPLES).features) == 40

@@ -31,8 +31,8 @@ _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
 MOST_AT_AN_END = 30
-# CLR values sum to zero within this, even if they were rounded to two decimals.
-ROUNDING = 0.2
+# Rounded CLR values sum to zero within this share of a typical one.
+ROUNDING = 0.1
 KEPT = "Kept as abundances, though not named like the rest"
 
 
@@ -106,12 +106,13 @@ def _untransformed(table: Table, suspects: np.ndarray) -> dict[int, str]:
     if table.kind != "transformed" or len(table.samples) < ENOUGH:
         return {}
     known, names = np.nan_to_num(dense(some_rows(table.values))), judge_names(table.features, table.lineages)
-    if (outside := _outside_the_whole(known, 0, ROUNDING)) is not None:
+    slack = ROUNDING * float(np.median(np.abs(known[known != 0]))) if known.any() else 0
+    if (outside := _outside_the_whole(known, 0, slack)) is not None:
         return {j: _UNCENTRED for j in outside if names.doubtful[j] and j in suspects}
     if not are_organisms(table.features, table.lineages):
         return {}
     apart = names.odd & (known >= 0).all(axis=0) & known.any(axis=0)
-    usual = np.flatnonzero(~apart)
+    usual = np.flatnonzero(~(apart & list(map(is_word, table.features))))
     return {j: _UNSIGNED for j in suspects if not usual[0] <= j <= usual[-1]}
 
 
