@@ -429,3 +429,9 @@ def test_small_values_do_not_pass_for_clr_values_with_metadata_beside_them():
     for seed in range(5):
         frame = np.log(metabolites() * 0 + noise(40, 0.02, seed))
         assert len(read_table(frame, sample_hint=SAMPLES).features) == 40
+
+
+def test_gene_families_keep_their_ids_beside_pathways_that_seldom_repeat(write):
+    frame = pathways().set_axis([f"K{n:05}" for n in range(40)]).rename_axis("KO")
+    frame.insert(0, "Pathway", [f"pathway {n % 35}" for n in range(40)])
+    assert read_table(write(frame.to_csv())).features == tuple(frame.index)

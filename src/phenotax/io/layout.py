@@ -13,6 +13,7 @@ from phenotax.errors import InputError
 from phenotax.io.orientation import FEATURE_HEADER, is_feature, is_known
 from phenotax.io.text.grid import Grid, clean, filled, usual
 from phenotax.io.text.opening import NotATable
+from phenotax.io.text.values import read_columns
 from phenotax.taxa.names import parse_lineage
 from phenotax.taxa.ranks import RANK_NAMES
 
@@ -75,6 +76,8 @@ def find_layout(grid: Grid, sample_hint: Collection[str] = ()) -> Layout:
     used = [j for j in range(width) if header[j] or cells[j]]
     text = [j for j in used if is_annotation(header[j]) or _is_text(cells[j])]
     names = _name_column(header, cells, text)
+    if names and {0, names} <= set(text) and _groups_the_rows(header, body, names):
+        names = 0
     row_numbers = [0] if header[0].lower() in ("", "#", "x", "no", "no.", "unnamed: 0") else []
     numeric = sorted(set(used) - {names, *text, *row_numbers})
     if not numeric:
@@ -263,6 +266,14 @@ def _only_describes(cells: list[str], first: list[str]) -> bool:
     """Whether a column groups the rows that the first one names, or has gaps, as pathways and HMDB's IDs do."""
     is_coarse = 2 * len(set(cells)) <= len(set(first)) or len(cells) < 0.9 * len(set(first))
     return is_coarse and not any(map(is_known, cells))
+
+
+def _groups_the_rows(header: list[str], body: Grid, column: int) -> bool:
+    """Whether a column of features repeats where the first doesn't, as pathways do beside KOs."""
+    if not FEATURE_HEADER.fullmatch(header[column]) or is_annotation(header[0]):
+        return False
+    first, own = read_columns(body, [0, column])
+    return len(set(own)) < len(set(first)) == len(first) and not any(map(is_known, own[:50]))
 
 
 def _name_column(header: list[str], cells: list[list[str]], text: list[int]) -> int:
