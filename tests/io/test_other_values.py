@@ -435,3 +435,15 @@ def test_gene_families_keep_their_ids_beside_pathways_that_seldom_repeat(write):
     frame = pathways().set_axis([f"K{n:05}" for n in range(40)]).rename_axis("KO")
     frame.insert(0, "Pathway", [f"pathway {n % 35}" for n in range(40)])
     assert read_table(write(frame.to_csv())).features == tuple(frame.index)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "function,sequence,a,b\nK00001,ASV1,1.5,2\nK00001,ASV2,3,4\nK00002,ASV1,5,6\n",
+        "sample,function,taxon,taxon_abun,taxon_function_abun\na,K00001,ASV1,2,4\na,K00002,ASV1,2,6\n",
+    ],
+)
+def test_picrusts_stratified_output_is_refused_for_its_totals(write, text):
+    with pytest.raises(InputError, match="pred_metagenome_unstrat"):
+        read_table(write(text))

@@ -18,6 +18,7 @@ from phenotax.io.profilers import (
     metaphlan,
     mothur,
     motus,
+    picrust,
     singlem,
     sourmash,
     taxpasta,
@@ -40,6 +41,7 @@ READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
     sourmash.read,
     singlem.read,
     coverm.read,
+    picrust.refuse_stratified,
     humann.read,
     metaphlan.read,
 )
