@@ -447,3 +447,13 @@ def test_gene_families_keep_their_ids_beside_pathways_that_seldom_repeat(write):
 def test_picrusts_stratified_output_is_refused_for_its_totals(write, text):
     with pytest.raises(InputError, match="pred_metagenome_unstrat"):
         read_table(write(text))
+
+
+def test_repeated_genera_of_fungi_are_summed(write):
+    table = read_table(write("Genus,a,b\nCandida,1,2\nPichia,0,4\nCandida,5,6\nMucor,7,0\n"))
+    assert table.features == ("Candida", "Pichia", "Mucor") and table.values[:, 0].tolist() == [6, 8]
+
+
+def test_repeated_genera_among_clr_values_need_no_retention_time():
+    notes = " ".join(read_table(clr().rename(index=dict.fromkeys(clr().index[:2], "Blautia"))).notes)
+    assert "Left out 2 features" in notes and "m/z" not in notes

@@ -94,7 +94,9 @@ def read(grid: Grid, request: Request) -> Table:
     is_a_side = not by_rows and len(features) == len(layout.body)
     if is_a_side and not peaks and repeats_a_measurement(values, features, lineages, request.values):
         features = with_own_ids(features, layout)
-    values, features, lineages, summed = pooled(values, features, lineages, request.values)
+    values, features, lineages, summed = pooled(
+        values, features, lineages, request.values, "" if by_rows else corner
+    )
     name = "OTU table" if corner.lower() == "#otu id" else "table"
     table = checked(
         values,
