@@ -457,3 +457,9 @@ def test_repeated_genera_of_fungi_are_summed(write):
 def test_repeated_genera_among_clr_values_need_no_retention_time():
     notes = " ".join(read_table(clr().rename(index=dict.fromkeys(clr().index[:2], "Blautia"))).notes)
     assert "Left out 2 features" in notes and "m/z" not in notes
+
+
+def test_a_titles_comma_does_not_make_separators_of_decimal_commas(write):
+    rows = pathways().rename_axis("pathway").reset_index().melt("pathway", var_name="sample")
+    table = read_table(write("Table S2, as exported\n" + rows.to_csv(sep=";", decimal=",", index=False)))
+    assert np.allclose(table.values, pathways().T)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import pairwise, repeat
 
 from phenotax.data.numerals import NUMBER
 from phenotax.errors import InputError
@@ -207,18 +207,20 @@ def _delimiter(lines: list[str]) -> str:
     if 2 * tabbed > len(sample):
         return "\t"
 
-    def merit(delimiter: str) -> tuple[int, float]:
+    def merit(delimiter: str) -> tuple[int, int, float]:
         rows = [_split(line, delimiter) for line in sample]
         width = usual(len(row) for row in rows if len(row) > 1)
         even = [
             row for i, row in enumerate(rows) if len(row) == width or (i == 0 and len(row) == width - 1 > 1)
         ]
         cells = [cell.strip() for row in even for cell in row[-20:]]
-        return len(even), sum(bool(NUMBER.fullmatch(cell)) for cell in cells) / max(1, len(cells))
+        # A title's comma can make up for a header that has none, but leaves a gap among the rows.
+        breaks = sum(len(one) == width != len(other) for one, other in pairwise(rows))
+        return len(even), -breaks, sum(bool(NUMBER.fullmatch(cell)) for cell in cells) / max(1, len(cells))
 
     merits = {delimiter: merit(delimiter) for delimiter in "\t;,"}
     best = max(merits, key=merits.__getitem__)
     # R's write.table separates with spaces. Names hold spaces too, so they win only if nothing else gives numbers.
-    (even, numeric), (even_by_spaces, numeric_by_spaces) = merits[best], merit(" ")
+    (even, _, numeric), (even_by_spaces, _, numeric_by_spaces) = merits[best], merit(" ")
     only_spaces_work = even == 0 or (numeric == 0 and numeric_by_spaces > 0)
     return " " if even_by_spaces > even and only_spaces_work else best
