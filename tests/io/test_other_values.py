@@ -402,7 +402,7 @@ FUNGI = [
 
 @pytest.mark.parametrize(
     ("names", "kind"),
-    [(GENERA, "clr"), (GENERA, "z"), (FUNGI, "clr"), (FUNGI, "percent"), (FUNGI, "fraction")],
+    [(GENERA, "clr"), (GENERA, "z"), (FUNGI, "clr"), (FUNGI, "z"), (FUNGI, "percent"), (FUNGI, "fraction")],
 )
 def test_clinical_values_beside_taxa_with_plain_names_are_metadata(names, kind):
     amounts = pd.DataFrame(noise(len(names), 1.5).T, SAMPLES, names)

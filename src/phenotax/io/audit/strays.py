@@ -26,7 +26,7 @@ _CODES = "The values are a few codes"
 _STEADY = "The values vary far less than any taxon's"
 _NAME = "No known taxon has such a name, and it stands apart from the taxa"
 _UNCENTRED = "The rest sum to zero without them, as CLR values do"
-_UNSIGNED = "No known taxon has such a name, and unlike the taxa's values these are never negative"
+_UNSIGNED = "No known taxon has such a name, and unlike the other values these are never negative"
 _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
@@ -109,9 +109,10 @@ def _untransformed(table: Table, suspects: np.ndarray) -> dict[int, str]:
     slack = ROUNDING * float(np.median(np.abs(known[known != 0]))) if known.any() else 0
     if (outside := _outside_the_whole(known, 0, slack)) is not None:
         return {j: _UNCENTRED for j in outside if names.doubtful[j] and j in suspects}
-    if not are_organisms(table.features, table.lineages):
+    are_centred = np.mean(np.abs(known.mean(axis=0)) < 0.1 * known.std(axis=0)) > 0.5  # As z-scores are
+    if not (are_centred or are_organisms(table.features, table.lineages)):
         return {}
-    apart = names.odd & (known >= 0).all(axis=0) & known.any(axis=0)
+    apart = (names.doubtful if are_centred else names.odd) & (known >= 0).all(axis=0) & known.any(axis=0)
     usual = np.flatnonzero(~(apart & list(map(is_word, table.features))))
     return {j: _UNSIGNED for j in suspects if not usual[0] <= j <= usual[-1]}
 
