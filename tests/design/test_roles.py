@@ -274,3 +274,23 @@ def test_a_column_inside_one_held_out_study_is_not_tried_as_another_grouping(rng
     metrics = trained_on(cohort_of(counts, y, study=study, when=when), study="study").metrics
     assert {role["name"]: role["role"] for role in metrics["columns"]}["when"] == "within classes"
     assert metrics["auc"] > 0.8 and "kept whole" not in str(metrics)
+
+
+@pytest.mark.parametrize("visits", [1, 2])
+@pytest.mark.parametrize(("gap", "role"), [(45, "inseparable"), (24, "confounder")])
+def test_an_age_that_parts_the_classes_is_named_and_is_no_subject(rng, gap, role, visits):
+    person = np.repeat(np.arange(120), visits)
+    age = (30 + gap * (np.arange(120) % 2) + rng.normal(0, 6, 120)).round().astype(int)
+    counts = counts_of(rng, (person, 1), (person % 2, 0.5))
+    metrics = trained_on(cohort_of(counts, person % 2, a=age[person], b=person), model="ridge").metrics
+    assert metrics["subjects"] == 120
+    assert metrics["columns"][0]["role"] == role
+    assert role in [finding["code"] for finding in metrics["findings"]]
+
+
+@pytest.mark.parametrize(("sizes", "likeness"), [((3, 4, 5), 0), ((1, 1, 2, 8), 1)])
+def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, likeness):
+    cage = np.repeat(np.arange(36), np.resize(sizes, 36))
+    counts = counts_of(rng, (cage, likeness), noise=1.5)
+    design = design_of(cohort_of(counts, cage // 18, x=cage))
+    assert (design.subject_column, design.findings) == ("x", ())

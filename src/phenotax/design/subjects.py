@@ -9,7 +9,7 @@ import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Number
-from phenotax.design.association import FALSE_ALARMS, indicators
+from phenotax.design.association import FALSE_ALARMS, association, indicators
 from phenotax.design.columns import Column, chance_of_purity, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, cells_of, codes_of, groups_per_class
 from phenotax.design.likeness import Likeness, Space
@@ -22,6 +22,8 @@ SUSPECT = 0.05
 SOURCE_LIKENESS = 0.1
 # With this many distinct numbers, a smooth trend such as age's is taken out before levels are compared.
 TREND_LEVELS = 10
+# A column tracks the label if such a trend explains this share of it.
+TRACKED = 0.5
 # The stem of a sample ID: before its last or first separator, or before a suffix such as 'b' or 'T2'.
 STEMS = (r"^(.+)[-_. :]", r"^([^-_. :]+)[-_. :]", r"^(.*\d)[A-Za-z]+\d*$")
 # It only ever settles a tie, such as whether five large groups of alike samples are people or body sites.
@@ -35,7 +37,7 @@ class Evidence:
     """What the label and the profiles say of a column.
 
     Attributes:
-        purity: The chance that its levels would hold one label each; 1 if they don't.
+        purity: The chance that its levels would hold one label each; 1 if they don't, or a trend explains it.
         crossing: If it only crosses the label with another column, as 'day 7, treated' does, that column.
     """
 
@@ -66,9 +68,25 @@ def weigh(
     beyond = None if crossed is None else indicators(crossed.codes)
     if beyond is None and column.numbers is not None and len(column.levels) >= TREND_LEVELS:
         beyond = column.inputs()
-    return Evidence(
-        column, space.likeness(column.codes, subjects, beyond), purity, crossed.name if crossed else None
-    )
+    likeness = space.likeness(column.codes, subjects, beyond)
+    if purity < SUSPECT and likeness.p >= FALSE_ALARMS and _tracks_label(column, cohort, subjects):
+        purity = 1.0
+    return Evidence(column, likeness, purity, crossed.name if crossed else None)
+
+
+def _tracks_label(column: Column, cohort: Cohort, subjects: np.ndarray) -> bool:
+    """Whether it is an amount that the classes differ in, as age is if the cases are all old.
+
+    Equal amounts then have one label, without having been dealt it as a group. Cages may be numbered class by class
+    too, but their sizes are even, while the subjects beyond the first at an amount vary as a Poisson count or more.
+    """
+    if column.numbers is None or len(column.levels) < TREND_LEVELS or isinstance(cohort.target, Number):
+        return False
+    rows = np.flatnonzero(column.known)
+    rows = rows[cells_of(column.codes[rows], subjects[rows])[0]]
+    sizes = np.unique(column.codes[rows], return_counts=True)[1]
+    trend, _ = association(column.inputs()[rows], cohort.target.matrix(cohort.y[rows]), subjects[rows])
+    return bool(trend > TRACKED and sizes.var() > (sizes.mean() - 1) / 2)
 
 
 def subject_columns(
