@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from examples import fit, make_examples
 
 import phenotax
 from phenotax.model.explain import input_pushes, pushes, rescored_pushes, typical_inputs
+from phenotax.model.predictors.additive import Linear
 from phenotax.synthetic.simulation import planted_cohort
 
 
@@ -48,3 +51,19 @@ def test_each_call_names_taxa_for_and_against(trained, planted):
     assert explained.taxa_against.str.contains("(-", regex=False).all()
     assert explained.taxa_for.str.contains(trained.importance.name[0]).mean() > 0.25
     assert trained.model.predict(frame[5:6], explain=True).taxa_for[0] == explained.taxa_for[5]
+
+
+@pytest.mark.parametrize("weight", [0.25, -1])
+def test_pushes_count_as_much_as_the_microbiome_does_beside_covariates(planted, weight):
+    frame, sheet = planted[0], planted[1].assign(x=np.arange(len(planted[1])) % 7)
+    options = {"covariate": "x", "keep_covariates": True, "model": "ridge", "report": False, "repeats": 1}
+    fitted = phenotax.train(frame, sheet, "label", **options).model.fitted
+    linear = Linear(np.vstack([weight * np.eye(2), np.zeros((2, 2))]), np.array([0, 50]))
+    adjusted = replace(fitted, adjustment=replace(fitted.adjustment, linear=linear))
+    alone = replace(fitted, adjustment=None, call_weights=np.array([0, 1]))
+    ours, plain = (phenotax.Model(one).predict(frame[:1], sheet, explain=True) for one in (adjusted, alone))
+    (name, push), (expected, whole) = (
+        text[0].split("; ")[0].rstrip(")").rsplit(" (", 1)
+        for text in (ours.taxa_for, plain.taxa_for if weight > 0 else plain.taxa_against)
+    )
+    assert name == expected and float(push) == pytest.approx(weight * float(whole), rel=0.1)

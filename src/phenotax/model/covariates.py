@@ -120,3 +120,7 @@ class Adjustment:
     def apply(self, scores: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:
         """Scores that take the covariates into account."""
         return self.linear.scores(np.hstack([scores, self.encoding.apply(covariates)]))
+
+    def pushes(self, changes: np.ndarray) -> np.ndarray:
+        """What (..., outputs) changes in the microbiome's scores do to the adjusted ones."""
+        return changes @ self.linear.weights[: changes.shape[-1]]

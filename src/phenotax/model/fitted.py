@@ -220,6 +220,7 @@ class FittedModel:
         named, names = [], self.feature_names()
         joint = [self.weighing.typical] if self.weighing and self.weighing.joint else []
         for rows, block in all_pushes(self.scorer, (*(model.typical for model in self.each), *joint), shares):
+            block = self.adjustment.pushes(block) if self.adjustment else block
             for row, push in enumerate(block, rows.start):
                 toward = push[:, 0]
                 if isinstance(self.target, Classes):
