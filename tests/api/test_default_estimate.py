@@ -128,3 +128,15 @@ def test_a_kept_covariate_puts_no_id_in_the_model():
     for options, message in (({}, "5 subjects share"), ({"subject": "none"}, "people's IDs")):
         with pytest.raises(InputError, match=message):
             train(cohort, covariate="who", keep_covariates=True, **options)
+
+
+def test_kept_covariates_are_not_credited_to_the_microbiome():
+    y = np.arange(100) % 2
+    people = independent(y, marker=2 * y + np.random.default_rng(1).normal(size=100))
+    apart, kept = (
+        trained_on(people, covariate="marker", keep_covariates=keep, model="ridge").metrics
+        for keep in (False, True)
+    )
+    assert kept["auc"] > 0.85 and kept["confounders"] == apart["confounders"]
+    (finding,) = kept["findings"]
+    assert f"the microbiome's {apart['auc']:.2f}" in finding["message"]

@@ -63,7 +63,8 @@ class Assessment:
 
         covariates = self.experiment.examples.covariates
         columns = () if covariates is None else tuple(covariates)
-        confounders, confounded = check_confounders(cohort, design, plan, held_out, columns)
+        microbiome = self._held_out(schedule.splits, "microbiome")
+        confounders, confounded = check_confounders(cohort, design, plan, microbiome, columns)
         findings = chance_findings(headline) + cohort.findings + plan.findings
         regroupings, fallen = regroup(cohort, self.experiment.space, design, not is_at_chance(findings))
         findings += design.findings + self._study_findings(confounders) + fallen + confounded
