@@ -54,3 +54,29 @@ def test_a_frame_of_other_values_is_not_scaled_to_a_total():
     for frame, kind in ((np.exp(logs + 5), "intensities"), (logs, "transformed")):
         fitted = Classifier().fit(frame[:80], y[:80])
         assert [*fitted.model_.tables.values()] == [kind] and fitted.score(frame[80:], y[80:]) > 0.85
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_fit_to_a_table_scores_frames_and_arrays_alike(planted):
+    frame, table = planted[0], phenotax.read_table(planted[0])
+    fitted = Classifier("ridge").fit(table, planted[1].label)
+    for same in (frame.iloc[:, ::-1], table.values):
+        np.testing.assert_allclose(fitted.predict_proba(same), fitted.predict_proba(table), atol=1e-6)
+    with pytest.raises(ValueError, match="features"):
+        fitted.predict(np.ones((3, 4)))
+
+
+def test_samples_with_no_group_each_stand_alone(planted):
+    frame, y, each = planted[0], planted[1].label, np.arange(len(planted[0]))
+    named, blank = (
+        Classifier().fit(frame, y, groups).predict_proba(frame)
+        for groups in (each, np.where(each < 5, each, np.nan))
+    )
+    np.testing.assert_allclose(blank, named, atol=0.1)
+
+
+@pytest.mark.parametrize("setting", [{"min_prevalence": 0.5}, {"model": "panel"}, {"seed": -1}])
+def test_settings_are_checked_as_train_checks_them(setting):
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=["a", "b", "c"])
+    with pytest.raises(phenotax.InputError, match="is for shares|must be"):
+        Classifier(**setting).fit(values, np.arange(20) % 2)

@@ -16,11 +16,12 @@ from phenotax.api.model import Model, read_for
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Table
 from phenotax.data.target import Classes, Number, Target
+from phenotax.design.groups import codes_of
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
 from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
-from phenotax.options import Settings, described
+from phenotax.options import Settings, TrainOptions, check_options, described, pick
 from phenotax.run.tasks import Task, run_task
 
 # scikit-learn reads an estimator's parameters from its constructor, so each setting must be a keyword there.
@@ -57,21 +58,24 @@ class _Estimator(_Settings):
         table = replace(table.select(columns), rank=rank_to_record(table))
         rows = np.lexsort((table.values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
         subjects = rows if groups is None else np.asarray(groups)[rows]
-        examples = Examples.of(
-            table.take(rows), target, y[rows], pd.factorize(subjects, use_na_sentinel=False)[0]
-        )
-        method = Method.of(self.model, {name: getattr(self, name) for name in described(Settings)}, target)
-        seed = (
-            self.seed if self.random_state is None else check_random_state(self.random_state).randint(2**31)
-        )
+        examples = Examples.of(table.take(rows), target, y[rows], codes_of(pd.Series(subjects)))
+        given = {name: getattr(self, name) for name in ("model", "seed", *described(Settings))}
+        options = check_options(given, TrainOptions)
+        method = Method.of(options["model"], pick(options, Settings), target)
+        method.check_table(table)
+        seed = options["seed"]
+        if self.random_state is not None:
+            seed = check_random_state(self.random_state).randint(2**31)
         with threadpool_limits(1):
             fold = run_task(examples, Task(method, int(seed), regroup=groups is None))
         assert fold.model is not None
-        self.model_ = Model(replace(fold.model, about={"model": self.model, "settings": fold.settings}))
+        self.model_ = Model(replace(fold.model, about={"model": method.model, "settings": fold.settings}))
         return self
 
     def _table(self, X: Any, reset: bool) -> Table:
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        if isinstance(X, Table) and reset:  # Later DataFrames and arrays need its names.
+            self.feature_names_in_, self.n_features_in_ = np.array(X.features, object), len(X.features)
         if isinstance(X, Table) or (named and not reset and hasattr(self, "feature_names_in_")):
             # Named features are matched by name, so their order and number are free.
             source = X if isinstance(X, Table) else X.reset_index(drop=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.data.table import Table
 from phenotax.data.target import Number, Target
 from phenotax.errors import InputError
 from phenotax.learners.calibration import calibration_of
@@ -16,7 +17,7 @@ from phenotax.learners.contract import Fit, Learner
 from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.search import random_search
-from phenotax.options import MODELS, PANEL, Settings, check_options, described, flag, pick
+from phenotax.options import FOR_SHARES, MODELS, PANEL, Settings, check_options, described, flag, pick
 from phenotax.synthetic.augmentation import augment_levels, augment_shares
 
 # What every model takes, unless its own defaults say otherwise.
@@ -87,6 +88,14 @@ class Method:
                     raise InputError(f"{flag(name)} needs classes, but the label is numeric. Leave it out.")
                 settings[name] = COMMON[name]
         return cls(model, model, settings, tuple(sorted(given)))
+
+    def check_table(self, table: Table) -> None:
+        """Refuse an option that would do nothing to these values."""
+        for_shares = [name for name in self.fixed if name in FOR_SHARES]
+        if for_shares and all(one.kind != "shares" for one in table.each):
+            raise InputError(
+                f"{flag(for_shares[0])} is for shares, and these values are {table.kind}. Leave it out."
+            )
 
     def sized(self, taxa: int) -> "Method":
         """A panel of this many taxa."""

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from phenotax.data.cohort import Cohort
 from phenotax.design.columns import with_source_files
-from phenotax.errors import InputError
 from phenotax.learners.method import Method
-from phenotax.options import FOR_SHARES, Evaluating, flag
+from phenotax.options import Evaluating
 from phenotax.run.assessment import Assessment
 from phenotax.run.experiment import Experiment
 from phenotax.run.outcome import Evaluation
@@ -27,11 +26,8 @@ def evaluate(
     progress: Progress | None,
 ) -> Evaluation:
     """Test methods on the same splits. A single one is then fitted on every sample, and several are compared."""
-    for_shares = [name for method in methods for name in method.fixed if name in FOR_SHARES]
-    if for_shares and all(table.kind != "shares" for table in cohort.table.each):
-        raise InputError(
-            f"{flag(for_shares[0])} is for shares, and these values are {cohort.table.kind}. Leave it out."
-        )
+    for method in methods:
+        method.check_table(cohort.table)
     cohort = with_source_files(cohort)
     experiment = Experiment.set_up(cohort, options)
     design, plan, seed = experiment.design, experiment.plan, options["seed"]
