@@ -294,3 +294,11 @@ def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, 
     counts = counts_of(rng, (cage, likeness), noise=1.5)
     design = design_of(cohort_of(counts, cage // 18, x=cage))
     assert (design.subject_column, design.findings) == ("x", ())
+
+
+@pytest.mark.parametrize("days", [12, 40, 3000])
+def test_classes_that_were_collected_in_different_periods_are_inseparable(rng, days):
+    y = np.arange(100) % 2
+    for apart, expected in ((1, ["inseparable"]), (0, [])):
+        dates = np.datetime64("2001-01-01") + apart * days * y + rng.integers(days, size=100)
+        assert codes(design_of(independent(y, x=dates))) == expected

@@ -1,5 +1,6 @@
 """A metadata column, and how its levels lie against the label. Its name plays no part."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ DEPTH, GAPS = "sequencing depth", "missing cells"
 KNOTS = 4
 # Levels count as holding one label each if this little of the disagreement that chance gives is left within them.
 STRAYS = 0.1
+_DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d(?!\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +141,14 @@ def gives_label_away(column: Column, cohort: Cohort) -> bool:
         return not are_small(column.codes[known]) and _are_ranges(column.codes[known], y)
     ranks = [quantile_bins(values, 100) for values in (column.numbers[known], y)]
     return association(ranks[0][:, None], ranks[1][:, None], np.arange(len(y)))[0] > 0.98 - 1 / len(y)
+
+
+def dates_part_classes(column: Column, cohort: Cohort) -> bool:
+    """Whether it holds many dates, written year first, and each class has a period of its own."""
+    if len(column.levels) < 2 * FEWEST_IN_LEVEL or not all(_DATE.match(str(one)) for one in column.levels):
+        return False
+    places = column.codes[column.known]  # The levels are sorted, which puts such dates in their order.
+    return isinstance(cohort.target, Classes) and _are_ranges(cohort.y[column.known], places)
 
 
 def _pairs(codes: np.ndarray) -> float:

@@ -11,7 +11,7 @@ import pandas as pd
 from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.sheet import column as find_column
 from phenotax.data.target import Classes
-from phenotax.design.columns import Column, chance_of_purity, columns_of, gives_label_away
+from phenotax.design.columns import Column, chance_of_purity, columns_of, dates_part_classes, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles, telling_table
@@ -114,9 +114,7 @@ def find_design(cohort: Cohort, space: Space, subject: str | None = None, study:
             Column.of(study_column, cohort.metadata[study_column]), "study", why, "--study none"
         )
     ordered = tuple(roles[column.name] for column in columns)
-    return replace(
-        design, roles=ordered, findings=design.findings + _inseparable(ordered, cohort.target.label)
-    )
+    return replace(design, roles=ordered, findings=design.findings + _inseparable(ordered, cohort))
 
 
 def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) -> Role:
@@ -155,9 +153,12 @@ def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) 
     return Role(column, "other", "Samples that share a value are hardly more alike than others.", override)
 
 
-def _inseparable(roles: Sequence[Role], label: str) -> tuple[Finding, ...]:
-    if not (names := [role.column.name for role in roles if role.name == "inseparable"]):
+def _inseparable(roles: Sequence[Role], cohort: Cohort) -> tuple[Finding, ...]:
+    """Dates count in any role: keeping each day whole doesn't stop a model from learning the year."""
+    names = [r.column.name for r in roles if r.name == "inseparable" or dates_part_classes(r.column, cohort)]
+    if not names:
         return ()
+    label = cohort.target.label
     columns, it = ("Column", "it") if len(names) == 1 else ("Columns", "them")
     message = (
         f"{columns} {some(names, len(names))} alone would give {label!r} away, so nothing in this cohort can tell {it}"
