@@ -58,6 +58,8 @@ def check_confounders(
         return (), ()
     checkable = (role.column for role in design.roles if role.name in ("other", "batch", "study"))
     columns = [column for column in checkable if column.known.sum() >= 2 * FEWEST_IN_LEVEL]
+    blanks = _blanks(design, covariates)
+    columns += blanks
     bar = CHANCE[metric] + max(LEAST_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
@@ -75,7 +77,17 @@ def check_confounders(
         checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
     checked.sort(key=lambda entry: -(entry.score.value or 0))
     named = [entry for entry in checked if entry.within][:MOST_FINDINGS]
-    return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in covariates) for e in named)
+    fitted = {*covariates, *(column.name for column in blanks)}
+    return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in fitted) for e in named)
+
+
+def _blanks(design: Design, covariates: Sequence[str]) -> list[Column]:
+    """Whether each covariate was recorded. Its fit is told that, so one that only cases have gives the label away."""
+    return [
+        Column(f"{column.name} (blank or not)", column.known.astype(int), ("blank", "recorded"))
+        for column in (role.column for role in design.roles)
+        if column.name in covariates and (~column.known).sum() >= FEWEST_IN_LEVEL
+    ]
 
 
 def _predict(
