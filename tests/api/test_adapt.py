@@ -331,3 +331,12 @@ def test_a_table_with_species_for_only_some_reads_is_scored_by_genus(model):
     partly = frame.T.groupby(lambda name: name if name.endswith("una") else name.rpartition(";")[0]).sum().T
     expected = model.predict(by_genus(frame)).p_case.tolist()
     assert model.predict(partly).p_case.tolist() == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_order_of_the_rows_changes_nothing(model):
+    frame, sheet = cohort(60, 1, biased=True)
+    ours, theirs = (
+        phenotax.adapt(model, table, sheet[:24], "label").predict(frame).p_case
+        for table in (frame, frame.sample(frac=1, random_state=0))
+    )
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)

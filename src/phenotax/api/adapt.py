@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from phenotax.api.inputs import label_sheet, sheet_for
 from phenotax.api.model import Model, fitted_of, load, read_for
 from phenotax.api.tables import files_of, named_tables
@@ -64,6 +66,8 @@ def adapt_and_note(
         )
     if (fitted := first.for_table(profiles)) is not first:
         profiles = profiles.noting(BY_GENUS)
+    # As in training, so that the order of the rows can't decide which labels share a fold.
+    profiles = profiles.take(np.argsort(np.array(profiles.samples, object)))
     labels = None
     if label is not None:
         sheet = label_sheet(profiles, table, metadata, label)
