@@ -78,5 +78,5 @@ def test_samples_with_no_group_each_stand_alone(planted):
 @pytest.mark.parametrize("setting", [{"min_prevalence": 0.5}, {"model": "panel"}, {"seed": -1}])
 def test_settings_are_checked_as_train_checks_them(setting):
     values = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=["a", "b", "c"])
-    with pytest.raises(phenotax.InputError, match="is for shares|must be"):
+    with pytest.raises(phenotax.InputError, match=r"is for shares|must be"):
         Classifier(**setting).fit(values, np.arange(20) % 2)
