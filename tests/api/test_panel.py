@@ -147,7 +147,7 @@ def test_panels_of_numbers_and_of_three_classes(planted, tmp_path, label):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ([150], "features in two samples"),
+        ([150], "features in 2 samples"),
         ([3, "--model", "svm"], "its own"),
         ([3, "--rank", "all"], "one rank"),
     ],
@@ -155,3 +155,9 @@ def test_panels_of_numbers_and_of_three_classes(planted, tmp_path, label):
 def test_a_panel_that_cant_be_made_is_refused(command, files, tmp_path, more, message):
     status, _, said = command("train", *files, "--out", tmp_path / "out", "--panel", *more)
     assert status == 2 and message in said
+
+
+@pytest.mark.parametrize("filters", [{"min_prevalence": 1}, {"min_abundance": 0.1}])
+def test_a_panel_that_the_filters_leave_too_few_taxa_for_is_refused(planted, filters):
+    with pytest.raises(InputError, match="--panel 40 is more than"):
+        phenotax.train(*planted, "label", panel=40, **filters)

@@ -1,5 +1,6 @@
 """The verb that fits a model."""
 
+import math
 from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
@@ -71,9 +72,12 @@ def _method(cohort: Cohort, options: TrainOptions) -> Method:
         raise InputError(
             "A --panel weighs shares of a sample, and --rank all counts each read once at every rank. Choose one rank."
         )
-    if size > (usable := int(((cohort.table.values > 0).sum(axis=0) > 1).sum())):
+    shares, least = cohort.table.shares(), options["min_abundance"]
+    found = (shares >= least if least else shares > 0).sum(axis=0)
+    fewest = max(2, math.ceil((options["min_prevalence"] or 0) * len(cohort.y) - 1e-9))
+    if size > (usable := int((found >= fewest).sum())):
         raise InputError(
-            f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in two"
-            " samples or more. Ask for fewer."
+            f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in"
+            f" {fewest:,} samples or more{' at that --min-abundance' if least else ''}. Ask for fewer."
         )
     return Method.of(PANEL, pick(options, Settings), cohort.target).sized(size)
