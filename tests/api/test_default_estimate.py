@@ -128,3 +128,24 @@ def test_a_kept_covariate_puts_no_id_in_the_model():
     for options, message in (({}, "5 subjects share"), ({"subject": "none"}, "people's IDs")):
         with pytest.raises(InputError, match=message):
             train(cohort, covariate="who", keep_covariates=True, **options)
+
+
+def test_kept_covariates_are_not_credited_to_the_microbiome():
+    y = np.arange(100) % 2
+    people = independent(y, marker=2 * y + np.random.default_rng(1).normal(size=100))
+    apart, kept = (
+        trained_on(people, covariate="marker", keep_covariates=keep, model="ridge").metrics
+        for keep in (False, True)
+    )
+    assert kept["auc"] > 0.85 and kept["confounders"] == apart["confounders"]
+    (finding,) = kept["findings"]
+    assert f"the microbiome's {apart['auc']:.2f}" in finding["message"]
+
+
+def test_a_covariate_that_only_cases_have_is_named(tmp_path):
+    y, years = np.arange(80) % 2, np.random.default_rng(1).normal(9, 2, 80)
+    people = independent(y, a=np.where(y, years, None), b=np.where(np.arange(80) % 5, years, None))
+    options = {"covariate": ["a", "b"], "keep_covariates": True, "model": "ridge", "repeats": 1}
+    metrics = trained_on(people, report=True, out=tmp_path, **options).metrics
+    (finding,) = metrics["findings"]
+    assert metrics["auc"] > 0.95 and "'a (blank or not)' alone predicts" in finding["message"]
