@@ -29,7 +29,9 @@ NO_SIGNAL = {
     "chance": "its score can't be told from chance",
     "permutation": "shuffled labels often score as well",
 }
+COVARIATES_ONLY = "covariates-only"
 DOUBTS = {
+    COVARIATES_ONLY: "its score comes from the covariates, and not the microbiome",
     "doubtful-feature": "one feature alone gives the label away",
     "splits-leak": "the given splits may inflate the score",
     "inseparable": "a metadata column can't be told from the label",
@@ -52,6 +54,11 @@ def is_out_of_memory(error: Exception) -> bool:
 def is_at_chance(findings: Iterable[Finding]) -> bool:
     """Whether any of these says that there is no signal."""
     return any(finding.code in NO_SIGNAL for finding in findings)
+
+
+def has_telling_taxa(findings: Iterable[Finding]) -> bool:
+    """Whether a model's leading taxa are more than the luckiest."""
+    return not any(finding.code in (*NO_SIGNAL, COVARIATES_ONLY) for finding in findings)
 
 
 def some(names: Iterable[object], most: int = 4) -> str:

@@ -340,3 +340,21 @@ def test_the_order_of_the_rows_changes_nothing(model):
         for table in (frame, frame.sample(frac=1, random_state=0))
     )
     np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+def test_swapped_labels_are_refused():
+    model = phenotax.train(*cohort(80, 0), "label", report=False, repeats=1).model
+    frame, sheet = cohort(40, 1)
+    with pytest.raises(InputError, match="wrong way round"):
+        phenotax.adapt(model, frame, sheet, "label", relabel={"case": "control", "control": "case"})
+    assert phenotax.adapt(model, frame, sheet, "label").about["adapted"]["samples"] == 40
+
+
+def test_a_model_that_only_its_covariates_carry_says_so_and_has_no_companion():
+    frame, sheet = cohort(80, 0)
+    sheet["label"] = np.where(np.arange(80) < 40, "case", "control")
+    sheet["marker"] = (sheet.label == "case") + np.random.default_rng(0).normal(0, 0.5, 80)
+    result = phenotax.train(frame, sheet, "label", covariate="marker", keep_covariates=True, report=False)
+    assert result.metrics["auc"] > 0.8
+    assert "covariates-only" in [finding["code"] for finding in result.metrics["findings"]]
+    assert result.model.fitted.companion is None

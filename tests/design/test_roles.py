@@ -288,6 +288,16 @@ def test_an_age_that_parts_the_classes_is_named_and_is_no_subject(rng, gap, role
     assert role in [finding["code"] for finding in metrics["findings"]]
 
 
+def test_an_age_that_alone_marks_repeated_people_is_still_checked(rng):
+    person = np.repeat(np.arange(40), 2)
+    age = 20 + np.argsort(np.argsort(np.arange(40) % 2 + rng.normal(0, 0.5, 40)))
+    counts = counts_of(rng, (person, 1), (person % 2, 1))
+    for heading, is_checked in (("age", True), ("number", False)):
+        metrics = trained_on(cohort_of(counts, person % 2, **{heading: age[person]}), model="ridge").metrics
+        assert metrics["subject_column"] == heading
+        assert ("confounder" in [finding["code"] for finding in metrics["findings"]]) == is_checked
+
+
 @pytest.mark.parametrize(("sizes", "likeness"), [((3, 4, 5), 0), ((1, 1, 2, 8), 1)])
 def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, likeness):
     cage = np.repeat(np.arange(36), np.resize(sizes, 36))

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phenotax.errors import Finding, counted, is_at_chance, some
+from phenotax.errors import Finding, counted, has_telling_taxa, some
 from phenotax.scoring.scores import TITLES, Performance, Score
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def show_result(result: "Result", out: Path) -> None:
         say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
     _show_studies(evaluation)
     _show_checks(evaluation, outcome)
-    if outcome.importance is not None and not is_at_chance(outcome.findings):
+    if outcome.importance is not None and has_telling_taxa(outcome.findings):
         first = evaluation.cohort.table
         say("Leading taxa:" if first.kind == "shares" and not first.also else "Leading features:")
         _show_rows(outcome.importance.filter(["name", "table", "direction"]).head(5).to_numpy().tolist())

@@ -92,7 +92,12 @@ def _are_codes(values: np.ndarray, heading: str) -> bool:
         return True
     whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
     small = len(distinct) <= MOST_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
-    return whole and (small or len(distinct) == 3) and not _AMOUNT.fullmatch(heading)
+    return whole and (small or len(distinct) == 3) and not names_an_amount(heading)
+
+
+def names_an_amount(heading: str) -> bool:
+    """Whether a heading is one such as age or BMI, for numbers that could also be codes."""
+    return bool(_AMOUNT.fullmatch(heading))
 
 
 def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:

@@ -28,6 +28,9 @@ from phenotax.options import PANEL
 from phenotax.run.adapted_record import record
 from phenotax.run.laboratory import Survey, survey
 
+# An AUC this many standard errors below chance comes about once in a thousand times from a useless model.
+REVERSED = 3.1
+
 
 def adapted(
     model: FittedModel,
@@ -51,6 +54,7 @@ def adapted(
         covariates, codes = read_covariates(table.take(whole.rows), sheet, model.adjustment.encoding)
         own, notes = model.adjustment.apply(own, covariates), notes + codes
     lab = whole.laboratory(own, labels, prevalence)
+    _refuse_reversed(lab, own, table.source)
     specificity = _specificity(model, lab, table.source)
 
     if model.also:
@@ -136,6 +140,23 @@ def _adapt_tables(
     total = _combined(weighing, surveys, scores, rows)
     slope, added = recalibration(total, whole)
     return new.scored_by(new.scorer.rescaled(0 * added, slope, added)), slope * total + added
+
+
+def _refuse_reversed(lab: Laboratory, scores: np.ndarray, source: str) -> None:
+    """Labels that run against the model would turn it round, and are far likelier to have been swapped."""
+    if not isinstance(lab.target, Classes) or lab.target.outputs != 2 or len(set(lab.y)) < 2:
+        return
+    # Each subject counts once, so that one person's many samples prove nothing.
+    first = np.unique(2 * lab.groups[lab.labelled] + lab.y, return_index=True)[1]
+    odds, y = np.diff(scores[lab.labelled[first]])[:, 0], lab.y[first]
+    signs = np.sign(odds[y == 1, None] - odds[y == 0])
+    auc = (1 + signs.mean()) / 2
+    if auc < 0.5 - REVERSED * np.sqrt((len(y) + 1) / (12 * signs.size)):
+        raise InputError(
+            f"The model ranks the labelled samples of {source} the wrong way round: its AUC is {auc:.2f}. Check that"
+            " the classes mean what they did in training, and that no --relabel swaps them. If they are right, train a"
+            " model on these samples instead."
+        )
 
 
 def _specificity(model: FittedModel, lab: Laboratory, source: str) -> float | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Metric
 from phenotax.design.roles import Design
-from phenotax.errors import DOUBTS, Finding, is_at_chance
+from phenotax.errors import COVARIATES_ONLY, DOUBTS, Finding, has_telling_taxa, is_at_chance, some
 from phenotax.options import Evaluating
 from phenotax.run.curves import Curve, subjects_trained_on
 from phenotax.run.experiment import Experiment, Schedule
@@ -71,6 +71,19 @@ class Assessment:
         permutation = self._permutation_test(headline) if schedule.shuffles else None
         findings += permutation.findings if permutation else ()
 
+        by_source = self._covariate_scores(columns) if columns else None
+        if (
+            by_source
+            and by_source.saved
+            and not is_at_chance(findings)
+            and chance_findings(by_source.microbiome)
+        ):
+            message = (
+                f"The model's score comes from {some(columns)}, since the microbiome alone can't be told from chance."
+                " Don't report it as the microbiome's, and don't rely on its taxa."
+            )
+            findings += (Finding(COVARIATES_ONLY, message),)
+
         effects = [fold.effects for fold in own if fold.effects]
         final = self._final(findings)
         return Outcome(
@@ -83,7 +96,7 @@ class Assessment:
             regroupings=regroupings,
             studies=by_study(held_out, design),
             transfer=tuple(self._transfer()),
-            covariates=self._covariate_scores(columns) if columns else None,
+            covariates=by_source,
             tables=tuple(self._table_scores()) if cohort.table.also else (),
             permutation=permutation,
             importance=importance_table(cohort, effects) if effects else None,
@@ -111,8 +124,10 @@ class Assessment:
     def _final(self, findings: Sequence[Finding]) -> Fold | None:
         """The fit on every sample, made unsure of its answers if the score is at chance."""
         final = self.folds[self.schedule.final] if self.schedule.final else None
-        if not (final and final.model and is_at_chance(findings)):
+        if not (final and final.model) or has_telling_taxa(findings):
             return final
+        if not is_at_chance(findings):  # A companion has no covariates, so it would only guess.
+            return replace(final, model=replace(final.model, companion=None))
         keep_calls = bool(self.options["specificity"])
         return replace(final, model=flattened(final.model, final.own_scores, self.cohort.y, keep_calls))
 

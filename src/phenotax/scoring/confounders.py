@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.labels import names_an_amount
 from phenotax.data.target import CHANCE, Classes, Metric, Number
 from phenotax.design.association import FALSE_ALARMS, association, sum_by
 from phenotax.design.columns import DEPTH, GAPS, Column
@@ -56,7 +57,13 @@ def check_confounders(
     resampler = Resampler(design.groups[held_out.rows], held_out.split)
     if (microbiome := _estimate(held_out)) is None:
         return (), ()
-    checkable = (role.column for role in design.roles if role.name in ("other", "batch", "study"))
+    # An age can be the only mark of repeated people. Only its heading tells it from IDs that were given class by class.
+    checkable = (
+        role.column
+        for role in design.roles
+        if role.name in ("other", "batch", "study")
+        or (role.name == "subject" and names_an_amount(role.column.name))
+    )
     columns = [column for column in checkable if column.known.sum() >= 2 * FEWEST_IN_LEVEL]
     blanks = _blanks(design, covariates)
     columns += blanks
