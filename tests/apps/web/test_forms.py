@@ -10,7 +10,9 @@ from phenotax.apps.web.messages import Part, place_of, reworded
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
+from phenotax.io.audit.values import FOR_ALSO
 from phenotax.io.merge import two_kinds
+from phenotax.io.read import read_table
 from phenotax.options import described
 
 FIELDS = fields_of("train")
@@ -80,6 +82,8 @@ def test_the_command_parses_back_to_its_arguments():
         ("Pass --keep-host (keep_host=True).", "Set Keep host."),
         ("Run `phenotax adapt MODEL TABLE --out FILE` first.", "Run Adapt first."),
         ("The model's column '--rank' isn't there.", "The model's column '--rank' isn't there."),
+        ("It is higher in “--rank”.", "It is higher in “--rank”."),
+        (f"Add --values intensities. {FOR_ALSO}", "Set Values: intensities."),
         ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
         ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
         ("For logarithms add --values transformed.", "For logarithms set Values: transformed."),
@@ -97,6 +101,17 @@ def test_flags_become_the_pages_words(message, shown):
 
 def test_a_flag_becomes_a_link_to_its_field():
     assert reworded("Lower --min-abundance.", FIELDS)[1] == Part("Least abundance", "min_abundance")
+
+
+def test_a_flag_of_another_screen_becomes_a_link_to_its_field_there():
+    parts = reworded("Adapt it again, with --prevalence.", fields_of("predict"))
+    assert parts[1] == Part("Prevalence", "prevalence", "adapt")
+
+
+def test_a_sheet_among_the_profiles_is_sent_to_its_role(write):
+    with pytest.raises(InputError) as refusal:
+        read_table(write("sample_id\tlabel\nA\tsick\nB\twell\n", "people.tsv"))
+    assert words(str(refusal.value)).endswith("choose that role beside it.")
 
 
 @pytest.mark.parametrize(

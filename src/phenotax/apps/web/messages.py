@@ -4,16 +4,27 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, get_args
 
-from phenotax.apps.web.fields import Field
+from phenotax.apps.web.fields import Field, fields_of
 from phenotax.apps.web.uploads import FILES, ROLES
+from phenotax.io.audit.values import FOR_ALSO
 from phenotax.options import Values
 
 SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
 # The place of problems that are no one field's or file's.
 FILE_LIST = "files"
+# Advice that a change of names alone would leave wrong here.
+ADVICE = {
+    f" {FOR_ALSO}": "",
+    "A metadata sheet goes after --metadata, and a taxonomy after --taxonomy.": (
+        "If it is a metadata sheet or a taxonomy, choose that role beside it."
+    ),
+    "Adapt the model that `phenotax train` wrote.": (
+        f"Mark the model from training as “{ROLES['model']}”, and adapt that one."
+    ),
+}
 _NAMED = re.compile(
     r"""
-    (?<![\w=])(?:'[^']*'|"[^"]*")(?!\w)              # Quoted text is the user's, and stays as it is.
+    (?<![\w=])(?:'[^']*'|"[^"]*"|“[^”]*”)(?!\w)      # Quoted text is the user's, and stays as it is.
     | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
     | (?P<two_kinds>run:\ phenotax\ train\ .*?\ --also\ .*,\ with\ your\ other\ options)
     | (?P<headings>list\ them\ all:\ --label\ .*(?=\.$))
@@ -26,7 +37,7 @@ _NAMED = re.compile(
 
 
 class Part(NamedTuple):
-    """A run of text. With a `field` or a `screen`, it is a link to that."""
+    """A run of text. With a `field`, a `screen` or both, it is a link to that."""
 
     text: str
     field: str = ""
@@ -34,7 +45,9 @@ class Part(NamedTuple):
 
 
 def reworded(message: str, fields: Mapping[str, Field], columns: Collection[str] = ()) -> list[Part]:
-    """A message in parts. A flag that is no field or role here, such as another program's, stays as it is."""
+    """A message in parts. A flag that is no field or role, such as another program's, stays as it is."""
+    for advice, own in ADVICE.items():
+        message = message.replace(advice, own)
     message, parts, end = without_folder(message), [], 0
     for found in _NAMED.finditer(message):
         if (replacement := list(_replacement(found, fields, columns))) or found["keyword"]:
@@ -53,8 +66,12 @@ def _replacement(
     if found["headings"]:
         yield from (Part("tick the rest under "), Part("Other headings", "other_headings"))
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
+    screen = ""
     if name not in fields and name not in ROLES:
-        return
+        # What is said of calls can advise on how their model was made.
+        if not (screen := next((verb for verb in ("adapt", "train") if name in fields_of(verb)), "")):
+            return
+        fields = fields_of(screen)
     if found["passing"]:
         verb = "set " if name in fields else "add "
         yield Part(verb.capitalize() if found["passing"].istitle() else verb)
@@ -62,7 +79,7 @@ def _replacement(
     choices = ("none", *columns, *get_args(Values), *(fields[name].option.choices if name in fields else ()))
     # The next word may be the flag's value, or only the rest of the sentence.
     is_value = value in choices or value.startswith("'") or value.isdecimal() or "=" in value
-    yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST)
+    yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST, screen)
     if value and not is_value:
         yield Part(f" {value}")
 
