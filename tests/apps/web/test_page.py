@@ -126,6 +126,28 @@ def test_training_and_predicting_equal_the_command_line(
     expect(opened.value.locator("h1")).to_have_text(f"Sample {MARKUP}")
 
 
+def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
+    open_tab, planted, files, tmp_path
+):
+    sheet = planted[1].assign(ward=planted[1]["label"].map({"case": "east", "control": "west"}))
+    sheet.loc[sheet.index[::3], "ward"] = "east"
+    sheet["label"] = sheet["label"].replace("case", MARKUP)
+    sheet.to_csv(tmp_path / "wards.tsv", sep="\t", index=False)
+    page = open_tab()
+    drop(page, files[0], tmp_path / "wards.tsv")
+    page.select_option("#label", "label")
+    page.select_option("#study", "none")
+    fill(page, "Testing", folds=2, repeats=1)
+    run(page)
+    report = page.frame_locator("iframe")
+    expect(report.locator("#methods li", has_text="is the positive class")).to_contain_text("Positive class")
+    expect(report.locator("#methods")).to_contain_text(MARKUP)
+    assert "--" not in report.locator("main").text_content().partition("To repeat it")[0]
+    assert "--covariate ward" in download(page, "Download the report").read_text("utf-8")
+    report.locator("#findings").get_by_role("link", name="Covariates: ward").click()
+    expect(page.locator("#field-covariate")).to_be_in_viewport()
+
+
 def test_a_bad_file_is_explained_beside_it_and_the_rest_stays(
     open_tab, files, command, tmp_path, monkeypatch
 ):

@@ -11,7 +11,7 @@ from starlette.routing import Mount, Route
 
 from phenotax.apps.web.fields import GROUPS
 from phenotax.apps.web.tabs import Tab, Tabs
-from phenotax.apps.web.views import form_page, in_bytes, result_page, whole_number
+from phenotax.apps.web.views import form_page, in_bytes, report_page, result_page, whole_number
 from phenotax.errors import InputError
 
 MOST_ACTION_BYTES = 1_000_000
@@ -97,10 +97,12 @@ async def result(request: Request) -> Response:
 
 async def download(request: Request) -> Response:
     """A file that a run wrote. The name is only compared with theirs, and never opened."""
-    tab, verb, _ = _screen(request)
+    tab, verb, root = _screen(request)
     if finished := tab.desk(verb).finished.get(verb):
         for path in finished.folder.rglob("*.*"):
             if path.relative_to(finished.folder).as_posix() == request.path_params["name"]:
+                if path.name == "report.html" and "framed" in request.query_params:
+                    return _page(report_page(tab, verb, root))
                 return FileResponse(path, filename=None if path.suffix == ".html" else path.name)
     raise HTTPException(404)
 

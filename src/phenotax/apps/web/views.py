@@ -1,5 +1,7 @@
 """What the templates are given: a screen's form, or a verb's result."""
 
+import html
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
@@ -20,6 +22,8 @@ MOST_CLASSES_NAMED = 4
 FOR_TWO_CLASSES = ("positive", "prevalence", "specificity")
 # Roles that say nothing about how the samples are split come last.
 PLAIN_ROLES = ("other", "name", "constant")
+# A message that the report has marked. Users' text there is escaped, so it can't pass for one.
+_MESSAGE = re.compile(r'<span data-message="([^"]*)">.*?</span>', re.DOTALL)
 
 
 class Control(NamedTuple):
@@ -76,6 +80,14 @@ def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str
         is_demo=any(upload.is_demo for upload in finished.uploads),
         is_stale=finished.inputs != desk.inputs(verb),
         table=_table(finished.shown["calls"], query) if verb == "predict" else None,
+    )
+
+
+def report_page(tab: Tab, verb: str, root: str) -> str:
+    """A verb's last report, with its advice in the page's words. The file itself stays as the command writes it."""
+    report = (tab.desk(verb).finished[verb].folder / "report.html").read_text("utf-8")
+    return _MESSAGE.sub(
+        lambda found: _render("report-message.html", tab, verb, root, message=html.unescape(found[1])), report
     )
 
 
