@@ -8,6 +8,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+import phenotax
+
 # Only a broken page waits this long, however busy the machine is.
 PATIENCE_MS = 180_000
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -291,6 +293,22 @@ def test_a_model_that_is_dropped_in_for_training_leads_to_its_own_screen(open_ta
     page.get_by_role("button", name="Use it on new samples").click()
     expect(page.locator("#understood")).to_contain_text("A model of “label”")
     settle(page)
+
+
+def test_the_calls_speak_of_a_threshold_and_probabilities_only_if_they_have_them(
+    open_tab, planted, files, tmp_path
+):
+    for label, options in (("sex", {"specificity": 0.99}), ("age", {})):
+        result = phenotax.train(*planted, label, report=False, folds=2, repeats=1, **options)
+        result.model.save(tmp_path / f"{label}.phenotax")
+    page = open_tab()
+    for label in ("sex", "age"):
+        page.get_by_role("link", name="Use a model").click()
+        page.wait_for_url("**/predict")
+        drop(page, files[0], tmp_path / f"{label}.phenotax")
+        run(page)
+        text = page.inner_text("main")
+        assert ("threshold is not 50%" in text) == ("Probabilities assume" in text) == (label == "sex")
 
 
 def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, trained, files, tmp_path):

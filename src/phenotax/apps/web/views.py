@@ -189,12 +189,19 @@ def _table(calls: list[dict[str, Any]], query: Mapping[str, str]) -> dict[str, A
     rows = calls[start : start + ROWS_IN_A_PAGE]
     return {
         "columns": columns,
+        "has_upsets": any(map(_is_upset, calls)),
         "rows": rows,
         "sort": by,
         "down": down,
         "start": start,
         "step": ROWS_IN_A_PAGE,
     }
+
+
+def _is_upset(row: dict[str, Any]) -> bool:
+    """Whether a sample is called as a class that is not its likeliest, which looks like a mistake."""
+    own = row.get(f"p_{row['predicted']}")
+    return own is not None and any(chance > own for name, chance in row.items() if name.startswith("p_"))
 
 
 def whole_number(text: str | None) -> int | None:
