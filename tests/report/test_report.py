@@ -216,6 +216,15 @@ def test_methods_cite_only_what_ran(folders):
         assert work not in plain
 
 
+def test_a_batch_is_not_called_a_study(tmp_path):
+    table, sheet = cohort(["case", "control"] * 30, diet=["meat"] * 30 + ["plants"] * 30)
+    table.iloc[30:, 10:20] *= 30
+    train((table, sheet), folds=2, repeats=1).save(tmp_path)
+    text = words(tmp_path)
+    assert "Each level of “diet” was fitted alone" in text and "pooled over the levels of “diet”" in text
+    assert "Single studies" not in text
+
+
 def test_names_stay_text(runs, folders):
     folder = folders["odd names"]
     assert "<script" not in page(folder) + runs["odd names"]._repr_html_()

@@ -122,7 +122,9 @@ FIGURES = {
     ),
     "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
     "pcoa": Entry("profiles", "Principal coordinates", "ordination:by_label", _profiled),
-    "pcoa-studies": Entry("profiles", "Principal coordinates by study", "ordination:by_study", _in_studies),
+    "pcoa-studies": Entry(
+        "profiles", "Principal coordinates by study or batch", "ordination:by_study", _in_studies
+    ),
     "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _of_shares),
     "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _of_shares),
 }

@@ -70,7 +70,7 @@ def associations(ax: Axes, focus: Focus) -> str:
     ax.axvline(0, **canvas.DASHED)
     key, own = {}, top.filter(regex="^effect_")
     if own.shape[1]:
-        key["Single studies"] = ax.plot(
+        key["Single studies" if focus.evaluation.design.study_column else "Single levels"] = ax.plot(
             own.to_numpy().ravel(), top.index.repeat(own.shape[1]), "|", color=GREY
         )[0]
     colours = np.where(top["q"] >= FALSE_DISCOVERIES, GREY, np.where(top["effect"] > 0, RED, BLUE))
@@ -109,14 +109,17 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
     elif len(found):
         up = f"were higher in “{focus.classes[1]}”" if focus.classes else "rose with the label"
         sentences += [f"Of those, {(found['effect'] > 0).sum():,} {up}."]
+    design = focus.evaluation.design
+    over = "studies" if design.study_column else f"the levels of “{design.batch_column}”"
     sentences += [
         "The figure has those with the smallest p-values. Each effect is on"
         f" {tested_scale(focus)},"
-        f"{' pooled over studies,' * pooled} with its 95% interval."
+        f"{f' pooled over {over},' * pooled} with its 95% interval."
     ]
     if adjusted:
         sentences += [f"They are adjusted for {listed(adjusted)}."]
-    if rivals := [one.name for one in focus.lead.confounders if one.within and one.name not in adjusted]:
+    allowed_for = [*adjusted, *[design.study_or_batch] * pooled]
+    if rivals := [one.name for one in focus.lead.confounders if one.within and one.name not in allowed_for]:
         sentences += [f"They may partly reflect {listed(rivals)}; --covariate adjusts for a column."]
     return " ".join(sentences)
 

@@ -235,8 +235,10 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
         if focus.evaluation.design.repeated:
             sentences += ["A subject's samples with one label were averaged."]
         if "studies" in focus.evaluation.associations:
+            design = focus.evaluation.design
+            part = "study" if design.study_column else f"level of “{design.batch_column}”"
             sentences += [
-                "Each study was fitted alone, and effects were pooled by a random-effects model"
+                f"Each {part} was fitted alone, and effects were pooled by a random-effects model"
                 " (DerSimonian and Laird 1986)."
             ]
         sentences += ["The q-values control the false discovery rate (Benjamini and Hochberg 1995)."]
