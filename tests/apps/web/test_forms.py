@@ -1,4 +1,5 @@
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from phenotax.apps import cli
 from phenotax.apps.web.fields import GROUPS, command, fields_of
 from phenotax.apps.web.kinds import other_data
+from phenotax.apps.web.looking import look
 from phenotax.apps.web.messages import Part, place_of, reworded
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
@@ -148,6 +150,17 @@ def test_a_folder_of_profiles_stays_whole_and_gives_up_its_sheet(tmp_path):
     }
     roles = roles_in(tmp_path, {f"S{n}.txt": PROFILE for n in range(6)} | others)
     assert roles == {".": "table", "people.tsv": "metadata", "lanes.tsv": "unused"}
+
+
+def test_of_the_results_of_training_only_the_model_is_taken(trained, tmp_path):
+    trained.save(folder := tmp_path / "results")
+    for hidden in folder.glob(".*"):  # The page never sends these.
+        hidden.unlink()
+    assert roles_in(folder, {}) == {"model.phenotax": "model"}
+    packed = shutil.make_archive(str(folder), "zip", folder)
+    with pytest.raises(InputError, match=r"unpack it, and drop in its model\.phenotax"):
+        look({"table": [packed]}, "predict", print)
+    assert roles_in(folder, {"new.txt": PROFILE}) == {"model.phenotax": "model", "new.txt": "table"}
 
 
 def test_each_studys_folder_is_taken_apart(tmp_path):

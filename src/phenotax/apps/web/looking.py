@@ -12,6 +12,7 @@ import numpy as np
 from phenotax.api.inputs import MAIN, read_cohort
 from phenotax.api.model import load, read_for
 from phenotax.api.tables import stated_kinds
+from phenotax.apps.web.sorting import refuse_packed_results
 from phenotax.data.sheet import Sheet
 from phenotax.data.table import TAXA, Table
 from phenotax.data.target import class_names
@@ -36,6 +37,8 @@ def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None
     model = load(arguments["model"]).fitted if verb != "train" and "model" in arguments else None
     if model:
         say(model=card_of(model))
+    for path in tables:
+        refuse_packed_results(path)
     sheets = [read_metadata(path) for path in paths]
     if sheets:
         say(columns=_columns(sheets))

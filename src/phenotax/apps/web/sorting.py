@@ -1,8 +1,10 @@
 """A first guess at what each dropped file is for, by its content. The user can correct it."""
 
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+from phenotax.api.results import Result
 from phenotax.design.plan import ROLES
 from phenotax.errors import InputError
 from phenotax.io.describe import kind_of
@@ -14,13 +16,15 @@ from phenotax.model.file.storage import is_model_file
 MOST_SHEETS = 30
 # So few tables in a folder may be of different kinds, and each gets a role of its own.
 MOST_TABLES = 4
+# Together, these mark the results of training.
+RESULTS = ("model.phenotax", "metrics.json")
 
 
 def uploads_in(path: Path) -> list[tuple[str, str]]:
     """The path and role of a file, or of each thing in a folder. Many profiles stay together as their folder."""
     if path.is_file():
         return [(path.as_posix(), _role(path))]
-    roles = {file: _role(file) for file in sorted(path.rglob("*")) if file.is_file()}
+    roles = {file: _role(file) for file in sorted(path.rglob("*")) if file.is_file() and not _is_score(file)}
     strays = unwanted_files(list(roles))
     tables = [file for file in roles if roles[file] == "table" and file not in strays]
     sheets = [file for file in roles if roles[file] == "metadata"]
@@ -40,6 +44,26 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
     if len(tables) > max(len(sheets), MOST_TABLES) or not (tables or others):
         return [(path.as_posix(), "table"), *others]
     return [(table.as_posix(), "table") for table in tables] + others
+
+
+def _is_score(file: Path) -> bool:
+    """Whether training wrote a file beside its model. Such tables would pass for profiles and sheets."""
+    is_named = file.name in Result.FILES and not is_model_file(file)
+    return is_named and all(file.with_name(name).exists() for name in RESULTS)
+
+
+def refuse_packed_results(path: str) -> None:
+    """The zip file of all results is what a colleague gets sent, and its tables are no profiles."""
+    names = []
+    with (
+        suppress(zipfile.BadZipFile, OSError, NotImplementedError, ValueError),
+        zipfile.ZipFile(path) as file,
+    ):
+        names = file.namelist()
+    if set(RESULTS) <= set(names):
+        raise InputError(
+            f"{path} holds the results of training. Remove it, unpack it, and drop in its {RESULTS[0]}."
+        )
 
 
 def _role(file: Path) -> str:
