@@ -147,7 +147,7 @@ def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders)
     assert markup.count("<svg") == len(set(names) - (lucky if at_chance else set()))
     assert "not a diagnostic" in markup
     assert not re.search(r"\b(nan|None)\b(?!\.| was)", words(folders[case]))
-    tags = "".join(re.findall("<[^>]*>", markup))
+    tags = "".join(re.findall("<[^>]*>", re.sub(' data-message="[^"]*"', "", markup)))
     ids = re.findall(r' id="([^"]+)"', tags)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#([^")]+)', tags)) <= set(ids)
