@@ -147,7 +147,7 @@ def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders)
     assert markup.count("<svg") == len(set(names) - (lucky if at_chance else set()))
     assert "not a diagnostic" in markup
     assert not re.search(r"\b(nan|None)\b(?!\.| was)", words(folders[case]))
-    tags = "".join(re.findall("<[^>]*>", markup))
+    tags = "".join(re.findall("<[^>]*>", re.sub(' data-message="[^"]*"', "", markup)))
     ids = re.findall(r' id="([^"]+)"', tags)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#([^")]+)', tags)) <= set(ids)
@@ -214,6 +214,15 @@ def test_methods_cite_only_what_ran(folders):
     for work in ("Nadeau C", "Lo C, Marculescu"):
         assert work in compared
         assert work not in plain
+
+
+def test_a_batch_is_not_called_a_study(tmp_path):
+    table, sheet = cohort(["case", "control"] * 30, diet=["meat"] * 30 + ["plants"] * 30)
+    table.iloc[30:, 10:20] *= 30
+    train((table, sheet), folds=2, repeats=1).save(tmp_path)
+    text = words(tmp_path)
+    assert "Each level of “diet” was fitted alone" in text and "pooled over the levels of “diet”" in text
+    assert "Single studies" not in text
 
 
 def test_names_stay_text(runs, folders):

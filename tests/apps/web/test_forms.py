@@ -1,4 +1,5 @@
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,11 +7,14 @@ import pytest
 from phenotax.apps import cli
 from phenotax.apps.web.fields import GROUPS, command, fields_of
 from phenotax.apps.web.kinds import other_data
+from phenotax.apps.web.looking import look
 from phenotax.apps.web.messages import Part, place_of, reworded
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
+from phenotax.io.audit.values import FOR_ALSO
 from phenotax.io.merge import two_kinds
+from phenotax.io.read import read_table
 from phenotax.options import described
 
 FIELDS = fields_of("train")
@@ -80,6 +84,8 @@ def test_the_command_parses_back_to_its_arguments():
         ("Pass --keep-host (keep_host=True).", "Set Keep host."),
         ("Run `phenotax adapt MODEL TABLE --out FILE` first.", "Run Adapt first."),
         ("The model's column '--rank' isn't there.", "The model's column '--rank' isn't there."),
+        ("It is higher in “--rank”.", "It is higher in “--rank”."),
+        (f"Add --values intensities. {FOR_ALSO}", "Set Values: intensities."),
         ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
         ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
         ("For logarithms add --values transformed.", "For logarithms set Values: transformed."),
@@ -97,6 +103,17 @@ def test_flags_become_the_pages_words(message, shown):
 
 def test_a_flag_becomes_a_link_to_its_field():
     assert reworded("Lower --min-abundance.", FIELDS)[1] == Part("Least abundance", "min_abundance")
+
+
+def test_a_flag_of_another_screen_becomes_a_link_to_its_field_there():
+    parts = reworded("Adapt it again, with --prevalence.", fields_of("predict"))
+    assert parts[1] == Part("Prevalence", "prevalence", "adapt")
+
+
+def test_a_sheet_among_the_profiles_is_sent_to_its_role(write):
+    with pytest.raises(InputError) as refusal:
+        read_table(write("sample_id\tlabel\nA\tsick\nB\twell\n", "people.tsv"))
+    assert words(str(refusal.value)).endswith("choose that role beside it.")
 
 
 @pytest.mark.parametrize(
@@ -133,6 +150,17 @@ def test_a_folder_of_profiles_stays_whole_and_gives_up_its_sheet(tmp_path):
     }
     roles = roles_in(tmp_path, {f"S{n}.txt": PROFILE for n in range(6)} | others)
     assert roles == {".": "table", "people.tsv": "metadata", "lanes.tsv": "unused"}
+
+
+def test_of_the_results_of_training_only_the_model_is_taken(trained, tmp_path):
+    trained.save(folder := tmp_path / "results")
+    for hidden in folder.glob(".*"):  # The page never sends these.
+        hidden.unlink()
+    assert roles_in(folder, {}) == {"model.phenotax": "model"}
+    packed = shutil.make_archive(str(folder), "zip", folder)
+    with pytest.raises(InputError, match=r"unpack it, and drop in its model\.phenotax"):
+        look({"table": [packed]}, "predict", print)
+    assert roles_in(folder, {"new.txt": PROFILE}) == {"model.phenotax": "model", "new.txt": "table"}
 
 
 def test_each_studys_folder_is_taken_apart(tmp_path):

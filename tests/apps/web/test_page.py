@@ -8,6 +8,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+import phenotax
+
 # Only a broken page waits this long, however busy the machine is.
 PATIENCE_MS = 180_000
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -124,6 +126,28 @@ def test_training_and_predicting_equal_the_command_line(
     with page.expect_popup() as opened:
         page.get_by_role("link", name=MARKUP).click()
     expect(opened.value.locator("h1")).to_have_text(f"Sample {MARKUP}")
+
+
+def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
+    open_tab, planted, files, tmp_path
+):
+    sheet = planted[1].assign(ward=planted[1]["label"].map({"case": "east", "control": "west"}))
+    sheet.loc[sheet.index[::3], "ward"] = "east"
+    sheet["label"] = sheet["label"].replace("case", MARKUP)
+    sheet.to_csv(tmp_path / "wards.tsv", sep="\t", index=False)
+    page = open_tab()
+    drop(page, files[0], tmp_path / "wards.tsv")
+    page.select_option("#label", "label")
+    page.select_option("#study", "none")
+    fill(page, "Testing", folds=2, repeats=1)
+    run(page)
+    report = page.frame_locator("iframe")
+    expect(report.locator("#methods li", has_text="is the positive class")).to_contain_text("Positive class")
+    expect(report.locator("#methods")).to_contain_text(MARKUP)
+    assert "--" not in report.locator("main").text_content().partition("To repeat it")[0]
+    assert "--covariate ward" in download(page, "Download the report").read_text("utf-8")
+    report.locator("#findings").get_by_role("link", name="Covariates: ward").click()
+    expect(page.locator("#field-covariate")).to_be_in_viewport()
 
 
 def test_a_bad_file_is_explained_beside_it_and_the_rest_stays(
@@ -271,6 +295,22 @@ def test_a_model_that_is_dropped_in_for_training_leads_to_its_own_screen(open_ta
     settle(page)
 
 
+def test_the_calls_speak_of_a_threshold_and_probabilities_only_if_they_have_them(
+    open_tab, planted, files, tmp_path
+):
+    for label, options in (("sex", {"specificity": 0.99}), ("age", {})):
+        result = phenotax.train(*planted, label, report=False, folds=2, repeats=1, **options)
+        result.model.save(tmp_path / f"{label}.phenotax")
+    page = open_tab()
+    for label in ("sex", "age"):
+        page.get_by_role("link", name="Use a model").click()
+        page.wait_for_url("**/predict")
+        drop(page, files[0], tmp_path / f"{label}.phenotax")
+        run(page)
+        text = page.inner_text("main")
+        assert ("threshold is not 50%" in text) == ("Probabilities assume" in text) == (label == "sex")
+
+
 def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, trained, files, tmp_path):
     trained.model.save(tmp_path / "given.phenotax")
     with serve(tmp_path / "given.phenotax") as served:
@@ -286,4 +326,9 @@ def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, traine
         expect(page.locator("h1")).to_have_text("The model is adapted to 80 samples.")
         page.get_by_role("button", name="Use this model").click()
         expect(page.locator("#understood")).to_contain_text("no score of its own")
+        settle(page)
+        page.get_by_role("link", name="Adapt").click()
+        page.wait_for_url("**/adapt")
+        page.click("#run")
+        expect(page.locator(".problem")).to_contain_text("Mark the model from training as “Model”")
         settle(page)
