@@ -31,7 +31,7 @@ NO_SIGNAL = {
 }
 COVARIATES_ONLY = "covariates-only"
 DOUBTS = {
-    COVARIATES_ONLY: "its score comes from the covariates, and not the microbiome",
+    COVARIATES_ONLY: "only the covariates beat chance",
     "doubtful-feature": "one feature alone gives the label away",
     "splits-leak": "the given splits may inflate the score",
     "inseparable": "a metadata column can't be told from the label",

@@ -350,11 +350,12 @@ def test_swapped_labels_are_refused():
     assert phenotax.adapt(model, frame, sheet, "label").about["adapted"]["samples"] == 40
 
 
-def test_a_model_that_only_its_covariates_carry_says_so_and_has_no_companion():
+def test_a_model_that_only_its_covariates_carry_says_so_and_has_no_companion(tmp_path):
     frame, sheet = cohort(80, 0)
     sheet["label"] = np.where(np.arange(80) < 40, "case", "control")
     sheet["marker"] = (sheet.label == "case") + np.random.default_rng(0).normal(0, 0.5, 80)
-    result = phenotax.train(frame, sheet, "label", covariate="marker", keep_covariates=True, report=False)
+    result = phenotax.train(frame, sheet, "label", covariate="marker", keep_covariates=True, out=tmp_path)
     assert result.metrics["auc"] > 0.8
     assert "covariates-only" in [finding["code"] for finding in result.metrics["findings"]]
     assert result.model.fitted.companion is None
+    assert "Which taxa does it use?" not in (tmp_path / "report.html").read_text("utf-8")

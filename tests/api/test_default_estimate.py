@@ -138,7 +138,8 @@ def test_kept_covariates_are_not_credited_to_the_microbiome():
         for keep in (False, True)
     )
     assert kept["auc"] > 0.85 and kept["confounders"] == apart["confounders"]
-    (finding,) = kept["findings"]
+    finding, source = kept["findings"]
+    assert source["code"] == "covariates-only"
     assert f"the microbiome's {apart['auc']:.2f}" in finding["message"]
 
 
@@ -147,5 +148,6 @@ def test_a_covariate_that_only_cases_have_is_named(tmp_path):
     people = independent(y, a=np.where(y, years, None), b=np.where(np.arange(80) % 5, years, None))
     options = {"covariate": ["a", "b"], "keep_covariates": True, "model": "ridge", "repeats": 1}
     metrics = trained_on(people, report=True, out=tmp_path, **options).metrics
-    (finding,) = metrics["findings"]
+    finding, source = metrics["findings"]
+    assert source["code"] == "covariates-only"
     assert metrics["auc"] > 0.95 and "'a (blank or not)' alone predicts" in finding["message"]

@@ -158,7 +158,16 @@ def test_a_table_without_the_leading_features_is_flagged(model):
 def test_a_model_adapted_to_a_table_without_some_features_accepts_more_like_it():
     (_, peaks, sheet), new = study(in_peaks=2), study(1, 80, in_peaks=2)[1].iloc[:, 3:]
     adapted = phenotax.adapt(phenotax.train(peaks, sheet, "label", **QUICK).model, new[:50], prevalence=0.5)
-    assert (adapted.predict(new[50:])["flag"] == "").mean() > 0.9
+    calls = adapted.predict(new[50:])
+    assert (calls["flag"] == "").mean() > 0.9
+    assert not any("no value for" in note for note in calls.attrs["notes"])
+
+
+def test_adapting_does_not_take_a_table_without_the_leading_features_for_the_usual_one():
+    (_, peaks, sheet), new = study(in_peaks=2), study(1, 50, in_peaks=2)[1]
+    model = phenotax.train(peaks, sheet, "label", **QUICK).model
+    whole, cut = (phenotax.adapt(model, one).about["adapted"]["assumed"] for one in (new, new.iloc[:, 3:]))
+    assert "is like the training" in whole and "is like the training" not in cut
 
 
 def test_a_missing_call_names_the_data_that_the_sample_had(both):

@@ -66,7 +66,8 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
         unknown = (own > 0) @ (found < 0).astype(np.float32) / np.maximum(count_taxa(own), 1)
     verdict = guard.judge(shares, Measures(*measures), table.placed_shares(), unknown)
     shown = int(np.count_nonzero(shares.sum(axis=0)))
-    compared = Comparison(table, model.features, model.lineages, known, shown, verdict)
+    known_reads = float(np.median(shares.sum(axis=1)))
+    compared = Comparison(table, model.features, model.lineages, known, shown, known_reads, verdict)
     if guarded:
         if not (with_reads := table.totals() > 0).any():
             raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
@@ -79,7 +80,7 @@ def score_levels(model: "FittedModel", table: Table, guarded: bool) -> Scored:
     assert model.scaling and isinstance(model.guard, LevelGuard)
     levels = model.scaling.levels(values := values_of(table, model.features, model.lineages))
     lost, lacks = 0.0, list[str]()
-    if len(lacking := np.flatnonzero(np.isnan(values).all(axis=0))):
+    if model.guard.telling[lacking := np.flatnonzero(np.isnan(values).all(axis=0))].any():
         reliance = model.guard.reliance(model.mix, model.typical)
         lost, lacks = reliance[lacking].sum(), [note_lacking(table, model.features, lacking, reliance)]
     verdict = model.guard.judge(levels, lost)

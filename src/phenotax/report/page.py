@@ -52,7 +52,7 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
     focus = Focus.of(evaluation)
     plates = _plates(focus, folder)
     listings = list(text.tables(focus))
-    if not answer.has_signal(focus):  # At chance, the leading taxa are only the luckiest.
+    if not answer.names_taxa(focus):
         found = any(plate.name == "associations" for plate in plates) and any(
             evaluation.associations["q"] < FALSE_DISCOVERIES
         )
@@ -119,7 +119,7 @@ def _inline(svg: str, name: str) -> str:
 
 
 def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:
-    top = focus.lead.importance if answer.has_signal(focus) else None
+    top = focus.lead.importance if answer.names_taxa(focus) else None
     taxa = [] if top is None else top[top["importance"] > 0].head(5).to_dict("records")
     taxa = [taxon | {"name": focus.named(taxon, 60)} for taxon in taxa]
     parts |= {part.__name__: part(focus) for part in (answer.tiles, answer.gauge, answer.findings)}

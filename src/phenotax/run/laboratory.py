@@ -14,14 +14,15 @@ from phenotax.errors import InputError, counted, some
 from phenotax.learners.levelling import Basis, Laboratory, estimate_mix
 from phenotax.learners.screening import MOST_CELLS
 from phenotax.model.fitted import FittedModel
+from phenotax.model.guard.causes import LEAST_TO_ADAPT
 from phenotax.model.guard.levels import refusal
 from phenotax.model.measured import values_of
 from phenotax.taxa.names import short_name
 
 # Summaries of fewer people than these would come close to describing one of them.
 FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
-# The model must know this share of a sample's reads, and the table must show this share of a training sample's taxa.
-LEAST_COVERAGE, LEAST_SHOWN = 0.25, 0.15
+# The table must show this share of a training sample's taxa.
+LEAST_SHOWN = 0.15
 # The cosine between mean profiles of fourth roots. Another laboratory's stools reach 0.4, and other body sites not 0.2.
 LEAST_LIKENESS = 0.25
 # A spread beside which every value lies at the mean. A model file can't hold infinity.
@@ -64,7 +65,7 @@ def survey(model: FittedModel, table: Table, labels: KnownLabels | None) -> Surv
 
 def _of_shares(model: FittedModel, table: Table, labels: KnownLabels | None) -> Survey:
     scored = model.score(table, guarded=False)
-    covered = np.asarray(scored.shares.sum(axis=1)) >= LEAST_COVERAGE
+    covered = np.asarray(scored.shares.sum(axis=1)) >= LEAST_TO_ADAPT
     shown = np.asarray((scored.shares > 0).sum(axis=0)) > 0
     _refuse_little_overlap(model, table, scored.shares, covered, shown)
     rows = _rows_to_use(covered, labels, len(model.features))
@@ -83,16 +84,19 @@ def _of_shares(model: FittedModel, table: Table, labels: KnownLabels | None) -> 
 def _of_levels(model: FittedModel, table: Table, labels: KnownLabels | None) -> Survey:
     """Another instrument moves and stretches each feature, so a shifted table is standardised on itself."""
     scored, values = model.score(table, guarded=False), values_of(table, model.features, model.lineages)
-    covered, present = scored.verdict.coverage >= LEAST_COVERAGE, table.present()
+    covered, present = scored.verdict.coverage >= LEAST_TO_ADAPT, table.present()
     if 2 * covered.sum() <= present.sum():
         raise refusal(table, scored.verdict, model.features, values)
     rows = _rows_to_use(covered, labels, len(model.features))
     values, lost = values[rows], 1 - float(scored.verdict.coverage[rows].mean())
-    if is_shifted := bool(scored.verdict.shift or scored.verdict.poor[rows].mean() > 1 / 2):
+    unlike = scored.verdict.poor | scored.verdict.unusual
+    if is_shifted := bool(unlike[rows].mean() > 1 / 2):
         model = replace(model, scaling=_own_scaling(values, model.kind == "intensities"))
     assert model.scaling
     scores = model.mix.scores(levels := model.scaling.levels(values))
-    groups, notes = _subjects(levels, scores, table.source), tuple(_note_left_out(table, covered))
+    absent = [model.features[j] for j in np.flatnonzero(np.isnan(values).all(axis=0))]
+    groups = _subjects(levels, scores, table.source)
+    notes = (*_note_left_out(table, covered), *_note_absent(table, absent))
     return Survey(model, rows, levels, scores, groups, lost, is_shifted, notes)
 
 
@@ -136,7 +140,7 @@ def _refuse_little_overlap(
     usual, profile = model.share_guard.usual, np.asarray((shares**0.25).sum(axis=0))
     likeness = profile @ usual.centre / (np.linalg.norm(profile) * np.linalg.norm(usual.centre) + 1e-12)
     if 2 * covered.sum() <= np.count_nonzero(table.totals()):
-        sign = f"most of its samples have under {LEAST_COVERAGE:.0%} of their reads in the model's taxa"
+        sign = f"most of its samples have under {LEAST_TO_ADAPT:.0%} of their reads in the model's taxa"
     elif (share := usual.prevalence[shown].sum() / usual.prevalence.sum()) < LEAST_SHOWN:
         sign = f"it shows only {share:.0%} of a training sample's taxa"
     elif likeness < LEAST_LIKENESS:
@@ -171,6 +175,13 @@ def _note_left_out(table: Table, covered: np.ndarray) -> list[str]:
     left = [table.samples[i] for i in np.flatnonzero(~covered & table.present())]
     reason = "few reads in the model's taxa" if table.kind == "shares" else "few of the model's features"
     return [f"Left out {counted(len(left), 'sample')} with {reason}: {some(left)}."] if left else []
+
+
+def _note_absent(table: Table, names: list[str]) -> list[str]:
+    said = (
+        f"{table.source} has no value for {counted(len(names), 'feature')}, which the new model does without"
+    )
+    return [f"{said}: {some(names)}. Expect it to be less accurate."] if names else []
 
 
 def _note_unreported(model: FittedModel, shown: np.ndarray) -> list[str]:

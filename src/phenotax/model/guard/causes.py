@@ -12,6 +12,8 @@ from phenotax.taxa.names import LOCAL_ID
 from phenotax.taxa.ranks import Lineage
 
 ADAPT = "`phenotax adapt MODEL TABLE --out FILE`"
+# To be adapted to, most samples must have this share of their reads or values in the model's features.
+LEAST_TO_ADAPT = 0.25
 SIGNS = {
     Fault.SET_ASIDE: "Far more reads were set aside for having no taxon than in training",
     Fault.DATABASE: "Names are written in another way than in training, and many of the taxa are new to the model",
@@ -53,6 +55,7 @@ class Comparison:
     Attributes:
         matched: The positions of the table's features that the model knows.
         shown: How many of the model's features its samples have.
+        known_reads: Its median sample's share of reads in those.
     """
 
     table: Table
@@ -60,6 +63,7 @@ class Comparison:
     lineages: Sequence[Lineage]
     matched: np.ndarray
     shown: int
+    known_reads: float
     verdict: Verdict
 
     @property
@@ -120,5 +124,5 @@ class Comparison:
         return InputError(
             f"{table.source} matches the model too poorly to be scored: it shows {self.shown:,} of the model's "
             f"{len(features):,} features, and its median coverage is {coverage:.0%}. {cause}"
-            + (f" If it is another laboratory's, try {ADAPT}." if self.shown else "")
+            + (f" If it is another laboratory's, try {ADAPT}." if self.known_reads >= LEAST_TO_ADAPT else "")
         )

@@ -64,10 +64,14 @@ class LevelGuard:
         is_shifted = self.means.is_shifted(judged, max(people - 1, 0.5))
         return Verdict(coverage, poor, faults, Fault.ABUNDANCES if is_shifted else None, people)
 
+    @property
+    def telling(self) -> np.ndarray:
+        """Which features differ at all between the classes' means, as none can that an adapted model's table lacked."""
+        return np.count_nonzero(self.means.centres, axis=0) > 0
+
     def reliance(self, mix: Mix, typical: tuple[np.ndarray, ...]) -> np.ndarray:
-        """Each feature's share of a score's variance, were they independent. One that no sample had counts for none."""
-        was_measured = self.means.centres.any(axis=0)
-        probes = (0.5 + np.outer([-1, 1], was_measured) / SPAN).astype(np.float32)
+        """Each feature's share of a score's variance, were they independent. Only the `telling` ones count."""
+        probes = (0.5 + np.outer([-1, 1], self.telling) / SPAN).astype(np.float32)
         low, high = np.concatenate([push for _, push in pushes(mix, typical, probes)])
         variances = np.square(high - low).sum(axis=1)
         return variances / (variances.sum() + 1e-30)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from phenotax.data.target import CHANCE
-from phenotax.errors import DOUBTS, NO_SIGNAL, is_at_chance
+from phenotax.errors import DOUBTS, NO_SIGNAL, has_telling_taxa, is_at_chance
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.run.comparison import relative_gain
@@ -28,6 +28,11 @@ class Tile(NamedTuple):
 def has_signal(focus: Focus) -> bool:
     """Whether the score's interval clears chance, and so does any permutation test."""
     return focus.metric in CHANCE and not is_at_chance(focus.lead.findings)
+
+
+def names_taxa(focus: Focus) -> bool:
+    """Whether to show the leading taxa, which at chance are only the luckiest."""
+    return has_signal(focus) and has_telling_taxa(focus.lead.findings)
 
 
 def verdict(focus: Focus) -> str:
