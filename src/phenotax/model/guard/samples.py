@@ -18,6 +18,8 @@ FAILED = 0.05
 HARMLESS_DEPTH, HARMLESS_COVERAGE = 2.0, 0.8
 # Nor does it matter that this share of its taxa are unknown to the model.
 HARMLESS_UNKNOWN = 0.1
+# More samples may pass the limit of unknown taxa, since it counts only where names are written in another way.
+WITH_MANY_UNKNOWN = 0.05
 
 
 class Measures(NamedTuple):
@@ -141,7 +143,7 @@ class Limits:
                 most(held_out.smallest), float(np.median(held_out.smallest) + np.log(HARMLESS_DEPTH))
             ),
             # A table whose rare taxa were filtered out can't tell how many unknown ones are usual.
-            most_unknown=max(upper_limit(unknown, classes, FALSE_ALARMS), HARMLESS_UNKNOWN)
+            most_unknown=max(upper_limit(unknown, classes, WITH_MANY_UNKNOWN), HARMLESS_UNKNOWN)
             if unknown.any()
             else 1.0,
         )
