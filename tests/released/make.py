@@ -46,6 +46,7 @@ kinds = {model: {"model": model, **SMALL.get(model, {})} for model in MODELS} | 
     "ensemble-numeric": {"label": "age"},
     "ensemble-three-classes": {"label": "site", "rank": "genus"},
     "ensemble-covariates": {"covariate": ["age", "sex"], "keep_covariates": True},
+    "ensemble-filtered": {"min_prevalence": 0.2},
     "panel": {"panel": 3, "specificity": 0.8},
 }
 for name, options in kinds.items():
