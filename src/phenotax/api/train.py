@@ -1,6 +1,5 @@
 """The verb that fits a model."""
 
-import math
 from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
@@ -11,6 +10,7 @@ from phenotax.errors import InputError, counted
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.learners.method import Method
+from phenotax.model.transform import filter_counts
 from phenotax.options import PANEL, Choosing, Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
 from phenotax.run.provenance import Origin
@@ -72,9 +72,9 @@ def _method(cohort: Cohort, options: TrainOptions) -> Method:
         raise InputError(
             "A --panel weighs shares of a sample, and --rank all counts each read once at every rank. Choose one rank."
         )
-    shares, least = cohort.table.shares(), options["min_abundance"]
-    found = (shares >= least if least else shares > 0).sum(axis=0)
-    fewest = max(2, math.ceil((options["min_prevalence"] or 0) * len(cohort.y) - 1e-9))
+    least = options["min_abundance"] or 0
+    found, fewest = filter_counts(cohort.table.shares(), options["min_prevalence"] or 0, least)
+    fewest = max(fewest, 2)  # No model uses a feature that only one sample has.
     if size > (usable := int((found >= fewest).sum())):
         raise InputError(
             f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in"

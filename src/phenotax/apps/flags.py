@@ -39,14 +39,13 @@ def flags_of(verb: type, *main: str) -> Any:
         kind: Any = Literal[option.choices] if option.choices else option.kind
         headings = (h for h, groups in HEADINGS.items() if any(name in options.described(g) for g in groups))
         placeholder = (option.kind is not int and PLACEHOLDERS.get(name)) or BY_TYPE.get(option.kind, "")
+        has_default = option.default is not None and option.kind is not bool
         flag = Parameter(
-            help=f"{option.help} [default: {' '.join(option.default)}]"
-            if option.many and option.default
-            else option.help,
+            help=option.help,
             group=MAIN if name in main else next(headings, MAIN),
             metavar=placeholder + "..." * option.many,
             negative_bool="no-" if option.kind is bool and option.default is not False else (),
-            show_default=option.default is not None and option.kind is not bool and not option.many,
+            show_default=has_default and (" ".join if option.many else True),
             consume_multiple=option.many,
         )
         fields.append(

@@ -66,13 +66,12 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
         unknown = (own > 0) @ (found < 0).astype(np.float32) / np.maximum(count_taxa(own), 1)
     verdict = guard.judge(shares, Measures(*measures), table.placed_shares(), unknown)
     shown = int(np.count_nonzero(shares.sum(axis=0)))
-    known_reads = float(np.median(shares.sum(axis=1)))
-    compared = Comparison(table, model.features, model.lineages, known, shown, known_reads, verdict)
+    compared = Comparison(table, model.features, model.lineages, known, shown, verdict)
     if guarded:
         if not (with_reads := table.totals() > 0).any():
             raise InputError(f"{table.source} has no sample with reads. Check the profiler's output.")
         if verdict.poor[with_reads].mean() > 0.5 or guard.lacks_taxa(verdict, shown):
-            raise compared.refusal()
+            raise compared.refusal(shares)
     return Scored(shares, scores, verdict, (*notes, *repairs, *compared.notes()), (*compared.findings(),))
 
 

@@ -1,5 +1,6 @@
 """Filters and transforms: learned from training samples, stored as plain arrays."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,6 +9,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.table import Matrix
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
 
@@ -23,6 +25,12 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
     position = values.shape[1] - present + np.floor(quantile * (present - 1)).astype(int)
     limit = np.take_along_axis(ordered, position.clip(0, values.shape[1] - 1)[:, None], axis=1)
     return np.asarray(values.sum(axis=1, where=values <= limit, dtype=np.float64))
+
+
+def filter_counts(shares: Matrix, min_prevalence: float, min_abundance: float) -> tuple[np.ndarray, int]:
+    """In how many samples the filter finds each feature, and how many it asks for."""
+    found = (shares >= min_abundance if min_abundance else shares > 0).sum(axis=0)
+    return found, max(1, math.ceil(min_prevalence * shares.shape[0] - 1e-9))
 
 
 def typical_floor(shares: np.ndarray) -> float:
@@ -119,8 +127,8 @@ class Transform:
         rescale: Rescale = "none",
     ) -> "Transform":
         """Learn the filter and the scales from training samples' (samples, features) shares."""
-        found = (shares >= min_abundance if min_abundance else shares > 0).sum(axis=0)
-        columns = np.flatnonzero(found >= max(1, min_prevalence * len(shares) - 1e-9))
+        found, fewest = filter_counts(shares, min_prevalence, min_abundance)
+        columns = np.flatnonzero(found >= fewest)
         if not columns.size:
             raise InputError(
                 f"No feature reaches a relative abundance of {min_abundance:g} in {min_prevalence:.0%} of "

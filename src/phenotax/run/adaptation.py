@@ -27,6 +27,7 @@ from phenotax.model.unsure import OTHER_WEIGHTS
 from phenotax.options import PANEL
 from phenotax.run.adapted_record import record
 from phenotax.run.laboratory import Survey, survey
+from phenotax.scoring.ranking import class_aucs
 
 # An AUC this many standard errors below chance comes about once in a thousand times from a useless model.
 REVERSED = 3.1
@@ -148,10 +149,10 @@ def _refuse_reversed(lab: Laboratory, scores: np.ndarray, source: str) -> None:
         return
     # Each subject counts once, so that one person's many samples prove nothing.
     first = np.unique(2 * lab.groups[lab.labelled] + lab.y, return_index=True)[1]
-    odds, y = np.diff(scores[lab.labelled[first]])[:, 0], lab.y[first]
-    signs = np.sign(odds[y == 1, None] - odds[y == 0])
-    auc = (1 + signs.mean()) / 2
-    if auc < 0.5 - REVERSED * np.sqrt((len(y) + 1) / (12 * signs.size)):
+    own, y = scores[lab.labelled[first]], lab.y[first]
+    aucs = class_aucs(own - own[:, :1], y, np.zeros_like(y))
+    assert aucs
+    if (auc := aucs[0].value) < 0.5 - REVERSED * np.sqrt((len(y) + 1) / (12 * np.bincount(y).prod())):
         raise InputError(
             f"The model ranks the labelled samples of {source} the wrong way round: its AUC is {auc:.2f}. Check that"
             " the classes mean what they did in training, and that no --relabel swaps them. If they are right, train a"

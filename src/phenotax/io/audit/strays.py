@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from phenotax.data.sheet import heading_key
-from phenotax.data.table import Matrix, Table, dense
+from phenotax.data.table import Matrix, Table, count_taxa, dense
 from phenotax.errors import some
 from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
@@ -254,7 +254,7 @@ def _misfits(values: Matrix, taxa: np.ndarray, own: np.ndarray) -> dict[str, np.
     """For each reason that one sample can show alone, the cells of `own` that it rules out."""
     known = values[:, taxa]
     sums, whole = sum_of(values, taxa)[:, None], is_whole(known)[:, None]
-    several = np.asarray((known > 0).sum(axis=1))[:, None] >= 3
+    several = count_taxa(known)[:, None] >= 3
     # Shallow counts can sum to 100 or less, and so can the percentages of a sample with 1% of known taxa.
     in_percent = np.isclose(np.asarray(values.sum(axis=1))[:, None], 100, rtol=0.002)
     fractions = ~whole & ~in_percent & (sums > 0.9) & (sums < 1.02) & (own + sums > 1.05)

@@ -58,14 +58,11 @@ def kind_of(
     totals = totals[totals > 0]
     if len(totals) < FEWEST_SAMPLES or totals.min() > 0.98 * totals.max():
         return "shares", ""
-    are_counts = is_whole and found.min() <= FEW_READS
-    looks = (
-        "they look like read counts"
-        if are_counts
-        else "no sample sums to over 1"
-        if totals.max() <= 1.02
-        else ""
-    )
+    looks = ""
+    if is_whole and found.min() <= FEW_READS:
+        looks = "they look like read counts"
+    elif totals.max() <= 1.02:
+        looks = "no sample sums to over 1"
     # Reads leave zeros. Without any, these could as well be concentrations.
     if (looks and len(found) < len(known)) or are_organisms(features[::step], lineages and lineages[::step]):
         return "shares", ""

@@ -10,7 +10,7 @@ from phenotax.data.cohort import FILE
 from phenotax.data.left_out import LeftOut, left_out
 from phenotax.data.namesakes import same_people
 from phenotax.data.sheet import class_key
-from phenotax.data.table import Table
+from phenotax.data.table import Table, count_taxa
 from phenotax.errors import InputError, counted, some
 
 # Two people can have the very same profile if it is as simple as this.
@@ -64,7 +64,7 @@ def _specimens(table: Table, ids: np.ndarray, places: np.ndarray, studies: np.nd
     shares = table.shares()
     # One number that differs between any two profiles that differ.
     prints = (shares @ np.random.default_rng(0).random(shares.shape[1])).round(12)
-    is_simple = np.asarray((shares > 0).sum(axis=1)) < FEWEST_TAXA
+    is_simple = count_taxa(shares) < FEWEST_TAXA
     codes = np.unique(np.where(is_simple, -1 - np.arange(len(prints)), prints), return_inverse=True)[1]
     for one, other in combinations((places[studies == study] for study in np.unique(studies)), 2):
         row_of = dict(zip(ids[other], other, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phenotax.data.table import Table
+from phenotax.data.table import Matrix, Table
 from phenotax.errors import Finding, InputError, counted, some
 from phenotax.model.guard.verdict import Fault, Verdict
 from phenotax.taxa.names import LOCAL_ID
@@ -55,7 +55,6 @@ class Comparison:
     Attributes:
         matched: The positions of the table's features that the model knows.
         shown: How many of the model's features its samples have.
-        known_reads: Its median sample's share of reads in those.
     """
 
     table: Table
@@ -63,7 +62,6 @@ class Comparison:
     lineages: Sequence[Lineage]
     matched: np.ndarray
     shown: int
-    known_reads: float
     verdict: Verdict
 
     @property
@@ -106,8 +104,8 @@ class Comparison:
         )
         return [Finding("shifted-table", message)]
 
-    def refusal(self) -> InputError:
-        """The error for a table that can't be scored at all."""
+    def refusal(self, shares: Matrix) -> InputError:
+        """The error for a table that can't be scored at all, given its `shares` of the model's features."""
         table, features = self.table, self.features
         if len(self.matched) < min(len(table.features), len(features)) / 2:
             cause = (
@@ -121,8 +119,9 @@ class Comparison:
                 "Give the whole, unfiltered table of samples like those in training."
             )
         coverage = np.median(self.verdict.coverage[table.totals() > 0])
+        can_adapt = np.median(shares.sum(axis=1)) >= LEAST_TO_ADAPT
         return InputError(
             f"{table.source} matches the model too poorly to be scored: it shows {self.shown:,} of the model's "
             f"{len(features):,} features, and its median coverage is {coverage:.0%}. {cause}"
-            + (f" If it is another laboratory's, try {ADAPT}." if self.known_reads >= LEAST_TO_ADAPT else "")
+            + (f" If it is another laboratory's, try {ADAPT}." if can_adapt else "")
         )
