@@ -140,28 +140,26 @@ def test_a_table_like_the_training_one_keeps_its_calls_and_shows_its_own_mix(mod
 
 
 @pytest.mark.parametrize("name", ["control", "case"])
-def test_calls_that_a_wrong_guess_at_the_mix_spoils_are_flagged(model, later, name, tmp_path):
+def test_every_call_is_flagged_if_the_mix_was_a_guess(model, later, name, tmp_path):
     frame, sheet = mostly(name, *later)
     phenotax.adapt(model, frame, out=tmp_path / "new.phenotax")
     calls = phenotax.predict(tmp_path / "new.phenotax", frame)
-    wrong, plain = calls.predicted != sheet.label, calls.flag == ""
-    assert wrong.mean() > 0.25
-    assert (wrong & plain).mean() < 0.12
-    assert plain.mean() > 0.4
+    assert (calls.predicted != sheet.label).mean() > 0.25
+    assert (calls.flag != "").all()
     assert doubts_its_level(calls)
 
     told = phenotax.adapt(model, frame, prevalence=(sheet.label == "case").mean()).predict(frame)
-    assert (told.predicted == calls.predicted)[plain].all()
     assert MIX not in set(told.flag)
     assert not doubts_its_level(told)
 
 
-def test_a_few_labels_narrow_the_doubt_and_ten_end_it(model, later):
+def test_a_few_labels_leave_the_doubt_and_ten_end_it(model, later):
     frame, sheet = mostly("control", *later)
     controls = sheet[sheet.label == "control"]
     given = [(), (controls[:4], "label"), (controls[:10], "label")]
     none, few, ten = ((phenotax.adapt(model, frame, *one).predict(frame).flag == MIX).sum() for one in given)
-    assert none > few > ten == 0
+    assert min(none, few) > 0.9 * len(frame)
+    assert ten == 0
 
 
 @pytest.fixture(scope="module")
@@ -286,7 +284,7 @@ def test_the_command_writes_a_file_that_records_its_origin(model, lab, command, 
 
 def test_another_body_site_is_refused_although_its_taxa_are_known():
     (gut, sheet), (skin, _) = cohort(60, 0), cohort(30, 1)
-    gut.iloc[2:, 54:], skin.iloc[2:, :54] = 0, 0
+    gut.iloc[3:, 54:], skin.iloc[2:, :54] = 0, 0
     with pytest.raises(InputError, match="another body site"):
         phenotax.adapt(train(gut, sheet), skin)
 
@@ -350,12 +348,11 @@ def test_swapped_labels_are_refused():
     assert phenotax.adapt(model, frame, sheet, "label").about["adapted"]["samples"] == 40
 
 
-def test_a_model_that_only_its_covariates_carry_says_so_and_has_no_companion(tmp_path):
+def test_a_model_that_only_its_covariates_carry_says_so(tmp_path):
     frame, sheet = cohort(80, 0)
     sheet["label"] = np.where(np.arange(80) < 40, "case", "control")
     sheet["marker"] = (sheet.label == "case") + np.random.default_rng(0).normal(0, 0.5, 80)
     result = phenotax.train(frame, sheet, "label", covariate="marker", keep_covariates=True, out=tmp_path)
     assert result.metrics["auc"] > 0.8
     assert "covariates-only" in [finding["code"] for finding in result.metrics["findings"]]
-    assert result.model.fitted.companion is None
     assert "Which taxa does it use?" not in (tmp_path / "report.html").read_text("utf-8")

@@ -28,7 +28,12 @@ def test_a_push_is_the_change_in_log_odds_at_the_median():
     mix = fit("ridge", examples).mix
     ((_, pushed),) = pushes(mix, typical_inputs(mix, examples.shares), examples.shares)
     ordinary = examples.shares.copy()
-    ordinary[:, 1] = np.median(ordinary[:, 1])
+    (member,), (typical,) = mix.members, typical_inputs(mix, examples.shares)
+    scaled = typical[1] * member.transform.scale[1] + member.transform.centre[1]
+    ordinary[:, 1] = member.transform.floor * np.expm1(scaled)
+    assert (
+        np.quantile(examples.shares[:, 1], 0.25) < ordinary[0, 1] < np.quantile(examples.shares[:, 1], 0.75)
+    )
     change = mix.scores(examples.shares) - mix.scores(ordinary)
     np.testing.assert_allclose(np.diff(pushed[:, 1]), np.diff(change), atol=1e-4)
 

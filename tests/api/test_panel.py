@@ -147,7 +147,7 @@ def test_panels_of_numbers_and_of_three_classes(planted, tmp_path, label):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ([150], "features in 2 samples"),
+        ([150], "features in 3 samples"),
         ([3, "--model", "svm"], "its own"),
         ([3, "--rank", "all"], "one rank"),
     ],

@@ -15,8 +15,8 @@ def test_intensities_are_on_a_logarithmic_scale_that_takes_zeros():
     scaling = Scaling.learn(np.array([[10.0], [1000]]), logarithm=True)
     assert scaling.reference == pytest.approx([100])
     deviations = scaling.deviations(np.array([[10.0], [100], [1000], [0]]))[:, 0]
-    np.testing.assert_allclose(deviations[:3], [-1, 0, 1], atol=0.02)
-    assert -2.1 < deviations[3] < -2
+    np.testing.assert_allclose(deviations[:3], [-1, 0, 1], atol=0.1)  # The deviation is rounded.
+    assert -2.2 < deviations[3] < -1.8
 
 
 def test_most_of_a_samples_dilution_is_taken_out():

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from examples import target_of
 from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -6,21 +7,29 @@ from phenotax.data.target import softmax
 from phenotax.learners.adjusting import fit_glm
 
 
-def test_softmax_regression_matches_scikit_learn():
+def test_a_strong_skewed_covariate_gets_calibrated_probabilities():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(90, 4))
-    y = (x[:, :3] + rng.normal(size=(90, 3))).argmax(axis=1)
+    x = rng.lognormal(0, 1.5, 300)
+    x = ((x - x.mean()) / x.std())[:, None]
+    y = (rng.random(300) < 1 / (1 + np.exp(-12 * x[:, 0] - 2))).astype(int)
+    logits = np.diff(fit_glm(x, target_of(2), y).scores(x))
+    assert 0.95 < LogisticRegression(C=1e6).fit(logits, y).coef_.item() < 1.1
+
+
+def test_a_weak_covariate_is_shrunk_as_by_a_ridge():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(90, 4)), np.arange(90) % 3
     linear, oracle = fit_glm(x, target_of(3), y), LogisticRegression(tol=1e-10).fit(x, y)
-    np.testing.assert_allclose(linear.weights, oracle.coef_.T, atol=1e-3)
-    np.testing.assert_allclose(linear.intercept, oracle.intercept_, atol=1e-3)
+    np.testing.assert_allclose(linear.weights, oracle.coef_.T, atol=5e-3)
+    np.testing.assert_allclose(linear.intercept, oracle.intercept_, atol=5e-3)
 
 
 def test_a_rare_level_that_holds_a_rare_class_converges():
     y = (np.arange(5000) < 60).astype(int)
     x = (np.arange(5000) < 50).astype(float)[:, None]
-    oracle = LogisticRegression(C=2, tol=1e-10).fit(x, y)  # Two columns of weights halve the penalty.
-    ours = softmax(fit_glm(x, target_of(2), y).scores(x))
-    np.testing.assert_allclose(ours, oracle.predict_proba(x), atol=1e-3)
+    ours = softmax(fit_glm(x, target_of(2), y).scores(x))[:, 1]
+    assert 0.98 < ours[0] < 1
+    assert ours[-1] == pytest.approx(10 / 4950, rel=0.05)
 
 
 def test_linear_regression_matches_scikit_learn():

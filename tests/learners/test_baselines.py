@@ -35,6 +35,7 @@ def fitted(model, n_classes, **settings):
         with zipfile.ZipFile(path) as file:
             mix = archive.decode(file, archive.read_manifest(file)["content"], PARTS)
     apply = mix.members[0].transform.apply
+    examples = examples.rounded() if model in ("forest", "boosting") else examples
     return mix.scores(new.shares), result.settings, apply(examples.shares), examples.y, apply(new.shares)
 
 

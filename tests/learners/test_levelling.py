@@ -4,10 +4,9 @@ import pytest
 from phenotax.learners.levelling import controls_needed, estimate_mix
 
 
-@pytest.mark.parametrize(("steadying", "share"), [(0, 0.1), (1, 0.3)])
-def test_the_mix_of_samples_whose_classes_are_certain_is_their_count(steadying, share):
+def test_the_mix_of_samples_whose_classes_are_certain_is_their_count():
     likelihoods = 50 * np.eye(2)[[0] * 9 + [1]]
-    assert estimate_mix(likelihoods, np.array([0.5, 0.5]), steadying) == pytest.approx([1 - share, share])
+    assert estimate_mix(likelihoods, np.array([0.5, 0.5])) == pytest.approx([0.9, 0.1])
 
 
 def test_scores_that_say_nothing_leave_the_mix_as_it_was():

@@ -10,7 +10,7 @@ from phenotax.model.covariates import Encoding
 
 TRAINING = pd.DataFrame(
     {
-        "age": ["20", "40"] * 5 + [None],
+        "age": ["24", "40"] * 5 + [None],
         "sex": ["f", "m"] * 5 + ["other"],
         "name": [f"person{i}" for i in range(11)],
     },
@@ -19,7 +19,7 @@ TRAINING = pd.DataFrame(
 
 
 def test_numbers_are_standardised_and_text_is_one_hot():
-    new = pd.DataFrame({"name": "person1", "sex": ["m", "new", None], "age": ["50", None, "1e9"]})
+    new = pd.DataFrame({"name": "person1", "sex": ["m", "new", None], "age": ["48", None, "1e9"]})
     assert Encoding.learn(TRAINING, np.arange(11)).apply(new).tolist() == [
         [2, 0, 0, 1],
         [0, 1, 0, 0],
@@ -37,6 +37,6 @@ def test_an_encoding_survives_json_and_holds_no_rare_level():
 
 def test_decimal_commas_are_numbers_and_words_are_not():
     encoding = Encoding.learn(TRAINING, np.arange(11))
-    assert encoding.apply(TRAINING.assign(age="32,5"))[0, 0] == 0.25
+    assert encoding.apply(TRAINING.assign(age="32,5"))[0, 0] == 0.0625
     with pytest.raises(InputError, match="'45 years'"):
         encoding.check(TRAINING.assign(age="45 years"), "new.tsv")

@@ -49,7 +49,8 @@ def test_filters_and_scales_come_from_training_alone():
     shares = np.array([[0.5, 0.49, 0.01], [0.9, 0.1, 0], [0.7, 0.29, 0.01]], np.float32)
     transform = Transform.learn(shares, min_prevalence=0.5, min_abundance=0.2, rescale="minmax")
     assert transform.columns.tolist() == [0, 1]
-    np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.15, 0.55]])), [[-0.5, 0]], atol=1e-6)
+    # The ranges end at 0.7 + 2.5 × 0.163 and 0.39 + 2.5 × 0.1, which round to 1 and 1/√2.
+    np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.5, 0.2]])), [[0.3, 0.5 * 2**0.5]], atol=1e-6)
     with pytest.raises(InputError, match="--min-abundance"):
         Transform.learn(shares, min_abundance=0.95)
 
@@ -69,4 +70,4 @@ def test_a_wide_table_keeps_its_common_and_its_telling_features(monkeypatch):
     y, present = np.arange(200) % 2, np.zeros((200, 6))
     present[:, 0], present[:150, 1], present[:100, 2], present[:60, 3], present[0, 5] = 1, 1, 1, 1, 1
     present[:80:2, 4] = 1
-    assert screen(sparse.csr_array(present), np.eye(2)[y]).tolist() == [0, 1, 4]
+    assert screen(sparse.csr_array(present), np.arange(200), np.eye(2)[y], 3).tolist() == [0, 1, 4]

@@ -28,7 +28,7 @@ def counts_of(rng, samples, *shifts):
 
 
 def first(cohort, design=None, covariates=()):
-    frame = associations(cohort, design or Design(np.arange(len(cohort.y))), covariates)
+    frame = associations(cohort, design or Design(np.arange(len(cohort.y))), covariates).frame
     return frame.set_index("feature").loc["taxon00"]
 
 
@@ -97,7 +97,7 @@ def test_sparse_taxa_in_a_small_class_make_few_false_discoveries():
     rng, y = np.random.default_rng(6), np.arange(100) < 12
     counts = counts_of(rng, 100) * (rng.random((100, 30)) < np.linspace(1, 0.06, 30))
     cohort, design = cohort_of(counts, named(y)), Design(np.arange(100))
-    shuffled = (associations(replace(cohort, y=rng.permutation(cohort.y)), design) for _ in range(100))
+    shuffled = (associations(replace(cohort, y=rng.permutation(cohort.y)), design).frame for _ in range(100))
     assert sum((frame.q < 0.05).any() for frame in shuffled) <= 5
 
 
@@ -105,4 +105,4 @@ def test_sparse_taxa_in_a_small_class_make_few_false_discoveries():
 def test_a_class_of_two_subjects_is_not_tested(cases, rows):
     cohort = cohort_of(counts_of(np.random.default_rng(0), 40), named(np.arange(40) < 20))
     rare = replace(cohort, y=1 * (np.arange(40) < cases))
-    assert len(associations(rare, Design(np.arange(40)))) == rows
+    assert len(associations(rare, Design(np.arange(40))).frame) == rows

@@ -6,7 +6,6 @@ from phenotax.api.model import load
 from phenotax.files import StrPath
 from phenotax.io.describe import describe
 from phenotax.model.file.storage import is_model_file
-from phenotax.model.unsure import OTHER_WEIGHTS
 from phenotax.options import Reading, check_options
 
 
@@ -25,5 +24,9 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         "rank": model.fitted.rank,
         "genera_in_companion": len(model.fitted.companion.features) if model.fitted.companion else None,
         "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],
-        **{name: value for name, value in model.about.items() if name not in ("held_out", OTHER_WEIGHTS)},
+        **{
+            name: value
+            for name, value in model.about.items()
+            if name not in ("held_out", "other_call_weights")
+        },
     }

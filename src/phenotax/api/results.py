@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -14,7 +14,6 @@ from phenotax.api.model import Model
 from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
-from phenotax.options import Choosing
 from phenotax.report.cohort_table import cohort_table
 from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
 from phenotax.report.focus import Focus
@@ -58,7 +57,7 @@ class Evaluated:
     @property
     def associations(self) -> pd.DataFrame:
         """Each taxon's differential abundance."""
-        return self.evaluation.associations.copy()
+        return self.evaluation.associations.frame.copy()
 
     @property
     def cohort(self) -> pd.DataFrame:
@@ -130,7 +129,6 @@ class Result(Evaluated):
     FILES = (*Evaluated.FILES, "model.phenotax", "history.tsv", "panel.tsv")
 
     keep_support_vectors: bool = False
-    chosen: Choosing = field(default_factory=Choosing)
 
     @property
     def outcome(self) -> Outcome:
@@ -141,9 +139,7 @@ class Result(Evaluated):
     def model(self) -> Model:
         """The final model."""
         assert self.outcome.final and self.outcome.final.model
-        return Model(
-            replace(self.outcome.final.model, about=summary.model_card(self.evaluation, self.chosen))
-        )
+        return Model(replace(self.outcome.final.model, about=summary.model_card(self.evaluation)))
 
     @property
     def predictions(self) -> pd.DataFrame:

@@ -9,10 +9,9 @@ from typing import Any
 import pandas as pd
 
 from phenotax.data.conditions import without_names
+from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.target import class_names
-from phenotax.errors import Finding, is_at_chance
-from phenotax.model.covariates import FEWEST_IN_LEVEL
-from phenotax.options import Choosing
+from phenotax.errors import Finding
 from phenotax.report.formula import formula
 from phenotax.run.comparison import relative_gain
 from phenotax.run.curves import Curve
@@ -121,7 +120,7 @@ def of_performance(performance: Performance, findings: Sequence[Finding]) -> dic
     return plain | {"per_split": [{"split": n, "samples": one.samples} | _values(one) for n, one in splits]}
 
 
-def model_card(evaluation: Evaluation, chosen: Choosing) -> dict[str, Any]:
+def model_card(evaluation: Evaluation) -> dict[str, Any]:
     """What a model file says of itself. Findings give only their codes, as their text can name samples."""
     (outcome,), description = evaluation.outcomes, _description(evaluation)
     kept = (
@@ -146,14 +145,14 @@ def model_card(evaluation: Evaluation, chosen: Choosing) -> dict[str, Any]:
         "scores": scores,
         "class_sizes": [one.samples for one in per_class],
         "studies": len(evaluation.design.study_names),
-        # At chance the saved model's answers are pulled in, so the held-out ones don't compare with them.
-        "held_out": None if is_at_chance(outcome.findings) else in_bands(outcome.held_out),
+        "held_out": in_bands(outcome.held_out),
         "findings": [finding.code for finding in outcome.findings],
         "set_aside": [name for table in evaluation.cohort.table.each for name in table.aside],
         "kept_features": list(evaluation.cohort.table.kept),
-        "relabel": list(chosen.get("relabel") or ()),
+        "relabel": list(evaluation.options.get("relabel") or ()),
         "where": [
-            without_names(condition, _categories(evaluation)) for condition in chosen.get("where") or ()
+            without_names(condition, _categories(evaluation))
+            for condition in evaluation.options.get("where") or ()
         ],
     }
 
@@ -171,7 +170,7 @@ def _categories(evaluation: Evaluation) -> list[str]:
     return [
         str(name)
         for name, cells in evaluation.cohort.metadata.items()
-        if subjects.groupby(cells.to_numpy()).nunique().min() >= FEWEST_IN_LEVEL
+        if subjects.groupby(cells.to_numpy()).nunique().min() >= MIN_SUBJECTS
     ]
 
 

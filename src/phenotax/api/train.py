@@ -6,12 +6,13 @@ from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Result
 from phenotax.api.tables import named_tables
 from phenotax.data.cohort import Cohort
+from phenotax.data.privacy import MIN_CARRIERS
 from phenotax.errors import InputError, counted
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.learners.method import Method
 from phenotax.model.transform import filter_counts
-from phenotax.options import PANEL, Choosing, Settings, TrainOptions, check_options, pick
+from phenotax.options import PANEL, Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
 from phenotax.run.provenance import Origin
 from phenotax.run.runner import Progress
@@ -57,7 +58,7 @@ def train(
     origin = Origin.of("train", named_tables(table, options["also"]), metadata, label, options, TrainOptions)
     with locked(folder):
         evaluation = evaluate(cohort, [method], options, origin, folder, progress)
-        return Result(evaluation, options["keep_support_vectors"], pick(options, Choosing)).finished(folder)
+        return Result(evaluation, options["keep_support_vectors"]).finished(folder)
 
 
 def _method(cohort: Cohort, options: TrainOptions) -> Method:
@@ -74,7 +75,7 @@ def _method(cohort: Cohort, options: TrainOptions) -> Method:
         )
     least = options["min_abundance"] or 0
     found, fewest = filter_counts(cohort.table.shares(), options["min_prevalence"] or 0, least)
-    fewest = max(fewest, 2)  # No model uses a feature that only one sample has.
+    fewest = max(fewest, MIN_CARRIERS)  # No model uses a rarer feature.
     if size > (usable := int((found >= fewest).sum())):
         raise InputError(
             f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in"

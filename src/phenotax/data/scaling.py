@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phenotax.data.privacy import mean_and_deviation
+
 # Values further than this many deviations from a feature's mean count as this far, so that no outlier decides a call.
 REACH = 3
 # An intensity of zero is taken to lie this far below the feature's typical one.
@@ -38,10 +40,13 @@ class Scaling:
     @classmethod
     def learn(cls, values: np.ndarray, logarithm: bool) -> "Scaling":
         """From (samples, features) values, with NaN for a missing cell."""
-        reference = np.exp(_mean(np.log(np.where(values > 0, values, np.nan)))) if logarithm else None
-        values = _logs(values, reference)
-        centre = _mean(values)
-        spread = np.sqrt(_mean((values - centre) ** 2))
+        reference = None
+        if logarithm:
+            # Rounding starts from the mean of the whole table, so that the unit of the values changes nothing.
+            logs = np.log(np.where(values > 0, values, np.nan), dtype=np.float64)
+            overall = np.nansum(logs) / max(np.isfinite(logs).sum(), 1)
+            reference = np.exp(overall + mean_and_deviation(logs - overall)[0])
+        centre, spread = mean_and_deviation(_logs(values, reference))
         return cls(reference, centre, np.where(spread > 1e-6 * (np.abs(centre) + logarithm), spread, 1))
 
     def select(self, columns: np.ndarray) -> "Scaling":
@@ -79,8 +84,3 @@ def _logs(values: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
     middle = np.take_along_axis(found, count.clip(max=len(reference) - 1) // 2, axis=1)
     dilution = np.where(count >= FEWEST_FOR_DILUTION, middle, 1) ** DILUTION
     return np.log(quotients / dilution + 1 / ZERO_BELOW)
-
-
-def _mean(values: np.ndarray) -> np.ndarray:
-    """Each column's, or zero for a column with no values."""
-    return np.nansum(values, axis=0, dtype=np.float64) / np.isfinite(values).sum(axis=0).clip(1)

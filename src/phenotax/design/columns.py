@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
+from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.target import Classes, quantile_bins
 from phenotax.design.association import association, indicators
 from phenotax.design.groups import are_small, cells_of, codes_of
-from phenotax.model.covariates import FEWEST_IN_LEVEL, measurements
+from phenotax.model.covariates import measurements
 
 # These two are derived from the tables, so no option can name them.
 DEPTH, GAPS = "sequencing depth", "missing cells"
@@ -61,7 +62,7 @@ class Column:
     def inputs(self) -> np.ndarray:
         """Indicators of levels, or a broken line over the ranks of numbers; all zero where missing."""
         if self.numbers is None:
-            return indicators(self.codes, FEWEST_IN_LEVEL)
+            return indicators(self.codes, MIN_SUBJECTS)
         place = np.full(len(self.known), np.inf)
         ranks = quantile_bins(self.numbers[self.known], 100)
         place[self.known] = ranks / max(ranks.max(), 1) * (KNOTS - 1)
@@ -133,7 +134,7 @@ def chance_of_purity(groups: np.ndarray, y: np.ndarray, subjects: np.ndarray) ->
 def gives_label_away(column: Column, cohort: Cohort) -> bool:
     """Whether its numbers and the label cut each other into ranges, as body mass index and 'obese' do."""
     y, known = cohort.y[column.known], column.known
-    if len(y) < 2 * FEWEST_IN_LEVEL or not np.ptp(y):
+    if len(y) < 2 * MIN_SUBJECTS or not np.ptp(y):
         return False
     if isinstance(cohort.target, Classes):
         return column.numbers is not None and _are_ranges(y, column.numbers[known])
@@ -145,7 +146,7 @@ def gives_label_away(column: Column, cohort: Cohort) -> bool:
 
 def dates_part_classes(column: Column, cohort: Cohort) -> bool:
     """Whether it holds many dates, written year first, and each class has a period of its own."""
-    if len(column.levels) < 2 * FEWEST_IN_LEVEL or not all(_DATE.match(str(one)) for one in column.levels):
+    if len(column.levels) < 2 * MIN_SUBJECTS or not all(_DATE.match(str(one)) for one in column.levels):
         return False
     places = column.codes[column.known]  # The levels are sorted, which puts such dates in their order.
     return isinstance(cohort.target, Classes) and _are_ranges(cohort.y[column.known], places)

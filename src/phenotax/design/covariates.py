@@ -3,10 +3,11 @@
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.sheet import column
 from phenotax.design.roles import Design
 from phenotax.errors import InputError, some
-from phenotax.model.covariates import FEWEST_IN_LEVEL, Encoding
+from phenotax.model.covariates import Encoding
 from phenotax.options import Validation
 
 MOST_KEPT_LEVELS = 5
@@ -22,7 +23,7 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
     encoding = Encoding.learn(cohort.metadata[names], design.groups)
     if unusable := [name for name, levels in encoding.text if not levels]:
         raise InputError(
-            f"--covariate {some(unusable)} holds neither numbers nor a value that {FEWEST_IN_LEVEL} subjects "
+            f"--covariate {some(unusable)} holds neither numbers nor a value that {MIN_SUBJECTS} subjects "
             "share, so nothing can be learned from it. Leave it out."
         )
     many = [name for name, levels in encoding.text if len(levels) > MOST_KEPT_LEVELS]

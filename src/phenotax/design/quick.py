@@ -12,19 +12,21 @@ PREDICTIONS = 600
 
 
 def quick_predictions(
-    cohort: Cohort, space: Space, groups: np.ndarray
+    cohort: Cohort, space: Space, groups: np.ndarray, subjects: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each held-out prediction's sample, split and (outputs,) estimate of the label's matrix, with groups whole."""
+    """Each held-out prediction's sample, split and (outputs,) estimate of the label's matrix, with groups whole.
+
+    As in the real splits, none of the `subjects` is both tested and trained on, even if it is in two groups.
+    """
     x, rng = np.column_stack([space.points, np.ones(len(groups))]), np.random.default_rng(0)
     gram = x.T @ x + np.diag([PENALTY] * space.points.shape[1] + [1e-9])
     moments, tested, estimates = x.T @ space.labels, [], []
     for _ in range(int(np.clip(PREDICTIONS // len(groups), 1, 4))):
         fold = assign_folds(cohort.target, cohort.y, groups, FOLDS, rng)
         for rows in (np.flatnonzero(fold == number) for number in range(fold.max() + 1)):
-            held = x[rows]
-            estimates.append(
-                held @ np.linalg.solve(gram - held.T @ held, moments - held.T @ space.labels[rows])
-            )
+            out = np.isin(subjects, subjects[rows])
+            weights = np.linalg.solve(gram - x[out].T @ x[out], moments - x[out].T @ space.labels[out])
+            estimates.append(x[rows] @ weights)
             tested.append(rows)
     return (
         np.concatenate(tested),
@@ -35,5 +37,5 @@ def quick_predictions(
 
 def quick_error(cohort: Cohort, space: Space, groups: np.ndarray) -> float:
     """The mean squared error of `quick_predictions`."""
-    rows, _, estimates = quick_predictions(cohort, space, groups)
+    rows, _, estimates = quick_predictions(cohort, space, groups, groups)
     return float(((estimates - space.labels[rows]) ** 2).mean())

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.privacy import blur_rare
 from phenotax.learners.companion import family_inputs
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.folds import assign_folds
@@ -47,7 +48,7 @@ def adapt_mix(
     # A table of known controls alone has no pattern to find.
     has_pattern = len(lab.unlabelled) or lab.contrasts
     if (share := _local_share(lab)) and has_pattern and not is_panel:
-        answers = lab.target.answers(blend + level(blend, lab)[0]).reshape(n, k)
+        answers = lab.target.answers(blend + level(blend, lab, lab.assumed)).reshape(n, k)
         local, its_scores = _local(answers, lineages, lab)
         weight = share * wanted / _spread(its_scores)
         blend = (1 - share) * blend + weight * _centred(its_scores)
@@ -89,7 +90,7 @@ def _local(answers: np.ndarray, lineages: tuple[Lineage, ...], lab: Laboratory) 
     the unlabelled samples, as they would not if the fit had left the subject out.
     """
     (n, k), shown = answers.shape, np.flatnonzero(lab.shares.any(axis=0))
-    inputs = family_inputs(lab.shares[:, shown], tuple(lineages[j] for j in shown))
+    inputs = family_inputs(blur_rare(lab.shares[:, shown], lab.groups), tuple(lineages[j] for j in shown))
     none = fold = np.zeros(0, int)
     if len(lab.y):
         fold = assign_folds(lab.target, lab.y, lab.groups[lab.labelled], FOLDS, np.random.default_rng(0))

@@ -51,6 +51,7 @@ def family_inputs(shares: np.ndarray, lineages: tuple[Lineage, ...]) -> Inputs:
 
 def fit_companion(examples: Examples, rng: np.random.Generator) -> Mix:
     """One ridge regression that stresses the telling taxa, calibrated on subjects or studies that it didn't see."""
+    examples = examples.blurred()
     centre, spread = examples.target.scale(examples.y)
     inputs, problem = family_inputs(examples.shares, examples.lineages), Problem.of(examples, rng)
     path = ridge_path(inputs.x, problem, [PENALTY], focus=1)

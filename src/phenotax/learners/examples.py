@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phenotax.data.privacy import blur_rare, coarse, to_precision
+from phenotax.data.scaling import SPAN
 from phenotax.data.summing import read_totals
 from phenotax.data.table import TAXA, Matrix, Table, count_taxa, dense, side_by_side
 from phenotax.data.target import Classes, Target
@@ -139,6 +141,22 @@ class Examples:
             )
             for part, span in zip(self.parts, self.spans(), strict=False)
         ] or [self]
+
+    def blurred(self) -> "Examples":
+        """The same, without the abundances of the features that few subjects have."""
+        blocks = [
+            blur_rare(one.shares, self.groups) if one.kind == "shares" else one.shares for one in self.each()
+        ]
+        return replace(self, shares=np.hstack(blocks) if self.parts else blocks[0])
+
+    def rounded(self) -> "Examples":
+        """The same on a coarse grid, for learners that store the values that they see, as trees do."""
+        blocks = [
+            coarse(one.shares) if one.kind == "shares" else to_precision(one.shares, 0.25 / SPAN)
+            for one in self.each()
+        ]
+        y = self.y if isinstance(self.target, Classes) else to_precision(self.y, self.y.std() / 4)
+        return replace(self, shares=np.hstack(blocks).astype(np.float32), y=y)
 
     def with_data(self) -> "Examples":
         """The samples that this table has."""

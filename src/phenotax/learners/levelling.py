@@ -4,7 +4,7 @@ A table's scores can be low because few of its samples are cases, or because the
 Their skew and spread don't tell which. Labels do, and so does a table that is otherwise like the training one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
@@ -18,10 +18,6 @@ from phenotax.learners.threshold import weights_for_controls
 GUESS_WORTH = {Classes: 8, Number: 1}
 # Labels decide half of the slope when they are this many, in equal classes.
 HALF_SLOPE = 30
-# A table of unknown mix may hold as much as this of any one class.
-MOST_OF_ONE = 0.95
-# Weak scores tell little of a mix, so it is estimated as if the table had this share more samples, mixed as assumed.
-STEADYING = 0.2
 LEAST_SLOPE, STEPS, SETTLED = 0.1, 200, 1e-6
 
 
@@ -41,7 +37,6 @@ class Laboratory:
         shares: (samples, the model's features).
         y: The labels of the samples at the positions `labelled`.
         groups: A code for each sample's subject.
-        usual: The training samples' class shares. A number has no use for it.
         assumed: The class shares, or the mean, that the other samples are taken to have.
         basis: Where that comes from. Labels may overrule it unless it was stated.
         lost: The share of a training sample's taxa that these samples lack.
@@ -53,7 +48,6 @@ class Laboratory:
     labelled: np.ndarray
     y: np.ndarray
     groups: np.ndarray
-    usual: np.ndarray
     assumed: np.ndarray
     basis: Basis
     lost: float
@@ -80,26 +74,31 @@ class Laboratory:
         """Whether a guess does more than the labels to set the level of the answers."""
         return self.basis is Basis.GUESSED and self.worth > len(self.y)
 
-    def extremes(self) -> list["Laboratory"]:
-        """The same laboratory with each class in turn as nearly all of its unlabelled samples."""
-        k = self.target.outputs
-        mixes = np.where(np.eye(k), MOST_OF_ONE, (1 - MOST_OF_ONE) / (k - 1))
-        return [replace(self, assumed=mix, basis=Basis.ESTIMATED) for mix in mixes]
+    @property
+    def prior(self) -> np.ndarray:
+        """The class shares that the new probabilities assume: those that the user stated, or else equal ones.
+
+        An estimate would be a guess that every probability hangs on. With equal shares, the likeliest class is called.
+        """
+        return (
+            self.assumed
+            if self.basis is Basis.STATED
+            else np.full(self.target.outputs, 1 / self.target.outputs)
+        )
 
 
-def estimate_mix(likelihoods: np.ndarray, start: np.ndarray, steadying: float = 0) -> np.ndarray:
+def estimate_mix(likelihoods: np.ndarray, start: np.ndarray) -> np.ndarray:
     """The class shares that best explain (samples, classes) log-likelihoods, by expectation-maximisation."""
     mix = start
     for _ in range(STEPS):
-        mix = (softmax(likelihoods + np.log(mix)).mean(axis=0) + steadying * start) / (1 + steadying)
-        mix = mix.clip(1e-6)
+        mix = softmax(likelihoods + np.log(mix)).mean(axis=0).clip(1e-6)
     return mix / mix.sum()
 
 
 def recalibration(scores: np.ndarray, lab: Laboratory) -> tuple[float, np.ndarray]:
     """The slope and offset that suit scores to the laboratory."""
     slope = _slope(scores, lab)
-    return slope, level(slope * scores, lab)[0]
+    return slope, level(slope * scores, lab, lab.prior)
 
 
 def _slope(scores: np.ndarray, lab: Laboratory) -> float:
@@ -116,10 +115,10 @@ def _slope(scores: np.ndarray, lab: Laboratory) -> float:
     return float((lab.contrasts * fitted + HALF_SLOPE) / (lab.contrasts + HALF_SLOPE))
 
 
-def level(scores: np.ndarray, lab: Laboratory) -> tuple[np.ndarray, np.ndarray]:
+def level(scores: np.ndarray, lab: Laboratory, prior: np.ndarray) -> np.ndarray:
     """What to add to scores so that they agree with the labels and with what is assumed of the rest.
 
-    Also the class shares that the probabilities then assume, or the table's mean for a number.
+    Their probabilities then hold where the classes have the shares `prior`.
     """
     labels = lab.target.matrix(lab.y).sum(axis=0) / max(len(lab.y), 1)
     evidence = [(len(lab.y), lab.labelled, labels), (lab.worth, lab.unlabelled, lab.assumed)]
@@ -127,21 +126,7 @@ def level(scores: np.ndarray, lab: Laboratory) -> tuple[np.ndarray, np.ndarray]:
         [weight * _matching(scores[rows], mean) for weight, rows, mean in evidence if weight], axis=0
     )
     offset = total / (len(lab.y) + lab.worth)
-    if isinstance(lab.target, Number):
-        return offset, scores.mean(axis=0) + offset
-    prior = _prior(scores + offset, lab)
-    return offset + np.log(prior), prior
-
-
-def _prior(likelihoods: np.ndarray, lab: Laboratory) -> np.ndarray:
-    """The class shares of the laboratory's samples. Labels that lack a class say nothing of them."""
-    if lab.basis is Basis.STATED:
-        return lab.assumed
-    rest = len(lab.unlabelled)
-    mix = estimate_mix(likelihoods[lab.unlabelled], lab.usual, STEADYING) if rest else lab.usual
-    if len(set(lab.y)) < lab.target.outputs:
-        return mix
-    return (np.bincount(lab.y) + rest * mix) / len(lab.shares)
+    return offset if isinstance(lab.target, Number) else offset + np.log(prior)
 
 
 def _matching(scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -171,14 +156,13 @@ def has_enough_controls(lab: Laboratory, specificity: float) -> bool:
 
 def call_weights(scores: np.ndarray, lab: Laboratory, specificity: float | None) -> np.ndarray:
     """Weights for these scores' probabilities, under which all errors count alike or else a specificity holds."""
-    offset, prior = level(scores, lab)
     if specificity is None:
-        return np.exp(offset - offset.mean()) / prior
+        return 1 / lab.prior
     controls = np.zeros(len(scores))
     controls[lab.labelled] = lab.y == 0
     if not has_enough_controls(lab, specificity):
         # Where the mix is a guess, any sample may be a control. Cases among them can only raise the threshold.
-        likely = softmax(scores + offset)[lab.unlabelled, 0]
+        likely = softmax(scores + level(scores, lab, lab.assumed))[lab.unlabelled, 0]
         controls[lab.unlabelled] = 1 if lab.basis is Basis.GUESSED else likely
         # Every sample helps to show the controls' spread, however few of them are controls.
         controls /= controls[controls > 0].mean()

@@ -111,6 +111,7 @@ class Method:
         A search chooses on any `validation` samples, in place of inner folds, and a network's history follows
         them. They are never trained on.
         """
+        examples = examples.blurred()
         if examples.parts:
             from phenotax.learners.fusing import fit_tables
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS
 from phenotax.data.scaling import Scaling, as_deviations
 from phenotax.data.table import dense, side_by_side
 from phenotax.learners.examples import Examples
@@ -26,14 +27,15 @@ class Preparation(NamedTuple):
     def learn(cls, training: Examples, most_present: float) -> "Preparation":
         targets, columns, scalings = training.target.matrix(training.y), [], list[Scaling | None]()
         for table, span in zip(training.each(), training.spans(), strict=True):
-            values, scaling = table.shares, None
+            values, scaling, carriers = table.shares, None, MIN_CARRIERS
             if table.kind != "shares":
                 measured = dense(values)
                 scaling = Scaling.learn(measured, table.kind == "intensities")
-                # `screen` counts the cells above zero, so it then drops constants and what only one sample has.
-                is_shared = np.count_nonzero(np.nan_to_num(measured), axis=0) > 1
-                values = np.abs(as_deviations(scaling.levels(measured))) * is_shared
-            columns.append(span.start + (kept := screen(values, targets, most_present)))
+                # `screen` counts the cells above zero, so it then drops constants and what few subjects have.
+                values = np.abs(as_deviations(scaling.levels(measured))) * (np.nan_to_num(measured) != 0)
+                carriers = MIN_SUBJECTS  # These have no common scale on which to blur a rare feature.
+            kept = screen(values, training.groups, targets, carriers, most_present)
+            columns.append(span.start + kept)
             scalings.append(scaling and scaling.select(kept))
         return cls(np.concatenate(columns), tuple(scalings))
 

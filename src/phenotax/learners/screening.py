@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phenotax.data.privacy import has_carriers
 from phenotax.data.table import Matrix
 
 # Learners work on dense arrays, so a table is narrowed to this many cells, though never below FEWEST columns.
@@ -9,14 +10,18 @@ MOST_CELLS, FEWEST = 40_000_000, 1_000
 BLOCK_CELLS = 1_000_000
 
 
-def screen(shares: Matrix, targets: np.ndarray, most_present: float = np.inf) -> np.ndarray:
-    """Positions of the features found in two samples or more: the most abundant, if they are too many.
+def screen(
+    shares: Matrix, subjects: np.ndarray, targets: np.ndarray, carriers: int, most_present: float = np.inf
+) -> np.ndarray:
+    """Positions of the features that so many subjects have: the most abundant, if they are too many.
 
-    A feature seen once teaches nothing, and its name in a model file could point to one donor.
+    A rarer feature teaches next to nothing, and its name and weight in a model file would point to its carriers.
     `targets` is the labels' matrix.
     """
-    found = np.asarray((shares > 0).sum(axis=0))
-    columns = np.flatnonzero(found >= min(2, found.max()))
+    present = shares > 0
+    found = np.asarray(present.sum(axis=0))
+    is_shared = has_carriers(present, subjects, carriers) & (found > 1)
+    columns = np.flatnonzero(is_shared if is_shared.any() else found == found.max())
     room = MOST_CELLS // len(targets)
     if len(columns) <= FEWEST or (len(columns) <= room and found[columns].sum() <= most_present):
         return columns

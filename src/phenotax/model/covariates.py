@@ -7,12 +7,11 @@ import pandas as pd
 
 from phenotax.data.cells import CODE
 from phenotax.data.numerals import to_floats
+from phenotax.data.privacy import MIN_SUBJECTS, has_carriers, mean_and_deviation
 from phenotax.data.sheet import CATEGORICAL, encode
 from phenotax.errors import InputError, some
 from phenotax.model.predictors.additive import Linear
 
-# A level held by fewer subjects may be someone's ID, and model files are shared.
-FEWEST_IN_LEVEL = 5
 # A column of numbers stays one despite a few entries such as 'unknown' or '>90'.
 NUMERIC_SHARE = 0.9
 # In standard deviations, so that one mistyped value can't decide a prediction.
@@ -47,9 +46,11 @@ class Encoding:
             values = measurements(column)
             if values is None:
                 counts = pd.Series(subjects).groupby(column.map(str, na_action="ignore").to_numpy()).nunique()
-                text.append((str(name), tuple(sorted(counts.index[counts >= FEWEST_IN_LEVEL]))))
+                text.append((str(name), tuple(sorted(counts.index[counts >= MIN_SUBJECTS]))))
             else:
-                numeric.append((str(name), float(np.nanmean(values)), float(np.nanstd(values)) or 1.0))
+                is_shared = has_carriers(np.isfinite(values)[:, None], subjects, MIN_SUBJECTS)
+                (mean,), (deviation,) = mean_and_deviation(np.where(is_shared, values, np.nan)[:, None])
+                numeric.append((str(name), float(mean), float(deviation) or 1.0))
         return cls(tuple(numeric), tuple(text))
 
     @property

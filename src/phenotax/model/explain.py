@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.privacy import median
 from phenotax.data.table import Matrix, dense
 from phenotax.model.fusion import Fusion
 from phenotax.model.mix import Mix, widen
@@ -25,8 +26,7 @@ Typical = tuple[tuple[np.ndarray, ...], ...]
 def typical_inputs(mix: Mix, shares: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each member's median input, over training samples taken at even steps."""
     sample = shares[:: 1 + len(shares) // MEDIAN_OF]
-    middle = (len(sample) - 1) // 2
-    return tuple(np.sort(m.transform.apply(sample).T, axis=1)[:, middle].copy() for m in mix.members)
+    return tuple(median(member.transform.apply(sample)) for member in mix.members)
 
 
 def pushes(mix: Mix, typical: tuple[np.ndarray, ...], shares: Matrix) -> Iterator[tuple[slice, np.ndarray]]:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.privacy import mean_and_deviation, typical_floor, upper_end
 from phenotax.data.table import Matrix
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
@@ -33,11 +34,8 @@ def filter_counts(shares: Matrix, min_prevalence: float, min_abundance: float) -
     return found, max(1, math.ceil(min_prevalence * shares.shape[0] - 1e-9))
 
 
-def typical_floor(shares: np.ndarray) -> float:
-    """The lower quartile of the non-zero shares, in up to a few hundred samples: about where detection ends."""
-    some = shares[:: 1 + len(shares) // 300]
-    present = some[some > 0]
-    return float(np.quantile(present, 0.25)) if present.size else 1.0
+def _upper_ends(values: np.ndarray) -> np.ndarray:
+    return upper_end(values.sum(axis=0), np.square(values).sum(axis=0), np.count_nonzero(values, axis=0))
 
 
 def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
@@ -139,10 +137,11 @@ class Transform:
             return plain
         values = plain.apply(shares)
         if rescale == "minmax":
-            centre, spread = values.min(axis=0), np.ptp(values, axis=0)
+            centre = -_upper_ends(np.maximum(-values, 0))
+            spread = _upper_ends(np.maximum(values, 0)) - centre
         else:
             # Adding to the deviation stops a nearly constant feature from being blown up into noise.
-            centre, spread = values.mean(axis=0), values.std(axis=0)
+            centre, spread = (part.astype(np.float32) for part in mean_and_deviation(values))
             spread = spread + np.median(spread) / 2
         return replace(plain, centre=centre, scale=np.where(spread > 0, spread, plain.scale))
 

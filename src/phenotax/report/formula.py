@@ -61,7 +61,16 @@ def formula(evaluation: Evaluation) -> str | None:
     root += f" A share under {least:g} counts as 0." if least else ""
     if not (classes := class_names(target)):
         return f"{target.label} = {sums[0]}, where {root}"
+    cuts = np.log(evaluation.outcomes[0].call_weights)
     if target.positive is not None:
-        return f"Score = {sums[0]}, where {root} The probability of “{target.positive}” is 1 / (1 + exp(−score))."
+        return (
+            f"Score = {sums[0]}, where {root} The probability of “{target.positive}” is 1 / (1 + exp(−score)), and"
+            f" that is the call when the score is above {cuts[0] - cuts[1]:z.5g}, a probability of"
+            f" {evaluation.threshold:.3f}."
+        )
     scores = " ".join(f"Score of “{name}” = {own}." for name, own in zip(classes, sums, strict=True))
-    return f"{scores} Here {root} Each class's probability is in proportion to exp(score)."
+    added = ", ".join(f"{cut:.5g} for “{name}”" for cut, name in zip(cuts, classes, strict=True))
+    return (
+        f"{scores} Here {root} Each class's probability is in proportion to exp(score). The call is the class with the"
+        f" highest score after adding {added}."
+    )

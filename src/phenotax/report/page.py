@@ -54,7 +54,7 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
     listings = list(text.tables(focus))
     if not answer.names_taxa(focus):
         found = any(plate.name == "associations" for plate in plates) and any(
-            evaluation.associations["q"] < FALSE_DISCOVERIES
+            evaluation.associations.frame["q"] < FALSE_DISCOVERIES
         )
         hidden = ("taxa",) if found else ("taxa", "associations")
         plates = [plate for plate in plates if plate.section not in hidden]

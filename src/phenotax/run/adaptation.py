@@ -15,7 +15,6 @@ from phenotax.learners.levelling import (
     Laboratory,
     call_weights,
     controls_needed,
-    level,
     recalibration,
 )
 from phenotax.model.explain import typical_inputs
@@ -23,7 +22,6 @@ from phenotax.model.fitted import FittedModel, read_covariates
 from phenotax.model.fusion import Weighing
 from phenotax.model.guard import Guard
 from phenotax.model.guard.levels import LevelGuard
-from phenotax.model.unsure import OTHER_WEIGHTS
 from phenotax.options import PANEL
 from phenotax.run.adapted_record import record
 from phenotax.run.laboratory import Survey, survey
@@ -71,12 +69,10 @@ def adapted(
     if model.adjustment:
         adjusted = model.adjustment.apply(scores, covariates)
         adjustment, scores = adapt_adjustment(model.adjustment, adjusted, lab)
-    weights, about = model.call_weights, record(model, table, lab)
+    weights, usual = model.call_weights, scores.mean(axis=0)
     if isinstance(model.target, Classes):
-        weights = call_weights(scores, lab, specificity)
-        others = lab.extremes() if lab.rests_on_guess else []
-        about[OTHER_WEIGHTS] = [call_weights(scores, other, specificity).tolist() for other in others]
-    usual = level(scores, lab)[1]
+        weights, usual = call_weights(scores, lab, specificity), lab.prior
+    about = record(model, table, lab)
     return replace(new, call_weights=weights, adjustment=adjustment, usual=usual, about=about), tuple(notes)
 
 
@@ -132,8 +128,8 @@ def _adapt_tables(
     neutral, parts, scores = model.weighing.neutral, [], []
     for found, one, lab in zip(surveys, table.each, labs, strict=True):
         part, own = _adapt_table(found, one, lab)
-        # Each table was calibrated to its own samples' class shares. Undo that, or having a table would move a score.
-        shift = neutral - np.log(level(own, lab)[1]) if isinstance(model.target, Classes) else 0 * neutral
+        # Each table's scores are measured from the neutral ones, or having a table would move a score.
+        shift = neutral - np.log(lab.prior) if isinstance(model.target, Classes) else 0 * neutral
         parts.append(replace(part, mix=part.mix.rescaled(0 * shift, 1, shift)))
         scores.append(own + shift)
     weighing = Weighing(model.weighing.weights / model.weighing.weights.sum(), neutral)

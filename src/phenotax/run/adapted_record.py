@@ -35,6 +35,7 @@ def record(model: FittedModel, table: Table, lab: Laboratory) -> dict[str, Any]:
             "labelled": labelled,
             "assumed": " ".join([_assumption(lab), *_threshold(lab, first.get("wanted_specificity"))]),
             "rests_on_guess": lab.rests_on_guess,
+            "class_mix": dict(zip(names, lab.prior.tolist(), strict=False)),
         },
         "origin": {name: value for name, value in first.items() if name not in STILL_TRUE},
     }
@@ -58,8 +59,8 @@ def _assumption(lab: Laboratory) -> str:
     else:
         assumed = f"It was assumed that the {rest} are {mix}, as in training{unless}."
         doubt = (
-            "Their profiles can't show whether that is so, and calls that another mix would change will be flagged."
-            f" To settle those, give the labels of about ten samples{' or --prevalence' if len(names) == 2 else ''}."
+            "Their profiles can't show whether that is so, so every call will be flagged."
+            f" To settle it, give the labels of about ten samples{' or --prevalence' if len(names) == 2 else ''}."
         )
     return f"{assumed} {doubt}" if lab.rests_on_guess else assumed
 

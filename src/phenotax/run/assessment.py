@@ -10,11 +10,10 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Metric
 from phenotax.design.roles import Design
-from phenotax.errors import COVARIATES_ONLY, DOUBTS, Finding, has_telling_taxa, is_at_chance, some
+from phenotax.errors import COVARIATES_ONLY, DOUBTS, Finding, is_at_chance, some
 from phenotax.options import Evaluating
 from phenotax.run.curves import Curve, subjects_trained_on
 from phenotax.run.experiment import Experiment, Schedule
-from phenotax.run.flattening import flattened
 from phenotax.run.outcome import CovariateScores, Outcome, TableScore, Transfer
 from phenotax.run.tasks import Fold, Task
 from phenotax.scoring.confounders import Confounder, check_confounders
@@ -85,7 +84,7 @@ class Assessment:
             findings += (Finding(COVARIATES_ONLY, message),)
 
         effects = [fold.effects for fold in own if fold.effects]
-        final = self._final(findings)
+        final = self.folds[schedule.final] if schedule.final else None
         return Outcome(
             method=schedule.splits[0].method,
             settings=(final or own[0]).settings,
@@ -99,7 +98,9 @@ class Assessment:
             covariates=by_source,
             tables=tuple(self._table_scores()) if cohort.table.also else (),
             permutation=permutation,
-            importance=importance_table(cohort, effects) if effects else None,
+            importance=importance_table(cohort, effects, final.chosen if final else None)
+            if effects
+            else None,
             history=self._stacked([fold.history for fold in own]),
             trials=self._stacked([fold.trials for fold in own]),
             hidden=own[0].hidden,
@@ -120,16 +121,6 @@ class Assessment:
     def _permutation_test(self, headline: Score) -> PermutationTest:
         shuffled = [point_scores(self._held_out(tasks))[self.metric] for tasks in self.schedule.shuffles]
         return PermutationTest.of(headline.value, [score.value for score in shuffled])
-
-    def _final(self, findings: Sequence[Finding]) -> Fold | None:
-        """The fit on every sample, made unsure of its answers if the score is at chance."""
-        final = self.folds[self.schedule.final] if self.schedule.final else None
-        if not (final and final.model) or has_telling_taxa(findings):
-            return final
-        if not is_at_chance(findings):  # A companion has no covariates, so it would only guess.
-            return replace(final, model=replace(final.model, companion=None))
-        keep_calls = bool(self.options["specificity"])
-        return replace(final, model=flattened(final.model, final.own_scores, self.cohort.y, keep_calls))
 
     def _learning_curve(self) -> Curve:
         steps = [*self.schedule.fewer_subjects, self.schedule.splits]

@@ -41,5 +41,14 @@ def evaluate(
     )
     others = [replace(other, differences=paired(other.held_out)) for other in others]
     return Evaluation(
-        cohort, design, plan, (first, *others), seed, origin.command, versions(), origin.folders, resumed
+        cohort,
+        design,
+        plan,
+        (first, *others),
+        seed,
+        origin.command,
+        versions(),
+        origin.folders,
+        resumed,
+        options,
     )

@@ -29,8 +29,8 @@ def final_model(
     scalings: Sequence[Scaling | None],
     call_weights: np.ndarray,
     adjustment: Adjustment | None,
-) -> tuple[FittedModel, np.ndarray]:
-    """The model, with its scores for a few hundred of its training samples."""
+) -> FittedModel:
+    """The scorer, with the summaries of its training samples by which it flags and explains new ones."""
     tables, typical = examples.each(), typical_of_each(scorer, examples.shares)
     usual = examples.target.matrix(examples.y).mean(axis=0)
     mixes = [scorer] if isinstance(scorer, Mix) else scorer.mixes
@@ -55,14 +55,12 @@ def final_model(
     if isinstance(scorer, Fusion):
         weighing = replace(scorer.weighing, typical=typical[-1] if scorer.weighing.joint else ())
         model = replace(model, also=tuple(others), weighing=weighing)
-    own = examples.take(np.arange(0, len(examples.y), 1 + len(examples.y) // 500))
-    scores = scorer.scores(own.shares)
-    return model, adjustment.apply(scores, own.covariates) if adjustment else scores
+    return model
 
 
 def final_companion(
     genera: Examples, call_weights: np.ndarray, specificity: float | None, rng: np.random.Generator
-) -> tuple[FittedModel, np.ndarray]:
+) -> FittedModel:
     """`final_model` for the companion of genera, which needs a threshold of its own to keep a specificity."""
     if specificity:
         inner = out_of_fold(lambda part: Fit(fit_companion(part, rng)), genera, rng)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phenotax.data.known_labels import KnownLabels
+from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, has_carriers
 from phenotax.data.scaling import Scaling
-from phenotax.data.table import Matrix, Table, dense, membership
+from phenotax.data.table import Matrix, Table, dense
 from phenotax.data.target import Classes
 from phenotax.design.lookalikes import link_profiles
 from phenotax.errors import InputError, counted, some
@@ -20,7 +21,7 @@ from phenotax.model.measured import values_of
 from phenotax.taxa.names import short_name
 
 # Summaries of fewer people than these would come close to describing one of them.
-FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_WITH_TAXON = 10, 5, 3
+FEWEST_SAMPLES, FEWEST_SUBJECTS = 10, MIN_SUBJECTS
 # The table must show this share of a training sample's taxa.
 LEAST_SHOWN = 0.15
 # The cosine between mean profiles of fourth roots. Another laboratory's stools reach 0.4, and other body sites not 0.2.
@@ -71,8 +72,7 @@ def _of_shares(model: FittedModel, table: Table, labels: KnownLabels | None) -> 
     rows = _rows_to_use(covered, labels, len(model.features))
     shares = dense(scored.shares[rows])
     groups = _subjects(shares, scored.scores[rows], table.source)
-    by_subject = membership(groups, np.arange(len(rows)), (groups.max() + 1, len(rows))).astype(np.float32)
-    shares[:, (by_subject @ shares > 0).sum(axis=0) < FEWEST_WITH_TAXON] = 0
+    shares[:, ~has_carriers(shares > 0, groups, MIN_CARRIERS)] = 0
     before = model.share_guard.usual.prevalence
     lost = float(1 - np.minimum(before, (shares > 0).mean(axis=0)).sum() / before.sum())
     notes = (*scored.notes, *_note_left_out(table, covered), *_note_unreported(model, shown))
@@ -102,7 +102,7 @@ def _of_levels(model: FittedModel, table: Table, labels: KnownLabels | None) -> 
 
 def _own_scaling(values: np.ndarray, logarithm: bool) -> Scaling:
     """A scaling from these samples. A feature that few of them have can't be scaled, so it always counts as missing."""
-    is_rare = np.count_nonzero(np.nan_to_num(values), axis=0) < FEWEST_WITH_TAXON
+    is_rare = np.count_nonzero(np.nan_to_num(values), axis=0) < MIN_SUBJECTS
     scaling = Scaling.learn(np.where(is_rare, np.nan, values), logarithm)
     return replace(scaling, spread=np.where(is_rare, ENDLESS, scaling.spread))
 
@@ -116,22 +116,22 @@ def _rows_to_use(covered: np.ndarray, labels: KnownLabels | None, width: int) ->
 
 def _assumed_mix(
     model: FittedModel, scores: np.ndarray, prevalence: float | None, is_shifted: bool
-) -> tuple[np.ndarray, np.ndarray, Basis]:
-    """The training samples' class shares, those of the samples with these scores, and where the latter come from.
+) -> tuple[np.ndarray, Basis]:
+    """The class shares, or the mean, of the samples with these scores, and where that comes from.
 
     A table that the guard accepts differs from the training one only as a mix of classes could, so the model's answers
     hold there. A number always keeps their level, since cohorts' means differ by more than the model is off.
     """
     basis = Basis.GUESSED if is_shifted else Basis.ESTIMATED
     if not isinstance(model.target, Classes):
-        return scores.mean(axis=0), scores.mean(axis=0), basis
+        return scores.mean(axis=0), basis
     # Format 1 has no class shares, but its call weights are those to the power −2/3.
     usual = (
         model.call_weights**-1.5 / (model.call_weights**-1.5).sum() if model.usual is None else model.usual
     )
     if prevalence is not None:
-        return usual, np.array([1 - prevalence, prevalence]), Basis.STATED
-    return usual, usual if is_shifted else estimate_mix(scores - np.log(usual), usual), basis
+        return np.array([1 - prevalence, prevalence]), Basis.STATED
+    return usual if is_shifted else estimate_mix(scores - np.log(usual), usual), basis
 
 
 def _refuse_little_overlap(

@@ -15,12 +15,12 @@ from phenotax.data.target import Metric, Number, threshold
 from phenotax.design.groups import cells_of
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, Role
-from phenotax.errors import Finding, is_at_chance
+from phenotax.errors import Finding
 from phenotax.learners.method import Method
 from phenotax.run.curves import Curve
 from phenotax.run.provenance import without_folders
 from phenotax.run.tasks import Fold
-from phenotax.scoring.associations import associations
+from phenotax.scoring.associations import Associations, associations
 from phenotax.scoring.confounders import Confounder
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.ordination import Ordination, ordinate
@@ -122,6 +122,13 @@ class Outcome:
     def name(self) -> str:
         return self.method.name
 
+    @property
+    def paired(self) -> list[Difference]:
+        """Every paired difference that was worked out for it."""
+        gains = [part.gain for part in (*self.tables, self.learning_curve, self.panel_curve) if part]
+        gains.append(self.covariates.added if self.covariates else None)
+        return [*self.differences, *filter(None, gains)]
+
     def __getitem__(self, metric: Metric) -> Score:
         return self.performance.overall[metric]
 
@@ -135,6 +142,7 @@ class Evaluation:
         versions: Each library's name and release.
         folders: Where the inputs were, which notes must not give away, since results get shared.
         resumed: How many fits an earlier run had finished.
+        options: Those that the run was given.
     """
 
     cohort: Cohort
@@ -146,6 +154,7 @@ class Evaluation:
     versions: tuple[tuple[str, str], ...]
     folders: tuple[str, ...] = ()
     resumed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -154,10 +163,6 @@ class Evaluation:
         notes = [*read, *self.cohort.notes, *self.design.notes, *self.plan.notes]
         if self.resumed:
             notes.append(f"Resumed from {self.resumed} fits of an earlier run.")
-        if any(outcome.final and is_at_chance(outcome.findings) for outcome in self.outcomes):
-            notes.append(
-                "The score is at chance, so the saved model's answers were pulled in toward the average."
-            )
         if wanted := self.outcomes[0].specificity:
             controls = len(np.unique(self.design.groups[self.cohort.y == 0]))
             if wanted > controls / (controls + 1):
@@ -252,7 +257,7 @@ class Evaluation:
         return ordinate(self.cohort.table)
 
     @cached_property
-    def associations(self) -> pd.DataFrame:
-        """What associations.tsv holds. No model is involved, so it is worked out only when asked for."""
+    def associations(self) -> Associations:
+        """Each taxon's differential abundance. No model is involved, so it is worked out only when asked for."""
         covariates = self.outcomes[0].covariates
         return associations(self.cohort, self.design, covariates.columns if covariates else ())

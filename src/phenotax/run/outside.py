@@ -100,7 +100,7 @@ def score_outside(
     outcome = Outcome(method, settings, held_out, performance, findings, studies=by_study(held_out, design))
     plan = Plan((Split("outside", everyone[:0], everyone),), "applying it, unchanged, to this cohort")
     calls = calls.assign(true=labels.metadata[target.label].to_numpy())
-    return Outside(cohort, design, plan, (outcome,), seed, "", (), model=model, calls=calls)
+    return Outside(cohort, design, plan, (outcome,), seed, "", (), options=options, model=model, calls=calls)
 
 
 def _own_score(model: FittedModel, metric: Metric) -> Score:

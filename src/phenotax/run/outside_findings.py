@@ -29,12 +29,20 @@ def of_origin(model: FittedModel, table: Table, scored: Table) -> tuple[Finding,
         )
         return (Finding("training-samples", message),)
     labelled = adapted["labelled"]
-    if count := sum(labelled.values()) if isinstance(labelled, dict) else labelled:
+    count = sum(labelled.values()) if isinstance(labelled, dict) else labelled
+    # The file doesn't say whose labels it was given, so only the numbers can show that some are among these.
+    if count and len(scored.samples) > adapted["samples"] - count:
         message = (
             f"These seem to be the samples that the model was adapted with, of which {count:,} had a label. It has"
-            " learned from those labels, so the scores are too good. Validate it on other samples of this laboratory."
+            " learned from those labels, so the scores are too good. Leave those samples out."
         )
         return (Finding("adapted-samples", message),)
+    if count:
+        message = (
+            f"These seem to be among the samples that the model was adapted with. The scores are fair for this batch"
+            f" if none is one of the {count:,} whose labels it was given. It may do less well on the next batch."
+        )
+        return (Finding("adapted-batch", message),)
     message = (
         "These seem to be the samples that the model was adapted with. It saw none of their labels, so the scores are"
         " fair for this batch, but it was centred on them, and may do less well on the next."

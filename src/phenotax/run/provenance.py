@@ -61,7 +61,7 @@ def _command(
     tables = _files(table, "table")
     words = ["phenotax", *start, *(tables if len(tables) <= MOST_NAMED else ["TABLE..."])]
     words += [] if sheet is None else ["--metadata", *_files(sheet, "metadata")]
-    words += ["--label", str(label)]
+    words += _given("label", label)
     for name, option in described(group).items():
         value = options[name]
         if value is None or name in INCIDENTAL:
@@ -73,8 +73,13 @@ def _command(
         elif option.kind is bool:
             words.append(flag(name if value else f"no_{name}"))
         else:
-            words += [word for one in (value if option.many else [value]) for word in (flag(name), str(one))]
+            words += [word for one in (value if option.many else [value]) for word in _given(name, one)]
     return shlex.join(words)
+
+
+def _given(name: str, value: Any) -> list[str]:
+    """An option with its value, which is joined to it if it could be taken for another option."""
+    return [f"{flag(name)}={value}"] if str(value).startswith("-") else [flag(name), str(value)]
 
 
 def _files(given: Any, role: str) -> list[str]:

@@ -62,7 +62,6 @@ class Fold:
             covariates alone, and `both` those from the two together.
         chosen: For a panel, the positions of its taxa in the cohort's table.
         hidden: For a network, the test samples' values in its last hidden layer.
-        own_scores: The final model's scores for a few hundred of its training samples, then any companion's.
         alone: With several tables, each one's own answers. `table_weights` has any weights that they were given.
     """
 
@@ -77,7 +76,6 @@ class Fold:
     chosen: np.ndarray | None = None
     hidden: np.ndarray | None = None
     model: FittedModel | None = None
-    own_scores: tuple[np.ndarray, ...] = ()
     alone: tuple[np.ndarray, ...] = ()
     table_weights: np.ndarray | None = None
 
@@ -122,11 +120,10 @@ def run_task(cohort: Examples, task: Task) -> Fold:
     if isinstance(fit.mix, Fusion) and not method.learner.side_by_side:
         fold = replace(fold, table_weights=fit.mix.weighing.weights)
     if split is None:
-        model, scores = final_model(training, fit.mix, prepared.scalings, weights, both)
-        if method.model == PANEL or not (genera := by_genus(training)):
-            return replace(fold, model=model, own_scores=(scores,))
-        companion, its_scores = final_companion(genera, weights, task.specificity, rng)
-        return replace(fold, model=replace(model, companion=companion), own_scores=(scores, its_scores))
+        model = final_model(training, fit.mix, prepared.scalings, weights, both)
+        if method.model != PANEL and (genera := by_genus(training)):
+            model = replace(model, companion=final_companion(genera, weights, task.specificity, rng))
+        return replace(fold, model=model)
 
     tested = prepared.apply(cohort.take(split.test))
     scores = fit.mix.scores(tested.shares)

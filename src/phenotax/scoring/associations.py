@@ -1,6 +1,7 @@
 """Differential abundance: each taxon by itself against the label, by MaAsLin 2's linear model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -40,34 +41,59 @@ class Fitted(NamedTuple):
     plain_error: np.ndarray
     change: np.ndarray
     freedom: float
+    is_paired: bool
 
 
-def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ()) -> pd.DataFrame:
-    """What associations.tsv holds: a row for each taxon, or with several classes for each taxon and class."""
-    each = {table.name: _of_table(table, cohort, design, covariates) for table in cohort.table.each}
-    if not cohort.table.also:
-        return each[cohort.table.name]
-    named = [frame.assign(table=name) for name, frame in each.items()]
-    result = pd.concat([frame for frame in named if len(frame)] or named[:1]).sort_values("p", kind="stable")
-    result.attrs = next((frame.attrs for frame in named if len(frame)), {})
-    return result[[*COLUMNS, "table", *result.columns.drop([*COLUMNS, "table"])]].reset_index(drop=True)
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """The tests, and how they were made.
+
+    Attributes:
+        frame: What associations.tsv holds: a row for each taxon, or with several classes for each taxon and class.
+        adjusted_for: The metadata columns in the model.
+        is_paired: Whether samples were compared within subjects.
+        pooled_over: The column whose values were fitted apart and then pooled, if there is one.
+    """
+
+    frame: pd.DataFrame
+    adjusted_for: tuple[str, ...] = ()
+    is_paired: bool = False
+    pooled_over: str | None = None
 
 
-def _of_table(table: Table, cohort: Cohort, design: Design, covariates: Sequence[str]) -> pd.DataFrame:
-    """One table's rows, from the samples that have it. Its q-values are its own."""
+def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ()) -> Associations:
+    """Test each feature of each table."""
+    studies, covariates = _strata(cohort, design, covariates)
+    each = {table.name: _of_table(table, cohort, design, studies, covariates) for table in cohort.table.each}
+    frame = each[cohort.table.name][0]
+    if cohort.table.also:
+        named = [frame.assign(table=name) for name, (frame, _) in each.items()]
+        frame = pd.concat([frame for frame in named if len(frame)] or named[:1]).sort_values(
+            "p", kind="stable"
+        )
+        frame = frame[[*COLUMNS, "table", *frame.columns.drop([*COLUMNS, "table"])]].reset_index(drop=True)
+    is_paired = any(paired for _, paired in each.values())
+    return Associations(
+        frame, tuple(covariates), is_paired, design.study_or_batch if "studies" in frame else None
+    )
+
+
+def _of_table(
+    table: Table, cohort: Cohort, design: Design, studies: dict[str, np.ndarray], covariates: list[str]
+) -> tuple[pd.DataFrame, bool]:
+    """One table's rows, from the samples that have it, and whether they are paired. Its q-values are its own."""
     target, present = cohort.target, table.present()
     shares = table.shares() if table.kind == "shares" else _filled(table)
     found = shares > 0 if table.kind == "shares" else np.nan_to_num(table.values) != 0
     prevalence = np.asarray(found.sum(axis=0)) / present.sum()
     tested = np.flatnonzero(prevalence >= LEAST_PREVALENCE)
     tested = tested[(sum_by(design.groups, found[:, tested]) > 0).sum(axis=0) >= FEWEST_SUBJECTS]
-    studies, covariates = _strata(cohort, design, covariates)
     studies = {name: rows[present[rows]] for name, rows in studies.items() if present[rows].any()}
     blocks = _as_they_are if table.kind == "transformed" else _logs
     frame = cohort.metadata[covariates]
     adjusting = Encoding.learn(frame, design.groups).apply(frame)
     labels, classes = target.contrasts(cohort.y) / target.scale(cohort.y)[1], class_names(target)
-    parts = []
+    parts, is_paired = [], False
     for label, name in zip(labels.T, classes[-labels.shape[1] :] or [""], strict=True):
         fits = {
             study: fit
@@ -80,10 +106,11 @@ def _of_table(table: Table, cohort: Cohort, design: Design, covariates: Sequence
             )
         }
         if fits:
+            is_paired |= any(fit.is_paired for fit in fits.values())
             columns = _tested(*fits.values()) if len(studies) == 1 else _pooled(fits)
             parts.append(pd.DataFrame(columns).assign(place=tested, **{"class": name}).dropna(subset="p"))
     if not sum(map(len, parts)):
-        return pd.DataFrame(columns=list(COLUMNS))
+        return pd.DataFrame(columns=list(COLUMNS)), False
     result = pd.concat(parts).sort_values("p", kind="stable", ignore_index=True)
     places = result.pop("place").to_numpy()
     result = result.assign(
@@ -94,8 +121,7 @@ def _of_table(table: Table, cohort: Cohort, design: Design, covariates: Sequence
     )
     if table.kind == "transformed":  # The base of any logarithm is unknown.
         result["log2_change"] = np.nan
-    result.attrs["adjusted_for"] = covariates
-    return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]]
+    return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]], is_paired
 
 
 def q_values(p: np.ndarray) -> np.ndarray:
@@ -127,7 +153,7 @@ def _fit(
     n, people, x = len(first), int(subjects.max()) + 1, label[first, None]
     if len(sides := np.unique(x, return_counts=True)[1]) == 2 and sides.min() < FEWEST_IN_CLASS:
         return None
-    is_paired = _within(subjects, x).var() > x.var() / 2
+    is_paired = bool(_within(subjects, x).var() > x.var() / 2)
     # Where the label changes within subjects, each one is its own control.
     own = subjects if is_paired else 0 * subjects
     basis = orthonormal(_within(own, sum_by(cells, adjusting) / sizes))
@@ -152,7 +178,9 @@ def _fit(
         parts.append([change, np.maximum(plain, robust), plain, _deviation(means, x)])
     change, error, plain, deviation = np.concatenate(parts, axis=1)
     deviation[error < 1e-9] = np.nan  # The taxon doesn't vary here.
-    return Fitted(change / deviation, error / deviation, plain / deviation, change, min(freedom, people - 1))
+    return Fitted(
+        change / deviation, error / deviation, plain / deviation, change, min(freedom, people - 1), is_paired
+    )
 
 
 def _logs(shares: Matrix) -> Iterator[np.ndarray]:

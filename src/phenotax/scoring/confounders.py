@@ -10,13 +10,13 @@ from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.labels import names_an_amount
+from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.target import CHANCE, Classes, Metric, Number
 from phenotax.design.association import FALSE_ALARMS, association, sum_by
 from phenotax.design.columns import DEPTH, GAPS, Column
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design
 from phenotax.errors import Finding
-from phenotax.model.covariates import FEWEST_IN_LEVEL
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.ranking import Estimate, average, class_aucs
@@ -64,7 +64,7 @@ def check_confounders(
         if role.name in ("other", "batch", "study")
         or (role.name == "subject" and names_an_amount(role.column.name))
     )
-    columns = [column for column in checkable if column.known.sum() >= 2 * FEWEST_IN_LEVEL]
+    columns = [column for column in checkable if column.known.sum() >= 2 * MIN_SUBJECTS]
     blanks = _blanks(design, covariates)
     columns += blanks
     bar = CHANCE[metric] + max(LEAST_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
@@ -93,7 +93,7 @@ def _blanks(design: Design, covariates: Sequence[str]) -> list[Column]:
     return [
         Column(f"{column.name} (blank or not)", column.known.astype(int), ("blank", "recorded"))
         for column in (role.column for role in design.roles)
-        if column.name in covariates and (~column.known).sum() >= FEWEST_IN_LEVEL
+        if column.name in covariates and (~column.known).sum() >= MIN_SUBJECTS
     ]
 
 
@@ -167,7 +167,7 @@ def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Sc
     target, levels, estimates, weights = held_out.target, [], [], []
     for level, members in column.parts():
         chosen = members[held_out.rows]
-        if (part := held_out.take(chosen)).samples < FEWEST_IN_LEVEL:
+        if (part := held_out.take(chosen)).samples < MIN_SUBJECTS:
             continue
         if isinstance(target, Number):  # The level's own mean is the column's doing.
             part = replace(part, answers=part.answers - part.answers.mean() + part.truth.mean())

@@ -70,8 +70,10 @@ def direction_words(target: Target) -> tuple[str, str]:
     return ("higher in", "lower in") if class_names(target) else ("rises with", "falls with")
 
 
-def importance_table(cohort: Cohort, effects: Sequence[Effects]) -> pd.DataFrame:
-    """What importance.tsv holds.
+def importance_table(
+    cohort: Cohort, effects: Sequence[Effects], panel: np.ndarray | None = None
+) -> pd.DataFrame:
+    """What importance.tsv holds: every feature or, for a `panel`, those at these positions.
 
     Importance is the slope of a feature's push on the label. For classes that is how much harder it pushes
     toward a class in that class's samples than in the others', in log-odds, averaged over classes.
@@ -112,6 +114,7 @@ def importance_table(cohort: Cohort, effects: Sequence[Effects]) -> pd.DataFrame
         "stability": stability / len(effects),
     }
     frame = pd.concat([pd.DataFrame(columns), described], axis=1)
+    frame = frame if panel is None else frame.iloc[panel]
     return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from phenotax.data.scaling import as_deviations
-from phenotax.data.table import Table, dense
+from phenotax.data.table import Matrix, Table, dense
 
-MOST_SAMPLES, MOST_FEATURES = 400, 1000
+MOST_SAMPLES, BLOCK_FEATURES = 400, 20_000
 
 
 class Ordination(NamedTuple):
@@ -20,13 +20,11 @@ class Ordination(NamedTuple):
 
 
 def ordinate(table: Table) -> Ordination:
-    """Gower's classical scaling. In a wide table, the least abundant features count as one."""
+    """Gower's classical scaling."""
     rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(table.present()))[:MOST_SAMPLES])
     shares = table.take(rows).profiles()
     if table.kind == "shares":
-        major = dense(shares[:, np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_FEATURES]])
-        # Between shares that sum to one, Bray-Curtis is half the city-block distance.
-        squares = squareform(pdist(np.column_stack([major, 1 - major.sum(axis=1)]), "cityblock") / 2) ** 2
+        squares = bray_curtis(shares) ** 2
     else:
         squares = squareform(pdist(as_deviations(shares), "sqeuclidean"))
     squares -= squares.mean(axis=0)
@@ -34,3 +32,15 @@ def ordinate(table: Table) -> Ordination:
     values, axes = values[::-1].clip(0), axes[:, :-3:-1]
     axes *= np.copysign(1, (axes**3).sum(axis=0))  # Each axis's sign is otherwise arbitrary.
     return Ordination(rows, axes * np.sqrt(values[:2]), values[:2] / (values.sum() or 1))
+
+
+def bray_curtis(shares: Matrix) -> np.ndarray:
+    """Between rows that sum to one, it is 1 − Σ min(a, b). Only a sample's own taxa add to that sum."""
+    n, width = shares.shape
+    common = np.zeros((n, n))
+    for start in range(0, width, BLOCK_FEATURES):
+        by_feature = np.ascontiguousarray(dense(shares[:, start : start + BLOCK_FEATURES]).T)
+        for i in range(n):
+            own = by_feature[np.flatnonzero(by_feature[:, i]), i:]
+            common[i, i:] += np.minimum(own, own[:, :1]).sum(axis=0)
+    return (1 - common - np.triu(common, 1).T).clip(0)

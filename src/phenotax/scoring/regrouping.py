@@ -54,9 +54,11 @@ def regroup(
     ways = {how: groups for how, groups in (milder | stricter).items() if can_split(cohort, groups)}
     if not ways or not can_split(cohort, used):
         return (), ()
-    own, *others = (
-        Regrouping(how, _score(cohort, space, g)) for how, g in ({"as split here": used} | ways).items()
-    )
+    own = Regrouping("as split here", _score(cohort, space, used, design.groups))
+    others = [
+        Regrouping(how, _score(cohort, space, groups, design.groups if how in stricter else groups))
+        for how, groups in ways.items()
+    ]
     # The quick model sees one of several tables, whose score may be at chance while the whole has a signal.
     floor = CHANCE[cohort.target.headline] if cohort.table.also else -np.inf
     fallen = [
@@ -67,8 +69,8 @@ def regroup(
     return (own, *others), tuple(_finding(own, other) for other in fallen)
 
 
-def _score(cohort: Cohort, space: Space, groups: np.ndarray) -> Score:
-    rows, split, estimates = quick_predictions(cohort, space, groups)
+def _score(cohort: Cohort, space: Space, groups: np.ndarray, subjects: np.ndarray) -> Score:
+    rows, split, estimates = quick_predictions(cohort, space, groups, subjects)
     answers = estimates if isinstance(cohort.target, Classes) else estimates[:, 0]
     held_out = HeldOut(
         cohort.target, rows, split, cohort.y[rows], answers, cohort.target.call(answers, np.ones(1))

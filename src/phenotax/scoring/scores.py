@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:  # The terminal imports this module, and `--help` must not wait for NumPy.
     from phenotax.data.target import Metric
@@ -83,13 +83,17 @@ class Performance:
 
 @dataclass(frozen=True)
 class Difference:
-    """One set of predictions' score minus another's, with its 95% interval and p-value."""
+    """One set of predictions' score minus another's, with its 95% interval and p-value.
+
+    `basis` says what the standard error came from: the differences in each split, or resampled subjects.
+    """
 
     metric: Metric
     difference: float
     low: float
     high: float
     p: float
+    basis: Literal["splits", "subjects"] = "splits"
 
     @property
     def score(self) -> Score:

@@ -57,14 +57,16 @@ def paired_differences(
             continue
         pairs = [(one[metric].value, other[metric].value) for one, other in each_split]
         gaps = [one - other for one, other in pairs if one is not None and other is not None]
-        if len(gaps) >= FEWEST_SPLITS and len(a.rows) >= FEWEST_TESTED * len(splits):
+        by_split = len(gaps) >= FEWEST_SPLITS and len(a.rows) >= FEWEST_TESTED * len(splits)
+        if by_split:
             freedom = len(gaps) - 1
             error = float(np.std(gaps, ddof=1) * np.sqrt(1 / len(gaps) + overlap))
         else:
             freedom, error = resampler.freedom, float(series[1:].std()) * resampler.widening
         half = float(stdtrit(freedom, 0.975)) * error
         p = float(2 * stdtr(freedom, -abs(difference) / max(error, 1e-9)))
-        differences.append(Difference(metric, difference, difference - half, difference + half, p))
+        low, high = difference - half, difference + half
+        differences.append(Difference(metric, difference, low, high, p, "splits" if by_split else "subjects"))
     return tuple(differences)
 
 

@@ -48,6 +48,7 @@ def join_trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Trees:
 def fit_forest(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
+    examples = examples.rounded()
     transform, votes = learn_inputs(examples, settings), isinstance(examples.target, Classes)
     kind = ensemble.RandomForestClassifier if votes else ensemble.RandomForestRegressor
     forest = kind(**_arguments(FOREST_SETTINGS, settings, rng)).fit(
@@ -61,6 +62,7 @@ def fit_forest(
 def fit_boosting(
     examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
 ) -> Fit:
+    examples = examples.rounded()
     transform, numeric = learn_inputs(examples, settings), isinstance(examples.target, Number)
     x = transform.apply(examples.shares)
     kind = ensemble.GradientBoostingRegressor if numeric else ensemble.GradientBoostingClassifier

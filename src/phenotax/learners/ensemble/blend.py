@@ -81,7 +81,8 @@ def fit_ensemble(
         parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
     weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
     steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.shares.nnz, 1), 2))
-    if weight and (thresholds := Thresholds.of(bendable, steps)).used.any():
+    # Levels lie within about one doubling, so their cuts need a finer grid.
+    if weight and (thresholds := Thresholds.of(bendable, steps, 2 if are_shares else 8)).used.any():
         path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
         parts.append((weight, _focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
     scale = spread / sum(weight for weight, _ in parts)

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.privacy import MIN_CARRIERS, coarse, upper_end
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.model.mix import Member
 from phenotax.model.predictors.additive import Curves, Linear, Steps
@@ -109,12 +110,13 @@ class Inputs:
         n, width = x.shape
         step, scale = None, np.ones(width, np.float32)
         if view.pieces > 1:
-            step = by_column(np.maximum, x.data, x.indptr).clip(1e-6) / view.pieces
+            sums, squares = (column_sums(part, x.indptr) for part in (x.data, x.data**2))
+            step = upper_end(sums, squares, np.diff(x.indptr)).clip(1e-6) / view.pieces
             x = _ramps(x, step, view.pieces)
             # With this scale a feature's influence grows with its range, but less than in proportion.
-            scale = np.tile(np.sqrt(step), view.pieces)
+            scale = np.tile(np.sqrt(step), view.pieces) * (np.diff(x.indptr) > 0)
         if view.damping is not None:
-            means, squares = (by_column(np.add, part, x.indptr) / n for part in (x.data, x.data**2))
+            means, squares = (column_sums(part, x.indptr) / n for part in (x.data, x.data**2))
             deviations = scale * np.sqrt(np.maximum(squares - means**2, 0))
             scale /= deviations + view.damping * np.median(deviations) + 1e-6
         x.data *= np.repeat(scale, np.diff(x.indptr))
@@ -146,10 +148,10 @@ def _curved(profiles: Profiles, view: View) -> sparse.csc_array:
     return sparse.csc_array((values, rows, starts), (n, width))
 
 
-def by_column(operation: np.ufunc, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Reduce each column of a sparse matrix's values. An empty column gives zero."""
+def column_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Add up each column of a sparse matrix's values. An empty column gives zero."""
     result, filled = np.zeros(len(starts) - 1, np.float32), np.diff(starts) > 0
-    result[filled] = operation.reduceat(values, starts[:-1][filled])
+    result[filled] = np.add.reduceat(values, starts[:-1][filled])
     return result
 
 
@@ -158,7 +160,10 @@ def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_arr
     x.data /= np.repeat(step, np.diff(x.indptr))
     parts = [x]
     for _ in range(1, pieces):
-        higher = np.flatnonzero(x.data > 1)
+        climbs = x.data > 1
+        # The weight of a piece that only one or two samples reach would solve for their values.
+        is_shared = column_sums(climbs.astype(np.float32), x.indptr) >= MIN_CARRIERS
+        higher = np.flatnonzero(climbs & np.repeat(is_shared, np.diff(x.indptr)))
         starts = np.searchsorted(higher, x.indptr).astype(x.indptr.dtype)
         parts.append(x := sparse.csc_array((x.data[higher] - 1, x.indices[higher], starts), x.shape))
     stacked = sparse.hstack(parts, "csc")
@@ -182,13 +187,13 @@ class Thresholds:
     scale: np.ndarray
 
     @classmethod
-    def of(cls, profiles: Profiles, steps: int) -> "Thresholds":
+    def of(cls, profiles: Profiles, steps: int, grid: int = 2) -> "Thresholds":
+        """`grid` is the number of possible cuts in each doubling of a value."""
         shares = profiles.shares.T.toarray()
         n = shares.shape[1]
-        # A cut lies between two samples, so that rounding moves neither across it and the model holds neither's share.
-        ordered, places = np.sort(shares, axis=1), np.arange(steps) * n // steps
-        lower, upper = ordered[:, places].T, ordered[:, np.minimum(places + 1, n - 1)].T
-        cuts = np.where(lower > 0, np.maximum((lower + upper) / 2, lower * np.float32(1.0001)), 0)
+        ordered = np.sort(shares, axis=1)
+        # Just above the grid, which blurred and rounded values lie on, so that no rounding error decides a side.
+        cuts = coarse(ordered[:, np.arange(steps) * n // steps].T, grid) * np.float32(1.001)
         cuts[0] = 0
         used = (np.diff(cuts, axis=0, prepend=-1) > 0) & (cuts >= ordered[:, 0]) & (cuts < ordered[:, -1])
         passed = shares[used.nonzero()[1]] > cuts[used][:, None]

@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, blur_rare, has_carriers
 from phenotax.data.table import Matrix, Table, count_taxa, dense
 from phenotax.model.guard import tables
 from phenotax.model.guard.repairs import Repairs
@@ -24,8 +25,6 @@ from phenotax.model.guard.verdict import Fault, Verdict
 FOLDS = 5
 # More samples than these would cost time, and hardly move a mean or a limit.
 MOST_SAMPLES, MOST_PAIRED, MOST_CELLS = 1000, 200, 2_000_000
-# A smaller class has no mean profile of its own, which would say too much about its members.
-SMALLEST_CLASS = 5
 # A flagged table is refused if it shows under this share of the taxa that as many training samples do.
 LEAST_SHOWN = 0.25
 
@@ -73,13 +72,17 @@ class Guard:
             taxa: Each sample's number of taxa, if it had more than `shares` holds.
         """
         total, width = shares.shape
-        usual = Usual.of(fourth_roots(dense(shares)))
+        subjects = np.arange(total) if subjects is None else subjects
+        taxa = count_taxa(shares) if taxa is None else taxa
+        shares = dense(shares) * has_carriers(shares > 0, subjects, MIN_CARRIERS)
+        blurred = blur_rare(shares, subjects)
+        usual = Usual.of(fourth_roots(blurred))
         rows = some_of(np.arange(total), np.clip(MOST_CELLS // width, MOST_PAIRED, MOST_SAMPLES))
-        shares, n = dense(shares[rows]), len(rows)
-        subjects = np.arange(n) if subjects is None else numbered(subjects[rows])
+        shares, n = shares[rows], len(rows)
+        subjects = numbered(subjects[rows])
         studies = np.zeros(n, int) if studies is None else numbered(studies[rows])
         classes = np.zeros(n, int) if classes is None else large_classes(classes[rows], subjects)
-        held_out = measure_held_out(shares, (studies if studies.any() else subjects) % FOLDS)
+        held_out = measure_held_out(shares, blurred[rows], (studies if studies.any() else subjects) % FOLDS)
         views, paired = usual.views(shares), some_of(np.arange(n), MOST_PAIRED)
         # A new table may hold any mix of unrecorded batches too. Halving along the widest axis finds the largest.
         groups = classes if studies.any() else large_classes(2 * classes + tables.halves(views[0]), subjects)
@@ -88,11 +91,10 @@ class Guard:
             for view in views
         )
         placed = np.ones(n) if placed is None else placed[rows]
-        taxa = count_taxa(shares) if taxa is None else taxa[rows]
         return cls(
             samples=total,
             usual=usual,
-            limits=Limits.learn(held_out, classes, placed, taxa),
+            limits=Limits.learn(held_out, classes, placed, taxa[rows]),
             means=means,
             depths=_depths(held_out.smallest, classes),
             strangeness=tables.strangeness(usual.marks(shares[paired]), classes[paired], subjects[paired]),
@@ -211,7 +213,7 @@ def large_classes(classes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     while classes.any():
         sizes = np.array([len(np.unique(subjects[classes == code])) for code in range(classes.max() + 1)])
         smallest, next_smallest = np.argsort(sizes, kind="stable")[:2]
-        if sizes[smallest] >= SMALLEST_CLASS:
+        if sizes[smallest] >= MIN_SUBJECTS:
             break
         classes = numbered(np.where(classes == smallest, next_smallest, classes))
     return classes
@@ -219,6 +221,6 @@ def large_classes(classes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
 
 def _depths(smallest: np.ndarray, classes: np.ndarray) -> tuple[float, float, float]:
     """A table is as deep as the training one if its typical sample lies among the middle 80% of a class."""
-    middle, room = float(np.median(smallest)), float(np.log(HARMLESS_DEPTH))
+    middle, room = round(float(np.median(smallest)), 1), float(np.log(HARMLESS_DEPTH))
     deepest = min(-upper_limit(-smallest, classes, 0.1), middle - room)
     return deepest, max(upper_limit(smallest, classes, 0.1), middle + room), float(smallest.std())

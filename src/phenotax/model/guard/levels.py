@@ -48,7 +48,7 @@ class LevelGuard:
             means = means.across(view, classes, subjects, studies)
         # A new sample had no part in the means and deviations, so it lies a little further out.
         most = upper_limit(np.log(distance + 0.1), classes, FALSE_ALARMS / 2) + 4 / n
-        least = HARMLESS_COVERAGE * float(np.quantile(coverage, 0.05))
+        least = round(HARMLESS_COVERAGE * float(np.quantile(coverage, 0.05)), 2)
         return cls(n, least, float(np.exp(most)), means.rounded())
 
     def judge(self, levels: np.ndarray, lost: float = 0) -> Verdict:

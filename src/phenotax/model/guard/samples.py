@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phenotax.data.privacy import MIN_CARRIERS, mean_and_deviation
 from phenotax.data.table import Matrix
 
 # The share of samples like those in training that may be flagged. Five measures divide it between them.
@@ -62,10 +63,11 @@ class Usual:
     def of(cls, roots: np.ndarray) -> "Usual":
         """Summarise the (samples, features) fourth roots of shares."""
         present = roots > 0
-        prevalence, spread = present.mean(axis=0, dtype=np.float32), roots.std(axis=0)
-        few_found = max(float(np.quantile(present @ prevalence, 0.05)), 1 / len(roots))
+        prevalence = present.mean(axis=0, dtype=np.float32)
+        centre, spread = (part.astype(np.float32) for part in mean_and_deviation(roots))
+        few_found = max(round(float(np.quantile(present @ prevalence, 0.05)), 1), 1 / len(roots))
         damping = np.median(spread[spread > 0]) if spread.any() else 0
-        return cls(prevalence, few_found, roots.mean(axis=0), spread + damping + 1e-3)
+        return cls(prevalence, few_found, centre, spread + damping + 1e-3)
 
     def known(self, shares: np.ndarray) -> np.ndarray:
         """The shares without the features that no sample had, such as those that an adapted model leaves out."""
@@ -135,12 +137,13 @@ class Limits:
         return cls(
             least_coverage=coverage,
             least_called=max(coverage / 2, 0.05),
-            least_placed=float(np.quantile(placed, 0.05)) / HARMLESS_DEPTH,
+            least_placed=round(float(np.quantile(placed, 0.05)) / HARMLESS_DEPTH, 2),
             least_likeness=least(held_out.likeness),
             most_distance=float(np.exp(most(np.log1p(held_out.distance)))),
             most_surplus=most(held_out.surplus),
             most_smallest=max(
-                most(held_out.smallest), float(np.median(held_out.smallest) + np.log(HARMLESS_DEPTH))
+                most(held_out.smallest),
+                round(float(np.median(held_out.smallest) + np.log(HARMLESS_DEPTH)), 1),
             ),
             # A table whose rare taxa were filtered out can't tell how many unknown ones are usual.
             most_unknown=max(upper_limit(unknown, classes, WITH_MANY_UNKNOWN), HARMLESS_UNKNOWN)
@@ -159,13 +162,13 @@ def fourth_roots(shares: np.ndarray) -> np.ndarray:
     return np.sqrt(roots, out=roots)
 
 
-def measure_held_out(shares: np.ndarray, folds: np.ndarray) -> Measures:
-    """Measure each fold's samples against the other folds, with only the features that those would keep."""
-    roots, measured = fourth_roots(shares), np.empty((len(Measures._fields), len(shares)))
+def measure_held_out(shares: np.ndarray, blurred: np.ndarray, folds: np.ndarray) -> Measures:
+    """Measure each fold's samples against the other folds, `blurred`, with only the features that those would keep."""
+    roots, measured = fourth_roots(blurred), np.empty((len(Measures._fields), len(shares)))
     for fold in np.unique(folds):
         held = folds == fold
         rest = roots if held.all() else roots[~held]  # One subject's samples have no others to go by.
-        known = np.count_nonzero(rest, axis=0) >= min(2, len(rest))
+        known = np.count_nonzero(rest, axis=0) >= min(MIN_CARRIERS, len(rest))
         measured[:, held] = Usual.of(rest).measure(shares[held] * known)
     return Measures(*measured)
 

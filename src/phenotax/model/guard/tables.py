@@ -16,7 +16,7 @@ HARMLESS_SHIFT = 0.05
 STUDY_REACH = 2.1
 # A study of fewer people than this tells nothing of how studies differ.
 FEWEST_PEOPLE = 4
-# The stored means are rounded to multiples of this.
+# The stored means are rounded to multiples of this, or in a small class of half a deviation of one member.
 GRAIN = 0.04
 # Two samples may be one person's if their departures from the table's mean have this cosine.
 LOOKALIKE = 0.4
@@ -78,7 +78,8 @@ class Means:
 
     def rounded(self) -> "Means":
         """Exact centres would give away the abundance of a taxon that only one member of a class has."""
-        return replace(self, centres=np.round(self.centres / GRAIN) * np.float32(GRAIN))
+        grain = np.maximum(GRAIN, 0.5 / self.people[:, None]).astype(np.float32)
+        return replace(self, centres=np.round(self.centres / grain) * grain)
 
     def shift(self, view: np.ndarray, people: float) -> tuple[float, float]:
         """The squared distance of a table's mean from the nearest mix of classes, and what chance gives.

@@ -81,7 +81,7 @@ def _in_studies(focus: Focus) -> bool:
 
 
 def _associated(focus: Focus) -> bool:
-    return _explained(focus) and len(focus.evaluation.associations) > 0
+    return _explained(focus) and len(focus.evaluation.associations.frame) > 0
 
 
 def _embedded(focus: Focus) -> bool:

@@ -65,7 +65,7 @@ def importance(ax: Axes, focus: Focus) -> str:
 
 def associations(ax: Axes, focus: Focus) -> str:
     """The effects with the smallest p-values, with their intervals and any studies' own."""
-    every, many = focus.evaluation.associations, len(focus.classes) > 2
+    every, many = focus.evaluation.associations.frame, len(focus.classes) > 2
     top = _once(every).head(TOP).sort_values("effect", ascending=False, ignore_index=True)
     ax.axvline(0, **canvas.DASHED)
     key, own = {}, top.filter(regex="^effect_")
@@ -100,7 +100,7 @@ def _once(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
-    found, adjusted = every[every["q"] < FALSE_DISCOVERIES], every.attrs["adjusted_for"]
+    found, adjusted = every[every["q"] < FALSE_DISCOVERIES], focus.evaluation.associations.adjusted_for
     sentences = [
         focus.worded(f"Of the {len(_once(every)):,} taxa tested, {len(_once(found)):,} had a q under 0.05.")
     ]

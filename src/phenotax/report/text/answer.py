@@ -55,11 +55,18 @@ def claim(focus: Focus) -> str:
     label = f"“{shorten(focus.cohort.target.label, 60)}”"
     names = [f"“{shorten(name, 60)}”" for name in focus.classes]
     if len(names) > 2:
-        # With many classes a high AUC can go with many wrong calls, so it earns no grade.
-        return f"tells {len(names)} classes of {label} apart with {percent(focus.lead['accuracy'].value)} accuracy"
-    value = focus.lead[focus.metric].value or 0
-    grade = next((word for least, word in GRADES[focus.metric].items() if value >= least), "only weakly")
+        # With many classes a high AUC can go with many wrong calls, so the calls earn the grade.
+        accuracy, guessing = focus.lead["balanced_accuracy"].value or 0, 1 / len(names)
+        return (
+            f"tells {len(names)} classes of {label} apart {_grade((accuracy - guessing) / (1 - guessing), 'r2')}"
+            f" (balanced accuracy {percent(accuracy)}, where guessing gives {percent(guessing)})"
+        )
+    grade = _grade(focus.lead[focus.metric].value or 0, focus.metric)
     return f"tells {names[1]} from {names[0]} {grade}" if names else f"predicts {label} {grade}"
+
+
+def _grade(value: float, metric: str) -> str:
+    return next((word for least, word in GRADES[metric].items() if value >= least), "only weakly")
 
 
 def _added(focus: Focus) -> str:

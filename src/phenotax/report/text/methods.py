@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.errors import counted
+from phenotax.errors import counted, some
 from phenotax.report.focus import Focus
 from phenotax.report.text import kinds
 from phenotax.report.wording import listed, number, p_value
@@ -34,8 +34,15 @@ REFERENCES = {
     "Paulson et al. 2013": "Paulson JN, Stine OC, Bravo HC, Pop M (2013). Differential abundance analysis for"
     " microbial marker-gene surveys. Nature Methods 10:1200–1202.",
     "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9:130–134.",
+    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. Journal of"
+    " the American Statistical Association 22:209–212.",
     "van der Maaten and Hinton 2008": "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of"
     " Machine Learning Research 9:2579–2605.",
+}
+DIFFERENCES = {
+    "splits": "Paired differences were tested on their values in each split, corrected for the overlap between splits"
+    " (Nadeau and Bengio 2003).",
+    "subjects": "Paired differences were tested by resampling subjects, as the splits were too few or too small.",
 }
 TRANSFORMS = {
     "css": "cumulative sum scaling (Paulson et al. 2013) and a logarithm",
@@ -48,7 +55,8 @@ TRANSFORMS = {
     "unit-root4": "the fourth root, scaled to unit length",
     "presence": "presence or absence",
 }
-RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to [0, 1]"}
+RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to about [0, 1]"}
+DROPPED = {"input": "on the inputs", "first": "after the first", "all": "after each"}
 MOST_CLASSES = 8
 
 
@@ -63,7 +71,11 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
         )
     ]
     paragraphs = list(filter(None, paragraphs))
-    return paragraphs, [work for key, work in REFERENCES.items() if any(key in text for text in paragraphs)]
+    return paragraphs, cited(paragraphs)
+
+
+def cited(paragraphs: list[str]) -> list[str]:
+    return [work for key, work in REFERENCES.items() if any(key in text for text in paragraphs)]
 
 
 def _data(focus: Focus) -> list[str]:
@@ -80,7 +92,28 @@ def _data(focus: Focus) -> list[str]:
     return [
         f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
         f"{counted(focus.features, 'feature')}{rank} in {focus.size}.",
+        *choices(focus),
         *kinds.scaling(focus),
+    ]
+
+
+def choices(focus: Focus) -> list[str]:
+    """What was done to the files before any model saw them."""
+    options, tables = focus.evaluation.options, focus.tables.values()
+    hosts = {"kept": "Host reads were kept as a feature.", "set aside": "Host reads were removed."}
+    sentences = [hosts[host] for host in sorted({table.host for table in tables}) if host in hosts]
+    if aside := [name for table in tables for name in table.aside if name != focus.cohort.target.label]:
+        sentences += [f"We set aside {some(aside, 10)} as no abundances."]
+    if kept := options.get("keep_feature"):
+        sentences += [f"We kept {some(kept, 10)} among the features."]
+    if options.get("taxonomy") is not None:
+        sentences += ["Lineages came from a separate taxonomy."]
+    if options.get("same_ids"):
+        sentences += ["Features with one ID were taken to be the same in every file."]
+    if rules := options.get("relabel"):
+        sentences += [f"Labels were renamed by the rules {some(rules, 20)}."]
+    return [
+        *sentences,
         *(
             f"We left out {counted(len(step.samples), 'sample')} {step.reason}."
             for step in focus.cohort.left_out
@@ -121,7 +154,8 @@ def _network(settings: Mapping[str, Any], focus: Focus) -> str:
         return ""
     units = settings.get("units") or []
     widths = listed([str(width) for width in (units if len(set(units)) > 1 else units[:1])])
-    dropout = f"dropout {settings['dropout']:g}" if settings["dropout"] else "no dropout"
+    rate = settings["dropout"]
+    dropout = f"dropout {rate:g} {DROPPED[settings['dropout_at']]}" if rate else "no dropout"
     which = "first split's" if focus.compares else "final"
     final = f". The {which} network had" if settings.get("search") else ", with"
     return (
@@ -151,7 +185,7 @@ def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
     if trials := settings.get("search"):
         steps.append(
             f"settings were chosen by a random search of up to {counted(trials, 'trial')} (Mreyoud et al. 2022),"
-            " nested within each split"
+            f" nested within each split and ended after {settings['patience']} without a gain"
         )
     if settings.get("calibrate"):
         steps.append("probabilities were calibrated by inner validation")
@@ -159,9 +193,11 @@ def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
 
 
 def _validation(focus: Focus) -> list[str]:
-    sentences = [
-        f"Performance was estimated by {focus.evaluation.plan.description}.",
-        "Nothing was learned from a split's test samples.",
+    run = focus.evaluation
+    sentences = [f"Performance was estimated by {run.plan.description}, with seed {run.seed}.", *units(focus)]
+    sentences += [
+        "Nothing was learned from a split's test samples. Each fit left out the features that fewer than three of its"
+        " subjects had, and used only the presence of those that fewer than five had."
     ]
     if focus.evaluation.basis:
         sentences += [focus.evaluation.basis]
@@ -171,10 +207,7 @@ def _validation(focus: Focus) -> list[str]:
         sentences += [
             f"The area under the ROC curve (AUC) was {within}{classes}; other scores pool all predictions."
         ]
-    widened = (
-        ", widened to allow for overlapping training sets" if len(focus.evaluation.plan.splits) > 1 else ""
-    )
-    sentences += [f"The 95% intervals come from a Bayesian bootstrap of subjects (Rubin 1981){widened}."]
+    sentences += [intervals(focus)]
     if focus.lead.performance.operating_points:
         sentences += ["Sensitivity at a fixed specificity was taken over all held-out predictions."]
     if values := focus.lead.performance.predictive_values:
@@ -183,11 +216,37 @@ def _validation(focus: Focus) -> list[str]:
             " on the logit scale."
         ]
     if focus.compares:
-        sentences += [
-            "All models shared the same splits, and were compared by paired differences, corrected for overlap"
-            " between splits (Nadeau and Bengio 2003) but not for the number of comparisons."
-        ]
+        sentences += ["All models shared the same splits. We did not correct for the number of comparisons."]
+    bases = {gap.basis for outcome in focus.outcomes for gap in outcome.paired if gap.metric == focus.metric}
+    return sentences + [sentence for basis, sentence in DIFFERENCES.items() if basis in bases]
+
+
+def units(focus: Focus) -> list[str]:
+    """Where the subjects and studies came from."""
+    design, sentences = focus.evaluation.design, []
+    if design.repeated:
+        source = (
+            f"the column “{design.subject_column}”" if design.subject_column else "the likeness of profiles"
+        )
+        sentences += [f"Subjects were told by {source}."]
+    if design.study_column:
+        sentences += [f"Studies were told by the column “{design.study_column}”."]
     return sentences
+
+
+def intervals(focus: Focus) -> str:
+    """How the intervals of scores were made."""
+    widened = (
+        ", and widened by √2 for overlapping training sets" if len(focus.evaluation.plan.splits) > 1 else ""
+    )
+    bounded, errors = (
+        ("rates and areas", "losses") if focus.classes else ("correlations", "errors and 1 − R²")
+    )
+    return (
+        f"Standard errors were taken from a Bayesian bootstrap of subjects (Rubin 1981){widened}. The 95% intervals of"
+        f" {bounded} are Wilson's (Wilson 1927), at the number of trials that gives that error or the subjects allow."
+        f" Those of {errors} are t intervals on the log scale."
+    )
 
 
 def _checks(focus: Focus) -> list[str]:
@@ -223,20 +282,22 @@ def _checks(focus: Focus) -> list[str]:
 def _taxa(focus: Focus, figures: set[str]) -> list[str]:
     sentences = []
     if "associations" in figures:
-        columns = focus.evaluation.associations.attrs["adjusted_for"]
-        adjusted = f", adjusted for {listed(columns)}" if columns else ""
+        tests = focus.evaluation.associations
+        adjusted = f", adjusted for {listed(tests.adjusted_for)}" if tests.adjusted_for else ""
         sentences += [
-            f"Each taxon in at least 5% of samples was tested against the label{adjusted}, with the linear model of"
-            f" MaAsLin 2 (Mallick et al. 2021). The response was {kinds.tested_values(focus)}. We used the larger of"
+            f"Each taxon in at least 5% of samples and five subjects was tested against the label{adjusted}, with the"
+            " linear model of MaAsLin 2 (Mallick et al. 2021)."
+            f" The response was {kinds.tested_values(focus)}. We used the larger of"
             " the usual standard error and one that is robust to unequal variances and repeated subjects."
         ]
         if len(focus.tables) > 1:
             sentences += ["Each table was tested, and its q-values worked out, by itself."]
         if focus.evaluation.design.repeated:
             sentences += ["A subject's samples with one label were averaged."]
-        if "studies" in focus.evaluation.associations:
-            design = focus.evaluation.design
-            part = "study" if design.study_column else f"level of “{design.batch_column}”"
+        if tests.is_paired:
+            sentences += ["Samples were compared within subjects, by a fixed effect for each subject."]
+        if tests.pooled_over:
+            part = "study" if focus.evaluation.design.study_column else f"level of “{tests.pooled_over}”"
             sentences += [
                 f"Each {part} was fitted alone, and effects were pooled by a random-effects model"
                 " (DerSimonian and Laird 1986)."

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
 from phenotax.data.target import Metric, class_names
 from phenotax.errors import counted
 from phenotax.model.fitted import FEW_TAXA, NO_READS, NO_VALUES, POOR_VALUES, UNLIKE, FittedModel
 from phenotax.model.unsure import DEPENDS_ON_MIX, LEVEL_UNKNOWN
-from phenotax.report.wording import listed, shorten, shown, span
+from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.scoring.scores import TITLES, Score
 
 MOST_NAMED = 5
+ADAPTED_TO = "of the samples that the model was adapted to"
 FLAGS = {
     NO_VALUES: "No call: the sample has no values.",
     POOR_VALUES: "No call: too many of the sample's values are missing, or far outside the training range.",
@@ -36,8 +39,21 @@ def model_card(model: FittedModel) -> dict[str, Any]:
         "scores": _scores(model),
         "basis": _basis(about),
         "cohort": _cohort(model),
+        "mix": _mix(model),
+        "reference": ADAPTED_TO if "adapted" in about else "training samples",
+        "scaled_on": "samples that it was scaled on" if "adapted" in about else "training samples",
         "doubts": f"Its training found that {listed(doubts[:3])}." if doubts else "",
     }
+
+
+def _mix(model: FittedModel) -> str:
+    """The mix of classes under which its probabilities hold."""
+    if "adapted" not in model.about or model.usual is None:
+        return "the training cohort's mix of classes"
+    if np.allclose(model.usual, model.usual[0]):
+        return "that the classes are equally common"
+    commonest = model.usual.argmax() if model.target.positive is None else 1
+    return f"that {percent(model.usual[commonest])} of people are “{shorten(class_names(model.target)[commonest], 24)}”"
 
 
 def _scores(model: FittedModel) -> list[dict[str, str]]:

@@ -7,7 +7,7 @@ from phenotax.data.target import CHANCE
 from phenotax.errors import counted
 from phenotax.report.focus import Focus
 from phenotax.report.text import answer
-from phenotax.report.text.methods import REFERENCES
+from phenotax.report.text.methods import choices, cited, intervals, units
 from phenotax.report.text.parts import Text
 from phenotax.report.text.tables import Listing, cell, tables
 from phenotax.report.wording import number, percent, shorten, shown, span
@@ -17,6 +17,7 @@ from phenotax.version import __version__
 
 # What each kind of finding adds to the verdict, gravest first.
 DOUBTS = {
+    "adapted-batch": "that holds only for the batch it was adapted to, and for samples whose labels it wasn't given",
     "inseparable": "a metadata column can't be told from the label",
     "poor-match": "the table matches it too poorly for everyday use",
     "no-call": "many samples got no call",
@@ -114,10 +115,11 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
             f"A sample was called “{focus.classes[1]}” when its probability passed the model's saved threshold of"
             f" {number(run.threshold)}."
         )
-    sentences.append("The 95% intervals come from a Bayesian bootstrap of subjects (Rubin 1981).")
+    sentences += [*choices(focus), *units(focus), intervals(focus)]
     if "validation" in about:
         sentences.append(f"The model's own scores are from {about['validation']}.")
-    return [" ".join(sentences)], [REFERENCES["Rubin 1981"]]
+    paragraphs = [" ".join(sentences)]
+    return paragraphs, cited(paragraphs)
 
 
 OUTSIDE = Text(verdict, context, listings, methods, "Each prediction comes from the saved model, as it is.")

@@ -141,7 +141,9 @@ def _associations(focus: Focus) -> Listing:
             probability(taxon["p"]),
             probability(taxon["q"]),
         ]
-        for taxon in (focus.evaluation.associations.head(MOST_TAXA).to_dict("records") if is_tested else [])
+        for taxon in (
+            focus.evaluation.associations.frame.head(MOST_TAXA).to_dict("records") if is_tested else []
+        )
     ]
     head = [focus.worded("Taxon"), *["Class"] * many, "Effect (95% interval)", "p", "q"]
     return Listing("associations", "The clearest in numbers (associations.tsv has them all)", head, rows)
