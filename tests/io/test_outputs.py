@@ -6,7 +6,7 @@ import pytest
 
 import phenotax
 from phenotax import InputError
-from phenotax.io.outputs import LEDGER, OutputFolder
+from phenotax.io.outputs import LEDGER, LOCK, OutputFolder
 
 
 def contents(folder):
@@ -104,3 +104,16 @@ def test_a_table_whose_name_is_not_unicode_gets_its_results(planted, tmp_path):
     table = replace(phenotax.read_table(planted[0]), source="t\udce4ble.tsv")
     phenotax.train(table, planted[1], "label", out=tmp_path, folds=2, repeats=1)
     assert json.loads((tmp_path / "metrics.json").read_text("utf-8"))["source"] == "t?ble.tsv"
+
+
+@pytest.mark.parametrize("code", ["ENOLCK", "EOPNOTSUPP", "ENOSYS"])
+def test_results_are_written_on_a_disk_without_locks(planted, tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(getattr(errno, code), "no locks")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / LOCK).touch()  # As a run on a machine that has locks leaves it
+    for seed in (0, 1):
+        phenotax.train(*planted, "label", out=tmp_path / "out", folds=2, repeats=1, report=False, seed=seed)
+        assert json.loads((tmp_path / "out" / "metrics.json").read_text("utf-8"))["seed"] == seed

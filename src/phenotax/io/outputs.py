@@ -1,9 +1,12 @@
 """An output folder: results arrive whole, and only files that phenotax wrote are ever replaced."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +15,7 @@ from phenotax.errors import InputError, some
 from phenotax.files import StrPath, atomic
 
 LEDGER, LOCK = ".phenotax-files.json", ".phenotax-lock"
+_NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
 Writer = Callable[[Path], object]
 
 
@@ -112,7 +116,10 @@ class OutputFolder:
 
 @contextmanager
 def locked(folder: Path | None) -> Iterator[None]:
-    """Keep other runs out of a folder, which is made if need be. The lock ends with its process, however that ends."""
+    """Keep other runs out of a folder, which is made if need be. The lock ends with its process, however that ends.
+
+    Some clusters' disks have no locks. Results are written there all the same, and nothing keeps other runs out.
+    """
     if folder is None:
         yield
         return
@@ -122,7 +129,8 @@ def locked(folder: Path | None) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
     try:
-        lock.acquire()
+        if _has_locks(folder):
+            lock.acquire()
     except Timeout:
         raise InputError(
             f"Another run of phenotax is writing to {folder}. Wait for it, or choose another --out."
@@ -135,6 +143,20 @@ def locked(folder: Path | None) -> Iterator[None]:
         }:  # A refused run leaves nothing behind.
             shutil.rmtree(folder, ignore_errors=True)
         lock.release()
+
+
+def _has_locks(folder: Path) -> bool:
+    """Without them, filelock fails, or takes a file that an earlier run left for a lock that is still held."""
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        try:
+            fcntl.flock(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return error.errno not in _NO_LOCKS
+    return True
 
 
 def _digest(path: Path) -> str:
