@@ -17,6 +17,10 @@ def labels_after(labels, **options):
     ("before", "rules", "after"),
     [
         ("CD UC cd no", ["CD=IBD", "uc=IBD"], "IBD IBD IBD no"),
+        ("CD UC no", ["CD=IBD, UC=IBD"], "IBD IBD no"),
+        ("CD UC polyp no", ["polyp=;CD=IBD UC=IBD"], "IBD IBD no"),
+        ("a,b c d", ["c=x,y,a,b=x,y"], "x,y x,y d"),
+        ("obese lean", ["obese=BMI>=30"], "BMI>=30 lean"),
         ("a b a b", ["a=b", "b=a"], "b a b a"),
         ("0 1.0 1 0", ["0=well", "1=ill"], "well ill ill well"),
         ("BMI>=30 lean", ["BMI>=30=obese"], "obese lean"),
@@ -31,7 +35,7 @@ def test_classes_are_renamed_and_merged(before, rules, after):
 
 @pytest.mark.parametrize(
     ("rules", "message"),
-    [(["c=a"], "no value of 'dx'.*'a', 'b'"), (["a"], "OLD=NEW"), (["a=x", "A=y"], "both 'x' and 'y'")],
+    [(["c=a"], "no value of 'dx'.*'a', 'b'"), (["a=x, c=x"], "'c=x' names no value"), (["a"], "OLD=NEW"), (["a=x", "A=y"], "both 'x' and 'y'")],
 )
 def test_a_rule_that_cannot_apply_is_refused(rules, message):
     with pytest.raises(InputError, match=message):

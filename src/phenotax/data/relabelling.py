@@ -1,5 +1,6 @@
 """Renaming and merging a label's classes, as --relabel asks."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -23,7 +24,7 @@ def relabel(
     headings = {key: column(sheet.cells, label, "--label", sheet.source) for key, sheet in sheets.items()}
     values = {key: one_spelling(filter(None, sheets[key].cells[name])) for key, name in headings.items()}
     renames: dict[tuple[str, str], str] = {}
-    for rule in rules:
+    for rule in (rule for given in rules for rule in _split(given, values)):
         cells, new = _parse(rule, values)
         if not cells:
             held = "; ".join(
@@ -44,6 +45,18 @@ def relabel(
         renamed[key] = replace(sheet, cells=cells_after, numeric=sheet.numeric - {name})
     changes = (f"{old!r} to {repr(new) if new else 'no label'}" for (_, old), new in renames.items())
     return renamed, (f"Relabelled {', '.join(dict.fromkeys(changes))}.",)
+
+
+def _split(given: str, values: Mapping[str, Mapping[str, str]]) -> list[str]:
+    """The rules in one argument, as in 'CD=IBD, UC=IBD'. A comma may also be part of a name, old or new."""
+    _, new = _parse(given, values)
+    gaps = [gap for gap in re.finditer("[,; ]", new) if "=" in new[gap.end() :]]
+    starts = [gap for gap in gaps if _parse(new[gap.end() :], values)[0]]
+    # A rule after a comma that names no value is more likely a slip than a part of the new name, so it is refused.
+    if not (starts := starts or [gap for gap in gaps if gap[0] != " "]):
+        return [given]
+    first = given.rstrip().removesuffix(new[starts[0].start() :])
+    return [first, *_split(new[starts[0].end() :].strip(), values)]
 
 
 def _parse(rule: str, values: Mapping[str, Mapping[str, str]]) -> tuple[list[tuple[str, str]], str]:
