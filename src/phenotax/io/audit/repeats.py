@@ -19,7 +19,7 @@ from phenotax.taxa.resolver import levels_of
 STRATUM = re.compile(r"(?![a-z]__)((?:&[a-zA-Z]+;|[^|;])+)\|(?:[gs]__[^|]+|unclassified)")
 # The same after R's repair of names
 _DOTTED_STRATUM = re.compile(r"(.+?)\.(?:g__[^.]+\.s__.+|unclassified)")
-_NOT_FUNCTIONS = ("UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED")
+_NOT_FUNCTIONS = frozenset({"UNMAPPED", "UNINTEGRATED", "UNGROUPED", "READS_UNMAPPED"})
 _STEP = re.compile(r"\s*[;|]\s*|\.+(?=[a-z]__)")
 
 
@@ -28,7 +28,7 @@ def without_strata(table: Table, roles: Roles) -> Table:
     marked = [j for j, name in enumerate(table.features) if "|" in name and name[1:3] != "__"]
     strata = {j: found[1] for j in marked if (found := STRATUM.fullmatch(table.features[j]))}
     strata = {j: owner for j, owner in strata.items() if not any(parse_name(owner).lineage[:1])}
-    is_humann = table.format.startswith("HUMAnN") or set(_NOT_FUNCTIONS[:2]) <= set(table.features[:2])
+    is_humann = table.format.startswith("HUMAnN") or not _NOT_FUNCTIONS.isdisjoint(table.features)
     strata = strata if marked else _dotted_strata(table.features)
     if not is_humann and (not strata or 2 * len(strata) < len(marked)):
         return table

@@ -12,7 +12,7 @@ from phenotax.data.table import Matrix, Table, count_taxa, dense
 from phenotax.errors import some
 from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.kinds import Kind, Names, is_word, judge_names
-from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, outermost, some_rows, sum_of
+from phenotax.io.audit.sums import is_closed, is_whole, names_a_total, some_rows, sum_of
 from phenotax.io.audit.values import are_measured_ids, are_organisms
 from phenotax.io.request import UNNAMED, Roles
 from phenotax.taxa.ranks import Lineage
@@ -30,7 +30,7 @@ _UNSIGNED = "No known taxon has such a name, and unlike the other values these a
 _LISTED = "The metadata has the same column"
 # The fewest samples whose spread says anything.
 ENOUGH = 10
-MOST_AT_AN_END = 30
+MOST_AT_AN_END, MOST_DOUBTFUL = 30, 600
 # Rounded CLR values sum to zero within this share of a typical one.
 ROUNDING = 0.1
 KEPT = "Kept as abundances, though not named like the rest"
@@ -47,7 +47,9 @@ def without_strays(table: Table, roles: Roles) -> Table:
     if not doubtful.size:
         return table
     if roles.each_alone:
-        return _each_sample_alone(table, names, outermost(doubtful))
+        # Too many to hold densely are chosen among by name, plain words first, so that their order is of no account.
+        by_name = sorted(doubtful, key=lambda j: (not is_word(table.features[j]), table.features[j]))
+        return _each_sample_alone(table, names, np.sort(by_name[:MOST_DOUBTFUL]))
     values = some_rows(table.values)
     reasons = _listed(table, doubtful, roles) | _totals(table, values, names, doubtful)
     rest = np.ones(len(table.features), bool)
@@ -148,10 +150,11 @@ def _at_the_ends(table: Table, suspects: np.ndarray) -> dict[int, str]:
 
 
 def _without_nameless_total(table: Table) -> Table:
-    if len(table.features) < 3 or table.features[-1] != UNNAMED:
+    if len(table.features) < 3 or UNNAMED not in table.features:
         return table
-    is_total = np.allclose(2 * dense(table.values[:, [-1]])[:, 0], table.totals(), rtol=1e-3)
-    return set_aside(table, {len(table.features) - 1: _TOTAL}) if is_total else table
+    j = table.features.index(UNNAMED)
+    is_total = np.allclose(2 * dense(table.values[:, [j]])[:, 0], table.totals(), rtol=1e-3)
+    return set_aside(table, {j: _TOTAL}) if is_total else table
 
 
 def may_be_metadata(features: Sequence[str], lineages: Sequence[Lineage] | None, roles: Roles) -> list[int]:
