@@ -114,9 +114,11 @@ def _sum(table: Table, rank: str) -> Table:
             f"{table.source} has no lineages that reach the rank of {rank}: its features are "
             f"{some(table.features, 2)}. Give their taxonomy with --taxonomy."
         )
-    finest = max(map(len, table.lineages))
-    if rank != ALL and 0 < finest < depth and not any(isinstance(group, str) for group in groups):
-        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {RANKS[finest - 1]}")
+    # These features are named, but not at this rank, so the result tells none of them from their relatives.
+    higher = [group for group in groups if rank != ALL and isinstance(group, tuple) and len(group) < depth]
+    if len(higher) == len(groups):
+        finest = RANKS[max(map(len, higher)) - 1]
+        raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {finest}")
     names = tuple(_group_name(table, group, members) for group, members in groups.items())
     rows = np.concatenate(list(groups.values()))
     columns = np.repeat(np.arange(len(groups)), [len(members) for members in groups.values()])
@@ -126,6 +128,13 @@ def _sum(table: Table, rank: str) -> Table:
     if names != table.features:
         level = "every rank" if rank == ALL else f"the rank of {rank}"
         summed = summed.noting(f"{counted(len(table.features), 'feature')} became {len(names):,} at {level}.")
+    lost = [table.features[i] for group in higher for i in groups[group]] + unplaced
+    if 2 * len(lost) > len(table.features):
+        summed = summed.noting(
+            f"Most features name no {'taxon' if rank == ALL else rank} ({len(lost):,} of {len(table.features):,}), such"
+            f" as {some(lost, 1)}, so they count only towards a higher taxon, if any. If their names do go that far,"
+            " give their lineages with --taxonomy, with prefixes such as g__."
+        )
     if unplaced:
         summed = summed.left_with(table.select(np.unique(rows)).totals(), table.totals())
         summed = summed.noting(f"Set aside as having no taxon at this rank: {some(unplaced)}.")

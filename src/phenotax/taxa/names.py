@@ -23,7 +23,7 @@ _JOINED = re.compile(r"_(?=[pcofgs]_[A-Za-z])")
 _PREFIX = re.compile(r"(?:D_(\d+)__|(sk|[a-z])__|([dkpcofgst])[_:](?=[A-Za-z\[]))")
 # As mia names its rows: genus:Blautia
 _SPELLED_OUT = re.compile(rf"^(?:super)?(?=(.))(?:kingdom|{'|'.join(RANKS[: SPECIES + 1])}):")
-_BLANK = re.compile(r"|na|nan|none|null|other|unassigned|unknown|(?:.* )?unclassified", re.IGNORECASE)
+_BLANK = re.compile(r"|na|nan|none|null|other|unassigned|unknown|(?:.* )?unclassified|.* none", re.IGNORECASE)
 _VAGUE = re.compile(
     r"(?:unknown|unclassified|uncultured|unidentified)\b.*|.*metagenome|ambiguous taxa|incertae sedis|.* noname",
     re.IGNORECASE,

@@ -19,8 +19,10 @@ _NOT_A_SPECIES = re.compile(r"\b(?:sensu|group|incertae|clade|cluster|unclassifi
 # The endings that the codes of nomenclature give to each rank.
 _ENDINGS = {1: ("ota",), 2: ("mycetes", "viricetes"), 3: ("ales",), 4: ("aceae", "idae")}
 _ABOVE_PHYLA = re.compile(
-    r"[A-Z][a-z]+(?:ati|virae|viria)|.* group|Opisthokonta|Fungi|Dikarya|Metazoa|Viridiplantae"
+    r"[A-Z][a-z]+(?:ati|virae|viria| none)|.* group|Opisthokonta|Fungi|Dikarya|Metazoa|Viridiplantae"
 )
+# What stands for a missing rank can be shaped like a species, as in Clostridiales_none.
+_PLACEHOLDER = re.compile(r".* (?:none|no ?(?:name|rank)|un(?:assigned|cultured|identified|known)|incertae sedis)")
 _SPECIES_GROUP = re.compile(r".* (?:complex|(?:sub)?group)")
 
 # Phyla that SILVA and GTDB name in their own way.
@@ -132,6 +134,11 @@ def _anchors(names: list[str]) -> dict[int, int]:
         () if name in names[:i] or _SPECIES_GROUP.fullmatch(name) else levels_of(name)
         for i, name in enumerate(names)
     ]
+    # Taken for a species, a name inside a lineage would cut off every rank after it.
+    for i, name in enumerate(names[:-1]):
+        is_above_a_rank = any(later and max(later) < SPECIES for later in options[i + 1 :])
+        if options[i] == (SPECIES,) and (is_above_a_rank or _PLACEHOLDER.fullmatch(name)):
+            options[i] = ()
     for i, (name, below) in enumerate(pairwise(names)):
         if (
             options[i + 1] == (SPECIES,)
