@@ -38,6 +38,9 @@ TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
 ]
 Values = Literal["shares", "intensities", "transformed"]
+# Shares in a unit that is stated. Only an assay of a panel's taxa needs one, since it doesn't hold the whole sample.
+WHOLES = {"percent": 100, "fraction": 1}
+KINDS_OF_VALUES = (*get_args(Values), *WHOLES)
 Rescale = Literal["none", "standard", "minmax"]
 Group = TypeVar("Group", bound=Mapping[str, Any])
 
@@ -121,7 +124,10 @@ class Reading(TypedDict, total=False):
     same_ids: Annotated[bool, Option("Trust that OTU1 is the same organism in every file.", False)]
     values: Annotated[
         Mapping[str, str] | Sequence[str] | None,
-        Option("What the table holds: shares, intensities or transformed. For an --also table, give NAME=KIND."),
+        Option(
+            "What the table holds: shares, intensities or transformed; for a panel's assay, percent or fraction."
+            " For an --also table, give NAME=KIND."
+        ),
     ]
 
 
@@ -325,4 +331,5 @@ def _is_several(value: Any) -> bool:
 
 def checked_kind(kind: str) -> Values:
     """One kind of values, as --values names it."""
-    return cast(Values, Option("", choices=get_args(Values)).checked("values", kind))
+    kind = Option("", choices=KINDS_OF_VALUES).checked("values", kind)
+    return "shares" if kind in WHOLES else cast(Values, kind)

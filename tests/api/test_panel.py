@@ -44,6 +44,9 @@ def test_the_formula_gives_the_models_probabilities(panel, planted):
 FORMS = {
     "fractions": lambda taxa, total: taxa.div(total, axis=0),
     "percentages": lambda taxa, total: 100 * taxa.div(total, axis=0),
+    "percent signs": lambda taxa, total: (100 * taxa.div(total, axis=0)).map("{:.8f}%".format),
+    "percent headings": lambda taxa, total: (100 * taxa.div(total, axis=0)).add_suffix(" (%)"),
+    "percent over all": lambda taxa, total: (100 * taxa.div(total, axis=0)).rename_axis("abundance (%)"),
     "total": lambda taxa, total: taxa.assign(total=total),
     "total first": lambda taxa, total: pd.concat([total.rename("Total reads"), taxa], axis=1),
     "other": lambda taxa, total: taxa.assign(Other=total - taxa.sum(axis=1)),
@@ -51,6 +54,7 @@ FORMS = {
     "host reads": lambda taxa, total: taxa.assign(**{"Host reads": 3 * total, "total": total}),
     "with age": lambda taxa, total: taxa.div(total, axis=0).assign(age=55, bmi=24.5),
 }
+STATED = {"fractions": "fraction", "percentages": "percent", "with age": "fraction"}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -60,10 +64,11 @@ def test_a_table_of_just_the_panel_scores_as_the_full_one(panel, planted, tmp_pa
     frame.iloc[1, frame.columns.isin(panel.panel.feature)] = 0
     frame = frame[:1] if layout == "one sample" else frame
     source = short = FORMS[form](frame[panel.panel.feature], frame.sum(axis=1))
-    if layout != "frame":
-        (short.T if layout == "samples in columns" else short).to_csv(source := tmp_path / "qpcr.csv")
+    if layout != "frame" or form.startswith("percent "):
+        written = short.T if layout == "samples in columns" else short
+        written.to_csv(source := tmp_path / "qpcr.csv", index_label=short.index.name)
     panel.model.save(tmp_path / "panel.phenotax")
-    calls = phenotax.predict(tmp_path / "panel.phenotax", source, explain=True)
+    calls = phenotax.predict(tmp_path / "panel.phenotax", source, explain=True, values=STATED.get(form))
     assert calls.p_case.tolist() == pytest.approx(panel.model.predict(frame).p_case.tolist(), abs=1e-5)
     assert (calls.flag == "").all()
 
@@ -71,13 +76,16 @@ def test_a_table_of_just_the_panel_scores_as_the_full_one(panel, planted, tmp_pa
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda taxa: taxa, "needs shares"),
-        (lambda taxa: taxa.div(taxa.sum(axis=1).clip(1), axis=0), "'total'"),
+        (lambda taxa: taxa, "called 'total'"),
+        (lambda taxa: taxa / 10**6, "--values percent or --values fraction"),
+        (lambda taxa: taxa[:1] * 0, "--values percent or --values fraction"),
+        (lambda taxa: taxa.assign(total=taxa.sum(axis=1)), "add up to the whole"),
         (lambda taxa: taxa.iloc[:, 1:].assign(total=10**6), "lacks the panel's"),
         (lambda taxa: taxa.assign(total=3), "more than its total"),
         (lambda taxa: (taxa / 10**5).assign(**{"Total reads": 10**5}), "shares already"),
         (lambda taxa: taxa.assign(unclassified=10**5, total=10**6), "unclassified reads"),
-        (lambda taxa: taxa.assign(**{"Host reads": 10**6}), "Call that 'total'"),
+        (lambda taxa: taxa.assign(**{"Host reads": 10**6}), "called 'total'"),
+        (lambda taxa: taxa.assign(**{"Host reads": 10**6, "other": 10**5}), "Count that in 'other'"),
         (lambda taxa: taxa.assign(**{"total A": 10**6, "total B": 10**7}), "Keep only the one"),
     ],
 )
@@ -91,9 +99,24 @@ def test_an_assay_may_measure_more_taxa_than_the_panel(panel, planted, form):
     frame = planted[0]
     more = frame.drop(columns=panel.panel.feature).sum().nlargest(2).index
     short = FORMS[form](frame[[*panel.panel.feature, *more]], frame.sum(axis=1))
-    assert panel.model.predict(short).p_case.tolist() == pytest.approx(
+    assert panel.model.predict(short, values=STATED.get(form)).p_case.tolist() == pytest.approx(
         panel.model.predict(frame).p_case.tolist(), abs=1e-5
     )
+
+
+def test_a_stated_unit_that_the_values_contradict_is_refused(panel, planted):
+    taxa = planted[0][panel.panel.feature]
+    with pytest.raises(InputError, match="more than its total"):
+        panel.model.predict(FORMS["percentages"](taxa, planted[0].sum(axis=1)), values="fraction")
+    with pytest.raises(InputError, match="shares already"):
+        panel.model.predict(FORMS["total"](taxa, planted[0].sum(axis=1)), values="percent")
+
+
+def test_an_assay_is_refused_beside_whole_profiles(panel, planted):
+    frame = planted[0]
+    short = FORMS["total"](frame[panel.panel.feature], frame.sum(axis=1))
+    with pytest.raises(InputError, match="Give them apart"):
+        panel.model.predict([short[:5], frame[5:]])
 
 
 def test_a_remainder_as_large_as_the_panel_is_not_taken_for_its_sum(panel, planted):

@@ -17,17 +17,6 @@ def test_a_sample_scores_the_same_alone(trained, planted):
     assert batch.coverage.median() > 0.99
 
 
-def test_a_genus_table_in_the_batch_never_changes_the_other_calls(trained, planted):
-    species = planted[0][:10]
-    genera = phenotax.read_table(planted[0][10:20], rank="genus").to_frame()
-    with pytest.raises(InputError, match=r"With table 2 among them.*only by genus.*calls for 'table 1'"):
-        trained.model.predict([species, genera])
-    batch = trained.model.predict([species, genera], rank="genus")
-    np.testing.assert_allclose(
-        batch.p_case[:10], trained.model.predict(species, rank="genus").p_case, atol=1e-6
-    )
-
-
 def test_the_threshold_decides_the_call(planted):
     frame, metadata = planted
     few = metadata.drop(metadata.index[metadata.label == "case"][:30])

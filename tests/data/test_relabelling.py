@@ -35,7 +35,12 @@ def test_classes_are_renamed_and_merged(before, rules, after):
 
 @pytest.mark.parametrize(
     ("rules", "message"),
-    [(["c=a"], "no value of 'dx'.*'a', 'b'"), (["a=x, c=x"], "'c=x' names no value"), (["a"], "OLD=NEW"), (["a=x", "A=y"], "both 'x' and 'y'")],
+    [
+        (["c=a"], "no value of 'dx'.*'a', 'b'"),
+        (["a=x, c=x"], "'c=x' names no value"),
+        (["a"], "OLD=NEW"),
+        (["a=x", "A=y"], "both 'x' and 'y'"),
+    ],
 )
 def test_a_rule_that_cannot_apply_is_refused(rules, message):
     with pytest.raises(InputError, match=message):

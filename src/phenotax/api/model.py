@@ -1,7 +1,7 @@
 """A model as users hold it: it reads their files, and saves itself."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
@@ -11,19 +11,21 @@ import pandas as pd
 
 from phenotax.api.assay import as_assay, assay_size
 from phenotax.api.inputs import sheet_for
-from phenotax.api.tables import named_tables, stated_kinds
+from phenotax.api.tables import named_tables, stated_kinds, stated_whole
 from phenotax.data.beside import beside
 from phenotax.data.summing import LacksRank
 from phenotax.data.table import ASSAY, Table, Unit
 from phenotax.data.target import class_names, threshold
 from phenotax.errors import InputError, some
 from phenotax.files import StrPath
-from phenotax.io.read import read_table
+from phenotax.io.read import ranked, read_table
 from phenotax.io.request import Roles
 from phenotax.model.file.storage import read_model, write_model
 from phenotax.model.fitted import FittedModel
+from phenotax.model.measured import named_as
 from phenotax.options import Reading, check_options, pick
 from phenotax.taxa.matching import reading_rank
+from phenotax.taxa.ranks import ALL
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +127,9 @@ def read_for(
             )
     reading = pick({**options, "values": None}, Reading)
     if not model.also:
-        return _read_one(model, sources[model.name], reading, metadata, label)
+        return _read_one(
+            model, sources[model.name], reading, metadata, label, stated_whole(options.get("values"))
+        )
     tables = {
         name: _read_one(
             replace(parts[name], about=model.about), source, reading if k == 0 else {}, metadata, label
@@ -145,14 +149,20 @@ def read_for(
     return beside(first, others)
 
 
-def _read_one(model: FittedModel, table: Any, options: Reading, metadata: Any, label: str | None) -> Table:
+def _read_one(
+    model: FittedModel,
+    table: Any,
+    options: Reading,
+    metadata: Any,
+    label: str | None,
+    whole: int | None = None,
+) -> Table:
     """Whatever was asked of a `Table` before has no effect."""
     if isinstance(table, Table) and table.format == ASSAY:
         return table
     if isinstance(table, Table) and table.host == "kept":
         table = replace(table, host="as found")
     own: Any = {
-        "rank": reading_rank(model.features, model.lineages, model.rank),
         "keep_host": model.keep_host,
         "values": model.kind,
     }
@@ -163,20 +173,36 @@ def _read_one(model: FittedModel, table: Any, options: Reading, metadata: Any, l
         label or "",
         aside,
         frozenset([*model.features, *model.about.get("kept_features", ())]),
-        each_alone=True,
+        for_model=_last_step(model, options.get("rank"), whole),
         assay_size=assay_size(model),
     )
     sheets = metadata if isinstance(metadata, list | tuple) else [metadata]
-    read = partial(read_table, table, feature_hint=model.features, ignore=sheets, roles=roles)
+    profiles = read_table(table, feature_hint=model.features, ignore=sheets, roles=roles, **own | given)
+    if profiles.format != ASSAY and ASSAY in profiles.format.split(", "):
+        raise InputError(
+            f"Some of {profiles.source} hold only the panel's taxa, and others whole profiles. Give them apart."
+        )
+    return profiles
+
+
+def _last_step(model: FittedModel, asked: str | None, whole: int | None) -> Callable[[Table], Table]:
+    """What gives one file's table the rank and the names that a model needs. `asked` is the user's own rank."""
     if model.scaling:
-        return read(**own | {"rank": None} | given)
-    try:
-        profiles = as_assay(model, read(**own | given))
-        if profiles.format != ASSAY and len(profiles.features) <= roles.assay_size:
-            # It was left at its own rank, in case it was an assay's.
-            return read_table(profiles, feature_hint=model.features, rank=(own | given)["rank"])
-        return profiles
-    except LacksRank:
-        if not model.companion or "rank" in given:
-            raise
-        return read(**own | given | {"rank": model.companion.rank})
+        return partial(named_as, features=model.features, lineages=model.lineages)
+    rank = asked or reading_rank(model.features, model.lineages, model.rank)
+
+    def at_its_rank(table: Table) -> Table:
+        try:
+            return ranked(table, rank, model.features)
+        except LacksRank:
+            if asked or not model.companion:
+                raise
+            return ranked(table, model.companion.rank, model.features)
+
+    def step(table: Table) -> Table:
+        if table.rank == ALL:
+            return as_assay(model, at_its_rank(table), whole)
+        table = as_assay(model, table, whole)  # Summing to a rank would drop an assay's total.
+        return table if table.format == ASSAY else at_its_rank(table)
+
+    return step

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phenotax.errors import InputError, some
-from phenotax.options import Values, checked_kind
+from phenotax.options import WHOLES, Values, checked_kind
 
 # More kinds of data than this would leave too few samples to weigh them by.
 MOST_TABLES = 8
@@ -73,6 +73,14 @@ def stated_kinds(given: Collection[str] | None, names: Collection[str]) -> dict[
             raise InputError(f"--values {entry} names no table. The tables are {some(names, MOST_TABLES)}.")
         kinds[name or next(iter(names))] = checked_kind(kind)
     return kinds
+
+
+def stated_whole(given: Collection[str] | None) -> int | None:
+    """What each sample's shares are out of, if --values says."""
+    units = {entry.rpartition("=")[2].strip().lower() for entry in given or ()} & WHOLES.keys()
+    if len(units) > 1:
+        raise InputError("--values has both percent and fraction. Give one.")
+    return next(map(WHOLES.get, units), None)
 
 
 def files_of(tables: Mapping[str, Any]) -> list[Any]:

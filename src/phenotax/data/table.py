@@ -44,6 +44,8 @@ class Table:
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
         placed: By ID, the share of a sample's reads that is left, where some were set aside for having no taxon.
+        in_percent: The features that the source marks as percentages. It is filled only for what may be an assay.
+        is_final: Whether it was read for a saved model, so that a merge must leave its features as they are.
         name: What it is called among other kinds of data.
         also: Those other tables, each with a row for every one of these samples.
     """
@@ -65,6 +67,8 @@ class Table:
     aside: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     placed: Mapping[str, float] = field(default_factory=dict)
+    in_percent: tuple[str, ...] = ()
+    is_final: bool = False
     name: str = TAXA
     also: tuple["Table", ...] = ()
 

@@ -1,8 +1,9 @@
 """One table from many files, where a taxon that a file doesn't list is zero."""
 
+import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -21,22 +22,24 @@ from phenotax.options import Values
 from phenotax.taxa.ranks import ALL, RANKS
 
 DENSE_CELLS = 5_000_000
+MOST_ALIKE = 5
+_PARTICULARS = re.compile(r"'.*'(?: and [\d,]+ more)?|\d[\d.,]*")
 
 
-def merge(
-    tables: Iterable[Table], source: str, same_ids: bool = False, scored_at: str | None = None
-) -> Table:
+def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table:
     """Stack the samples of these tables, at one rank and with one feature for each taxon.
 
     A table that lists every rank must have the rank ALL. With `same_ids`, OTUs' IDs are taken on trust.
+    Tables that were read for a model are only stacked, so that none can change another's samples.
     """
     stacked = stack(tables, source)
     samples, kind = _sample_names(stacked), _common_kind(stacked)
+    is_final = all(part.is_final for part in stacked.parts)
     notes: tuple[str, ...] = ()
-    if len(stacked.parts) > 1 and kind == "shares":
-        stacked, notes = at_common_rank(stacked, source, same_ids, scored_at)
+    if len(stacked.parts) > 1 and kind == "shares" and not is_final:
+        stacked, notes = at_common_rank(stacked, source, same_ids)
     parts = stacked.parts
-    notes = (*dict.fromkeys(note for part in parts for note in part.notes), *notes)
+    notes = (*_notes(parts), *notes)
     formats = list(dict.fromkeys(part.format for part in parts if part.format))
     if len(formats) > 1:
         notes += (
@@ -57,14 +60,39 @@ def merge(
         sheet=_sheet(parts, samples, source),
         files=_files(parts),
         aside=tuple(dict.fromkeys(name for part in parts for name in part.aside)),
+        kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
+        placed=_placed(parts, samples),
+        is_final=is_final,
     )
     if kind != "shares":
         return replace(merged, values=_with_gaps(stacked), unit=kind)
-    merged = one_feature_a_taxon(stacked, merged)
+    merged = merged if is_final else one_feature_a_taxon(stacked, merged)
     cells = len(samples) * len(merged.features)
     if not stacked.was_sparse and (cells <= DENSE_CELLS or stacked.values.nnz > cells / 3):
         return replace(merged, values=dense(merged.values))
     return merged
+
+
+def _notes(parts: list[Table]) -> Iterator[str]:
+    """Each note once. Of the many that differ only in their names and figures, one file's speaks for the rest."""
+    alike: dict[str, dict[str, str]] = {}
+    for part in parts:
+        for note in part.notes:
+            alike.setdefault(_PARTICULARS.sub("", note.replace(part.source, "")), {}).setdefault(
+                note, part.source
+            )
+    for sources in alike.values():
+        if len(sources) <= MOST_ALIKE:
+            yield from sources
+        else:
+            note, source = next(iter(sources.items()))
+            yield f"{note} That is for {source}, and other files have notes like it."
+
+
+def _placed(parts: list[Table], samples: tuple[str, ...]) -> dict[str, float]:
+    if not any(part.placed for part in parts):
+        return {}
+    return dict(zip(samples, np.concatenate([part.placed_shares() for part in parts]).tolist(), strict=True))
 
 
 def _common_kind(stacked: Stack) -> Values:

@@ -91,7 +91,8 @@ def _as_written(file: Grid | Blob, request: Request) -> Table:
 
 def _merged(entries: list[_Entry], request: Request, skipped: list[PurePath], source: str) -> Table:
     limits.check(source, "samples", len(entries))
-    table = merge(_tables(entries, request, skipped, source), source, request.same_ids, request.scored_at)
+    tables = map(request.before_merge, _tables(entries, request, skipped, source))
+    table = merge(tables, source, request.same_ids)
     if skipped:
         names = sorted(path.name for path in skipped)
         return table.noting(f"Passed over {counted(len(names), 'file')} with no profile: {some(names)}.")

@@ -36,6 +36,8 @@ _NO_NAME = re.compile(
     r"|metaphlan\d?[ _]analysis",
     re.IGNORECASE,
 )
+# A heading's unit, as in 'abundance (%)'. After a number it is part of a name, such as 'DSS 2%'.
+PERCENT = re.compile(r"[ _]*[(\[]?(?:(?<!\d)(?<!\d )%|(?<![a-z])percent(?:ages?)?)[)\]]?$", re.IGNORECASE)
 Columns = list[tuple[str, list[str]]]
 
 
@@ -108,7 +110,24 @@ def read(grid: Grid, request: Request) -> Table:
         notes=(*notes, *summed),
         any_values=True,
     )
+    if len(features) <= request.roles.assay_size:
+        table = replace(table, in_percent=_in_percent(layout, bool(by_rows)))
     return with_columns(replace(table, id_heading=corner) if by_rows else table, about)
+
+
+def _in_percent(layout: Layout, by_rows: bool) -> tuple[str, ...]:
+    """The features with a percent sign in their cells, or all of them if the heading over the table says so."""
+    header = layout.header
+    names, *columns = read_columns(layout.body, [layout.names, *layout.numeric])
+    headings = [header[j] for j in layout.numeric]
+    cells = (
+        zip(headings, columns, strict=True)
+        if by_rows
+        else zip(names, zip(*columns, strict=True), strict=True)
+    )
+    over_all = [header[layout.names], *(headings if len(headings) == 1 and not by_rows else ())]
+    is_headed = any(map(PERCENT.search, over_all))
+    return tuple(name for name, own in cells if is_headed or any(cell.endswith("%") for cell in own))
 
 
 def by_columns(grid: Grid, request: Request, name: str) -> Table:

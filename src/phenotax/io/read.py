@@ -1,8 +1,9 @@
 """From whatever the user has to a table at one rank."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.sheet import has_column
-from phenotax.data.summing import at_rank, no_taxa
+from phenotax.data.summing import LacksRank, at_rank, no_taxa
 from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError, some
 from phenotax.io import objects
@@ -55,32 +56,46 @@ def read_table(
         The table without unclassified rows. A sample with no reads stays, as a row of zeros.
     """
     options = check_options(options, Reading)
-    rank = "domain" if options["rank"] == "kingdom" else options["rank"]
+    rank = options["rank"]
     lineages = None if options["taxonomy"] is None else read_taxonomy(options["taxonomy"])
     roles = _with_choices(roles or Roles(), options, lineages or ())
     stated = _stated(options["values"] or ())
+    to_rank = roles.for_model or partial(ranked, rank=rank, features=feature_hint)
+
+    def finish(table: Table, is_merged: bool = False) -> Table:
+        """All that follows the audit. For a model, each file has it by itself, as if no other had been given."""
+        if table.is_final or not table.features or not table.samples:
+            return table
+        table = _of_its_kind(table, stated, roles)
+        if table.kind == "shares" and (len(table.samples) == 1 or is_merged):
+            # What one file shows to be metadata is so in all, or it would tell the files apart.
+            table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
+        table = _with_kept(table, options)
+        if lineages and table.rank != ALL:
+            table = with_taxonomy(table, lineages)
+        if table.kind != "shares":
+            return to_rank(_at_no_rank(table, rank))
+        table = microbes(table, options["keep_host"], feature_hint)
+        if table.features and table.unit == "other" and not table.format.startswith("HUMAnN"):
+            table = replace(table, unit=_unit(at_rank(table, None)))
+        return to_rank(table) if table.features else table
+
     if isinstance(source, Table):
-        table = _as_chosen(without_named(source, roles), options)
+        table = _with_kept(without_named(replace(source, is_final=False), roles), options)
+        _check_names(table, options)
         table = with_taxonomy(table, lineages) if lineages else table
         if stated and stated != table.kind:
             table = as_kind(replace(table, unit="other"), stated)
         if table.kind != "shares":
-            return _at_no_rank(table, rank)
+            return _with_values(_at_no_rank(table, rank))
         table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
-        return (
-            at_rank(by_genera_of(table, rank, feature_hint), rank) if rank and rank != table.rank else table
-        )
+        return to_rank(table) if roles.each_alone or (rank and rank != table.rank) else table
     expected = feature_hint if len(feature_hint) else lineages or ()
     request = Request(
-        options["profiler"],
-        options["samples_in"],
-        sample_hint,
-        expected,
-        roles,
-        options["same_ids"],
-        stated,
-        (rank or ALL) if roles.each_alone else None,
+        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"], stated
     )
+    if roles.each_alone:
+        request = replace(request, before_merge=partial(_among_others, finish))
     given = source if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("No table was given.")
@@ -92,32 +107,40 @@ def read_table(
         table = _merged(given, request)
     else:
         table = audit(objects.read(source, request, samples, features), request)
-    if (
-        table.kind == "shares"
-        and table.features
-        and (stated or (table.unit == "other" and is_general(table)))
-    ):
-        table = table if stated == "shares" else as_kind(table, stated)
-        table = table if table.kind == "shares" else without_metadata(table, roles)
+    table = finish(table, is_merged=len(paths) > 1 or any(map(Path.is_dir, paths)))
+    _check_names(table, options)
     if table.kind != "shares":
-        table = _as_chosen(table, options)
-        return _at_no_rank(with_taxonomy(table, lineages) if lineages else table, rank)
-    if len(table.samples) == 1 or len(paths) > 1 or any(map(Path.is_dir, paths)):
-        # What one file shows to be metadata is so in all, or it would tell the files apart.
-        table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
-    table = _as_chosen(table, options)
-    if lineages and table.rank != ALL:
-        table = with_taxonomy(table, lineages)
-    table = microbes(table, options["keep_host"], feature_hint)
-    if len(table.features) <= roles.assay_size:  # Summing to a rank would drop its total.
-        rank = None
-    if table.features and table.samples:
-        if table.unit == "other" and not table.format.startswith("HUMAnN"):
-            table = replace(table, unit=_unit(at_rank(table, None)))
-        table = at_rank(by_genera_of(table, rank, feature_hint), rank)
-    if not table.features or not table.samples or (paths and not table.values.max()):
+        table = _with_values(table)
+    elif not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
-    return table
+    return replace(table, is_final=roles.each_alone)
+
+
+def ranked(table: Table, rank: str | None, features: Collection[str]) -> Table:
+    """The table at a rank, with each species in the genus that these features call it by."""
+    rank = "domain" if rank == "kingdom" else rank
+    return at_rank(by_genera_of(table, rank, features), rank) if table.kind == "shares" else table
+
+
+def _of_its_kind(table: Table, stated: Values | None, roles: Roles) -> Table:
+    """The table as intensities or transformed values, if that is stated or its values show it."""
+    if table.kind != "shares" or stated == "shares":
+        return table
+    if not stated and not (table.unit == "other" and is_general(table)):
+        return table
+    table = as_kind(table, stated)
+    return table if table.kind == "shares" else without_metadata(table, roles)
+
+
+def _among_others(finish: Callable[[Table], Table], table: Table) -> Table:
+    """One of several files, finished. A failed sample's profile gets no call, and doesn't stop the rest."""
+    try:
+        table = finish(table)
+    except LacksRank as error:
+        if len(table.samples) > 1:
+            raise
+        table = replace(table.select(np.arange(0)), rank=None, format="", notes=(str(error),))
+    return replace(table, is_final=True)
 
 
 def _merged(sources: Sequence[Any], request: Request) -> Table:
@@ -126,14 +149,16 @@ def _merged(sources: Sequence[Any], request: Request) -> Table:
     def read(source: Any, name: str) -> Table:
         if isinstance(source, pd.DataFrame):
             return audit(replace(objects.read(source, request, None, None), source=name), request)
-        return source if isinstance(source, Table) else read_paths([Path(source)], request)
+        return (
+            replace(source, is_final=False)
+            if isinstance(source, Table)
+            else read_paths([Path(source)], request)
+        )
 
     tables = [read(source, f"table {n}") for n, source in enumerate(sources, 1)]
-    return (
-        merge(tables, f"the {len(tables)} tables", request.same_ids, request.scored_at)
-        if tables[1:]
-        else tables[0]
-    )
+    if len(tables) == 1:
+        return tables[0]
+    return merge(map(request.before_merge, tables), f"the {len(tables)} tables", request.same_ids)
 
 
 def _stated(kinds: Collection[str]) -> Values | None:
@@ -148,6 +173,10 @@ def _at_no_rank(table: Table, rank: str | None) -> Table:
             f"--rank adds up abundances, but the values of {table.source} are {table.kind}. Leave it out, or if they"
             " are counts or relative abundances, add --values shares."
         )
+    return table
+
+
+def _with_values(table: Table) -> Table:
     if not table.features or not table.present().any():
         raise InputError(f"{table.source} holds no values.")
     return table
@@ -162,18 +191,22 @@ def _with_choices(roles: Roles, options: Reading, taxa: Collection[str]) -> Role
     return replace(roles, aside=(*roles.aside, *aside), kept=known.union(kept))
 
 
-def _as_chosen(table: Table, options: Reading) -> Table:
+def _with_kept(table: Table, options: Reading) -> Table:
+    kept = [name for name in options["keep_feature"] or () if name in table.features]
+    return replace(table, kept=(*table.kept, *kept))
+
+
+def _check_names(table: Table, options: Reading) -> None:
     """Refuse a name that the table lacks, since a slip of typing would otherwise leave a leak in place."""
     aside, kept = options["set_aside"] or (), options["keep_feature"] or ()
     if absent := [name for name in aside if not (table.sheet and has_column(table.sheet, name))]:
         raise InputError(
             f"{table.source} has no row or column {some(absent)} for --set-aside. Check the name."
         )
-    if absent := [name for name in kept if name not in table.features]:
+    if absent := [name for name in kept if name not in table.kept]:
         raise InputError(
             f"{table.source} has no abundances called {some(absent)} for --keep-feature. Check the name."
         )
-    return replace(table, kept=(*table.kept, *kept)) if kept else table
 
 
 def _paths(sources: Sequence[Any]) -> list[Path]:

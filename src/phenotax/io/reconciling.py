@@ -1,9 +1,9 @@
 """Bringing stacked tables to one rank, and to one feature for each taxon."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -31,8 +31,7 @@ def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> T
     """A table that is about to be summed to genus, with each species in the genus that these features call it by."""
     if rank != "genus" or table.rank == ALL or not len(features):
         return table
-    genera = ModelGenera(list(features), list(map(parse_lineage, features)))
-    placed = tuple(map(genera.place, table.lineages))
+    placed = tuple(map(_placer(tuple(features)), table.lineages))
     moved = {
         f"{old[SPECIES]} in {new[GENUS]}": None
         for old, new in zip(table.lineages, placed, strict=True)
@@ -42,13 +41,13 @@ def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> T
     return replace(table, lineages=placed).noting(*notes)
 
 
-def at_common_rank(
-    stacked: Stack, source: str, same_ids: bool, scored_at: str | None
-) -> tuple[Stack, tuple[str, ...]]:
-    """The tables at the finest rank that all of them have, with a note if that changed any.
+@lru_cache(maxsize=1)  # Each of a folder's files asks the same.
+def _placer(features: tuple[str, ...]) -> Callable[[Lineage], Lineage]:
+    return lru_cache(maxsize=1 << 16)(ModelGenera(features, list(map(parse_lineage, features))).place)
 
-    For a saved model, no table may lose the rank that it is `scored_at`, or its calls would depend on its company.
-    """
+
+def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, tuple[str, ...]]:
+    """The tables at the finest rank that all of them have, with a note if that changed any."""
     stacked = _with_profiles_marked(stacked, source)
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
@@ -69,13 +68,6 @@ def at_common_rank(
     depth = min(reaches.values())
     rank = RANKS[depth - 1]
     finer = [k for k, (written, _) in kinds.items() if written > depth]
-    losing = finer if scored_at == ALL else [k for k in kinds if reaches[k] > depth]
-    if losing and scored_at and scored_at not in RANKS[:depth]:
-        coarsest = tables[min(reaches, key=reaches.__getitem__)]
-        raise InputError(
-            f"With {coarsest.source} among them, the files can be compared only by {rank}, which would change the calls"
-            f" for {some(tables[k].source for k in losing)}. Give each kind of file apart, or add --rank {rank}."
-        )
     for k, (_, lists_all) in kinds.items():
         # Species are summed by the other files' genera only where there are no genus rows to take.
         tables[k] = at_rank(replace(tables[k], rank=ALL), rank) if lists_all else tables[k]

@@ -1,7 +1,7 @@
 """What every reader is told, and the checks that every table passes."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -32,7 +32,7 @@ class Roles:
         aside: Names that are metadata wherever they stand, such as the label's.
         kept: Features that are abundances, whatever they look like.
         headings: The columns of the metadata.
-        each_alone: Whether a sample must read the same in any company, as it must for a saved model.
+        for_model: A saved model's last step in reading each file, which takes the place of choosing a rank.
         assay_size: A table of up to this many features is an assay's, whose total or remainder may be any size.
     """
 
@@ -40,15 +40,20 @@ class Roles:
     aside: tuple[str, ...] = ()
     kept: frozenset[str] = frozenset()
     headings: tuple[str, ...] = ()
-    each_alone: bool = False
+    for_model: Callable[[Table], Table] | None = None
     assay_size: int = 0
+
+    @property
+    def each_alone(self) -> bool:
+        """Whether a sample must read the same in any company, as it must for a saved model."""
+        return self.for_model is not None
 
 
 @dataclass(frozen=True)
 class Request:
     """The options that readers need. `memo` lets a reader reuse work across the files of one call.
 
-    `scored_at` is the rank at which a saved model scores a table, or ALL for its finest features.
+    `before_merge` is applied to each of several files' tables.
     """
 
     profiler: str | None = None
@@ -58,7 +63,7 @@ class Request:
     roles: Roles = Roles()
     same_ids: bool = False
     values: Values | None = None
-    scored_at: str | None = None
+    before_merge: Callable[[Table], Table] = lambda table: table
     memo: dict[Any, Any] = field(default_factory=dict)
 
 

@@ -1,7 +1,7 @@
 """Many tables in one sparse matrix, with a column for each distinct name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -53,13 +53,19 @@ class Stack:
 
 def stack(tables: Iterable[Table], source: str) -> Stack:
     """Stack these tables. Only each one's non-zero values are held meanwhile."""
-    places: dict[str, int] = defaultdict(count().__next__)
+    places: dict[Hashable, int] = defaultdict(count().__next__)
+    features: list[str] = []
     lineages: list[Lineage] = []
     parts, listed, data, columns, sizes = [], [], [], [], []
     was_sparse = False
     for table in tables:
-        found = np.fromiter(map(places.__getitem__, table.features), np.int32, len(table.features))
-        lineages += [table.lineages[j] for j in np.flatnonzero(found >= len(lineages))]
+        # A model goes by the lineage too, which another file may give differently for the same ASV1.
+        by_lineage = table.is_final and table.kind == "shares"
+        keys = zip(table.features, table.lineages, strict=True) if by_lineage else table.features
+        found = np.fromiter(map(places.__getitem__, keys), np.int32, len(table.features))
+        new = np.flatnonzero(found >= len(features))
+        features += [table.features[j] for j in new]
+        lineages += [table.lineages[j] for j in new]
         rows, present = table.values.nonzero()
         is_dense = isinstance(table.values, np.ndarray)
         was_sparse |= not is_dense
@@ -78,4 +84,4 @@ def stack(tables: Iterable[Table], source: str) -> Stack:
     )
     values.sort_indices()
     starts = np.cumsum([0, *map(len, sizes)])
-    return Stack(values, tuple(places), tuple(lineages), parts, listed, starts, was_sparse)
+    return Stack(values, tuple(features), tuple(lineages), parts, listed, starts, was_sparse)

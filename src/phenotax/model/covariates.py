@@ -64,7 +64,7 @@ class Encoding:
         unusable += [
             (
                 name,
-                _are_far_codes(frame[name], mean, deviation),
+                are_far_codes(frame[name], mean, deviation),
                 "a real amount, not a code for a missing one",
             )
             for name, mean, deviation in self.numeric
@@ -96,7 +96,7 @@ class Encoding:
         return np.hstack(parts)
 
 
-def _are_far_codes(column: pd.Series, mean: float, deviation: float) -> np.ndarray:
+def are_far_codes(column: pd.Series, mean: float, deviation: float) -> np.ndarray:
     is_code = np.array([bool(CODE.fullmatch(str(cell))) for cell in column], bool)
     values = _parse(column)
     # Below zero is far enough where the training samples kept well above it.

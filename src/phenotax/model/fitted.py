@@ -9,13 +9,13 @@ import pandas as pd
 from phenotax.data.beside import lacking
 from phenotax.data.scaling import Scaling
 from phenotax.data.sheet import Sheet, align, column, note_codes, upright
-from phenotax.data.table import ASSAY, TAXA, Matrix, Table
+from phenotax.data.table import ASSAY, TAXA, Matrix, Table, count_taxa
 from phenotax.data.target import Classes, Target
 from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
-from phenotax.model.covariates import Adjustment, Encoding
+from phenotax.model.covariates import Adjustment, Encoding, are_far_codes
 from phenotax.model.explain import all_pushes
 from phenotax.model.fusion import Fusion, Weighing
-from phenotax.model.genera import BY_GENUS, is_finer, lacks_finer
+from phenotax.model.genera import BY_GENUS, is_finer, lacks_finer, some_by_genus
 from phenotax.model.guard import Guard
 from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.mix import Mix
@@ -142,26 +142,50 @@ class FittedModel:
             self.features, self.lineages, self.rank, zip(table.features, table.lineages, strict=True)
         )
 
-    def for_table(self, table: Table) -> "FittedModel":
-        """The model that scores a table: this one or its companion. Names decide, so every sample gets the same."""
+    def scorers(self, table: Table) -> list[tuple["FittedModel", np.ndarray]]:
+        """This model and its companion, each with the rows that it scores, if any. The one with more comes first.
+
+        A sample's own taxa decide, so it has the same model in any company.
+        """
+        rows = np.arange(len(table.samples))
         if not self.companion:
-            return self
-        found = self.find(table)
+            return [(self, rows)]
+        found, present = self.find(table), table.values > 0
         shared = np.array([j >= 0 and is_finer(self.features[j], self.lineages[j]) for j in found])
-        if shared.mean() > 3 / 4:  # This spares most tables a second matching.
-            return self
-        coarse = (found < 0) & ~np.array(list(map(is_finer, table.features, table.lineages)))
-        if not lacks_finer(shared, coarse, self.companion.find(table)):
-            return self
+        by_genus = count_taxa(present[:, shared]) < 3 / 4 * count_taxa(present)
+        if by_genus.any():  # Most tables are spared a second matching.
+            coarse = (found < 0) & ~np.array(list(map(is_finer, table.features, table.lineages)))
+            by_genus &= lacks_finer(present, shared, coarse, self.companion.find(table))
+        # A sample with no reads gets no call from either, so it goes with the majority.
+        is_mostly = 2 * by_genus.sum() > (has_reads := table.present()).sum()
+        by_genus[~has_reads] = is_mostly
         about = {name: value for name, value in self.about.items() if name not in ("scores", "intervals")}
-        return replace(self.companion, about=about | {"model": "genus companion", "settings": {}})
+        companion = replace(self.companion, about=about | {"model": "genus companion", "settings": {}})
+        both = [(self, rows[~by_genus]), (companion, rows[by_genus])]
+        return [(model, own) for model, own in (both[::-1] if is_mostly else both) if len(own)]
+
+    def for_table(self, table: Table) -> "FittedModel":
+        """The model that scores most of a table's samples: this one or its companion."""
+        return self.scorers(table)[0][0]
 
     def predict(
         self, table: Table, sheet: Sheet | None = None, explain: bool = False, guarded: bool = True
     ) -> pd.DataFrame:
         """A row for each sample of a table that was read as the training table was. `sheet` has any covariates."""
-        if (model := self.for_table(table)) is not self:
-            return model.predict(table.noting(BY_GENUS), sheet, explain, guarded)
+        (model, rows), *rest = self.scorers(table)
+        if not rest:
+            return model._predict(table if model is self else table.noting(BY_GENUS), sheet, explain, guarded)
+        other, its_rows = rest[0]
+        # The larger part speaks for the table, so that a few odd samples can't have it refused.
+        most = model._predict(table.take(rows), sheet, explain, guarded)
+        few = other._predict(replace(table.take(its_rows), notes=()), sheet, explain, guarded=False)
+        frame = pd.concat([most.set_axis(rows), few.set_axis(its_rows)]).sort_index().reset_index(drop=True)
+        by_genus = some_by_genus([table.samples[i] for i in (its_rows if model is self else rows)])
+        notes = dict.fromkeys([*most.attrs["notes"], by_genus, *few.attrs["notes"]])
+        frame.attrs = {"notes": list(notes), "findings": most.attrs["findings"]}
+        return frame
+
+    def _predict(self, table: Table, sheet: Sheet | None, explain: bool, guarded: bool) -> pd.DataFrame:
         shares, scores, verdict, notes, findings, used = self.score(table, guarded)
         coverage, poor, unusual = verdict.coverage, verdict.poor, verdict.unusual
         if self.adjustment:
@@ -264,4 +288,12 @@ def read_covariates(table: Table, sheet: Sheet | None, encoding: Encoding) -> tu
     headings = [column(frame, name, "--metadata") for name in encoding.columns]
     frame = frame[headings].set_axis(encoding.columns, axis=1)
     encoding.check(frame, sheet.source)
+    for (name, mean, deviation), heading in zip(encoding.numeric, headings, strict=False):
+        # Only the other rows make these look like codes, so a sample by itself would get another answer.
+        codes = pd.Series(sorted(upright(sheet, table.samples).codes(heading)), dtype=object)
+        if len(unsure := codes[~are_far_codes(codes, mean, deviation)]):
+            raise InputError(
+                f"{sheet.source}: {unsure.iloc[0]!r} in {name!r} may be an amount, or a code for a missing one. Leave"
+                " such cells blank if they are missing, or else add a #q2:missing row that says blank."
+            )
     return frame, note_codes(upright(sheet, table.samples), headings)

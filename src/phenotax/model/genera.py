@@ -1,10 +1,12 @@
-"""A model's species or OTUs as genera, and telling when a table goes no deeper than those."""
+"""A model's species or OTUs as genera, and telling when a sample goes no deeper than those."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from phenotax.data.table import Matrix, count_taxa, membership
+from phenotax.errors import counted, some
 from phenotax.taxa.names import is_taxon, spell
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import GENUS, Lineage, cut
@@ -13,7 +15,7 @@ BY_GENUS = (
     "The table shares genera with the model, but few of its finer features, so the model's companion for genera"
     " was used. The cross-validated scores are not the companion's."
 )
-# A table that shares a finer feature with the model in fewer of their common genera is scored by genus.
+# A sample that shares a finer feature with the model in fewer of their common genera is scored by genus.
 LEAST_RESOLVED = 1 / 4
 # So is one that leaves reads at the genus in more of them, since the model would lose those reads.
 MOST_UNRESOLVED = 1 / 2
@@ -37,19 +39,34 @@ class Genera(NamedTuple):
         return cls(tuple(map(spell, kept)), kept, np.array([places[key] if key else -1 for key in keys]))
 
 
+def some_by_genus(samples: Sequence[str]) -> str:
+    """The note for a table of which the companion scores only these samples."""
+    return (
+        f"The model's companion for genera scored {counted(len(samples), 'sample')} with few of its finer features:"
+        f" {some(samples)}. The cross-validated scores are not the companion's. To compare all the samples by one"
+        " model, add --rank genus."
+    )
+
+
 def is_finer(feature: str, lineage: Lineage) -> bool:
     """Whether a feature is a species, a strain, an OTU or the like."""
     return len(lineage) > GENUS + 1 or not is_taxon(feature, lineage)
 
 
-def lacks_finer(shared: np.ndarray, coarse: np.ndarray, genera: np.ndarray) -> bool:
-    """Whether a table is better scored by genus.
+def lacks_finer(present: Matrix, shared: np.ndarray, coarse: np.ndarray, genera: np.ndarray) -> np.ndarray:
+    """Which samples are better scored by genus.
 
     Args:
-        shared: For each of its features, whether it is one of the model's finer ones.
+        present: (samples, features), whether each sample has each of its table's features.
+        shared: For each of those, whether it is one of the model's finer ones.
         coarse: Whether each stops at a genus or above, where the model has no such feature.
         genera: Each one's position among the companion's features, or -1.
     """
-    known = genera >= 0
-    common, resolved, unresolved = (len(set(genera[known & mask])) for mask in (known, shared, coarse))
-    return resolved < LEAST_RESOLVED * common or unresolved > MOST_UNRESOLVED * common
+
+    def genera_with(chosen: np.ndarray) -> np.ndarray:
+        columns = np.flatnonzero(chosen & (genera >= 0))
+        onto = membership(columns, genera[columns], (len(genera), genera.max() + 1))
+        return count_taxa(present @ onto.astype(np.float32))
+
+    common, resolved, unresolved = map(genera_with, (genera >= 0, shared, coarse))
+    return (resolved < LEAST_RESOLVED * common) | (unresolved > MOST_UNRESOLVED * common)

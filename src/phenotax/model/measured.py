@@ -1,6 +1,7 @@
 """Finding a model's features in a new table of intensities or transformed values, which can't be summed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,24 @@ from phenotax.taxa.ranks import GENUS, Lineage
 
 def values_of(table: Table, features: Sequence[str], lineages: Sequence[Lineage]) -> np.ndarray:
     """The table's values of these features, with NaN for any that it lacks or that two of its features could be."""
+    known, found = _matches(table, features, lineages)
+    values = np.full((len(table.samples), len(features)), np.nan, np.float32)
+    values[:, found] = dense(table.values[:, known])
+    return values
+
+
+def named_as(table: Table, features: Sequence[str], lineages: Sequence[Lineage]) -> Table:
+    """The table with these names for the features that match them, so that files that spell them apart can merge."""
+    names = list(table.features)
+    for j, i in zip(*_matches(table, features, lineages), strict=True):
+        names[j] = features[i]
+    return replace(table, features=tuple(names))
+
+
+def _matches(
+    table: Table, features: Sequence[str], lineages: Sequence[Lineage]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the table's features that are among these, and their positions there."""
     place = {feature: j for j, feature in enumerate(features)}
     pairs = pair(table.features, features).pairs  # R and spreadsheets change these names as they do IDs.
     found = np.array([place.get(pairs.get(feature, ""), -1) for feature in table.features], int)
@@ -22,6 +41,4 @@ def values_of(table: Table, features: Sequence[str], lineages: Sequence[Lineage]
     renamed = match(features, lineages, "all", (named[j] for j in taxa))
     found[taxa] = np.where(np.isin(renamed, found), -1, renamed)
     known = np.flatnonzero((found >= 0) & (np.bincount(found + 1)[found + 1] == 1))
-    values = np.full((len(table.samples), len(features)), np.nan, np.float32)
-    values[:, found[known]] = dense(table.values[:, known])
-    return values
+    return known, found[known]

@@ -78,10 +78,12 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
 def score_levels(model: "FittedModel", table: Table, guarded: bool) -> Scored:
     assert model.scaling and isinstance(model.guard, LevelGuard)
     levels = model.scaling.levels(values := values_of(table, model.features, model.lineages))
-    lost, lacks = 0.0, list[str]()
-    if model.guard.telling[lacking := np.flatnonzero(np.isnan(values).all(axis=0))].any():
+    lost, lacks = np.zeros(len(values)), list[str]()
+    if (missing := np.isnan(values))[:, model.guard.telling].any():
         reliance = model.guard.reliance(model.mix, model.typical)
-        lost, lacks = reliance[lacking].sum(), [note_lacking(table, model.features, lacking, reliance)]
+        lost = missing @ reliance
+        if model.guard.telling[lacking := np.flatnonzero(missing.all(axis=0))].any():
+            lacks = [note_lacking(table, model.features, lacking, reliance)]
     verdict = model.guard.judge(levels, lost)
     if guarded and verdict.poor[table.present()].mean() > 0.5:
         raise refusal(table, verdict, model.features, values)

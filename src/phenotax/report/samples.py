@@ -61,22 +61,24 @@ def page_names(samples: int) -> list[str]:
 
 def write_pages(model: FittedModel, table: Table, calls: pd.DataFrame, folder: Path) -> None:
     """Write a page for each row of a table's explained predictions, and an index of them."""
-    model = model.for_table(table)
     templates, names = environment(), page_names(len(calls))
-    common = {"model": model_card(model), "trained": model.about.get("trained"), "version": __version__}
+    common = {"trained": model.about.get("trained"), "version": __version__}
     kinds = {part.kind for part in model.each}
     common |= {
         "has_shares": "shares" in kinds,
         "has_levels": kinds != {"shares"},
         "has_several": bool(model.also),
     }
-    rows = []
-    for name, sample in zip(names, _samples(model, table, calls), strict=True):
-        page = templates.get_template("sample.html").render(**common, **sample)
-        (folder / name).write_text(page, "utf-8", "replace")
-        rows.append({part: sample[part] for part in ("sample", "call", "flag")} | {"page": name})
-    index = templates.get_template("samples.html").render(**common, samples=rows)
-    (folder / INDEX).write_text(index, "utf-8", "replace")
+    rows = {}
+    for scorer, own in (scorers := model.scorers(table)):
+        places = np.flatnonzero(calls["sample_id"].isin([table.samples[i] for i in own]))
+        card = model_card(scorer)
+        for i, sample in zip(places, _samples(scorer, table, calls.iloc[places]), strict=True):
+            page = templates.get_template("sample.html").render(**common, model=card, **sample)
+            (folder / names[i]).write_text(page, "utf-8", "replace")
+            rows[i] = {part: sample[part] for part in ("sample", "call", "flag")} | {"page": names[i]}
+    common |= {"model": model_card(scorers[0][0]), "samples": [rows[i] for i in sorted(rows)]}
+    (folder / INDEX).write_text(templates.get_template("samples.html").render(**common), "utf-8", "replace")
 
 
 def _samples(model: FittedModel, table: Table, calls: pd.DataFrame) -> Iterator[dict[str, Any]]:

@@ -22,7 +22,9 @@ _ABOVE_PHYLA = re.compile(
     r"[A-Z][a-z]+(?:ati|virae|viria| none)|.* group|Opisthokonta|Fungi|Dikarya|Metazoa|Viridiplantae"
 )
 # What stands for a missing rank can be shaped like a species, as in Clostridiales_none.
-_PLACEHOLDER = re.compile(r".* (?:none|no ?(?:name|rank)|un(?:assigned|cultured|identified|known)|incertae sedis)")
+_PLACEHOLDER = re.compile(
+    r".* (?:none|no ?(?:name|rank)|un(?:assigned|cultured|identified|known)|incertae sedis)"
+)
 _SPECIES_GROUP = re.compile(r".* (?:complex|(?:sub)?group)")
 
 # Phyla that SILVA and GTDB name in their own way.

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from phenotax.apps.web.fields import Field, fields_of
 from phenotax.apps.web.uploads import FILES, ROLES
 from phenotax.io.audit.values import FOR_ALSO
-from phenotax.options import Values
+from phenotax.options import KINDS_OF_VALUES
 
 SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
 # The place of problems that are no one field's or file's.
@@ -76,7 +76,7 @@ def _replacement(
         verb = "set " if name in fields else "add "
         yield Part(verb.capitalize() if found["passing"].istitle() else verb)
     title = fields[name].title if name in fields else f"a file marked “{ROLES[name]}”"
-    choices = ("none", *columns, *get_args(Values), *(fields[name].option.choices if name in fields else ()))
+    choices = ("none", *columns, *KINDS_OF_VALUES, *(fields[name].option.choices if name in fields else ()))
     # The next word may be the flag's value, or only the rest of the sentence.
     is_value = value in choices or value.startswith("'") or value.isdecimal() or "=" in value
     yield Part(f"{title}: {value}" if is_value else title, name if name in fields else FILE_LIST, screen)

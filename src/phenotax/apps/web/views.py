@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from phenotax.apps.web.desk import Desk
 from phenotax.apps.web.fields import FOLDS, IN_VIEW, Entered, Field, fields_of
@@ -13,7 +13,7 @@ from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_fold
 from phenotax.apps.web.tabs import Tab
 from phenotax.apps.web.uploads import ROLES
 from phenotax.errors import InputError, counted
-from phenotax.options import Values
+from phenotax.options import KINDS_OF_VALUES
 from phenotax.report.templating import environment
 from phenotax.report.wording import amount, percent, shorten
 
@@ -58,7 +58,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         folds={title: fold for title, fold in folds.items() if fold},
         problems=_problems(desk, verb),
         progress=desk.run.said.get("progress") if desk.run else None,
-        kinds_of_values=get_args(Values),
+        kinds_of_values=KINDS_OF_VALUES,
         stopped=bool(run and run.task.cancelled()),
         column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],
     )

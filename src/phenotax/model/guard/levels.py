@@ -18,6 +18,8 @@ from phenotax.model.mix import Mix
 
 # A sample gets no call if its values lie this far out on average, as they do in another unit.
 FOREIGN = 0.6 * REACH**2
+# The share of the model's weight that a sample may lack. One ordinary blank cell can take a quarter.
+MOST_LOST = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,12 @@ class LevelGuard:
         least = HARMLESS_COVERAGE * float(np.quantile(coverage, 0.05))
         return cls(n, least, float(np.exp(most)), means.rounded())
 
-    def judge(self, levels: np.ndarray, lost: float = 0) -> Verdict:
-        """Judge each sample and the whole table. `lost` is the `reliance` on the features that the table lacks."""
+    def judge(self, levels: np.ndarray, lost: np.ndarray | float = 0) -> Verdict:
+        """Judge each sample and the whole table. `lost` is the `reliance` on the features that each sample lacks."""
         coverage, distance = _measure(view := as_deviations(levels))
         is_far = distance > self.most_distance
         poor = (coverage <= self.least_coverage / 2) | (is_far & (distance > FOREIGN))
-        sparse = ~poor & (np.minimum(coverage, 1 - lost) < self.least_coverage)
+        sparse = ~poor & ((coverage < self.least_coverage) | (lost > MOST_LOST))
         faults = {Fault.TAXA: sparse, Fault.ABUNDANCES: ~poor & ~sparse & is_far}
         if not len(judged := view[some_of(np.flatnonzero(~poor), MOST_PAIRED)]):
             return Verdict(coverage, poor, faults, None, 1.0)
