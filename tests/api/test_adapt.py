@@ -356,3 +356,32 @@ def test_a_model_that_only_its_covariates_carry_says_so(tmp_path):
     assert result.metrics["auc"] > 0.8
     assert "covariates-only" in [finding["code"] for finding in result.metrics["findings"]]
     assert "Which taxa does it use?" not in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_adapted_call_is_the_likeliest_class_and_its_page_says_for_which_mix(model, later, tmp_path):
+    frame, sheet = mostly("case", *later)
+    adapted = phenotax.adapt(model, frame, sheet[sheet.label == "case"][:10], "label")
+    calls = phenotax.predict(adapted, frame, pages=tmp_path / "even")
+    assert ((calls.p_case > 0.5) == (calls.predicted == "case")).all()
+    page = next((tmp_path / "even").glob("sample-*.html")).read_text("utf-8")
+    assert "equally common" in page and "training samples had" not in page
+
+    phenotax.predict(phenotax.adapt(model, frame, prevalence=0.9), frame[:1], pages=tmp_path / "stated")
+    assert "90% of people" in (tmp_path / "stated" / "sample-1.html").read_text("utf-8")
+
+
+def test_a_model_adapted_to_genera_flags_a_sample_of_species(model, later):
+    frame, sheet = later
+    adapted = phenotax.adapt(model, by_genus(frame), sheet[:20], "label")
+    assert (adapted.predict(by_genus(frame)[:5]).flag == "").all()
+    assert all(adapted.predict(frame[i : i + 1]).flag[0] for i in range(5))
+    summed = phenotax.adapt(model, frame, sheet[:20], "label", rank="genus")
+    assert (summed.predict(frame[:5]).flag == "").all()
+
+
+def test_samples_whose_labels_it_never_saw_validate_an_adapted_model(model, later):
+    frame, sheet = later
+    adapted = phenotax.adapt(model, frame, sheet[:10], "label")
+    for rows, code in ((sheet[10:], "adapted-batch"), (sheet, "adapted-samples")):
+        findings = phenotax.validate(adapted, frame, rows, "label", report=False).metrics["findings"]
+        assert [one["code"] for one in findings if one["code"].startswith("adapted")] == [code]

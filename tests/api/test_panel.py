@@ -184,3 +184,10 @@ def test_a_panel_that_cant_be_made_is_refused(command, files, tmp_path, more, me
 def test_a_panel_that_the_filters_leave_too_few_taxa_for_is_refused(planted, filters):
     with pytest.raises(InputError, match="--panel 40 is more than"):
         phenotax.train(*planted, "label", panel=40, **filters)
+
+
+def test_a_panel_shows_only_its_own_taxa_and_gives_its_threshold(planted):
+    result = phenotax.train(*planted, "label", panel=3, specificity=0.9)
+    assert set(result.importance.feature) == set(result.panel.feature)
+    threshold = result.model.threshold
+    assert f"above {np.log(threshold / (1 - threshold)):.5g}" in result.metrics["formula"]

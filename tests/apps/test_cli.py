@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -228,3 +229,15 @@ def test_the_help_of_train_starts_with_what_most_runs_need(command, monkeypatch)
 def test_without_a_label_the_columns_are_listed(command, files):
     status, _, said = command("train", *files[:3])
     assert status == 2 and "--label COLUMN" in said and "'label'" in said
+
+
+def test_the_recorded_command_runs_with_a_class_that_starts_with_a_dash(
+    planted, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    planted[0].to_csv("table.csv")
+    planted[1].replace({"case": "+ve", "control": "-ve"}).to_csv("sheet.csv", index=False)
+    recorded = phenotax.train("table.csv", "sheet.csv", "label", positive="-ve", report=False).metrics[
+        "command"
+    ]
+    assert command(*shlex.split(recorded)[1:], "--no-report")[0] == 0

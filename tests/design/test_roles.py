@@ -8,7 +8,9 @@ from scipy import sparse
 import phenotax
 from phenotax.data.table import close
 from phenotax.design import lookalikes
+from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles
+from phenotax.design.quick import quick_predictions
 from phenotax.design.splits import make_splits
 from phenotax.errors import InputError
 
@@ -312,3 +314,11 @@ def test_classes_that_were_collected_in_different_periods_are_inseparable(rng, d
     for apart, expected in ((1, ["inseparable"]), (0, [])):
         dates = np.datetime64("2001-01-01") + apart * days * y + rng.integers(days, size=100)
         assert codes(design_of(independent(y, x=dates))) == expected
+
+
+def test_the_quick_model_never_trains_on_a_tested_subject_from_another_study():
+    rng, subjects = np.random.default_rng(0), np.arange(80) % 40
+    cohort = cohort_of(counts_of(rng, (subjects, 2)), rng.permutation(40)[subjects] % 2)
+    studies = (np.arange(80) // 40) * 2 + subjects % 2
+    rows, _, estimates = quick_predictions(cohort, Space.of(cohort), studies, subjects)
+    assert np.mean(estimates.argmax(axis=1) == cohort.y[rows]) < 0.7

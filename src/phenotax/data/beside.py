@@ -25,16 +25,13 @@ def beside(first: Table, others: Sequence[Table], widen: bool = True) -> Table:
                 f" {some(samples, 2)}. Give each sample the same ID in both."
             )
         ids = {sample: pairing.pairs.get(sample, sample) for sample in other.samples}
-        notes, placed = (
-            pairing.notes,
-            {ids[name]: share for name, share in other.placed.items() if name in ids},
-        )
+        notes = pairing.notes
         new = [sample for sample in other.samples if sample not in pairing.pairs]
         if widen:
             samples += new
         elif new:
             notes.append(f"Left out {counted(len(new), 'sample')} that only {other.source} has: {some(new)}.")
-        renamed.append(replace(other, samples=tuple(ids.values()), placed=placed, sheet=None).noting(*notes))
+        renamed.append(replace(other.renamed(ids), sheet=None).noting(*notes))
     return replace(_padded(first, samples), also=tuple(_padded(other, samples) for other in renamed))
 
 

@@ -43,6 +43,11 @@ def at_rank(table: Table, rank: str | None) -> Table:
     With no rank, a table that lists every rank gives its species, or the finest rank that it has, and
     any other table is left as it is.
     """
+    if rank in RANKS[:SPECIES] and rank != table.rank:
+        # With every rank listed, each species' reads stand once among many.
+        listings = table.totals() / classified_reads(table).clip(1e-30)
+        shares = (table.species_shares() * listings).clip(max=1)
+        table = replace(table, to_species=dict(zip(table.samples, shares.tolist(), strict=True)))
     if table.rank == ALL:
         return _pick(table, rank)
     if rank is None or rank == table.rank:

@@ -12,7 +12,7 @@ from phenotax.data.scaling import Scaling
 from phenotax.data.sheet import Sheet
 from phenotax.errors import counted
 from phenotax.options import Values
-from phenotax.taxa.ranks import Lineage
+from phenotax.taxa.ranks import SPECIES, Lineage
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 # The format of a table of just a panel's taxa, once the rest of each sample has been added.
@@ -44,6 +44,7 @@ class Table:
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
         placed: By ID, the share of a sample's reads that is left, where some were set aside for having no taxon.
+        to_species: By ID, the share of a sample's reads that named a species, if it was since summed to a higher rank.
         in_percent: The features that the source marks as percentages. It is filled only for what may be an assay.
         is_final: Whether it was read for a saved model, so that a merge must leave its features as they are.
         name: What it is called among other kinds of data.
@@ -67,6 +68,7 @@ class Table:
     aside: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     placed: Mapping[str, float] = field(default_factory=dict)
+    to_species: Mapping[str, float] = field(default_factory=dict)
     in_percent: tuple[str, ...] = ()
     is_final: bool = False
     name: str = TAXA
@@ -116,6 +118,24 @@ class Table:
     def placed_shares(self) -> np.ndarray:
         """Each sample's share of its reads, other than the host's, that the table still holds."""
         return np.array([self.placed.get(sample, 1.0) for sample in self.samples])
+
+    def species_shares(self) -> np.ndarray:
+        """Each sample's share of reads whose species its source named, as shotgun profiles do and 16S seldom can."""
+        named = self.values @ np.array([len(lineage) > SPECIES for lineage in self.lineages], np.float32)
+        own = (named / self.totals().clip(1e-30)).clip(max=1)
+        return np.array(
+            [self.to_species.get(sample, share) for sample, share in zip(self.samples, own, strict=True)]
+        )
+
+    def renamed(self, ids: Mapping[str, str]) -> "Table":
+        """The same table with a new ID for each sample."""
+        placed, to_species = (
+            {ids[sample]: share for sample, share in shares.items() if sample in ids}
+            for shares in (self.placed, self.to_species)
+        )
+        return replace(
+            self, samples=tuple(map(ids.__getitem__, self.samples)), placed=placed, to_species=to_species
+        )
 
     def left_with(self, reads: np.ndarray, of: np.ndarray) -> "Table":
         """The same table, recording that each sample has only so many of the reads that it had."""

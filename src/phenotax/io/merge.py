@@ -62,6 +62,7 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
         aside=tuple(dict.fromkeys(name for part in parts for name in part.aside)),
         kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
         placed=_placed(parts, samples),
+        to_species={sample: share for part in parts for sample, share in part.to_species.items()},
         is_final=is_final,
     )
     if kind != "shares":

@@ -64,7 +64,7 @@ def score_shares(model: "FittedModel", table: Table, guarded: bool) -> Scored:
     unknown = None
     if any(table.features[j] != model.features[found[j]] for j in known):
         unknown = (own > 0) @ (found < 0).astype(np.float32) / np.maximum(count_taxa(own), 1)
-    verdict = guard.judge(shares, Measures(*measures), table.placed_shares(), unknown)
+    verdict = guard.judge(shares, Measures(*measures), table.placed_shares(), unknown, table.species_shares())
     shown = int(np.count_nonzero(shares.sum(axis=0)))
     compared = Comparison(table, model.features, model.lineages, known, shown, verdict)
     if guarded:

@@ -85,9 +85,10 @@ def _adapt_table(found: Survey, table: Table, lab: Laboratory) -> tuple[FittedMo
         guard = LevelGuard.learn(lab.shares, likely, lab.groups, None)
     else:  # It keeps the repairs that gave the shares it was adapted to.
         placed, taxa = table.placed_shares()[found.rows], count_taxa(table.values)[found.rows]
-        guard = replace(
-            Guard.learn(lab.shares, likely, lab.groups, placed=placed, taxa=taxa), repairs=guard.repairs
-        )
+        own = Guard.learn(lab.shares, likely, lab.groups, placed=placed, taxa=taxa)
+        # Summed to genus, a shotgun profile can pass for a 16S one, though the new threshold doesn't suit it.
+        species = min(round(float(np.quantile(table.species_shares()[found.rows], 0.9)), 1) + 0.5, 1)
+        guard = replace(own, repairs=guard.repairs, limits=replace(own.limits, most_species=species))
     typical = typical_inputs(mix, lab.shares)
     return replace(model, mix=mix, typical=typical, guard=guard, companion=None), scores
 

@@ -125,8 +125,7 @@ def _merged(tables: Sequence[Table], ids: Sequence[Mapping[str, str]], options: 
         sheet = table.sheet
         if sheet:
             sheet = replace(sheet, cells=sheet.cells.assign(sample_id=sheet.cells["sample_id"].map(new)))
-        placed = {new[sample]: share for sample, share in table.placed.items() if sample in new}
-        renamed.append(replace(table, samples=tuple(new.values()), sheet=sheet, placed=placed))
+        renamed.append(replace(table.renamed(new), sheet=sheet))
     source = f"{tables[0].source} and {counted(len(tables) - 1, 'other')}"
     merged = merge(renamed, source, bool(options.get("same_ids"))) if tables[1:] else tables[0]
     kept = options.get("keep_feature") or ()

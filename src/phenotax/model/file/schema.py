@@ -65,7 +65,7 @@ PARTS = (
         "Limits",
         Limits,
         "least_coverage least_called least_placed least_likeness most_distance most_surplus most_smallest"
-        " most_unknown",
+        " most_unknown most_species",
     ),
     Part("Means", Means, "centres people variance freedom tolerance"),
     Part("Repairs", Repairs, "detection_limit"),

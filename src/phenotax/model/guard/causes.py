@@ -17,6 +17,7 @@ LEAST_TO_ADAPT = 0.25
 SIGNS = {
     Fault.SET_ASIDE: "Far more reads were set aside for having no taxon than in training",
     Fault.DATABASE: "Names are written in another way than in training, and many of the taxa are new to the model",
+    Fault.SPECIES: "Species are named, where the table that the model was adapted to had few",
     Fault.SHALLOW: "Low abundances are missing",
     Fault.SURPLUS: "Far more of the rare taxa are present than in training",
     Fault.DEEP: "Abundances go far lower than in training",
@@ -26,6 +27,10 @@ SIGNS = {
 # Each fault's likely cause in a whole table, and what would remove it.
 CAUSES = {
     Fault.SET_ASIDE: ("another database, or a taxonomy that lacks some features", "Profile as in training"),
+    Fault.SPECIES: (
+        "shotgun sequencing, where that table was 16S",
+        "Use the model from before it was adapted",
+    ),
     Fault.DATABASE: ("another profiler or database version", "Profile as in training"),
     Fault.SHALLOW: (
         "a detection limit, rounding, or shallow sequencing such as 16S",

@@ -121,6 +121,7 @@ class Guard:
         measures: Measures | None = None,
         placed: np.ndarray | None = None,
         unknown: np.ndarray | None = None,
+        species: np.ndarray | float = 0.0,
     ) -> Verdict:
         """Judge each sample and the whole table. `measures` saves measuring them again.
 
@@ -133,6 +134,7 @@ class Guard:
         poor = limits.poor(measures)
         signs = {
             Fault.SET_ASIDE: placed < limits.least_placed,
+            Fault.SPECIES: np.broadcast_to(species, poor.shape) > limits.most_species,
             Fault.SHALLOW: measures.smallest > limits.most_smallest,
             Fault.SURPLUS: measures.surplus > limits.most_surplus,
             Fault.TAXA: (measures.coverage < limits.least_coverage)

@@ -110,6 +110,7 @@ class Limits:
         least_called: A sample gets no call below half this coverage, or below all of it if its likeness is very low.
         least_placed: The share of its reads that must be left once those without a taxon are set aside.
         most_unknown: The share of its taxa that the model may not know. It is a limit for a table's median sample.
+        most_species: The share of its reads that may name a species. Only an adapted model has this limit.
     """
 
     least_coverage: float
@@ -120,6 +121,7 @@ class Limits:
     most_surplus: float
     most_smallest: float
     most_unknown: float = 1.0
+    most_species: float = 1.0
 
     @classmethod
     def learn(cls, held_out: Measures, classes: np.ndarray, placed: np.ndarray, taxa: np.ndarray) -> "Limits":

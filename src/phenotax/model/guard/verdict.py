@@ -10,6 +10,7 @@ class Fault(Enum):
     """What is unusual about a sample or a table, from the most telling sign of its cause to the least."""
 
     SET_ASIDE = auto()
+    SPECIES = auto()
     DATABASE = auto()
     SHALLOW = auto()
     SURPLUS = auto()
