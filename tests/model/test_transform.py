@@ -49,8 +49,8 @@ def test_filters_and_scales_come_from_training_alone():
     shares = np.array([[0.5, 0.49, 0.01], [0.9, 0.1, 0], [0.7, 0.29, 0.01]], np.float32)
     transform = Transform.learn(shares, min_prevalence=0.5, min_abundance=0.2, rescale="minmax")
     assert transform.columns.tolist() == [0, 1]
-    # The ranges end at 0.7 + 2.5 × 0.163 and 0.39 + 2.5 × 0.1, which round to 1 and 1/√2.
-    np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.5, 0.2]])), [[0.3, 0.5 * 2**0.5]], atol=1e-6)
+    # The ranges end at 1.3 × 0.7 and 1.3 × 0.39, which round to 1 and 1/2.
+    np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.5, 0.2]])), [[0.3, 1]], atol=1e-6)
     with pytest.raises(InputError, match="--min-abundance"):
         Transform.learn(shares, min_abundance=0.95)
 

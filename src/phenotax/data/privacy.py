@@ -11,8 +11,8 @@ from scipy import sparse
 MIN_SUBJECTS = 5
 # A feature that fewer subjects have is left out of a model. Up to MIN_SUBJECTS, only its presence is used.
 MIN_CARRIERS = 3
-# A feature's range ends this many deviations above the mean of its non-zero values.
-RANGE_DEVIATIONS = 2.5
+# A feature's range ends at this many times the mean of its highest values.
+HEADROOM = 1.3
 
 
 def has_carriers(present: np.ndarray | sparse.csr_array, subjects: np.ndarray, wanted: int) -> np.ndarray:
@@ -78,8 +78,8 @@ def median(values: np.ndarray) -> np.ndarray:
     return to_precision(middle, np.minimum(middle - lower, upper - middle))
 
 
-def upper_end(sums: np.ndarray, squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """What stands in for each feature's maximum, given the sum, sum of squares and number of its non-zero values."""
-    mean = sums / counts.clip(1)
-    deviation = np.sqrt(np.maximum(squares / counts.clip(1) - mean**2, 0))
-    return coarse(mean + RANGE_DEVIATIONS * deviation).astype(np.float32)
+def upper_end(highest: np.ndarray) -> np.ndarray:
+    """What stands in for each feature's maximum, given its (MIN_SUBJECTS, features) highest values."""
+    return coarse(HEADROOM * highest.sum(axis=0) / np.count_nonzero(highest, axis=0).clip(1)).astype(
+        np.float32
+    )

@@ -14,7 +14,7 @@ from phenotax.data.privacy import blur_rare
 from phenotax.learners.companion import family_inputs
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.folds import assign_folds
-from phenotax.learners.levelling import Laboratory, level, recalibration
+from phenotax.learners.levelling import Laboratory, likely_answers, recalibration
 from phenotax.model.covariates import Adjustment
 from phenotax.model.mix import Member, Mix, widen
 from phenotax.model.predictors.additive import Linear
@@ -48,7 +48,7 @@ def adapt_mix(
     # A table of known controls alone has no pattern to find.
     has_pattern = len(lab.unlabelled) or lab.contrasts
     if (share := _local_share(lab)) and has_pattern and not is_panel:
-        answers = lab.target.answers(blend + level(blend, lab, lab.assumed)).reshape(n, k)
+        answers = likely_answers(blend, lab).reshape(n, k)
         local, its_scores = _local(answers, lineages, lab)
         weight = share * wanted / _spread(its_scores)
         blend = (1 - share) * blend + weight * _centred(its_scores)

@@ -18,6 +18,8 @@ from phenotax.learners.threshold import weights_for_controls
 GUESS_WORTH = {Classes: 8, Number: 1}
 # Labels decide half of the slope when they are this many, in equal classes.
 HALF_SLOPE = 30
+# Weak scores tell little of a mix, so it is estimated as if the table had this share more samples, mixed as assumed.
+STEADYING = 0.2
 LEAST_SLOPE, STEPS, SETTLED = 0.1, 200, 1e-6
 
 
@@ -87,11 +89,12 @@ class Laboratory:
         )
 
 
-def estimate_mix(likelihoods: np.ndarray, start: np.ndarray) -> np.ndarray:
+def estimate_mix(likelihoods: np.ndarray, start: np.ndarray, steadying: float = 0) -> np.ndarray:
     """The class shares that best explain (samples, classes) log-likelihoods, by expectation-maximisation."""
     mix = start
     for _ in range(STEPS):
-        mix = softmax(likelihoods + np.log(mix)).mean(axis=0).clip(1e-6)
+        mix = (softmax(likelihoods + np.log(mix)).mean(axis=0) + steadying * start) / (1 + steadying)
+        mix = mix.clip(1e-6)
     return mix / mix.sum()
 
 
@@ -129,6 +132,15 @@ def level(scores: np.ndarray, lab: Laboratory, prior: np.ndarray) -> np.ndarray:
     return offset if isinstance(lab.target, Number) else offset + np.log(prior)
 
 
+def likely_answers(scores: np.ndarray, lab: Laboratory) -> np.ndarray:
+    """The best guess at each sample's label, under the class shares that the table seems to have."""
+    mix = lab.assumed
+    if lab.target.outputs > 1 and lab.basis is not Basis.STATED and len(lab.unlabelled):
+        likelihoods = scores + level(scores, lab, np.ones(len(mix)))
+        mix = estimate_mix(likelihoods[lab.unlabelled], mix, STEADYING)
+    return lab.target.answers(scores + level(scores, lab, mix))
+
+
 def _matching(scores: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """The offset that gives a number this mean, or makes scores the log-likelihoods of classes with these shares.
 
@@ -162,7 +174,7 @@ def call_weights(scores: np.ndarray, lab: Laboratory, specificity: float | None)
     controls[lab.labelled] = lab.y == 0
     if not has_enough_controls(lab, specificity):
         # Where the mix is a guess, any sample may be a control. Cases among them can only raise the threshold.
-        likely = softmax(scores + level(scores, lab, lab.assumed))[lab.unlabelled, 0]
+        likely = likely_answers(scores, lab)[lab.unlabelled, 0]
         controls[lab.unlabelled] = 1 if lab.basis is Basis.GUESSED else likely
         # Every sample helps to show the controls' spread, however few of them are controls.
         controls /= controls[controls > 0].mean()

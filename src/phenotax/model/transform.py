@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.privacy import mean_and_deviation, typical_floor, upper_end
+from phenotax.data.privacy import MIN_SUBJECTS, mean_and_deviation, typical_floor, upper_end
 from phenotax.data.table import Matrix
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
@@ -35,7 +35,7 @@ def filter_counts(shares: Matrix, min_prevalence: float, min_abundance: float) -
 
 
 def _upper_ends(values: np.ndarray) -> np.ndarray:
-    return upper_end(values.sum(axis=0), np.square(values).sum(axis=0), np.count_nonzero(values, axis=0))
+    return upper_end(np.sort(values, axis=0)[-MIN_SUBJECTS:])
 
 
 def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:

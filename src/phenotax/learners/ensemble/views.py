@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.privacy import MIN_CARRIERS, coarse, upper_end
+from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, coarse, upper_end
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.model.mix import Member
 from phenotax.model.predictors.additive import Curves, Linear, Steps
@@ -110,8 +110,7 @@ class Inputs:
         n, width = x.shape
         step, scale = None, np.ones(width, np.float32)
         if view.pieces > 1:
-            sums, squares = (column_sums(part, x.indptr) for part in (x.data, x.data**2))
-            step = upper_end(sums, squares, np.diff(x.indptr)).clip(1e-6) / view.pieces
+            step = upper_end(_highest(x)).clip(1e-6) / view.pieces
             x = _ramps(x, step, view.pieces)
             # With this scale a feature's influence grows with its range, but less than in proportion.
             scale = np.tile(np.sqrt(step), view.pieces) * (np.diff(x.indptr) > 0)
@@ -153,6 +152,15 @@ def column_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     result, filled = np.zeros(len(starts) - 1, np.float32), np.diff(starts) > 0
     result[filled] = np.add.reduceat(values, starts[:-1][filled])
     return result
+
+
+def _highest(x: sparse.csc_array) -> np.ndarray:
+    """The (MIN_SUBJECTS, columns) highest values, of which none is above 1. Zeros fill a short column."""
+    columns = np.arange(x.shape[1])
+    # With its column's number added, one sort puts each value in order within its column.
+    ordered = np.sort(np.append(x.data + np.repeat(2.0 * columns, np.diff(x.indptr)), np.inf))
+    places = x.indptr[1:] - 1 - np.arange(MIN_SUBJECTS)[:, None]
+    return np.where(places >= x.indptr[:-1], ordered[places.clip(0)] - 2.0 * columns, 0)
 
 
 def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_array:
