@@ -16,7 +16,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import phenotax
-from phenotax.model import fitted
+from phenotax.data.table import Tables
+from phenotax.model import abundance_model
+from phenotax.model.predictions import predict
 
 CONTROLS = ("control", "Control", "negative", "CTR")
 # A cohort, the studies of it to train on (all if none are named), and the other laboratories' studies.
@@ -31,7 +33,7 @@ ELSEWHERE = {
 }
 SAME_LABORATORY = ("parkinson", "metaml-cirrhosis", "metaml-t2d", "cd-shotgun-SRP057027", "diarrhoea-gems")
 NUMBERS = (("age-22-studies", "label"), ("age-22-studies", "bmi"))
-KNOWN, FEWEST = 10, 15
+KNOWN, MINIMUM = 10, 15
 
 
 @functools.cache
@@ -96,8 +98,13 @@ def draw(sheet, share, known, rng):
     return told, np.concatenate([cases[: round(size * share)], controls[: round(size * (1 - share))]])
 
 
+def calls_of(model, table):
+    """Also for a table that the model would refuse."""
+    return predict(model.fitted, Tables({"taxa": table})).in_spite_of_refusal().to_frame()
+
+
 def measure(model, table, labels):
-    calls = model.fitted.predict(table, guarded=False)
+    calls = calls_of(model, table)
     right, is_case, plain = calls.predicted == labels, labels == "case", calls.flag == ""
     return {
         "AUC": roc_auc_score(is_case, calls.p_case.fillna(calls.p_case.median()).fillna(0)),
@@ -112,14 +119,16 @@ def measure(model, table, labels):
 def of_classes(model, table, sheet, share, rng):
     for name, known in (("no labels", 0), ("ten controls", KNOWN)):
         told, rest = draw(sheet, share, known, rng)
-        if len(rest) < FEWEST:
+        if len(rest) < MINIMUM:
             continue
         whole, (scored, truth) = table.take(np.concatenate([told, rest])), part(table, sheet, rest)
         labels = (sheet.loc[told], "label") if known else ()
         made = {"not adapted": model, "adapted": phenotax.adapt(model, whole, *labels)}
         made["with --prevalence"] = phenotax.adapt(model, whole, *labels, prevalence=share)
         # Adapting takes only the wish for a specificity from such a model, so it needn't be trained again.
-        strict = phenotax.Model(replace(model.fitted, about=model.about | {"wanted_specificity": 0.9}))
+        strict = phenotax.Model(
+            replace(model.fitted, card=replace(model.fitted.card, wanted_specificity=0.9))
+        )
         made["for specificity 0.9"] = phenotax.adapt(strict, whole, *labels)
         for how, new in made.items():
             yield {"Given": name, "Model": how} | measure(new, scored, truth.label)
@@ -130,16 +139,15 @@ def of_number(model, table, sheet, rng):
     scored, truth = part(table, sheet, rows[KNOWN:])
     made = {"not adapted": model, "no labels": phenotax.adapt(model, table)}
     made["ten labels"] = phenotax.adapt(model, table, sheet.loc[rows[:KNOWN]], "label")
-    return {
-        how: (new.fitted.predict(scored, guarded=False).predicted - truth.label).abs().mean()
-        for how, new in made.items()
-    }
+    return {how: (calls_of(new, scored).predicted - truth.label).abs().mean() for how, new in made.items()}
 
 
 def remember_matches():
     """Matching names is most of the work, and gives the same for every draw from one table."""
-    match = functools.cache(fitted.match)
-    fitted.match = lambda features, lineages, rank, theirs: match(features, lineages, rank, tuple(theirs))
+    match = functools.cache(abundance_model.match)
+    abundance_model.match = lambda features, lineages, rank, theirs: match(
+        features, lineages, rank, tuple(theirs)
+    )
 
 
 def main():
@@ -166,7 +174,7 @@ def main():
     print(unlabelled.groupby(["From", "Cases", "Model"]).mean().round(3).to_string())
     for name, column in NUMBERS:
         studies = held_out_studies(arguments.shared, arguments.models, name, column)
-        errors = pd.DataFrame(of_number(*study, rng) for study in studies if len(study[2]) > FEWEST)
+        errors = pd.DataFrame(of_number(*study, rng) for study in studies if len(study[2]) > MINIMUM)
         print(f"Mean error in {column} of {name}, {len(errors)} studies:", errors.mean().round(2).to_dict())
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import phenotax
+from phenotax.checks.permutation import permuted_labels
 from phenotax.scoring.associations import associations
-from phenotax.scoring.significance import permuted_labels
 
 PANELS = (
     "metaml-cirrhosis", "metaml-colorectal", "metaml-ibd", "metaml-t2d", "crohns-ileum", "crohns-stool", "tumour-pairs",
@@ -67,7 +67,7 @@ def discoveries(cohorts):
         labels = (
             permuted_labels(run.cohort.y, run.design, np.random.default_rng(n)) for n in range(SHUFFLES)
         )
-        wrong = sum((associations(replace(run.cohort, y=y), run.design).q < 0.05).any() for y in labels)
+        wrong = sum((associations(replace(run.cohort, y=y), run.design).frame.q < 0.05).any() for y in labels)
         print(f"{name}: any q under 0.05 in {wrong} of {SHUFFLES} shuffles", flush=True)
     ours = train(cohorts / "crc-10-studies", panel=1).associations
     ours = ours.set_index(ours.feature.str.rsplit("|", n=1).str[-1]).effect

@@ -56,8 +56,10 @@ class Population:
             self.means + rng.normal(size=(subjects, FACTORS)) @ self.loadings + np.outer(case, self.effects)
         )
         who = np.repeat(np.arange(subjects), visits)
-        shares = np.exp((logs + rng.normal(0, 1.3, logs.shape))[who] + rng.normal(0, 0.6, (len(who), TAXA)))
-        counts = rng.multinomial(5000, shares / shares.sum(axis=1, keepdims=True))
+        abundances = np.exp(
+            (logs + rng.normal(0, 1.3, logs.shape))[who] + rng.normal(0, 0.6, (len(who), TAXA))
+        )
+        counts = rng.multinomial(5000, abundances / abundances.sum(axis=1, keepdims=True))
         ids = pd.Index([f"sample{i}" for i in range(len(who))], name="sample_id")
         metadata = pd.DataFrame({"label": np.where(case[who], "case", "control"), "code": who}, ids)
         return pd.DataFrame(counts, ids, [f"taxon{j}" for j in range(TAXA)]), metadata

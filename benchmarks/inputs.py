@@ -37,7 +37,7 @@ def three_classes(table, metadata):
 
 def as_asvs(table, metadata):
     """A few thousand reads a sample, which leaves most features rare, under IDs that name no taxon."""
-    values = np.random.default_rng(0).poisson(3000 * table.shares())
+    values = np.random.default_rng(0).poisson(3000 * table.relative_abundances())
     names = tuple(f"ASV{j}" for j in range(len(table.features)))
     return Table(values, table.samples, names, ((),) * len(names), "counts"), metadata
 

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 import phenotax
 
 PAIRED = {"ibd-metabolites": "metabolites", "parkinson-ibd-pathways": "pathways"}
-MOST_SAMPLES, MOST_CELLS = 500, 1_000_000
+MAX_SAMPLES, MAX_CELLS = 500, 1_000_000
 
 
 def run(tables: dict, folder: Path, metadata: pd.DataFrame | None = None, **options: object) -> dict:
@@ -54,9 +54,9 @@ def cohorts(shared: Path) -> Iterator[tuple[Path, pd.DataFrame]]:
     """The cohorts of classes that are small enough to run many times."""
     for folder in sorted((shared / "cohorts").glob("*/")):
         labels = pd.read_table(folder / "metadata.tsv")["label"]
-        if len(labels) <= MOST_SAMPLES and labels.nunique() < 10 and labels.dtype.kind not in "if":
+        if len(labels) <= MAX_SAMPLES and labels.nunique() < 10 and labels.dtype.kind not in "if":
             frame = phenotax.read_table(folder / "table.tsv.gz").to_frame()
-            if frame.size <= MOST_CELLS:
+            if frame.size <= MAX_CELLS:
                 yield folder, frame
 
 

@@ -20,13 +20,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import close
+from phenotax.data.matrices import close
 from phenotax.data.target import Classes
 from phenotax.learners.inputs import UNTRANSFORMED
 from phenotax.learners.method import Method
 from phenotax.learners.networks.recipe import Recipe
 from phenotax.model.transform import Transform
-from phenotax.synthetic.augmentation import augment_shares
+from phenotax.synthetic.augmentation import augment_abundances
 
 RECIPES = {
     "metann-mlp": Recipe(units=(512, 256), dropout=(0, 0.5, 0)),
@@ -47,19 +47,19 @@ def prepare(folder, model, count):
     splits = read(folder / "splits.tsv")
     counts = read(folder / "table.tsv.gz")[splits.index].to_numpy().T
     y = pd.factorize(read(folder / "metadata.tsv").label[splits.index])[0]
-    shares, settings, rng = (
+    abundances, settings, rng = (
         close(counts),
         Method.of(model, {}, target_of(y)).settings,
         np.random.default_rng(0),
     )
     for name in splits.columns[:count]:
         train, test = ((splits[name] == role).to_numpy() for role in ("train", "test"))
-        x, labels = shares[train], y[train]
+        x, labels = abundances[train], y[train]
         transform = Transform.learn(x, **{key: settings[key] for key in UNTRANSFORMED})
         if settings["augment"]:
-            new, like = augment_shares(x, labels, counts[train].sum(axis=1), settings["augment"], rng)
+            new, like = augment_abundances(x, labels, counts[train].sum(axis=1), settings["augment"], rng)
             x, labels = np.vstack([x, new]), np.concatenate([labels, labels[like]])
-        yield transform.apply(x), labels, transform.apply(shares[test]), y[test]
+        yield transform.apply(x), labels, transform.apply(abundances[test]), y[test]
 
 
 def with_phenotax(recipe, fold):
@@ -67,7 +67,7 @@ def with_phenotax(recipe, fold):
 
     x, y, test_x, test_y = fold
     network, _ = train_network(x, y, target_of(y), recipe, np.random.default_rng(0))
-    return np.mean(network.scores(test_x).argmax(axis=1) == test_y)
+    return np.mean(network.logits(test_x).argmax(axis=1) == test_y)
 
 
 def with_torch(recipe, fold, threads=None):

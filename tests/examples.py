@@ -1,11 +1,13 @@
 """Small training sets for the learners' tests."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from phenotax.data.table import close
-from phenotax.data.target import Classes, Number
-from phenotax.learners.examples import Examples
+from phenotax.data.matrices import close
+from phenotax.data.target import Classes, Continuous
 from phenotax.learners.method import Method
+from phenotax.learners.training_set import FeatureSet, TrainingSet
 
 
 def make_examples(n=60, width=20, n_classes=2, seed=0, signal=4.0, groups=None, studies=None):
@@ -22,15 +24,20 @@ def make_examples(n=60, width=20, n_classes=2, seed=0, signal=4.0, groups=None, 
     groups = np.arange(n) if groups is None else groups
     features = tuple(f"taxon{j:04}" for j in range(width))
     target = target_of(n_classes)
-    return Examples(
-        close(counts), target, y, groups, features, ((),) * width, studies=studies, depths=counts.sum(axis=1)
-    )
+    table = FeatureSet(close(counts), features, ((),) * width, depths=counts.sum(axis=1))
+    return TrainingSet({"taxa": table}, target, y, groups, studies)
 
 
 def target_of(n_classes):
     """Classes c00, c01... or, for 0, a number."""
-    return Classes("label", tuple(f"c{k:02}" for k in range(n_classes))) if n_classes else Number("label")
+    return Classes("label", tuple(f"c{k:02}" for k in range(n_classes))) if n_classes else Continuous("label")
 
 
 def fit(model, examples, validation=None, **options):
-    return Method.of(model, options, examples.target).fit(examples, np.random.default_rng(0), validation)
+    """The fit, with the ensemble of its one table as its model."""
+    fitted = Method.of(model, options, examples.target).fit(examples, np.random.default_rng(0), validation)
+    return replace(fitted, model=fitted.model.ensembles[0])
+
+
+def with_profiles(examples, values):
+    return examples.with_values(lambda table: values)

@@ -6,7 +6,7 @@ from examples import target_of
 
 import phenotax
 from phenotax.data.cohort import Cohort
-from phenotax.data.table import Table
+from phenotax.data.table import Table, Tables
 from phenotax.design.likeness import Space
 from phenotax.design.roles import find_design
 from phenotax.scoring.metrics import HeldOut
@@ -18,8 +18,8 @@ def counts_of(rng, *effects, features=150, noise=0.5, depth=20_000):
     logs = rng.normal(size=features) + noise * rng.normal(size=(n, features))
     for codes, strength in effects:
         logs += strength * rng.normal(size=(np.max(codes) + 1, features))[codes]
-    shares = np.exp(logs)
-    return rng.multinomial(depth, shares / shares.sum(axis=1, keepdims=True)).astype(float)
+    abundances = np.exp(logs)
+    return rng.multinomial(depth, abundances / abundances.sum(axis=1, keepdims=True)).astype(float)
 
 
 def cohort_of(values, y, samples=None, **columns):
@@ -30,7 +30,7 @@ def cohort_of(values, y, samples=None, **columns):
     text = {name: [None if v is None else str(v) for v in column] for name, column in columns.items()}
     features = tuple(f"taxon{j}" for j in range(values.shape[1]))
     table = Table(values, samples, features, ((),) * len(features), "counts")
-    return Cohort(table, pd.DataFrame(text, index=list(samples), dtype=object), target, y)
+    return Cohort(Tables(taxa=table), pd.DataFrame(text, index=list(samples), dtype=object), target, y)
 
 
 def independent(y, seed=0, **columns):
@@ -43,7 +43,7 @@ def predictions_of(plan, y, values):
     rows = np.concatenate([split.test for split in plan.splits])
     split = np.repeat(np.arange(len(plan.splits)), [len(split.test) for split in plan.splits])
     target = target_of(values.shape[1] if values.ndim == 2 else 0)
-    return HeldOut(target, rows, split, y[rows], values[rows], target.call(values[rows], np.ones(1)))
+    return HeldOut(target, rows, split, y[rows], values[rows], target.predict(values[rows], np.ones(1)))
 
 
 def probabilities_of(logits):

@@ -13,8 +13,9 @@ import pytest
 import phenotax
 from phenotax import options
 from phenotax.api.results import Comparison, Result
-from phenotax.errors import DOUBTS, NO_SIGNAL
-from phenotax.report.figures.catalogue import FIGURES
+from phenotax.checks import CHECKS
+from phenotax.notices.notice import REGISTRY
+from phenotax.report.figures.catalogue import NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -73,9 +74,11 @@ def test_the_manual_names_every_option_file_figure_and_finding():
         for group in (*verbs, options.Simulation)
         for name, option in options.described(group).items()
     }
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
-    codes = re.findall(r'Finding\(\s*"([\w-]+)"', source)
-    names = {*Result.FILES, *Comparison.FILES, *FIGURES, *options.MODELS, *codes, *DOUBTS, *NO_SIGNAL}
+    codes = {key.partition("/")[0] for key, kind in REGISTRY.items() if kind.gravity and key != "trained"}
+    outputs = {
+        name.removeprefix("figures/").removesuffix(".svg") for check in CHECKS for name in check.OUTPUTS
+    }
+    names = {*Result.FILES, *Comparison.FILES, *NAMES, *outputs, *options.MODELS, *codes}
     assert "--keep-host" in flags and "shifted-table" in names
     assert flags - set(re.findall(r"--[\w-]+", manual)) == set()
     assert {name for name in names if f"`{name}`" not in manual} == set()

@@ -33,7 +33,7 @@ def test_every_keyword_is_a_flag(command, verb, monkeypatch):
 
 def test_a_form_can_be_made_from_a_group():
     options = described(TrainOptions)
-    assert (options["folds"].kind, options["folds"].least, options["folds"].many) == (int, 2, False)
+    assert (options["folds"].kind, options["folds"].min, options["folds"].many) == (int, 2, False)
     assert (options["covariate"].kind, options["covariate"].many) == (str, True)
     assert (options["task"].choices, options["task"].default) == (
         ("auto", "classification", "regression"),

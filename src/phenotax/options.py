@@ -32,7 +32,7 @@ MODELS = {
 # The model that --panel asks for.
 PANEL = "panel"
 # The settings that mean nothing for intensities or transformed values.
-FOR_SHARES = ("min_prevalence", "min_abundance", "normalise")
+FOR_ABUNDANCES = ("min_prevalence", "min_abundance", "normalise")
 Rank = Literal["domain", "kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
 TransformName = Literal[
     "relative", "css", "log2", "clr", "log", "unit-log", "sqrt", "root4", "unit-root4", "presence"
@@ -50,7 +50,7 @@ class Option:
     """What an option takes.
 
     Attributes:
-        least, above, most, below: The ends of a number's range.
+        min, above, max, below: The ends of a number's range.
         kind: The type of one value, which `described` takes from the annotation. It is given here only for
             an option that takes objects in Python, such as a DataFrame in place of a file.
         many: Whether it takes several values.
@@ -58,9 +58,9 @@ class Option:
 
     help: str
     default: Any = None
-    least: float | None = None
+    min: float | None = None
     above: float | None = None
-    most: float | None = None
+    max: float | None = None
     below: float | None = None
     choices: tuple[str, ...] = ()
     kind: Any = None
@@ -72,7 +72,7 @@ class Option:
         """The values that are allowed, in words."""
         if self.choices:
             return f"one of {', '.join(self.choices)}"
-        ends = {"at least": self.least, "above": self.above, "at most": self.most, "below": self.below}
+        ends = {"at least": self.min, "above": self.above, "at most": self.max, "below": self.below}
         span = " and ".join(f"{words} {end:g}" for words, end in ends.items() if end is not None)
         noun = {int: "a whole number", float: "a number", bool: "True or False"}.get(self.kind, "a name")
         return f"{noun}, {span}" if span else noun
@@ -100,10 +100,10 @@ class Option:
         if not isinstance(value, Real) or not math.isfinite(value) or self.kind(value) != value:
             return None
         number = self.kind(value)
-        too_low = (self.least is not None and number < self.least) or (
+        too_low = (self.min is not None and number < self.min) or (
             self.above is not None and number <= self.above
         )
-        too_high = (self.most is not None and number > self.most) or (
+        too_high = (self.max is not None and number > self.max) or (
             self.below is not None and number >= self.below
         )
         return None if too_low or too_high else number
@@ -164,10 +164,10 @@ class Validation(Screening, total=False):
     covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
     keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
-    folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", least=2)]
-    repeats: Annotated[int | None, Option("Times to repeat it; 2 by default, or 1 above 1,000 samples.", least=1)]
-    holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, most=0.4)]
-    permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, least=0)]
+    folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", min=2)]
+    repeats: Annotated[int | None, Option("Times to repeat it; 2 by default, or 1 above 1,000 samples.", min=1)]
+    holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, max=0.4)]
+    permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, min=0)]
     specificity: Annotated[float | None, Option("Set the threshold for a specificity, such as 0.9.", above=0, below=1)]
     learning_curve: Annotated[bool, Option("Also train on fewer subjects, to see whether more would help.", False)]
 
@@ -175,39 +175,39 @@ class Validation(Screening, total=False):
 class Settings(TypedDict, total=False):
     """How a model is fitted. None means the model's own default."""
 
-    min_prevalence: Annotated[float | None, Option("Drop features in under this share of samples.", least=0, most=1)]
-    min_abundance: Annotated[float | None, Option("Count lower abundances as 0 (0.0003 is 0.03%).", least=0, below=1)]
+    min_prevalence: Annotated[float | None, Option("Drop features in under this share of samples.", min=0, max=1)]
+    min_abundance: Annotated[float | None, Option("Count lower abundances as 0 (0.0003 is 0.03%).", min=0, below=1)]
     normalise: Annotated[TransformName | None, Option("What is done to relative abundances first.")]
     rescale: Annotated[Rescale | None, Option("Then standardise each feature, or rescale it to [0, 1].")]
-    augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", least=0, most=100)]
-    layers: Annotated[int | None, Option("Hidden layers of a network.", least=1)]
-    units: Annotated[int | Sequence[int] | None, Option("Units: one number for all layers, or one each.", least=1)]
-    dropout: Annotated[float | None, Option("Share of units dropped in training.", least=0, below=1)]
+    augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", min=0, max=100)]
+    layers: Annotated[int | None, Option("Hidden layers of a network.", min=1)]
+    units: Annotated[int | Sequence[int] | None, Option("Units: one number for all layers, or one each.", min=1)]
+    dropout: Annotated[float | None, Option("Share of units dropped in training.", min=0, below=1)]
     dropout_at: Annotated[Literal["input", "first", "all"] | None, Option("The layers that dropout acts on.")]
     learning_rate: Annotated[float | None, Option("Step size of the optimiser.", above=0)]
-    weight_decay: Annotated[float | None, Option("Penalty on the size of a network's weights.", least=0)]
-    batch_size: Annotated[int | None, Option("Samples in each training step.", least=1)]
-    epochs: Annotated[int | None, Option("Passes over the training samples.", least=1)]
+    weight_decay: Annotated[float | None, Option("Penalty on the size of a network's weights.", min=0)]
+    batch_size: Annotated[int | None, Option("Samples in each training step.", min=1)]
+    epochs: Annotated[int | None, Option("Passes over the training samples.", min=1)]
     calibrate: Annotated[bool | None, Option("Calibrate probabilities inside the training samples.")]
-    search: Annotated[int | None, Option("Tune the model with this many trials inside the training samples.", least=0)]
-    patience: Annotated[int | None, Option("End a search after this many trials without a gain.", least=1)]
+    search: Annotated[int | None, Option("Tune the model with this many trials inside the training samples.", min=0)]
+    patience: Annotated[int | None, Option("End a search after this many trials without a gain.", min=1)]
 
 
 class Seeding(TypedDict, total=False):
-    seed: Annotated[int, Option("Decides every random choice.", 0, least=0)]
+    seed: Annotated[int, Option("Decides every random choice.", 0, min=0)]
 
 
 class Running(Seeding, total=False):
     """How the work is done."""
 
     report: Annotated[bool, Option("Explain the model and write the report.", True)]
-    jobs: Annotated[int | None, Option("Fits to run at once; by default one for each core.", least=-1)]
+    jobs: Annotated[int | None, Option("Fits to run at once; by default one for each core.", min=-1)]
     scheduler: Annotated[Any, Option("Run the fits on the Dask scheduler at this address.", kind=str)]
 
 
 class Training(TypedDict, total=False):
     model: Annotated[str, Option("The model to fit.", "ensemble", choices=tuple(MODELS))]
-    panel: Annotated[int | None, Option("Fit a formula of this many taxa, for a targeted assay.", least=1, most=200)]
+    panel: Annotated[int | None, Option("Fit a formula of this many taxa, for a targeted assay.", min=1, max=200)]
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
@@ -241,7 +241,7 @@ class Validating(Choosing, Screening, Seeding, total=False):
 
 
 class Augmenting(Seeding, total=False):
-    augment: Annotated[float, Option("Synthetic samples for each real one.", 1.0, above=0, most=100)]
+    augment: Annotated[float, Option("Synthetic samples for each real one.", 1.0, above=0, max=100)]
 
 
 class Simulation(Seeding, total=False):
@@ -251,12 +251,12 @@ class Simulation(Seeding, total=False):
         Literal["text", "script"],
         Option("Follow the paper's text, or its authors' script, in which --e2 and --e3 swap meanings.", "text"),
     ]
-    classes: Annotated[int, Option("Classes, each with its own profile.", 8, least=2)]
-    samples_per_class: Annotated[int, Option("Samples drawn from each profile.", 100, least=1)]
-    features: Annotated[int, Option("Features in the table.", 100, least=1)]
-    e1: Annotated[float, Option("The chance that a zero is read as 1 to 5.", 0.0, least=0, most=1)]
-    e2: Annotated[float, Option("The chance that a count is read as zero.", 0.0, least=0, most=1)]
-    e3: Annotated[float, Option("The chance that a count moves by 1 to count + 1.", 0.0, least=0, most=1)]
+    classes: Annotated[int, Option("Classes, each with its own profile.", 8, min=2)]
+    samples_per_class: Annotated[int, Option("Samples drawn from each profile.", 100, min=1)]
+    features: Annotated[int, Option("Features in the table.", 100, min=1)]
+    e1: Annotated[float, Option("The chance that a zero is read as 1 to 5.", 0.0, min=0, max=1)]
+    e2: Annotated[float, Option("The chance that a count is read as zero.", 0.0, min=0, max=1)]
+    e3: Annotated[float, Option("The chance that a count moves by 1 to count + 1.", 0.0, min=0, max=1)]
 
 
 # fmt: on

@@ -7,6 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import phenotax
 from phenotax import InputError
+from phenotax.data.table import Tables
+from phenotax.model.predictions import predict
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1"
 MIX = "depends on the unknown class mix"
@@ -82,13 +84,13 @@ def test_a_species_model_scores_a_genus_table_and_says_so(name, tmp_path):
     assert saved.predict(frame, rank="genus").p_case.tolist() == pytest.approx(
         calls.p_case.tolist(), abs=1e-6
     )
-    assert "scores" not in saved.fitted.for_table(phenotax.read_table(by_genus(frame))).about
+    assert saved.fitted.by_genus().card.scores == {}
 
 
 def test_a_model_read_at_species_takes_genera_and_a_genus_model_needs_no_companion():
     frame, sheet = cohort(60, 0)
     assert train(frame, sheet, rank="species").predict(by_genus(cohort(20, 1)[0])).predicted.notna().all()
-    assert train(by_genus(frame), sheet).fitted.companion is None
+    assert train(by_genus(frame), sheet).fitted.genus_model is None
 
 
 def test_the_companion_of_a_model_at_chance_is_flat_too():
@@ -103,8 +105,8 @@ def test_the_companion_of_a_model_at_chance_is_flat_too():
 def test_adapting_restores_the_calls_on_later_samples(model, lab, later, known, summed):
     labels = (lab[1][known], "label") if len(lab[1][known]) else ()
     new, frame = phenotax.adapt(model, summed(lab[0]), *labels), summed(later[0])
-    unadapted = model.fitted.for_table(table := phenotax.read_table(frame)).score(table, guarded=False)
-    assert (unadapted.scores.argmax(axis=1) == 1).mean() > 0.9
+    unadapted = predict(model.fitted, Tables(taxa=phenotax.read_table(frame)))
+    assert (unadapted.probabilities.argmax(axis=1) == 1).mean() > 0.9
     assert recalls(new, frame, later[1]).min() > 0.7
     flags = new.predict(frame).flag
     assert (flags == "unlike the training samples").mean() < 0.1
@@ -245,10 +247,10 @@ def test_taxa_that_the_laboratory_never_reports_push_no_call(model, lab):
 def test_a_taxon_of_two_samples_leaves_no_trace(model, lab):
     frame = lab[0].copy()
     frame.iloc[:2, 30] = 40
-    new = phenotax.adapt(model, frame).fitted
+    new = phenotax.adapt(model, frame).fitted.first
     rare = new.features.index(frame.columns[30])
-    assert new.guard.usual.prevalence[rare] == 0
-    assert rare not in new.mix.members[-1].transform.columns
+    assert new.detector.usual.prevalence[rare] == 0
+    assert rare not in new.ensemble.members[-1].transform.columns
 
 
 def test_the_command_writes_a_file_that_records_its_origin(model, lab, command, tmp_path):
@@ -350,7 +352,7 @@ def test_swapped_labels_are_refused():
 
 def test_a_model_that_only_its_covariates_carry_says_so(tmp_path):
     frame, sheet = cohort(80, 0)
-    sheet["label"] = np.where(np.arange(80) < 40, "case", "control")
+    sheet["label"] = np.where(np.arange(80) // 2 % 2, "case", "control")
     sheet["marker"] = (sheet.label == "case") + np.random.default_rng(0).normal(0, 0.5, 80)
     result = phenotax.train(frame, sheet, "label", covariate="marker", keep_covariates=True, out=tmp_path)
     assert result.metrics["auc"] > 0.8

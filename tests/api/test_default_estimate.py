@@ -9,7 +9,7 @@ from people import cohort_of, counts_of, independent, trained_on
 
 import phenotax
 from phenotax.errors import InputError
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
 from phenotax.run.tasks import Task, run_task
 
 
@@ -58,12 +58,14 @@ def test_small_cohorts_and_many_classes_get_an_interval(y, options):
     json.dumps(metrics, allow_nan=False)
 
 
-@pytest.mark.parametrize(("columns", "most"), [(["label", "subject"], 0.70), (["label"], 0.75)])
-def test_repeated_patients_do_not_inflate_the_score(shared, columns, most):
+@pytest.mark.parametrize(("columns", "maximum"), [(["label", "subject"], 0.70), (["label"], 0.75)])
+def test_repeated_patients_do_not_inflate_the_score(shared, columns, maximum):
     folder = shared / "cohorts" / "hmp2-ibd"
     metadata = pd.read_csv(folder / "metadata.tsv", sep="\t", dtype=str, index_col=0)[columns]
     renamed = metadata.rename(columns={"subject": "x"})
-    assert phenotax.train(folder / "table.tsv.gz", renamed, label="label", report=False).metrics["auc"] < most
+    assert (
+        phenotax.train(folder / "table.tsv.gz", renamed, label="label", report=False).metrics["auc"] < maximum
+    )
 
 
 def test_msm_is_named_as_a_confounder_of_hiv(shared):
@@ -152,7 +154,7 @@ def test_a_covariate_that_only_cases_have_is_named(tmp_path):
 def test_the_saved_model_does_not_depend_on_how_it_scored(model, seed):
     people = independent(np.random.default_rng(seed).normal(50, 10, 60))
     result = trained_on(people.take(np.arange(30)), model=model, folds=2, repeats=1, report=False)
-    examples = Examples.of(result.evaluation.cohort.table, people.target, people.y[:30], np.arange(30))
+    examples = TrainingSet.of(result.evaluation.cohort.tables, people.target, people.y[:30], np.arange(30))
     unscored = run_task(examples, Task(result.outcome.method, 0)).model
     assert "chance" in codes(result.metrics)
     np.testing.assert_allclose(

@@ -5,7 +5,11 @@ import pytest
 from examples import fit, make_examples
 
 import phenotax
-from phenotax.model.explain import input_pushes, pushes, rescored_pushes, typical_inputs
+from phenotax.model.explain import (
+    ensemble_contributions,
+    input_contributions,
+    rescored_contributions,
+)
 from phenotax.model.predictors.additive import Linear
 from phenotax.synthetic.simulation import planted_cohort
 
@@ -16,25 +20,30 @@ from phenotax.synthetic.simulation import planted_cohort
 )
 def test_short_cuts_equal_the_definition(model, options):
     examples = make_examples(n=40, width=8, n_classes=3)
-    mix = fit(model, examples, **options).mix
-    for member, typical in zip(mix.members, typical_inputs(mix, examples.shares), strict=True):
-        x = member.transform.apply(examples.shares[:6])
-        expected = rescored_pushes(member.predictor, x, typical)
-        np.testing.assert_allclose(input_pushes(member.predictor, x, typical), expected, atol=1e-4)
+    ensemble = fit(model, examples, **options).model
+    for member in ensemble.explainable(examples.profiles).members:
+        x = member.transform.apply(examples.profiles[:6])
+        expected = rescored_contributions(member.predictor, x, member.typical)
+        np.testing.assert_allclose(
+            input_contributions(member.predictor, x, member.typical), expected, atol=1e-4
+        )
 
 
-def test_a_push_is_the_change_in_log_odds_at_the_median():
+def test_a_contribution_is_the_change_in_log_odds_at_the_median():
     examples = make_examples(n=41)
-    mix = fit("ridge", examples).mix
-    ((_, pushed),) = pushes(mix, typical_inputs(mix, examples.shares), examples.shares)
-    ordinary = examples.shares.copy()
-    (member,), (typical,) = mix.members, typical_inputs(mix, examples.shares)
-    scaled = typical[1] * member.transform.scale[1] + member.transform.centre[1]
+    ensemble = fit("ridge", examples).model
+    ensemble = ensemble.explainable(examples.profiles)
+    pushed = ensemble_contributions(ensemble, examples.profiles)
+    ordinary = examples.profiles.copy()
+    (member,) = ensemble.members
+    scaled = member.typical[1] * member.transform.scale[1] + member.transform.centre[1]
     ordinary[:, 1] = member.transform.floor * np.expm1(scaled)
     assert (
-        np.quantile(examples.shares[:, 1], 0.25) < ordinary[0, 1] < np.quantile(examples.shares[:, 1], 0.75)
+        np.quantile(examples.profiles[:, 1], 0.25)
+        < ordinary[0, 1]
+        < np.quantile(examples.profiles[:, 1], 0.75)
     )
-    change = mix.scores(examples.shares) - mix.scores(ordinary)
+    change = ensemble.logits(examples.profiles) - ensemble.logits(ordinary)
     np.testing.assert_allclose(np.diff(pushed[:, 1]), np.diff(change), atol=1e-4)
 
 
@@ -65,10 +74,10 @@ def test_pushes_count_as_much_as_the_microbiome_does_beside_covariates(planted, 
     fitted = phenotax.train(frame, sheet, "label", **options).model.fitted
     linear = Linear(np.vstack([weight * np.eye(2), np.zeros((2, 2))]), np.array([0, 50]))
     adjusted = replace(fitted, adjustment=replace(fitted.adjustment, linear=linear))
-    alone = replace(fitted, adjustment=None, call_weights=np.array([0, 1]))
+    alone = replace(fitted, adjustment=None, decision_weights=np.array([0, 1]))
     ours, plain = (phenotax.Model(one).predict(frame[:1], sheet, explain=True) for one in (adjusted, alone))
-    (name, push), (expected, whole) = (
+    (name, contribution), (expected, whole) = (
         text[0].split("; ")[0].rstrip(")").rsplit(" (", 1)
         for text in (ours.taxa_for, plain.taxa_for if weight > 0 else plain.taxa_against)
     )
-    assert name == expected and float(push) == pytest.approx(weight * float(whole), rel=0.1)
+    assert name == expected and float(contribution) == pytest.approx(weight * float(whole), rel=0.1)

@@ -4,15 +4,15 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import phenotax
-from phenotax.learners.examples import Examples
 from phenotax.learners.threshold import weights_for
+from phenotax.learners.training_set import TrainingSet
 from phenotax.scoring.ordination import ordinate
 from phenotax.synthetic.simulation import planted_cohort
 
 
 def test_the_threshold_leaves_one_new_control_in_ten_above_it(trained):
     p = np.append(np.arange(1, 20) / 20, 0.99)
-    examples = Examples(None, trained.evaluation.cohort.target, 1 * (p > 0.98), np.arange(20), (), ())
+    examples = TrainingSet(None, trained.evaluation.cohort.target, 1 * (p > 0.98), np.arange(20), (), ())
     assert weights_for(0.9, np.log(np.column_stack([1 - p, p])), examples) == pytest.approx([0.9, 0.1])
 
 

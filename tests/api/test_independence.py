@@ -10,7 +10,7 @@ import pytest
 
 import phenotax
 from phenotax import InputError
-from phenotax.model.guard.verdict import Verdict
+from phenotax.model.shift.verdict import Verdict
 from phenotax.options import MODELS
 
 GENERA = [f"k__Bacteria|p__Pa|c__Ca|o__Oa|f__F{a}aceae|g__G{a}{b}us" for a in "abcde" for b in "abcd"]
@@ -98,8 +98,8 @@ def case_of(kind):
         mixed = pd.concat([counts[:3], part[3:6], by_genus(counts[6:])]).fillna(0)
         return Case(trained("ensemble").model, {"taxa": mixed})
     if kind == "assay":  # Half of these percentages add up to less than 1.
-        shares = counts[trained("panel").panel.feature].div(counts[SPECIES].sum(axis=1), axis=0)
-        percent = shares.mul(np.resize([100, 1], 10), axis=0)
+        abundances = counts[trained("panel").panel.feature].div(counts[SPECIES].sum(axis=1), axis=0)
+        percent = abundances.mul(np.resize([100, 1], 10), axis=0)
         return Case(trained("panel").model, {"assay": percent}, {"values": "percent"})
     if kind == "intensities":
         return Case(train(cohort(60, 0)[1]).model, {"peaks": peaks})

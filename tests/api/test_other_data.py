@@ -22,8 +22,8 @@ def study(seed=0, n=N, in_taxa=1.0, in_peaks=1.0):
     ids, y = [f"s{seed}-{i:03}" for i in range(n)], np.arange(n) % 2
     logs = usual.normal(0, 1.5, 60) + rng.normal(0, 1.2, (n, 60))
     logs[:, :5] += in_taxa * y[:, None]
-    shares = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
-    taxa = pd.DataFrame(rng.multinomial(3000, shares), ids, [f"OTU{j}" for j in range(60)])
+    abundances = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
+    taxa = pd.DataFrame(rng.multinomial(3000, abundances), ids, [f"OTU{j}" for j in range(60)])
     logs = usual.normal(9, 2, 40) + rng.normal(0, 1.2, (n, 40))
     logs[:, :5] += in_peaks * y[:, None]
     peaks = pd.DataFrame(np.exp(logs), ids, [f"{j}-hydroxy acid" for j in range(40)])

@@ -108,6 +108,6 @@ def test_an_outside_cohort_is_scored_against_its_labels(planted):
 
 def test_the_training_table_is_recognised(planted):
     frame, metadata = planted
-    model = phenotax.train(frame[:50], metadata, "label", report=False, repeats=1).model.fitted
+    model = phenotax.train(frame[:50], metadata, "label", report=False, repeats=1).model.fitted.first
     assert model.resembles_training(phenotax.read_table(frame[:50]))
     assert not model.resembles_training(phenotax.read_table(frame[50:]))

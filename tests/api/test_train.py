@@ -76,8 +76,8 @@ def test_a_test_sample_reaches_no_other_prediction(trained, planted, options):
 
 def test_a_numeric_label_is_predicted_in_its_own_units(planted):
     frame, metadata = planted
-    shares = frame.div(frame.sum(axis=1), axis=0)
-    dose = 5000 + 900 * shares[(frame > 0).mean().idxmax()].to_numpy() ** 0.25
+    abundances = frame.div(frame.sum(axis=1), axis=0)
+    dose = 5000 + 900 * abundances[(frame > 0).mean().idxmax()].to_numpy() ** 0.25
     result = phenotax.train(frame, metadata.assign(dose=dose), label="dose")
     assert result.metrics["r2"] > 0.6
     assert result.importance.loc[0, ["feature", "direction"]].tolist() == [
@@ -223,8 +223,8 @@ def test_an_abundance_threshold_means_the_same_with_every_rank_listed(planted):
     options = {"model": "naive-bayes", "min_abundance": 0.01, "min_prevalence": 0.3, **QUICK}
     kept = []
     for rank in (None, "all"):
-        model = phenotax.train(*planted, rank=rank, **options).model.fitted
-        lineages = (model.lineages[j] for j in model.mix.members[0].transform.columns)
+        model = phenotax.train(*planted, rank=rank, **options).model.fitted.first
+        lineages = (model.lineages[j] for j in model.ensemble.members[0].transform.columns)
         kept.append({lineage for lineage in lineages if len(lineage) == 7})
     assert kept[0] == kept[1] != set()
 

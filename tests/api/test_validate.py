@@ -157,15 +157,15 @@ def test_the_training_samples_are_no_validation(model, halves, tmp_path):
     assert scored["findings"][0]["code"] == "training-samples"
 
 
-@pytest.mark.parametrize("least", [0, 0.01])
-def test_adapting_is_advised_once(halves, least):
+@pytest.mark.parametrize("minimum", [0, 0.01])
+def test_adapting_is_advised_once(halves, minimum):
     _, theirs, sheet = halves
-    filtered = theirs.where(theirs.div(theirs.sum(axis=1), axis=0) >= least, 0)
+    filtered = theirs.where(theirs.div(theirs.sum(axis=1), axis=0) >= minimum, 0)
     moved = sheet.assign(amount=sheet.amount + 50)
     result = phenotax.validate(fitted(halves, "amount"), filtered, moved, "amount", report=False)
     findings = result.metrics["findings"]
     assert "off-centre" in codes(result)
-    assert bool({"shifted-table", "poor-match"} & set(codes(result))) == bool(least)
+    assert bool({"shifted-table", "poor-match"} & set(codes(result))) == bool(minimum)
     assert sum("phenotax adapt" in finding["message"] for finding in findings) == 1
 
 

@@ -33,7 +33,7 @@ FRAME = pd.DataFrame(
 def test_conditions_keep_these_samples(conditions, kept):
     frame, steps = choose(FRAME, conditions, "sheet")
     assert "".join(frame.index) == kept
-    assert sorted([*kept, *(sample for step in steps for sample in step.samples)]) == list("abcde")
+    assert sorted([*kept, *(sample for step in steps for sample in step["samples"])]) == list("abcde")
 
 
 @pytest.mark.parametrize(

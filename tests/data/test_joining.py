@@ -6,8 +6,7 @@ import pytest
 
 import phenotax
 from phenotax.api.inputs import read_cohort
-from phenotax.data.sheet import align, encode, numbers
-from phenotax.data.target import class_names
+from phenotax.data.metadata import align, encode, numbers
 from phenotax.errors import InputError
 from phenotax.io.sheets import read_metadata
 
@@ -27,7 +26,7 @@ def cohort_of(values, **options):
 def joined(samples, ids):
     """Each sample's ID in the metadata, and the notes."""
     frame, notes = align(read_metadata(pd.DataFrame({"id": ids, "was": [f"<{x}>" for x in ids]})), samples)
-    return [was[1:-1] for was in frame["was"]], " ".join(notes)
+    return [was[1:-1] for was in frame["was"]], notes
 
 
 @pytest.mark.parametrize(
@@ -46,9 +45,9 @@ def joined(samples, ids):
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(write, text):
     cohort = read_cohort(profiles(["S3", "S1", "S2"]), write(text), " Label", {})
-    assert (class_names(cohort.target), cohort.y.tolist()) == (("control", "sévère"), [1, 0, 1])
+    assert (cohort.target.classes, cohort.y.tolist()) == (("control", "sévère"), [1, 0, 1])
     np.testing.assert_equal(numbers(cohort.metadata["age"]), [40.5, np.nan, 61])
-    assert "no profile" not in " ".join(cohort.notes)
+    assert "no-profile" not in [notice.code for notice in cohort.notices]
 
 
 def test_order_changes_nothing(write):
@@ -73,13 +72,13 @@ def test_order_changes_nothing(write):
 def test_ids_are_repaired_and_the_repair_is_named(samples, ids, cause):
     found, notes = joined(samples, ids[::-1])
     assert found == ids
-    assert cause in notes
+    assert any(cause in note.values.get("cause", "") for note in notes)
 
 
 def test_an_ambiguous_repair_is_not_made():
     found, notes = joined(["A.1", "B"], ["A-1", "A 1", "B"])
     assert found == ["B"]
-    assert "R's changes to names, and so is another ID" in notes
+    assert (notes[0].code, notes[0]["cause"]) == ("ids-ambiguous", "R's changes to names")
     with pytest.raises(InputError, match="leading zeros"):
         joined(["01", "001"], ["1", "2"])
 
@@ -108,9 +107,9 @@ def test_samples_left_out_are_counted_and_named():
         ["None", "mild", "mild", "not collected", "none ", "x"], index=list("abcdez"), name="pain"
     )
     cohort = read_cohort(table, sheet, "pain", {})
-    assert (cohort.table.samples, class_names(cohort.target)) == (("a", "b", "e"), ("none", "mild"))
+    assert (cohort.table.samples, cohort.target.classes) == (("a", "b", "e"), ("none", "mild"))
     for reason in ("no row in the metadata: 'f'", "no reads: 'c'", "no label: 'd'", "no profile: 'z'"):
-        assert f"1 sample with {reason}" in " ".join(cohort.notes)
+        assert any(f"1 sample with {reason}" in str(notice) for notice in cohort.notices)
 
 
 @pytest.mark.parametrize(
@@ -140,21 +139,21 @@ def test_samples_left_out_are_counted_and_named():
     ],
 )
 def test_the_positive_class_is_second(classes):
-    assert class_names(cohort_of([*classes[::-1]] * 2).target) == classes
+    assert cohort_of([*classes[::-1]] * 2).target.classes == classes
 
 
 def test_the_user_picks_classes():
     cohort = cohort_of(["a", "b", "c"] * 2, classes=["C", "a"], positive="c")
-    assert (class_names(cohort.target), cohort.y.tolist()) == (("a", "c"), [0, 1, 0, 1])
+    assert (cohort.target.classes, cohort.y.tolist()) == (("a", "c"), [0, 1, 0, 1])
 
 
 def test_numbers_are_told_from_codes(write):
-    assert class_names(cohort_of([1.0, 2.0, 3.0] * 3).target) == ("1", "2", "3")
-    assert class_names(cohort_of([1, 2, 3] * 3, task="regression").target) == ()
+    assert cohort_of([1.0, 2.0, 3.0] * 3).target.classes == ("1", "2", "3")
+    assert cohort_of([1, 2, 3] * 3, task="regression").target.classes == ()
     ages = cohort_of([31, 45, 52, 67] * 2)
-    assert (class_names(ages.target), ages.y[1]) == ((), 45)
-    assert "--task classification" in ages.notes[0]
-    assert class_names(cohort_of([31, 45, 52, 67] * 2, task="classification").target) == (
+    assert (ages.target.classes, ages.y[1]) == ((), 45)
+    assert ages.notices[0].key == "label-numbers/amounts"
+    assert cohort_of([31, 45, 52, 67] * 2, task="classification").target.classes == (
         "31",
         "45",
         "52",
@@ -162,11 +161,7 @@ def test_numbers_are_told_from_codes(write):
     )
     declared = "id\tsite\n#q2:types\tcategorical\n" + "".join(f"S{i}\t{i % 4 * 20}\n" for i in range(8))
     assert (
-        len(
-            class_names(
-                read_cohort(profiles([f"S{i}" for i in range(8)]), write(declared), "site", {}).target
-            )
-        )
+        len(read_cohort(profiles([f"S{i}" for i in range(8)]), write(declared), "site", {}).target.classes)
         == 4
     )
 
@@ -232,12 +227,12 @@ def test_samples_named_after_their_reads():
 @pytest.mark.parametrize(("heading", "classes"), [("Nugent score", 0), ("age (years)", 0), ("age_group", 4)])
 def test_a_heading_tells_small_amounts_from_codes(heading, classes):
     sheet = pd.DataFrame({"id": list("abcdefgh"), heading: [1, 2, 3, 4] * 2})
-    assert len(class_names(read_cohort(profiles("abcdefgh"), sheet, heading, {}).target)) == classes
+    assert len(read_cohort(profiles("abcdefgh"), sheet, heading, {}).target.classes) == classes
 
 
 def test_more_words_for_missing_and_for_controls():
     cohort = cohort_of(["NC", "CRC", "not known", "Unspecified", "--", "-999"])
-    assert (class_names(cohort.target), len(cohort.y)) == (("NC", "CRC"), 2)
+    assert (cohort.target.classes, len(cohort.y)) == (("NC", "CRC"), 2)
 
 
 def test_a_bare_matrix_is_not_paired_with_ids_that_happen_to_be_numbers(planted):

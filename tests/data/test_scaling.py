@@ -6,7 +6,7 @@ from phenotax.data.scaling import Scaling, as_deviations
 
 def test_levels_are_standard_scores_within_three_deviations():
     scaling = Scaling.learn(np.array([[1.0, 5], [3, 5], [np.nan, 5]]), logarithm=False)
-    levels = scaling.levels(np.array([[2.0, 5], [4, np.nan], [-100, 5], [np.nan, np.nan]]))
+    levels = scaling.apply(np.array([[2.0, 5], [4, np.nan], [-100, 5], [np.nan, np.nan]]))
     np.testing.assert_allclose(as_deviations(levels), [[0, 0], [2, 0], [-3, 0], [0, 0]], atol=1e-6)
     assert levels.any(axis=1).tolist() == [True, True, True, False] and levels[2, 0] > 0
 

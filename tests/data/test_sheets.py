@@ -7,8 +7,7 @@ import pytest
 import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.data.cells import missing_codes, one_spelling
-from phenotax.data.sheet import align, encode
-from phenotax.data.target import class_names
+from phenotax.data.metadata import align, encode
 from phenotax.errors import InputError
 from phenotax.io.sheets import read_metadata
 
@@ -36,7 +35,7 @@ def test_two_columns_of_ids_are_settled_by_the_tables_heading_or_their_own(write
     table = write(f"{heading},Otu1,Otu2\n1,5,6\n2,7,8\n3,1,2\n4,3,4\n", "table.csv")
     found = read_cohort(table, write(f"{first},barcode,label\n1,2,a\n2,3,a\n3,4,b\n4,1,b\n"), "label", {})
     assert "".join(found.metadata["label"]) == labels
-    assert "also holds their IDs" in " ".join(found.notes)
+    assert "id-column" in [notice.code for notice in found.notices]
 
 
 @pytest.mark.parametrize("last", ["1", "77"])
@@ -53,10 +52,10 @@ def test_columns_that_agree_or_repeat_are_no_rivals(write):
 
 def test_a_declared_number_is_no_class_code(cohort):
     doses = list("0123" * 2)
-    assert class_names(cohort(doses).target) == tuple("0123")
-    assert class_names(cohort(doses, "#q2:types\tnumeric").target) == ()
-    assert class_names(cohort(doses, "#q2:types\tnumeric", task="classification").target) == tuple("0123")
-    assert class_names(cohort(list("0101"), "#q2:types\tnumeric").target) == ("0", "1")
+    assert cohort(doses).target.classes == tuple("0123")
+    assert cohort(doses, "#q2:types\tnumeric").target.classes == ()
+    assert cohort(doses, "#q2:types\tnumeric", task="classification").target.classes == tuple("0123")
+    assert cohort(list("0101"), "#q2:types\tnumeric").target.classes == ("0", "1")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +69,7 @@ def test_a_declared_number_is_no_class_code(cohort):
 )
 def test_each_scheme_for_missing_values(cohort, scheme, classes):
     found = cohort(["EU", "AS", "NA", "not provided"] * 2 + [""], f"#q2:missing\t{scheme}")
-    assert (set(class_names(found.target)), len(found.y)) == (classes, 2 * len(classes))
+    assert (set(found.target.classes), len(found.y)) == (classes, 2 * len(classes))
 
 
 def test_an_unknown_declaration_is_refused(cohort):
@@ -79,10 +78,10 @@ def test_an_unknown_declaration_is_refused(cohort):
 
 
 def test_the_words_taken_as_missing_are_shown(cohort):
-    notes = cohort(["EU", "AS", "NA", "unknown", ""] * 2).notes
-    assert "6 samples with no label" in notes[0]
-    assert "'NA', 'unknown' were taken as missing" in notes[0]
-    with pytest.raises(InputError, match=r"only one class.*'NA' was taken as missing"):
+    notes = cohort(["EU", "AS", "NA", "unknown", ""] * 2).notices
+    assert (notes[0].key, len(notes[0]["samples"])) == ("left-out/no-label", 6)
+    assert notes[0]["missing"]["words"] == ["NA", "unknown"]
+    with pytest.raises(InputError, match=r"only one class.*'NA'.* counted as missing"):
         cohort(["EU", "NA"] * 2)
 
 
@@ -105,7 +104,7 @@ def test_a_code_is_known_by_its_digits_and_its_distance(cells, codes):
 def test_a_code_is_not_used_as_an_age(cohort):
     found = cohort([*AGES, "999", "-9"])
     assert (found.y.min(), found.y.max()) == (21, 78)
-    assert "codes for a missing value: '-9', '999' in 'label'" in found.notes[0]
+    assert found.notices[0]["codes"] == "'-9', '999' in 'label'"
     assert cohort([*AGES, "999"], "#q2:missing\tblank").y.max() == 999
 
 
@@ -133,7 +132,7 @@ def test_case_is_a_slip_unless_it_carries_the_meaning(counts, kinds):
 
 def test_genotypes_are_chosen_and_encoded_as_written(cohort):
     found = cohort(["AA", "Aa", "aa"] * 2, classes=["aa", "AA"], positive="aa")
-    assert (class_names(found.target), found.y.tolist()) == (("AA", "aa"), [0, 1, 0, 1])
+    assert (found.target.classes, found.y.tolist()) == (("AA", "aa"), [0, 1, 0, 1])
     assert encode(pd.Series(["aa", "Aa", "aA", "wt"]), ["AA", "Aa", "aa", "WT"]).tolist() == [2, 1, -1, 3]
 
 
@@ -167,16 +166,14 @@ def test_a_covariate_is_read_as_declared_and_without_its_codes(planted, write):
 @pytest.mark.parametrize("slip", ["case.", "cas e", "Case,", "case\u200b"])
 def test_a_label_mistyped_once_is_pointed_out(cohort, slip):
     cells = [slip, *["case", "control"] * 4]
-    with pytest.raises(InputError, match=r"1 sample \('s00'\) and 'case' for 4.* --relabel"):
+    with pytest.raises(InputError, match=r"'case' for 4 samples.*1 sample: 's00'.* --relabel"):
         cohort(cells)
-    assert class_names(cohort(cells, relabel=[f"{slip}=case"]).target) == ("control", "case")
+    assert cohort(cells, relabel=[f"{slip}=case"]).target.classes == ("control", "case")
 
 
 def test_classes_that_differ_only_in_punctuation_get_a_note(cohort):
-    assert "--relabel 'non IBD=non-IBD'" in " ".join(
-        cohort(["CD", "non-IBD", "non-IBD", "non IBD"] * 3).notes
-    )
-    assert "--relabel" not in " ".join(cohort(["HIV", "HIV-", "HIV+", "T1.5", "T15"] * 3).notes)
+    assert cohort(["CD", "non-IBD", "non-IBD", "non IBD"] * 3).notices[0]["rule"] == "non IBD=non-IBD"
+    assert not cohort(["HIV", "HIV-", "HIV+", "T1.5", "T15"] * 3).notices
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ from people import cohort_of, counts_of, design_of, independent, same_groups, tr
 from scipy import sparse
 
 import phenotax
-from phenotax.data.table import close
+from phenotax.data.matrices import close
 from phenotax.design import lookalikes
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles
 from phenotax.design.quick import quick_predictions
 from phenotax.design.splits import make_splits
 from phenotax.errors import InputError
+from phenotax.notices.notice import findings_of
 
 PERSON = np.repeat(np.arange(40), 4)
 ILL = PERSON // 2 % 2
@@ -24,7 +25,7 @@ def rng():
 
 
 def codes(design):
-    return [finding.code for finding in design.findings + design.study_findings]
+    return [finding.code for finding in findings_of(design.notices + design.study_findings)]
 
 
 def test_a_subject_column_is_found_whatever_its_name(rng):
@@ -36,9 +37,9 @@ def test_a_subject_column_is_found_whatever_its_name(rng):
     columns = {name: values[PERSON] for name, values in per_person.items()}
     cohort = cohort_of(counts_of(rng, (PERSON, 1)), ILL, **columns, x4=PERSON, x5=np.arange(160) % 4)
     design = design_of(cohort)
-    assert (design.source, design.subject_column, design.findings) == ("column", "x4", ())
+    assert (design.source, design.subject_column, findings_of(design.notices)) == ("column", "x4", [])
     assert same_groups(design.groups, PERSON)
-    assert "--subject none" in design.notes[0]
+    assert "--subject none" in str(design.notices[0])
 
 
 def test_cages_are_kept_whole_when_cage_mates_are_alike(rng):
@@ -57,7 +58,7 @@ def test_pairs_with_both_labels_are_subjects(rng):
 def test_unrelated_people_are_left_alone(rng):
     columns = {f"x{levels}": rng.integers(levels, size=160) for levels in range(2, 400, 4)}
     design = design_of(independent(ILL, **columns))
-    assert (design.source, design.repeated, design.notes, design.findings) == ("none", False, (), ())
+    assert (design.source, design.repeated, design.notices) == ("none", False, ())
 
 
 @pytest.mark.parametrize(("people", "runs"), [(100, 24), (8, 30), (6, 2), (60, 2)])
@@ -78,7 +79,7 @@ def test_one_duplicate_is_grouped_without_a_finding(rng):
     person = np.append(np.arange(99), 0)
     design = design_of(cohort_of(counts_of(rng, (person, 1.5), noise=0.1), person % 2))
     assert same_groups(design.groups, person)
-    assert not design.findings
+    assert not findings_of(design.notices)
 
 
 def test_id_stems_count_only_when_profiles_agree(rng):
@@ -101,7 +102,7 @@ def test_body_sites_are_not_subjects(rng):
 @pytest.mark.parametrize("features", [2, 3, 5, 8])
 def test_few_features_do_not_make_repeats_widespread(rng, features):
     counts = counts_of(rng, (np.arange(200), 1), features=features)
-    assert not design_of(cohort_of(counts, np.arange(200) % 2)).findings
+    assert not findings_of(design_of(cohort_of(counts, np.arange(200) % 2)).notices)
 
 
 def test_the_option_decides_and_missing_values_stand_alone(rng):
@@ -142,7 +143,7 @@ def test_batches_are_held_out_unasked_only_when_the_label_differs_between_them(r
     assert design_of(cohort_of(counts, uneven, **{name: batch}), study="none").studies is None
     design = design_of(cohort_of(counts, even, **{name: batch}))
     assert (design.studies, codes(design), roles(design)) == (None, ["study-column"], {name: "batch"})
-    assert f"--study {name}" in design.study_findings[0].message
+    assert f"--study {name}" in design.study_findings[0].text()
 
 
 @pytest.mark.parametrize("name", ["family", "cage", "subject", "study", "plate"])
@@ -180,9 +181,9 @@ def test_one_finding_names_every_column_that_cannot_be_told_from_the_label(rng):
         "barcode": [f"b{i}" for i in range(60)],
     }
     design = design_of(independent(y, **columns))
-    (finding,) = design.findings
-    assert [name for name in columns if repr(name) in finding.message] == ["run", "drug", "diagnosis", "bmi"]
-    assert "nothing in this cohort can tell" in finding.message
+    (finding,) = findings_of(design.notices)
+    assert [name for name in columns if repr(name) in finding.text()] == ["run", "drug", "diagnosis", "bmi"]
+    assert "nothing in this cohort can tell" in finding.text()
     assert roles(design)["number"] == roles(design)["barcode"] == "name"
 
 
@@ -224,8 +225,8 @@ def test_repeats_are_found_however_few_people_have_them(rng, repeated):
 
 
 def test_many_missing_subjects_get_a_finding():
-    (finding,) = design_of(independent(ILL, who=[None] * 80 + list(PERSON[80:])), "who").findings
-    assert finding.code == "subject-missing" and "80 samples" in finding.message
+    (finding,) = findings_of(design_of(independent(ILL, who=[None] * 80 + list(PERSON[80:])), "who").notices)
+    assert finding.code == "subject-missing" and "80 samples" in finding.text()
 
 
 def test_the_source_file_is_a_column(tmp_path):
@@ -300,12 +301,12 @@ def test_an_age_that_alone_marks_repeated_people_is_still_checked(rng):
         assert ("confounder" in [finding["code"] for finding in metrics["findings"]]) == is_checked
 
 
-@pytest.mark.parametrize(("sizes", "likeness"), [((3, 4, 5), 0), ((1, 1, 2, 8), 1)])
-def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, likeness):
+@pytest.mark.parametrize(("sizes", "icc"), [((3, 4, 5), 0), ((1, 1, 2, 8), 1)])
+def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, icc):
     cage = np.repeat(np.arange(36), np.resize(sizes, 36))
-    counts = counts_of(rng, (cage, likeness), noise=1.5)
+    counts = counts_of(rng, (cage, icc), noise=1.5)
     design = design_of(cohort_of(counts, cage // 18, x=cage))
-    assert (design.subject_column, design.findings) == ("x", ())
+    assert (design.subject_column, findings_of(design.notices)) == ("x", [])
 
 
 @pytest.mark.parametrize("days", [12, 40, 3000])

@@ -5,6 +5,7 @@ from people import design_of, independent
 import phenotax
 from phenotax.design.splits import make_splits
 from phenotax.errors import InputError
+from phenotax.notices.notice import findings_of
 from phenotax.options import Validation, check_options
 
 Y = np.arange(120) // 4 % 2
@@ -27,7 +28,7 @@ def test_every_sample_is_tested_once_a_repeat(y):
 def test_leave_one_out_has_a_fold_for_each_sample():
     plan = plan_of(independent(np.arange(12) % 2), folds=50)
     assert [len(split.test) for split in plan.splits] == [1] * 12
-    assert "12 folds instead of 50" in plan.notes[0]
+    assert (plan.notices[0]["used"], plan.notices[0]["wanted"]) == (12, 50)
 
 
 def test_subjects_stay_whole():
@@ -39,7 +40,7 @@ def test_subjects_stay_whole():
 def test_few_subjects_give_fewer_folds():
     who = np.arange(30) // 5
     plan = plan_of(independent(who % 2, who=who), "who")
-    assert "3 folds instead of 5" in plan.notes[0]
+    assert (plan.notices[0]["used"], plan.notices[0]["wanted"]) == (3, 5)
     assert all(len(split.test) == 10 for split in plan.splits)
 
 
@@ -104,8 +105,9 @@ def test_given_splits_that_leak_are_kept_with_a_finding():
     frame = plan_of().to_frame(COHORT.table.samples)
     plan = plan_of(subject="who", study="origin", splits=frame)
     assert plan.to_frame(COHORT.table.samples).equals(frame)
-    assert [finding.code for finding in plan.findings] == ["splits-leak", "splits-mix-studies"]
-    assert not plan_of(subject="who", splits=plan_of(subject="who").to_frame(COHORT.table.samples)).findings
+    assert [finding.code for finding in findings_of(plan.notices)] == ["splits-leak", "splits-mix-studies"]
+    own = plan_of(subject="who").to_frame(COHORT.table.samples)
+    assert not findings_of(plan_of(subject="who", splits=own).notices)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
+from phenotax.notices.notice import findings_of
 
 GENERA = [
     "Alistipes",
@@ -114,12 +115,12 @@ def test_a_doubtful_feature_that_tells_the_label_is_reported_and_kept(counts):
     table = counts.copy()
     table.insert(2, "fcal", telling)
     cohort = read_cohort(table, sheet_of(counts), "label", {})
-    assert ([finding.code for finding in cohort.findings], "fcal" in cohort.table.features) == (
+    assert ([finding.code for finding in findings_of(cohort.notices)], "fcal" in cohort.table.features) == (
         ["doubtful-feature"],
         True,
     )
-    assert not read_cohort(table, sheet_of(counts), "label", {"keep_feature": "fcal"}).findings
-    assert not read_cohort(counts.assign(Dorea=telling), sheet_of(counts), "label", {}).findings
+    assert not findings_of(read_cohort(table, sheet_of(counts), "label", {"keep_feature": "fcal"}).notices)
+    assert not findings_of(read_cohort(counts.assign(Dorea=telling), sheet_of(counts), "label", {}).notices)
 
 
 def test_a_model_reads_new_tables_as_it_read_its_own(counts, tmp_path):
@@ -190,7 +191,7 @@ def test_a_rank_with_rows_missing_is_summed_from_below():
 
 def test_reads_that_a_rank_leaves_out_are_noted():
     names = [f"{FAMILY};{name}" for name in ("g__Dorea", "g__Dorea;s__a", "g__Blautia")]
-    assert "10% of its reads" in read_table(pd.DataFrame([[1, 1, 9]], columns=names)).notes[0]
+    assert read_table(pd.DataFrame([[1, 1, 9]], columns=names)).notes[-1]["percent"] == pytest.approx(10)
 
 
 def test_rows_that_copy_a_nameless_clade(write):

@@ -5,7 +5,7 @@ import bz2
 import pytest
 
 from phenotax.api.inputs import read_cohort
-from phenotax.data.target import Number, class_names
+from phenotax.data.target import Continuous
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
 
@@ -146,11 +146,11 @@ def test_any_level_of_bzip2(shared, write):
     ],
 )
 def test_classes(cohort_in, case, label, classes):
-    assert list(class_names(cohort_in(case, label).target)) == classes
+    assert list(cohort_in(case, label).target.classes) == classes
 
 
 def test_a_declared_number(cohort_in):
-    assert isinstance(cohort_in("qiime-types", "dose").target, Number)
+    assert isinstance(cohort_in("qiime-types", "dose").target, Continuous)
 
 
 def test_merged_cells(shared):
@@ -162,7 +162,7 @@ def test_merged_cells(shared):
 
 
 def test_the_column_of_ids_that_the_table_names(cohort_in):
-    assert "matched on column 'barcode'" in " ".join(cohort_in("two-id-columns", "label").notes)
+    assert cohort_in("two-id-columns", "label").notices[0]["column"] == "barcode"
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,7 @@ def test_every_kind_of_file_gives_the_same_shares(write, kind):
     table = read_table(path)
     assert (table.samples, table.format.split()[0]) == (("a",), kind.split()[0].removesuffix("Uniq"))
     assert [lineage[-1] for lineage in table.lineages] == [OBEUM, DOREA]
-    assert table.shares()[0] == pytest.approx([2 / 3, 1 / 3])
+    assert table.relative_abundances()[0] == pytest.approx([2 / 3, 1 / 3])
     if "KrakenUniq" not in kind:  # These reports skip the genus.
         assert list(by_name(read_table(path, rank="genus"))) == ["Blautia (genus)", "Dorea (genus)"]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from phenotax.data.sheet import Sheet
+from phenotax.data.metadata import Metadata
 from phenotax.data.summing import at_rank
 from phenotax.data.table import Table
 from phenotax.errors import InputError
@@ -32,8 +32,8 @@ def test_each_sample_knows_its_file():
 
 
 def test_sheets_are_stacked_and_the_host_is_remembered():
-    one = Sheet(pd.DataFrame({"sample_id": ["a0", "a1"], "age": ["3", "4"]}))
-    other = Sheet(pd.DataFrame({"sample_id": ["b1"], "sex": ["f"]}), categorical=frozenset({"sex"}))
+    one = Metadata(pd.DataFrame({"sample_id": ["a0", "a1"], "age": ["3", "4"]}))
+    other = Metadata(pd.DataFrame({"sample_id": ["b1"], "sex": ["f"]}), categorical=frozenset({"sex"}))
     parts = [part("a", ["K1"], sheet=one), replace(part("b", ["K1"], sheet=other), host="set aside")]
     merged = merge(parts, "all")
     assert merged.sheet.cells.to_numpy().tolist() == [["a0", "3", ""], ["a1", "4", ""], ["b1", "", "f"]]
@@ -55,7 +55,7 @@ def test_a_taxon_is_one_feature_however_each_file_names_it(samples):
     other = [f"{NEW}Bacteroides;s__Bacteroides caccae", f"{NEW}Phocaeicola;s__Phocaeicola vulgatus"]
     values, table = merged(part("a", one, samples=samples), part("b", other, samples=samples))
     assert values == [[1, 2, 0], [2, 0, 1]]
-    assert "Phocaeicola vulgatus as Bacteroides vulgatus" in table.notes[0]
+    assert "Phocaeicola vulgatus as Bacteroides vulgatus" in str(table.notes[0])
     assert len(at_rank(table, "genus").features) == len(at_rank(table, "phylum").features) == 1
 
 

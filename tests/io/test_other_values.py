@@ -74,14 +74,14 @@ def read(tmp_path):
 )
 def test_the_kind_is_judged_from_the_values(read, frame, kind):
     table = read(frame)
-    assert (table.kind, list(table.samples)) == (kind, list(frame))
+    assert (table.kind.name, list(table.samples)) == (kind, list(frame))
     is_in_doubt = kind != "shares" or frame.equals(pathways())
-    assert any(f"taken as {kind}" in note for note in table.notes) == is_in_doubt
+    assert any(f"taken as {kind}" in str(note) for note in table.notes) == is_in_doubt
 
 
 def test_the_user_overrules_the_kind(read):
-    assert read(metabolites(), values="shares").kind == "shares"
-    assert read(pathways(), values="intensities").kind == "intensities"
+    assert read(metabolites(), values="shares").kind.name == "shares"
+    assert read(pathways(), values="intensities").kind.name == "intensities"
     with pytest.raises(InputError, match="negative"):
         read(clr(), values="intensities")
 
@@ -94,7 +94,7 @@ def test_undetected_is_zero_and_blank_is_missing(read, turned, in_python):
         written.iloc[rows, columns], expected.iloc[rows, columns] = cell, value
     written = written.T.rename_axis(columns=None) if turned else written
     table = phenotax.read_table(written.infer_objects()) if in_python else read(written)
-    assert (table.kind, list(table.samples), list(table.features)) == (
+    assert (table.kind.name, list(table.samples), list(table.features)) == (
         "intensities",
         SAMPLES,
         list(expected.index),
@@ -109,7 +109,7 @@ def test_masses_times_and_database_ids_are_no_samples(read):
     frame.insert(0, "RT [min]", rng.uniform(1, 15, 40))
     frame.insert(0, "m/z", rng.uniform(80, 900, 40))
     for table in (read(frame), read(frame.drop(columns="Error [ppm]"))):
-        assert (table.kind, list(table.samples), list(table.features)) == (
+        assert (table.kind.name, list(table.samples), list(table.features)) == (
             "intensities",
             SAMPLES,
             list(frame.index),
@@ -122,7 +122,7 @@ def test_a_supplements_statistics_are_no_samples(read, whole):
     figures = {"log2FC": rng.normal(size=24), "p-value": rng.random(24), "padj": [np.nan, *rng.random(23)]}
     for names in (["p-value"], ["p-value", "padj"], list(figures)):
         table = read(clean.assign(**{name: figures[name] for name in names}))
-        assert (table.kind, list(table.samples)) == ("shares", SAMPLES)
+        assert (table.kind.name, list(table.samples)) == ("shares", SAMPLES)
         np.testing.assert_allclose(table.values, clean.T, rtol=1e-6)
 
 
@@ -153,7 +153,7 @@ def test_an_instruments_sample_names_find_their_samples(spelling):
     other = metabolites()[SAMPLES[:3:-1]].rename(
         columns=lambda name: spelling.format(name, int(name[1:]) + 7)
     )
-    table = read_cohort(counts(), sheet, "label", {"also": {"other": other}}).table.also[0]
+    table = read_cohort(counts(), sheet, "label", {"also": {"other": other}}).tables["other"]
     assert table.present().tolist() == [False] * 4 + [True] * 20
     assert table.to_frame().loc["S09", "PC 30:1"] == pytest.approx(metabolites().loc["PC 30:1", "S09"])
 
@@ -200,7 +200,7 @@ def test_named_compounds_stay_beside_many_unidentified_ones(read, spelling):
     frame = metabolites()
     frame.index = [*frame.index[:12], *map(spelling.format, range(10, 38))]
     table = read(frame.rename_axis("Name"))
-    assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+    assert (table.kind.name, list(table.features)) == ("intensities", list(frame.index))
 
 
 def peaks():
@@ -228,7 +228,7 @@ def test_peaks_with_no_name_of_their_own_go_by_mass_and_time(tmp_path, form):
         "m/z 104.5, RT 2",
         "Cholhic acid",
     )
-    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+    assert (table.kind.name, list(table.samples)) == ("intensities", SAMPLES)
     np.testing.assert_allclose(table.values, metabolites().T)
 
 
@@ -267,9 +267,9 @@ def test_an_id_tells_compounds_apart_and_a_row_number_does_not(read):
 
 def test_blanks_and_whole_numbers_about_the_features_do_not_sway_the_kind(read):
     blanks = {f"Blank{n}": metabolites()[sample] / 500 for n, sample in enumerate(SAMPLES[:6])}
-    assert read(metabolites().assign(**blanks)).kind == "intensities"
+    assert read(metabolites().assign(**blanks)).kind.name == "intensities"
     table = read(metabolites().assign(npeaks=np.random.default_rng(5).integers(5, 24, 40)))
-    assert (table.kind, list(table.samples)) == ("intensities", SAMPLES)
+    assert (table.kind.name, list(table.samples)) == ("intensities", SAMPLES)
 
 
 @pytest.mark.parametrize(
@@ -284,7 +284,7 @@ def test_blanks_and_whole_numbers_about_the_features_do_not_sway_the_kind(read):
 def test_a_compounds_class_or_pathway_is_neither_its_lineage_nor_its_name(read, about):
     frame = metabolites().assign(**about)[[*about, *SAMPLES]]
     for table in (read(frame), phenotax.read_table(frame), phenotax.read_table(frame.reset_index())):
-        assert (table.kind, list(table.features)) == ("intensities", list(frame.index))
+        assert (table.kind.name, list(table.features)) == ("intensities", list(frame.index))
 
 
 def long(heading="Lipid"):
@@ -296,7 +296,7 @@ def long(heading="Lipid"):
 def test_a_long_table_is_not_summed_by_a_column_about_its_compounds(read, heading):
     about = np.arange(40) / 4 if heading == "RT" else ["PC", "PE"] * 20
     table = read(long().assign(**{heading: np.repeat(about, len(SAMPLES))}))
-    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+    assert (table.kind.name, list(table.features)) == ("intensities", list(metabolites().index))
     np.testing.assert_allclose(table.values, metabolites().T)
 
 
@@ -326,7 +326,7 @@ def test_a_note_says_when_concentrations_could_be_counts_or_fractions(read):
     acids = metabolites().iloc[:4]
     acids = acids.div(acids.mean(axis=1), axis=0)
     for frame, evidence in (((acids * 20).round(), "look like read counts"), (acids / 50, "sums to over 1")):
-        assert any("taken as shares" in note and evidence in note for note in read(frame).notes)
+        assert any("taken as shares" in str(note) and evidence in str(note) for note in read(frame).notes)
 
 
 def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
@@ -337,7 +337,7 @@ def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
 
 def test_lipids_go_by_their_species(read):
     table = read(metabolites().rename_axis("Species").assign(Class="PC").reset_index().set_index("Class"))
-    assert (table.kind, list(table.features)) == ("intensities", list(metabolites().index))
+    assert (table.kind.name, list(table.features)) == ("intensities", list(metabolites().index))
 
 
 def test_compounds_have_no_rank():

@@ -76,7 +76,7 @@ def test_an_archive_is_read_like_a_folder(write, tmp_path, pack):
     files |= {"README": b"Hello", "run/old/a.kreport": profile(9), "run/all.zip": zipped(files)}
     table = read_table(path := write(pack(files)))
     assert (table.samples, table.values.tolist()) == (("a", "b"), [[5], [7]])
-    assert any("Passed over 3 files" in note for note in table.notes)
+    assert any("Passed over 3 files" in str(note) for note in table.notes)
     assert list(tmp_path.iterdir()) == [path]
     assert read_table([path, write(profile(2), "c.kreport")]).to_frame().loc["c"].tolist() == [2]
 

@@ -10,7 +10,6 @@ import pytest
 from scipy import sparse
 
 from phenotax.api.inputs import read_cohort
-from phenotax.data.target import class_names
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.read import read_table
@@ -232,7 +231,7 @@ def test_one_workbook_can_hold_every_input(tmp_path):
         [[1, 2], [3, 4]],
         (("A", "B"), ("A", "C")),
     )
-    assert class_names(cohort.target) == ("2020-01-01", "2020-06-01")
+    assert cohort.target.classes == ("2020-01-01", "2020-06-01")
 
 
 @pytest.mark.parametrize(

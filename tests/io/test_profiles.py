@@ -67,7 +67,7 @@ def test_host_reads_are_in_no_feature_at_any_rank(write):
     path = write(KRAKEN)
     assert named(read_table(path, rank="domain")) == [("Bacteria (domain)", 60), ("Eukaryota (domain)", 5)]
     assert 35 not in read_table(path, rank="all").values
-    assert "'Homo sapiens'" in " ".join(read_table(path).notes)
+    assert "'Homo sapiens'" in " ".join(map(str, read_table(path).notes))
     assert ("Homo sapiens", 35) in named(read_table(path, keep_host=True))
 
 
@@ -128,7 +128,7 @@ def test_metaphlan_keys_on_the_clade_and_counts_species_once(write):
 def test_the_unclassified_row_changes_no_share(write):
     without = METAPHLAN.replace("UNCLASSIFIED\t-1\t20.0\t\n", "")
     without = without.replace("80.0", "100").replace("60.0", "75").replace("20.0", "25")
-    shares = read_table([write(METAPHLAN, "a.txt"), write(without, "b.txt")]).shares()
+    shares = read_table([write(METAPHLAN, "a.txt"), write(without, "b.txt")]).relative_abundances()
     assert shares.tolist() == [[0.75, 0.25]] * 2
 
 
@@ -221,7 +221,7 @@ def test_a_folder_passes_over_stray_files_and_keeps_empty_samples(write, tmp_pat
         write(text, name)
     table = read_table(tmp_path)
     assert dict(zip(table.samples, table.totals(), strict=True)) == {"a": 50, "b": 0, "c": 0}
-    assert "Passed over 4 files" in " ".join(table.notes)
+    assert "Passed over 4 files" in " ".join(map(str, table.notes))
     with pytest.raises(InputError, match=r"b\.txt holds no taxa"):
         read_table(tmp_path / "b.txt")
 

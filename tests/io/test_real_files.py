@@ -11,7 +11,6 @@ import pytest
 
 import phenotax
 from phenotax.api.inputs import read_cohort
-from phenotax.data.target import class_names
 from phenotax.errors import InputError
 from phenotax.io.describe import describe
 from phenotax.io.read import read_table
@@ -34,8 +33,8 @@ def test_every_table_holds_its_known_values_and_converts(shared, tmp_path):
             with pytest.raises(InputError, match="no taxa"):
                 read_table(path)
             continue
-        companion = row["companion"] and "metadata" not in row["companion"]
-        taxonomy = shared / "formats" / row["companion"] if companion else None
+        genus_model = row["companion"] and "metadata" not in row["companion"]
+        taxonomy = shared / "formats" / row["companion"] if genus_model else None
         table = read_table(path, keep_host=True, profiler="kraken2", taxonomy=taxonomy)
         assert len(table.samples) == int(row["n_samples"]), path
         assert row["first_sample_id"] in ("", table.samples[0]), path
@@ -70,7 +69,7 @@ def test_megads_own_files(shared):
         shared / "megad/Cirrhosis.csv", shared / "megad/Cirrhosis_MetaData.csv", "disease", {}
     )
     assert (cohort.table.values.shape, cohort.table.rank) == ((232, 1291), "species")
-    assert (class_names(cohort.target), cohort.y.sum()) == (("0", "1"), 118)
+    assert (cohort.target.classes, cohort.y.sum()) == (("0", "1"), 118)
 
 
 @pytest.mark.skipif(not shutil.which("kraken2-build"), reason="kraken2 is not installed")
@@ -112,7 +111,7 @@ def test_reports_from_kraken2_train_and_predict(tmp_path):
         subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
 
     model = phenotax.train(tmp_path / "reports", labels, label="label", model="ridge", jobs=1).model
-    assert sorted(lineage[-1] for lineage in model.fitted.lineages) == [
+    assert sorted(lineage[-1] for lineage in model.fitted.first.lineages) == [
         "Blautia faecis",
         "Blautia luti",
         "Blautia obeum",

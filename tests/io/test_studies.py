@@ -8,6 +8,7 @@ from people import counts_of
 import phenotax
 from phenotax import InputError
 from phenotax.api.inputs import read_cohort
+from phenotax.notices.notice import findings_of
 
 GENERA = [f"g__Genus{chr(97 + j // 26)}{chr(97 + j % 26)}" for j in range(150)]
 QUICK = {"model": "ridge", "report": False, "jobs": 1}
@@ -153,9 +154,9 @@ def test_the_sheet_with_other_classes_is_named():
     with pytest.raises(InputError, match=r"fit: sheet 2 has 'CRC', 'control'; but.*--relabel CRC="):
         cohort(*studies)
     assert cohort(*studies, relabel=["CRC=case"]).y.sum() == 45
-    assert [finding.code for finding in cohort(*studies, classes=["control", "case"]).findings] == [
-        "study-one-class"
-    ]
+    assert [
+        finding.code for finding in findings_of(cohort(*studies, classes=["control", "case"]).notices)
+    ] == ["study-one-class"]
 
 
 def test_the_sheet_with_words_among_amounts_is_named():
@@ -225,8 +226,8 @@ def test_a_covariate_gets_one_spelling_across_sheets():
     studies = study(1, Sex=["M", "F", "F"] * 10), study(2, sex=["male", "female", "female"] * 10), study(3)
     joined = cohort(*studies, covariate=["sex"])
     assert joined.metadata["Sex"].value_counts().to_dict() == {"female": 40, "male": 20}
-    assert any("'M' as 'male'" in note for note in joined.notes)
-    assert any("missing from 'sheet 3'" in note for note in joined.notes)
+    assert any("'M' as 'male'" in str(note) for note in joined.notices)
+    assert any("missing from 'sheet 3'" in str(note) for note in joined.notices)
     unrelated = cohort(study(1, site=["C", "S"] * 15), study(2, site=["colon", "caecum", "stool"] * 10))
     assert unrelated.metadata["site"].nunique() == 5
     for levels in ([1, 2], ["man", "woman"]):

@@ -12,7 +12,7 @@ def test_a_strong_skewed_covariate_gets_calibrated_probabilities():
     x = rng.lognormal(0, 1.5, 300)
     x = ((x - x.mean()) / x.std())[:, None]
     y = (rng.random(300) < 1 / (1 + np.exp(-12 * x[:, 0] - 2))).astype(int)
-    logits = np.diff(fit_glm(x, target_of(2), y).scores(x))
+    logits = np.diff(fit_glm(x, target_of(2), y).logits(x))
     assert 0.95 < LogisticRegression(C=1e6).fit(logits, y).coef_.item() < 1.1
 
 
@@ -27,7 +27,7 @@ def test_a_weak_covariate_is_shrunk_as_by_a_ridge():
 def test_a_rare_level_that_holds_a_rare_class_converges():
     y = (np.arange(5000) < 60).astype(int)
     x = (np.arange(5000) < 50).astype(float)[:, None]
-    ours = softmax(fit_glm(x, target_of(2), y).scores(x))[:, 1]
+    ours = softmax(fit_glm(x, target_of(2), y).logits(x))[:, 1]
     assert 0.98 < ours[0] < 1
     assert ours[-1] == pytest.approx(10 / 4950, rel=0.05)
 
@@ -35,11 +35,11 @@ def test_a_rare_level_that_holds_a_rare_class_converges():
 def test_linear_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(30, 4)), rng.normal(50, size=30)
-    np.testing.assert_allclose(fit_glm(x, target_of(0), y).scores(x)[:, 0], Ridge().fit(x, y).predict(x))
+    np.testing.assert_allclose(fit_glm(x, target_of(0), y).logits(x)[:, 0], Ridge().fit(x, y).predict(x))
 
 
 def test_separable_and_absent_classes_stay_finite():
     x = np.array([[-100.0], [-90], [90], [100]])
     linear = fit_glm(x, target_of(3), np.array([0, 0, 2, 2]))
     assert np.isfinite(linear.weights).all()
-    assert linear.scores(x).argmax(axis=1).tolist() == [0, 0, 2, 2]
+    assert linear.logits(x).argmax(axis=1).tolist() == [0, 0, 2, 2]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from examples import fit, make_examples
+from examples import fit, make_examples, with_profiles
 from sklearn import ensemble, linear_model
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import MultinomialNB
@@ -17,7 +17,7 @@ from phenotax.learners.baselines import svm
 from phenotax.learners.method import find_learner
 from phenotax.learners.search import merit
 from phenotax.model.file import archive
-from phenotax.model.file.schema import PARTS
+from phenotax.model.file.schema import LAYOUTS
 
 # From scikit-learn 1.10 the peer of lasso and ridge has another name for its penalty.
 pytestmark = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated::sklearn.linear_model")
@@ -31,12 +31,18 @@ def fitted(model, n_classes, **settings):
     learner = find_learner(model)
     result = learner.fit(examples, {**learner.defaults, **settings}, np.random.default_rng(0), None)
     with tempfile.TemporaryDirectory() as folder:
-        archive.write(path := f"{folder}/mix.zip", {}, result.mix, PARTS)
+        archive.write(path := f"{folder}/mix.zip", {}, result.model, LAYOUTS)
         with zipfile.ZipFile(path) as file:
-            mix = archive.decode(file, archive.read_manifest(file)["content"], PARTS)
-    apply = mix.members[0].transform.apply
+            ensemble = archive.decode(file, archive.read_manifest(file)["content"], LAYOUTS)
+    apply = ensemble.members[0].transform.apply
     examples = examples.rounded() if model in ("forest", "boosting") else examples
-    return mix.scores(new.shares), result.settings, apply(examples.shares), examples.y, apply(new.shares)
+    return (
+        ensemble.logits(new.profiles),
+        result.settings,
+        apply(examples.profiles),
+        examples.y,
+        apply(new.profiles),
+    )
 
 
 def assert_same(scores, peer, x, tolerance):
@@ -84,9 +90,9 @@ def test_lasso_and_ridge(model, n_classes):
 
 @KINDS
 @pytest.mark.parametrize("gamma", [0.0, 10.0])
-@pytest.mark.parametrize("most_held", [svm.MOST_HELD, 0])
-def test_svm(n_classes, gamma, most_held, monkeypatch):
-    monkeypatch.setattr(svm, "MOST_HELD", most_held)
+@pytest.mark.parametrize("max_held", [svm.MAX_HELD, 0])
+def test_svm(n_classes, gamma, max_held, monkeypatch):
+    monkeypatch.setattr(svm, "MAX_HELD", max_held)
     scores, _, x, y, new = fitted("svm", n_classes, cost=100.0, gamma=gamma)
     options = {"C": 100, "kernel": "rbf" if gamma else "linear", "gamma": gamma}
     if n_classes:
@@ -99,7 +105,9 @@ def test_svm(n_classes, gamma, most_held, monkeypatch):
 
 def test_the_svm_grid_finds_a_curved_boundary():
     examples = make_examples(120, width=2, signal=1)
-    shares = np.linspace([0, 1], [1, 0], 120, dtype=np.float32)
-    examples = replace(examples, shares=shares, y=(abs(shares[:, 0] - 0.5) < 0.25).astype(int))
+    abundances = np.linspace([0, 1], [1, 0], 120, dtype=np.float32)
+    examples = replace(
+        with_profiles(examples, abundances), y=(abs(abundances[:, 0] - 0.5) < 0.25).astype(int)
+    )
     result = fit("svm", examples)
-    assert result.settings["kernel"] == "rbf" and merit(result.mix.scores(shares), examples) > 0.95
+    assert result.settings["kernel"] == "rbf" and merit(result.model.logits(abundances), examples) > 0.95

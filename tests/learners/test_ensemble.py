@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from examples import fit, make_examples
+from examples import fit, make_examples, with_profiles
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from phenotax.data.table import close
+from phenotax.data.matrices import close
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import fit_slopes
-from phenotax.learners.ensemble.blend import BENT_LEVELS, LEVELS, VIEWS
+from phenotax.learners.ensemble.blend import BENT_SCALED, SCALED, VIEWS
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, clades
@@ -41,19 +41,19 @@ def test_weights_from_the_label_do_not_reach_held_out_samples():
     assert abs(np.corrcoef(held_out, examples.y[problem.held])[0, 1]) < 0.2
 
 
-@pytest.mark.parametrize("view", [*VIEWS[3], LEVELS, BENT_LEVELS, "thresholds"])
+@pytest.mark.parametrize("view", [*VIEWS[3], SCALED, BENT_SCALED, "thresholds"])
 def test_a_view_scores_as_its_sparse_inputs_do(view):
     rng = np.random.default_rng(0)
-    shares = make_examples().shares * (rng.random((60, 20)) < 0.4)
-    profiles = Profiles.of(shares, [(f"genus{j // 3}",) for j in range(20)], 0.01)
-    before = profiles.shares.toarray()
+    abundances = make_examples().profiles * (rng.random((60, 20)) < 0.4)
+    profiles = Profiles.of(abundances, [(f"genus{j // 3}",) for j in range(20)], 0.01)
+    before = profiles.abundances.toarray()
     inputs = Thresholds.of(profiles, 8) if view == "thresholds" else Inputs.of(profiles, view)
-    np.testing.assert_array_equal(profiles.shares.toarray(), before)
+    np.testing.assert_array_equal(profiles.abundances.toarray(), before)
     coefficients = rng.normal(size=(len(inputs.x.order), 2))
     member = inputs.member(coefficients, np.ones(2), 1)
-    scores = member.predictor.scores(member.transform.apply(shares))
+    scores = member.predictor.logits(member.transform.apply(abundances))
     np.testing.assert_allclose(
-        scores, inputs.x.sums(np.eye(len(shares))).T @ coefficients[inputs.x.order] + 1, atol=1e-4
+        scores, inputs.x.sums(np.eye(len(abundances))).T @ coefficients[inputs.x.order] + 1, atol=1e-4
     )
 
 
@@ -66,7 +66,9 @@ def test_calibration_recovers_a_known_slope_and_offset():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(1, 20_000, 1))
     y = (rng.random(20_000) < 1 / (1 + np.exp(-(2.5 * scores[0, :, 0] - 1)))).astype(int)
-    fitted = fit_slopes(np.vstack([scores, -scores]), y, np.ones(len(y)), np.bincount(y) / len(y), least=0.2)
+    fitted = fit_slopes(
+        np.vstack([scores, -scores]), y, np.ones(len(y)), np.bincount(y) / len(y), minimum=0.2
+    )
     np.testing.assert_allclose(fitted.slope, [2.5, 0.2], atol=0.1)
     assert np.diff(fitted.offset[0]) == pytest.approx(-1, abs=0.1)
 
@@ -74,7 +76,7 @@ def test_calibration_recovers_a_known_slope_and_offset():
 @pytest.mark.parametrize("n_classes", [2, 3, 8])
 def test_probabilities_are_calibrated_on_new_samples(n_classes):
     old, new = (make_examples(n, n_classes=n_classes, signal=1.6, seed=n) for n in (240, 2400))
-    p = softmax(fit("ensemble", old).mix.scores(new.shares))
+    p = softmax(fit("ensemble", old).model.logits(new.profiles))
     accuracy = (p.argmax(axis=1) == new.y).mean()
     assert accuracy > 1 / n_classes + 0.15
     assert p.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
@@ -83,52 +85,54 @@ def test_probabilities_are_calibrated_on_new_samples(n_classes):
 def test_repeated_subjects_with_random_labels_give_no_confidence():
     rng = np.random.default_rng(0)
     people = rng.dirichlet(np.full(80, 0.3), 60)
-    shares = np.float32([rng.multinomial(5000, person) / 5000 for person in people.repeat(10, axis=0)])
+    abundances = np.float32([rng.multinomial(5000, person) / 5000 for person in people.repeat(10, axis=0)])
     subjects = np.arange(400) // 10
-    examples = replace(make_examples(400, 80), shares=shares[:400], y=subjects % 2, groups=subjects)
-    p = softmax(fit("ensemble", examples).mix.scores(shares[400:]))
+    examples = replace(
+        with_profiles(make_examples(400, 80), abundances[:400]), y=subjects % 2, groups=subjects
+    )
+    p = softmax(fit("ensemble", examples).model.logits(abundances[400:]))
     assert p.max(axis=1).mean() < 0.68
 
 
 def test_steps_by_hand():
     steps = Steps(np.array([[0, 0], [0.5, 9]]), np.array([[[1], [10]], [[2], [0]]]), np.array([0.5]))
-    assert steps.scores(np.array([[0, 0], [0.1, 0], [0.6, 0.1]])).ravel().tolist() == [0.5, 1.5, 13.5]
+    assert steps.logits(np.array([[0, 0], [0.1, 0], [0.6, 0.1]])).ravel().tolist() == [0.5, 1.5, 13.5]
 
 
-def taxon_effect(mix, shares, column):
+def taxon_effect(ensemble, abundances, column):
     """How much the log-odds rise, on average, when a taxon is doubled."""
-    more = shares.copy()
+    more = abundances.copy()
     more[:, column] *= 2
-    return float(np.diff(mix.scores(more) - mix.scores(shares)).mean())
+    return float(np.diff(ensemble.logits(more) - ensemble.logits(abundances)).mean())
 
 
 def test_across_studies_a_taxon_that_marks_the_studies_with_more_cases_counts_for_less():
     examples, rng = make_examples(n=600, signal=1.5), np.random.default_rng(0)
     high = rng.random(600) < np.where(examples.y, 0.8, 0.2)
-    shares = examples.shares.copy()
-    shares[high, 5] *= 3
-    examples = replace(examples, shares=close(shares))
-    mixed = fit("ensemble", examples).mix
-    apart = fit("ensemble", replace(examples, studies=3 * high + rng.integers(3, size=600))).mix
+    abundances = examples.profiles.copy()
+    abundances[high, 5] *= 3
+    examples = with_profiles(examples, close(abundances))
+    mixed = fit("ensemble", examples).model
+    apart = fit("ensemble", replace(examples, studies=3 * high + rng.integers(3, size=600))).model
     ratios = [
-        taxon_effect(m, examples.shares, 5) / taxon_effect(m, examples.shares, 1) for m in (mixed, apart)
+        taxon_effect(m, examples.profiles, 5) / taxon_effect(m, examples.profiles, 1) for m in (mixed, apart)
     ]
     assert ratios[1] < 0.6 * ratios[0]  # It is about a half, give or take the rounding of BLAS.
 
 
 def test_studies_of_one_class_each_still_teach_the_label():
     examples, new = make_examples(n=120, studies=np.arange(120) % 6), make_examples(seed=1)
-    assert (fit("ensemble", examples).mix.scores(new.shares).argmax(axis=1) == new.y).mean() > 0.9
+    assert (fit("ensemble", examples).model.logits(new.profiles).argmax(axis=1) == new.y).mean() > 0.9
 
 
 @pytest.mark.parametrize("marked", [0, 1])
 def test_across_studies_the_rare_markers_of_either_class_are_pooled(marked):
     examples, rng = make_examples(n=600, signal=1), np.random.default_rng(0)
-    shares = examples.shares.copy()
-    shares[:, 10:14] *= rng.random((600, 4)) < np.where(examples.y == marked, 0.16, 0.01)[:, None]
-    examples = replace(examples, shares=close(shares))
-    members = fit("ensemble", replace(examples, studies=np.arange(600) // 150)).mix.members
-    assert len(members) == len(fit("ensemble", examples).mix.members) + 1
+    abundances = examples.profiles.copy()
+    abundances[:, 10:14] *= rng.random((600, 4)) < np.where(examples.y == marked, 0.16, 0.01)[:, None]
+    examples = with_profiles(examples, close(abundances))
+    members = fit("ensemble", replace(examples, studies=np.arange(600) // 150)).model.members
+    assert len(members) == len(fit("ensemble", examples).model.members) + 1
     assert members[-1].transform.columns.tolist() == [10, 11, 12, 13]
     assert members[-1].predictor.weights.argmax() == marked
 
@@ -143,9 +147,7 @@ def test_inputs_that_never_vary_get_no_weight(samples):
 
 
 @pytest.mark.parametrize(("samples", "columns"), [(30, 3), (900, 4), (900, 20)])
-@pytest.mark.parametrize("by_slab", [False, True])
-def test_products_by_slab_equal_the_whole_matrixs(samples, columns, by_slab, monkeypatch):
-    monkeypatch.setattr("phenotax.learners.ensemble.matrix.HAS_QUICK_ROUTINE", by_slab)
+def test_products_by_block_equal_the_whole_matrixs(samples, columns):
     rng = np.random.default_rng(0)
     x = (rng.random((samples, 700)) * (rng.random((samples, 700)) < rng.random(700))).astype(np.float32)
     blocks = Blocks(sparse.csc_array(x))

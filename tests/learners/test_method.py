@@ -81,8 +81,8 @@ def test_tiny_classes_give_finite_scores(model, y, one_subject):
     examples = make_examples(
         len(y), n_classes=max(y) + 1, groups=np.zeros(len(y), int) if one_subject else None
     )
-    mix = fit(model, replace(examples, y=np.array(y)), augment=1, search=2, calibrate=True).mix
-    scores = mix.scores(examples.shares)
+    ensemble = fit(model, replace(examples, y=np.array(y)), augment=1, search=2, calibrate=True).model
+    scores = ensemble.logits(examples.profiles)
     assert scores.shape == (len(y), max(y) + 1) and np.isfinite(scores).all()
 
 
@@ -95,10 +95,10 @@ def test_augmentation_never_reaches_validation(monkeypatch):
 
     monkeypatch.setattr(penalised, "RIDGE", replace(penalised.RIDGE, fit=watch))
     examples = make_examples(signal=1)
-    before = examples.shares.copy()
+    before = examples.profiles.copy()
     result = fit("ridge", examples, augment=2, calibrate=True)
     assert [(len(e.real().y), e.synthetic.sum()) for e in seen] == [(60, 120), *[(40, 80)] * 3]
-    assert len(set(seen[0].groups)) == 180 and np.array_equal(examples.shares, before)
+    assert len(set(seen[0].groups)) == 180 and np.array_equal(examples.profiles, before)
     # Validating on synthetic samples would make noise look like signal, and choose a light penalty.
     assert result.settings["penalty"] > 10
 
@@ -107,7 +107,7 @@ def test_calibration_makes_naive_bayes_believable():
     examples, new = (make_examples(600, seed=seed, signal=1.5) for seed in (0, 1))
     gaps = []
     for calibrate in (False, None):
-        p = softmax(fit("naive-bayes", examples, calibrate=calibrate).mix.scores(new.shares))
+        p = softmax(fit("naive-bayes", examples, calibrate=calibrate).model.logits(new.profiles))
         gaps.append(p.max(axis=1).mean() - np.mean(p.argmax(axis=1) == new.y))
     assert gaps[0] < -0.1 and abs(gaps[1]) < 0.04  # On proportions it is far too timid.
 
@@ -141,7 +141,9 @@ def test_a_search_stops_early_and_a_failed_trial_loses():
 def test_a_search_chooses_on_validation_samples_if_given():
     examples, validation = (make_examples(seed=seed, signal=1.5) for seed in (0, 1))
     result = fit("ridge", examples, validation, search=5)
-    assert merit(result.mix.scores(validation.shares), validation) == max(t["score"] for t in result.trials)
+    assert merit(result.model.logits(validation.profiles), validation) == max(
+        t["score"] for t in result.trials
+    )
 
 
 def test_a_search_on_shuffled_labels_scores_at_chance():
@@ -152,5 +154,5 @@ def test_a_search_on_shuffled_labels_scores_at_chance():
         training, test = examples.take(np.arange(45)), examples.take(np.arange(45, 90))
         result = fit("ridge", training, search=10)
         inner.append(max(trial["score"] for trial in result.trials))
-        outer.append(merit(result.mix.scores(test.shares), test))
+        outer.append(merit(result.model.logits(test.profiles), test))
     assert np.mean(outer) == pytest.approx(0.5, abs=0.04) and np.mean(inner) > np.mean(outer)

@@ -27,7 +27,7 @@ def test_a_dense_network_by_hand():
     weights = np.float32([[1, -1], [2, 0]]), np.float32([[1], [10]])
     network = Network(weights, (np.float32([0, 0]), np.float32([0.5])), "relu")
     x = np.float32([[1, 1]])
-    assert network.hidden(x).tolist() == [[3, 0]] and network.scores(x).tolist() == [[3.5]]
+    assert network.hidden(x).tolist() == [[3, 0]] and network.logits(x).tolist() == [[3.5]]
     assert replace(network, activation="elu").hidden(x)[0] == pytest.approx([3, np.exp(-1) - 1])
 
 
@@ -56,7 +56,7 @@ def test_the_first_step_is_adam_s():
     recipe = replace(SMALL, epochs=1, batch_size=100, weight_decay=0.5)
     start = initialise(5, 64, 2, recipe, np.random.default_rng(0))
     before = start.weights[1]
-    gradient = start.hidden(X).T @ (softmax(start.scores(X)) - np.eye(2)[Y]) / 100
+    gradient = start.hidden(X).T @ (softmax(start.logits(X)) - np.eye(2)[Y]) / 100
     step = np.sign(gradient + 0.5 * before)
     assert train(recipe)[0].weights[1] == pytest.approx(before - 0.01 * step, abs=1e-5)
 
@@ -64,15 +64,15 @@ def test_the_first_step_is_adam_s():
 def test_padding_for_a_search_changes_nothing():
     recipe = replace(SMALL, units=(10, 7, 9), activation="elu", epochs=3)
     plain, padded = (train(replace(recipe, room=room))[0] for room in ((0, 0), (15, 20)))
-    assert padded.scores(X) == pytest.approx(plain.scores(X), abs=1e-4)
+    assert padded.logits(X) == pytest.approx(plain.logits(X), abs=1e-4)
 
 
 def test_watching_validation_samples_changes_only_the_history():
     recipe = replace(SMALL, dropout=(0.1, 0.2, 0))
     (plain, _), (watched, history) = train(recipe), train(recipe, validation=(X, 1 - Y))
-    assert np.array_equal(plain.scores(X), watched.scores(X))
+    assert np.array_equal(plain.logits(X), watched.logits(X))
     assert [row["epoch"] for row in history] == list(range(1, 31))
-    assert history[-1]["validation_accuracy"] == np.mean(watched.scores(X).argmax(axis=1) != Y)
+    assert history[-1]["validation_accuracy"] == np.mean(watched.logits(X).argmax(axis=1) != Y)
     assert history[-1]["accuracy"] > 0.8 and history[-1]["loss"] < history[0]["loss"]
 
 
@@ -80,7 +80,7 @@ def test_threads_share_one_compilation_and_get_the_same_result():
     recipes = [replace(SMALL, batch_size=7, learning_rate=rate) for rate in (0.01, 0.02, 0.01, 0.03)]
     before = steps._compile.cache_info().misses
     with ThreadPoolExecutor(4) as pool:
-        scores = [network.scores(X) for network, _ in pool.map(train, recipes)]
+        scores = [network.logits(X) for network, _ in pool.map(train, recipes)]
     assert steps._compile.cache_info().misses == before + 1
     assert np.array_equal(scores[0], scores[2]) and not np.array_equal(scores[0], scores[1])
 
@@ -96,14 +96,19 @@ def test_divergence_is_a_clear_error(rate):
 def test_each_network_learns_classes_and_numbers(model, n_classes):
     examples, new = (make_examples(150, 6, n_classes, seed) for seed in (0, 1))
     result = fit(model, examples)
-    assert merit(result.mix.scores(new.shares), new) > (0.8 if n_classes else 0.3)
-    assert result.mix.scores(new.shares[:1]) == pytest.approx(result.mix.scores(new.shares)[:1], abs=1e-3)
+    assert merit(result.model.logits(new.profiles), new) > (0.8 if n_classes else 0.3)
+    assert result.model.logits(new.profiles[:1]) == pytest.approx(
+        result.model.logits(new.profiles)[:1], abs=1e-3
+    )
 
 
 def test_the_cnn_takes_features_in_lineage_order():
-    examples = replace(make_examples(width=3, n_classes=3), lineages=(("B", "z"), ("A",), ("B", "a")))
+    examples = make_examples(width=3, n_classes=3)
+    examples = replace(
+        examples, tables={"taxa": replace(examples.table, lineages=(("B", "z"), ("A",), ("B", "a")))}
+    )
     result = fit("metann-cnn", examples, **{"epochs": 1})
-    assert result.mix.members[0].transform.columns.tolist() == [1, 2, 0]
+    assert result.model.members[0].transform.columns.tolist() == [1, 2, 0]
 
 
 def test_a_megad_search_compiles_for_the_default_and_once_more():

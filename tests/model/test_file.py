@@ -3,7 +3,7 @@ import io
 import json
 import re
 import zipfile
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import phenotax
 from phenotax import InputError
 from phenotax.model.file import schema
-from phenotax.model.file.archive import Part
+from phenotax.model.file.archive import Layout
 from phenotax.model.predictors.additive import Linear
 from phenotax.options import MODELS, PANEL
 
@@ -89,7 +89,7 @@ def test_an_edit_that_would_swap_the_classes_is_refused(saved, tmp_path):
 
 def test_a_tree_that_tests_an_input_it_lacks_is_refused(tmp_path):
     model = copy.deepcopy(phenotax.load(RELEASED / "format-1" / "ensemble.phenotax"))
-    feature = model.fitted.mix.members[-1].predictor.feature
+    feature = model.fitted.first.ensemble.members[-1].predictor.feature
     feature[np.flatnonzero(feature >= 0)[-1]] = 10**6
     model.save(tmp_path / "model.phenotax")
     with pytest.raises(InputError, match="damaged"):
@@ -119,7 +119,8 @@ def test_released_models_keep_their_predictions(path):
     expected = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
     pd.testing.assert_frame_equal(frame[expected.columns], expected, check_dtype=False, atol=1e-4)
     with zipfile.ZipFile(path) as archive:
-        assert model.about == json.loads(archive.read("manifest.json"))["content"]["about"]["plain"]
+        content = json.loads(archive.read("manifest.json"))["content"]
+    assert_holds(model.about, (content.get("card") or content["about"])["plain"])
 
 
 @pytest.mark.parametrize("genera", sorted(RELEASED.glob("*/genera.tsv")), ids=lambda p: p.parent.name)
@@ -173,32 +174,34 @@ def test_released_models_of_other_data_keep_their_predictions(path, respelled):
 
 
 def test_the_schema_stores_every_field_of_every_part():
-    for part in schema.PARTS:
-        held = {field.name for field in fields(part.type)} - {"target"}
+    for part in schema.LAYOUTS:
+        held = {field.name for field in fields(part.type)} - {"target", "card", "tables"}
         assert held == set(part.stored.split()) - set(part.taken)
 
 
 def test_a_field_cannot_take_the_name_of_the_tag():
     with pytest.raises(ValueError, match="kind"):
-        Part("Linear", Linear, "weights kind")
+        Layout("Linear", Linear, "weights kind")
 
 
-def test_an_older_format_is_upgraded_before_it_is_built(monkeypatch, tmp_path):
-    """A later format stores `about` as `card`. Its upgrade step is all that an old file needs."""
-    old, (model, *others) = RELEASED / "format-1" / "ridge.phenotax", schema.PARTS
-    about = phenotax.load(old).about
-    renamed = replace(
-        model,
-        stored=model.stored.replace("about", "card"),
-        taken={**model.taken, "card": lambda fitted: fitted.about},
-        build=lambda card, **rest: model.build(about=card, **rest),
+def assert_holds(about, stored):
+    """Later releases may add entries. Format 2's other call weights were never shown, and every call is now flagged."""
+    for name, value in stored.items():
+        if name in ("adapted", "origin"):
+            assert_holds(about | about[name], value)
+        elif name != "other_call_weights":
+            assert about[name] == value
+
+
+@pytest.mark.parametrize(
+    "name", ["format-1/ridge", "format-2/ensemble-adapted", "format-2/ensemble-covariates"]
+)
+def test_an_older_model_is_the_same_once_saved_in_this_format(name, tmp_path):
+    old, folder = phenotax.load(RELEASED / f"{name}.phenotax"), (RELEASED / name).parent
+    old.save(tmp_path / "new.phenotax")
+    new = phenotax.load(tmp_path / "new.phenotax")
+    assert new.about == old.about
+    before, after = (
+        one.predict(folder / "table.tsv", folder / "metadata.tsv", explain=True) for one in (old, new)
     )
-    monkeypatch.setitem(
-        schema.UPGRADES, schema.FORMAT, lambda content: {"card": content.pop("about")} | content
-    )
-    monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
-    monkeypatch.setattr(schema, "PARTS", (renamed, *others))
-    phenotax.load(old).save(tmp_path / "new.phenotax")
-    with zipfile.ZipFile(tmp_path / "new.phenotax") as file:
-        assert json.loads(file.read("manifest.json"))["content"]["card"]["plain"] == about
-    assert phenotax.load(tmp_path / "new.phenotax").about == about
+    pd.testing.assert_frame_equal(before, after)

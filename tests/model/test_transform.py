@@ -35,38 +35,38 @@ def test_css_gives_the_factors_of_metagenomeseq(quantile, factors):
     ],
 )
 def test_each_curve_by_hand(name, expected):
-    shares = np.array([[0, 0.25, 0.75], [0, 0, 0]], np.float32)
-    np.testing.assert_allclose(curve(shares, name, floor=0.25), [expected, [0, 0, 0]], atol=1e-6)
+    abundances = np.array([[0, 0.25, 0.75], [0, 0, 0]], np.float32)
+    np.testing.assert_allclose(curve(abundances, name, floor=0.25), [expected, [0, 0, 0]], atol=1e-6)
 
 
 def test_clr_agrees_with_scikit_bio():
     composition = pytest.importorskip("skbio.stats.composition")
-    shares = np.random.default_rng(0).dirichlet(np.ones(8), 5)
-    np.testing.assert_allclose(curve(shares, "clr", 0.01), composition.clr(shares + 0.01), atol=1e-6)
+    abundances = np.random.default_rng(0).dirichlet(np.ones(8), 5)
+    np.testing.assert_allclose(curve(abundances, "clr", 0.01), composition.clr(abundances + 0.01), atol=1e-6)
 
 
 def test_filters_and_scales_come_from_training_alone():
-    shares = np.array([[0.5, 0.49, 0.01], [0.9, 0.1, 0], [0.7, 0.29, 0.01]], np.float32)
-    transform = Transform.learn(shares, min_prevalence=0.5, min_abundance=0.2, rescale="minmax")
+    abundances = np.array([[0.5, 0.49, 0.01], [0.9, 0.1, 0], [0.7, 0.29, 0.01]], np.float32)
+    transform = Transform.learn(abundances, min_prevalence=0.5, min_abundance=0.2, rescale="minmax")
     assert transform.columns.tolist() == [0, 1]
     # The ranges end at 1.3 × 0.7 and 1.3 × 0.39, which round to 1 and 1/2.
     np.testing.assert_allclose(transform.apply(np.array([[0.3, 0.5, 0.2]])), [[0.3, 1]], atol=1e-6)
     with pytest.raises(InputError, match="--min-abundance"):
-        Transform.learn(shares, min_abundance=0.95)
+        Transform.learn(abundances, min_abundance=0.95)
 
 
 def test_a_clade_is_summed_and_credited_by_abundance():
-    shares = np.array([[0.1, 0.3, 0.6]], np.float32)
+    abundances = np.array([[0.1, 0.3, 0.6]], np.float32)
     transform = Transform.summing([[2], [0, 1]], "relative")
-    np.testing.assert_allclose(transform.apply(shares), [[0.6, 0.4]])
+    np.testing.assert_allclose(transform.apply(abundances), [[0.6, 0.4]])
     total = np.zeros((1, 3, 1))
-    transform.credit(total, np.array([[[5.0], [8.0]]]), shares)
+    transform.credit(total, np.array([[[5.0], [8.0]]]), abundances)
     np.testing.assert_allclose(total[0, :, 0], [2, 6, 5], rtol=1e-6)
 
 
 def test_a_wide_table_keeps_its_common_and_its_telling_features(monkeypatch):
-    monkeypatch.setattr("phenotax.learners.screening.MOST_CELLS", 1)
-    monkeypatch.setattr("phenotax.learners.screening.FEWEST", 3)
+    monkeypatch.setattr("phenotax.learners.screening.MAX_CELLS", 1)
+    monkeypatch.setattr("phenotax.learners.screening.MINIMUM", 3)
     y, present = np.arange(200) % 2, np.zeros((200, 6))
     present[:, 0], present[:150, 1], present[:100, 2], present[:60, 3], present[0, 5] = 1, 1, 1, 1, 1
     present[:80:2, 4] = 1

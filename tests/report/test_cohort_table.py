@@ -10,7 +10,7 @@ from phenotax.report.cohort_table import WITHHELD, _describe
 def described(counts, names="abcdef"):
     """The rows for a column with these (values, classes) counts, one subject a sample."""
     values, classes = np.repeat(np.argwhere(counts >= 0), counts.ravel(), axis=0).T
-    column = Column.of("x", pd.Series([names[value] for value in values]))
+    column = Column("x", *pd.factorize(pd.Series([names[value] for value in values]), sort=True))
     members = [classes >= 0, *(classes == code for code in range(counts.shape[1]))]
     return list(_describe(column, members, np.arange(len(values))))
 
@@ -28,11 +28,11 @@ def test_subtraction_leaves_every_small_count_open(seed):
     sums = np.vstack([np.repeat(np.eye(rows), columns, axis=1), np.tile(np.eye(columns), rows)])
     bounds = [(0, None) if is_hidden else (n, n) for n, is_hidden in zip(counts.ravel(), hidden, strict=True)]
     for cell in np.eye(counts.size)[small]:
-        least, most = (
+        minimum, maximum = (
             sign * linprog(sign * cell, A_eq=sums, b_eq=sums @ counts.ravel(), bounds=bounds).fun
             for sign in (1, -1)
         )
-        assert round(most - least) >= 5
+        assert round(maximum - minimum) >= 5
 
 
 def test_a_few_missing_values_join_the_smallest_level():

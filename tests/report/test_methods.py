@@ -6,11 +6,11 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import phenotax
+from phenotax.data.matrices import bray_curtis
 from phenotax.options import TrainOptions, described
 from phenotax.report.figures.catalogue import applicable
 from phenotax.report.focus import Focus
 from phenotax.report.text.methods import methods
-from phenotax.scoring.ordination import bray_curtis
 from phenotax.synthetic.simulation import planted_cohort
 
 NETWORK = {"model": "megad", "layers": 2, "epochs": 1, "dropout": 0.1}
@@ -123,7 +123,7 @@ def test_nadeau_and_bengio_are_cited_only_if_their_test_ran(options, by_split):
 
 
 def test_the_ordination_is_bray_curtis_however_wide_the_table(monkeypatch):
-    monkeypatch.setattr("phenotax.scoring.ordination.BLOCK_FEATURES", 700)
+    monkeypatch.setattr("phenotax.data.matrices.BLOCK_FEATURES", 700)
     rng = np.random.default_rng(0)
     values = rng.random((12, 2000)) * (rng.random((12, 2000)) < 0.2)
     values /= values.sum(axis=1, keepdims=True)

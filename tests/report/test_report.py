@@ -20,8 +20,10 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import phenotax
+from phenotax.checks.training import Training
+from phenotax.data.table import Tables
 from phenotax.design.roles import Design
-from phenotax.errors import Finding
+from phenotax.notices.notice import Notice
 from phenotax.report import wording
 from phenotax.report.figures import curves, profiles
 from phenotax.report.focus import Focus
@@ -61,7 +63,8 @@ def as_network(result):
     trials = pd.DataFrame(
         {"split": "a", "trial": [1, 2, 3], "score": [0.6, None, 0.8], "chosen": [False, False, True]}
     )
-    return changed(result, history=history, trials=trials, hidden=rng.random((len(tested), 4)))
+    training = Training(history, trials, [], rng.random((len(tested), 4)), tested)
+    return changed(result, checks=(*result.outcome.checks[:-1], training))
 
 
 def changed(result, about_run=None, **about_outcome):
@@ -186,9 +189,9 @@ def test_a_chance_result_claims_nothing(folders):
 
 
 def test_a_confounder_and_simulation_are_in_the_summary(trained):
-    summary = changed(trained, findings=(Finding("confounder", "Column <b> rivals it."),))._repr_html_()
+    summary = changed(trained, notices=(Notice("subject-missing", samples=9, column="<b>"),))._repr_html_()
     assert all(
-        part in summary for part in ("but a confounder may explain", "simulated", "Column &lt;b&gt; rivals")
+        part in summary for part in ("but many samples had no subject", "simulated", "no &#39;&lt;b&gt;&#39;")
     )
 
 
@@ -259,7 +262,7 @@ def test_a_large_cohort_gives_a_small_page(runs, tmp_path):
 def test_a_sparse_table_gives_the_same_figures(runs):
     result, cohort = runs["5 classes"], runs["5 classes"].evaluation.cohort
     table = replace(cohort.table, values=sparse.csr_array(cohort.table.values))
-    other = changed(result, {"cohort": replace(cohort, table=table)})
+    other = changed(result, {"cohort": replace(cohort, tables=Tables({"taxa": table}))})
     for name, points in (
         ("abundance", lambda ax: ax.collections[0].get_sizes()),
         ("profiles-qq", lambda ax: ax.lines[1].get_xydata()),
@@ -370,3 +373,21 @@ def test_no_label_overlaps_or_is_cut_off(browse, folders, tmp_path):
     found = json.loads(html.unescape(re.search("<output>(.*)</output>", browse(sheet)[0])[1]))
     assert found["labels"] > 1000
     assert found["faults"] == []
+
+
+def test_a_report_names_no_sample(planted, tmp_path):
+    frame, metadata = planted
+    frame = frame.rename(index=lambda name: f"secret-{name}").copy()
+    metadata = metadata.assign(
+        sample_id="secret-" + metadata["sample_id"], person=[f"secret{i}" for i in range(80)]
+    )
+    frame.iloc[0], metadata.loc[1, "label"] = 0, None
+    result = phenotax.train(
+        frame[:-1], metadata.drop(2), "label", where="person!=secret7", out=tmp_path / "train"
+    )
+    phenotax.validate(
+        result.model, frame[:-1], metadata.drop(2), "label", where="person!=secret7", out=tmp_path / "v"
+    )
+    assert len(result.metrics["left_out"]) == 4 and "secret" in str(result.metrics["notes"])
+    for folder in ("train", "v"):
+        assert "secret" not in (tmp_path / folder / "report.html").read_text("utf-8")

@@ -135,7 +135,7 @@ def test_a_call_that_is_not_the_likeliest_class_is_explained(planted, tmp_path):
     frame, metadata = planted
     sheet = metadata.assign(site=["rare", "common", "usual", *["common"] * 2] * 16)
     model = phenotax.train(frame, sheet, "site", report=False, repeats=1, folds=2).model
-    model.fitted.call_weights[:] = [0.05, 0.9, 0.05]
+    model.fitted.decision_weights[:] = [0.05, 0.9, 0.05]
     calls = phenotax.predict(model, frame[:5], pages=tmp_path)
     upsets = calls.filter(regex="^p_").idxmax(axis=1) != "p_" + calls["predicted"]
     said = ["not the likeliest class" in text_of(tmp_path / f"sample-{n}.html") for n in range(1, 6)]

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from phenotax.data.target import Classes, Number
+from phenotax.data.target import Classes, Continuous
 from phenotax.scoring.bands import in_bands
 from phenotax.scoring.metrics import HeldOut
 
 
-def held_out(target, truth, answers):
+def held_out(target, truth, probabilities):
     rows = np.arange(len(truth))
-    return HeldOut(target, rows, 0 * rows, np.array(truth), np.array(answers), np.array(truth))
+    return HeldOut(target, rows, 0 * rows, np.array(truth), np.array(probabilities), np.array(truth))
 
 
 def test_probabilities_are_counted_by_class():
@@ -20,7 +20,7 @@ def test_probabilities_are_counted_by_class():
 
 def test_a_number_gets_round_edges_that_give_away_no_sample():
     ages = np.r_[np.linspace(21.3, 68.7, 99), 104.2]
-    bands = in_bands(held_out(Number("age"), ages, np.full(100, 42.0)))
+    bands = in_bands(held_out(Continuous("age"), ages, np.full(100, 42.0)))
     assert bands["edges"] == list(range(20, 75, 5))
     assert bands["predicted"] == [0, 0, 0, 0, 100, 0, 0, 0, 0, 0]
     assert sum(bands["true"]) == 100
@@ -28,5 +28,5 @@ def test_a_number_gets_round_edges_that_give_away_no_sample():
 
 @pytest.mark.parametrize("values", [[0.0] * 5, [-3e-7, 1e-7, 2e-7], [1e12, 3e12], [7.0] * 99 + [8.0]])
 def test_numbers_of_any_size_have_bands(values):
-    bands = in_bands(held_out(Number("x"), values, values))
+    bands = in_bands(held_out(Continuous("x"), values, values))
     assert (np.diff(bands["edges"]) > 0).all() and sum(bands["true"]) == pytest.approx(100, abs=2)

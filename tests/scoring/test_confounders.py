@@ -5,7 +5,6 @@ import pytest
 from people import cohort_of, counts_of, design_of, independent, predictions_of, probabilities_of
 from scipy import stats
 
-from phenotax.data.target import class_names
 from phenotax.design.association import association, indicators
 from phenotax.design.splits import make_splits
 from phenotax.scoring.confounders import check_confounders
@@ -23,9 +22,7 @@ def check(cohort, values, groups=None, **options):
     design = design_of(cohort, "none", "none")
     design = design if groups is None else replace(design, groups=groups)
     plan = make_splits(cohort, design, {})
-    held_out = predictions_of(
-        plan, cohort.y, probabilities_of(values) if class_names(cohort.target) else values
-    )
+    held_out = predictions_of(plan, cohort.y, probabilities_of(values) if cohort.target.classes else values)
     checked, findings = check_confounders(cohort, design, plan, held_out, **options)
     return {entry.name: entry for entry in checked}, findings
 
@@ -35,14 +32,14 @@ def test_a_model_that_only_sees_the_confounder_is_at_chance_within_it(rng):
     cohort = independent(Y, drug=np.array(["no", "yes"])[drug], age=rng.integers(20, 80, N))
     values = 3 * drug + rng.normal(size=N)
     checked, (finding,) = check(cohort, values)
-    assert "'drug'" in finding.message
+    assert finding["column"] == "drug"
     assert checked["drug"].score.value == pytest.approx((drug == Y).mean(), abs=0.01)
     low, high = checked["drug"].within.interval
     assert low < 0.5 < high
     assert [level.name for level in checked["drug"].levels] == ["no", "yes"]
     assert not checked["age"].within
     (still,) = check(cohort, values, covariates=["drug"])[1]
-    assert "'drug'" in still.message and "--covariate" not in still.message
+    assert "'drug'" in still.text() and "--covariate" not in still.text()
 
 
 def test_depth_that_follows_the_label_is_named(rng):

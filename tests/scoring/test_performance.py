@@ -3,19 +3,22 @@ import json
 import numpy as np
 import pytest
 from examples import target_of
-from people import independent, predictions_of, probabilities_of
+from people import cohort_of, independent, predictions_of, probabilities_of
 from scipy import stats
 from sklearn import metrics as oracle
 
 from phenotax.api.summary import of_performance
+from phenotax.checks.permutation import permuted_labels
+from phenotax.checks.studies import Studies
 from phenotax.design.plan import Plan, Split
 from phenotax.design.roles import Design
 from phenotax.design.splits import make_splits
+from phenotax.run import check
 from phenotax.scoring.metrics import HeldOut
-from phenotax.scoring.performance import assess, by_study, chance_findings
+from phenotax.scoring.performance import assess, chance_findings
 from phenotax.scoring.ranking import average_precision, class_aucs
 from phenotax.scoring.scores import Difference
-from phenotax.scoring.significance import paired_differences, permuted_labels
+from phenotax.scoring.significance import paired_differences
 
 
 def predicted(n, k, signal=1.0, seed=0, **options):
@@ -43,9 +46,9 @@ def one_split(y, values):
 @pytest.mark.parametrize("k", [2, 3, 12])
 def test_class_scores_match_scikit_learn(k):
     y, _, held = predicted(50, k)
-    true, calls, average = y[held.rows], held.calls, "binary" if k == 2 else "macro"
-    splits = [(true[held.split == s], held.answers[held.split == s]) for s in range(10)]
-    areas = [oracle.average_precision_score(true == c, held.answers[:, c]) for c in range(k)]
+    true, calls, average = y[held.rows], held.predictions, "binary" if k == 2 else "macro"
+    splits = [(true[held.split == s], held.probabilities[held.split == s]) for s in range(10)]
+    areas = [oracle.average_precision_score(true == c, held.probabilities[:, c]) for c in range(k)]
     expected = {
         "auc": np.mean([np.mean([oracle.roc_auc_score(t == c, p[:, c]) for c in set(t)]) for t, p in splits]),
         "pr_auc": areas[1] if k == 2 else np.mean(areas),
@@ -57,8 +60,8 @@ def test_class_scores_match_scikit_learn(k):
         "recall": oracle.recall_score(true, calls, average=average),
         "f1": oracle.f1_score(true, calls, average=average),
         "mcc": oracle.matthews_corrcoef(true, calls),
-        "brier": oracle.brier_score_loss(true, held.answers),
-        "log_loss": oracle.log_loss(true, held.answers),
+        "brier": oracle.brier_score_loss(true, held.probabilities),
+        "log_loss": oracle.log_loss(true, held.probabilities),
     }
     metrics = score(held, np.arange(50))
     assert {name: metrics[name] for name in expected} == pytest.approx(expected)
@@ -90,7 +93,7 @@ def test_numeric_scores_match_scikit_learn():
 
 def test_influences_are_derivatives_by_weight():
     y, _, held = predicted(30, 2)
-    true, values = y[held.rows], held.answers
+    true, values = y[held.rows], held.probabilities
     for estimate, metric in [
         (class_aucs(values, true, 0 * true)[0], oracle.roc_auc_score),
         (average_precision(values[:, 1], true == 1), oracle.average_precision_score),
@@ -131,7 +134,7 @@ def test_a_perfect_score_on_few_samples_is_not_certain():
 def test_leave_one_out_pools_predictions():
     y, _, held = predicted(20, 2, folds=20)
     metrics = score(held, np.arange(20))
-    assert metrics["auc"] == pytest.approx(oracle.roc_auc_score(y[held.rows], held.answers[:, 1]))
+    assert metrics["auc"] == pytest.approx(oracle.roc_auc_score(y[held.rows], held.probabilities[:, 1]))
     assert (metrics["auc_basis"], metrics["per_split"][0]["auc"]) == ("pooled", None)
 
 
@@ -156,7 +159,8 @@ def test_a_study_of_one_class_is_scored_without_an_auc():
     y, studies = np.array([0, 1, 0, 1, 0, 1, 1, 1]), np.array([0, 0, 0, 0, 1, 1, 2, 2])
     values = probabilities_of(np.array([-1.0, 2, 1, 0.5, -1, 1, 1, -1]))
     held = HeldOut(target_of(2), np.arange(8), studies, y, values, values.argmax(axis=1))
-    rows = by_study(held, Design(np.arange(8), studies=studies, study_names=("x", "y", "z")))
+    design = Design(np.arange(8), studies=studies, study_names=("x", "y", "z"))
+    rows = Studies.of(check.Tested(cohort_of(np.ones((8, 2)), y), design, held, np.ones(2), {}, ()), []).each
     assert [(row.name, row["auc"].value, row["accuracy"].value) for row in rows] == [
         ("x", 0.75, 0.75),
         ("y", 1, 1),
@@ -206,8 +210,10 @@ def test_a_class_of_two_that_agree_by_luck_is_not_told_from_chance():
 
 def test_a_perfect_recall_is_only_as_sure_as_the_cases_allow():
     y = (np.arange(60) < 20).astype(int)
-    answers = probabilities_of(np.where(np.arange(60) < 30, 2.0, -2.0))
-    held_out = HeldOut(target_of(2), np.arange(60), np.zeros(60, int), y, answers, answers.argmax(axis=1))
+    probabilities = probabilities_of(np.where(np.arange(60) < 30, 2.0, -2.0))
+    held_out = HeldOut(
+        target_of(2), np.arange(60), np.zeros(60, int), y, probabilities, probabilities.argmax(axis=1)
+    )
     performance = assess(held_out, np.arange(60))
     assert performance.overall["recall"].interval == performance.per_class[1]["sensitivity"].interval
     assert performance.overall["recall"].interval[0] == pytest.approx(20 / (20 + 2.001**2), abs=1e-3)

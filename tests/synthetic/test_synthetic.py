@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 import phenotax
-from phenotax.data.table import dense
+from phenotax.data.matrices import dense
 from phenotax.errors import InputError
 from phenotax.synthetic.augmentation import (
-    augment_shares,
+    augment_abundances,
     augment_table,
     draw_like,
     fit_negative_binomial,
@@ -44,8 +44,10 @@ def test_augmented_features_vary_together_as_real_ones_do():
 
 
 def test_shares_that_leave_out_rare_features_keep_their_scale():
-    shares = np.tile(np.float32([0.5, 0.2, 0]), (50, 1))
-    new, _ = augment_shares(shares, np.arange(50) % 2, np.full(50, 10_000), 2, np.random.default_rng(0))
+    abundances = np.tile(np.float32([0.5, 0.2, 0]), (50, 1))
+    new, _ = augment_abundances(
+        abundances, np.arange(50) % 2, np.full(50, 10_000), 2, np.random.default_rng(0)
+    )
     assert new.mean(axis=0) == pytest.approx([0.5, 0.2, 0], abs=0.005)
 
 
@@ -57,7 +59,7 @@ def test_proportions_get_the_depth_of_their_rarest_taxon():
 @pytest.mark.parametrize("unit", ["counts", "percent"])
 def test_an_augmented_table_has_one_unit(store, unit):
     table, sheet, _ = planted_cohort(30, 40)
-    values = table.values if unit == "counts" else table.shares() * 100
+    values = table.values if unit == "counts" else table.relative_abundances() * 100
     table, y = replace(table, values=store(values), unit=unit), (sheet.label == "case").to_numpy(int)
     both, labels = augment_table(table, y, 2, seed=1)
     assert type(both.values) is type(table.values)
@@ -105,7 +107,7 @@ def test_impossible_simulations_are_refused(bad):
 
 def test_planted_taxa_move_as_stated_in_a_sparse_table():
     table, sheet, planted = planted_cohort(samples=600)
-    roots, case = table.shares() ** 0.25, (sheet.label == "case").to_numpy()
+    roots, case = table.relative_abundances() ** 0.25, (sheet.label == "case").to_numpy()
     shift = (roots[case].mean(axis=0) - roots[~case].mean(axis=0)) / (roots.std(axis=0) + 1e-9)
     assert {table.features[i]: np.sign(shift[i]) for i in np.argsort(-abs(shift))[:10]} == planted
     assert (table.values == 0).mean() > 0.6 and list(table.features) == sorted(table.features)

@@ -58,7 +58,8 @@ def test_a_sum_that_loses_most_taxa_says_so(named):
         return
     table = read_table(counts(names), rank="genus")
     assert table.totals().tolist() == [31, 31]
-    assert (f"Most features name no genus ({5 - named} of 5)" in " ".join(table.notes)) == (named < 3)
+    lost = [note["lost"] for note in table.notes if note.code == "mostly-unranked"]
+    assert lost == [5 - named] * (named < 3)
 
 
 def test_epi2mes_kingdom_leaves_its_genera(shared):

@@ -109,14 +109,16 @@ def test_a_species_goes_to_the_models_genus():
     frame = pd.DataFrame([[1, 2]], columns=["Bacteroides vulgatus", "Bacteroides ovatus"])
     table = read_table(frame, rank="genus", feature_hint=old + new)
     assert [lineage[-1] for lineage in table.lineages] == ["Phocaeicola", "Bacteroides"]
-    assert any("Bacteroides vulgatus in Phocaeicola" in note for note in table.notes)
+    assert any("Bacteroides vulgatus in Phocaeicola" in str(note) for note in table.notes)
 
 
 def test_only_another_name_is_noted():
     def note(*names):
         return note_other_names([tuple((name, parse_lineage(name)) for name in names)])
 
-    assert "'Segatella copri as Prevotella copri'" in note("Segatella copri", "s__Prevotella_copri")[0]
+    assert note("Segatella copri", "s__Prevotella_copri")[0]["names"] == [
+        "Segatella copri as Prevotella copri"
+    ]
     assert note("Prevotella copri", "s__Prevotella_copri") == note("Prevotella copri", "g__Prevotella") == ()
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 from phenotax.api.inputs import read_cohort
 from phenotax.api.simulate import COHORT_FILES, write_cohort
 from phenotax.data.table import Table
-from phenotax.data.target import Number
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.outputs import OutputFolder
@@ -31,11 +30,11 @@ def augment(
     for name in COHORT_FILES:
         refuse_overwrite(folder.path / name if folder else None, table, metadata)
     cohort = read_cohort(table, metadata, label, options)
-    if isinstance(cohort.target, Number):
+    if not cohort.target.classes:
         raise InputError(
             f"Augmentation needs classes, but {label!r} is numeric. If it has classes, say --task classification."
         )
-    if cohort.table.also or cohort.table.kind != "shares":
+    if not cohort.is_microbiome:
         raise InputError("Augmentation draws reads, so it takes one table of counts or relative abundances.")
     enlarged, y = augment_table(cohort.table, cohort.y, options["augment"], options["seed"])
     sheet = pd.DataFrame({"sample_id": enlarged.samples, cohort.target.label: cohort.target.decode(y)})

@@ -5,12 +5,13 @@ from typing import Any, Unpack
 from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Comparison
 from phenotax.api.tables import named_tables
+from phenotax.checks import CHECKS
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.options import CompareOptions, Settings, check_options, pick
 from phenotax.run.comparison import methods_to_compare
 from phenotax.run.evaluate import evaluate
-from phenotax.run.provenance import Origin
+from phenotax.run.provenance import Command
 from phenotax.run.runner import Progress
 from phenotax.synthetic.marks import without_synthetic
 
@@ -29,8 +30,10 @@ def compare(
     folder = None if out is None else Comparison.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
     methods = methods_to_compare(options["model"], options["ablate"], pick(options, Settings), cohort.target)
-    origin = Origin.of(
+    command = Command.of(
         "compare", named_tables(table, options["also"]), metadata, label, options, CompareOptions
     )
     with locked(folder):
-        return Comparison(evaluate(cohort, methods, options, origin, folder, progress)).finished(folder)
+        return Comparison(evaluate(cohort, methods, CHECKS, options, command, folder, progress)).finished(
+            folder
+        )

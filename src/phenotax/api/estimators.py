@@ -12,15 +12,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
-from phenotax.api.model import Model, read_for
+from phenotax.api.for_model import read_for
+from phenotax.api.model import Model
 from phenotax.data.summing import rank_to_record
-from phenotax.data.table import Table
-from phenotax.data.target import Classes, Number, Target
+from phenotax.data.table import TAXA, Table, Tables
+from phenotax.data.target import Classes, Continuous, Target
 from phenotax.design.groups import codes_of
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
-from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.card import Card
+from phenotax.model.predictions import predict_with
 from phenotax.options import Settings, TrainOptions, check_options, described, pick
 from phenotax.run.tasks import Task, run_task
 
@@ -58,18 +61,20 @@ class _Estimator(_Settings):
         table = replace(table.select(columns), rank=rank_to_record(table))
         rows = np.lexsort((table.values @ np.sqrt(np.arange(2.0, len(columns) + 2)), y))
         subjects = rows if groups is None else np.asarray(groups)[rows]
-        examples = Examples.of(table.take(rows), target, y[rows], codes_of(pd.Series(subjects)))
+        training = TrainingSet.of(
+            Tables({TAXA: table.take(rows)}), target, y[rows], codes_of(pd.Series(subjects))
+        )
         given = {name: getattr(self, name) for name in ("model", "seed", *described(Settings))}
         options = check_options(given, TrainOptions)
         method = Method.of(options["model"], pick(options, Settings), target)
-        method.check_table(table)
+        method.check_tables(Tables({TAXA: table}))
         seed = options["seed"]
         if self.random_state is not None:
             seed = check_random_state(self.random_state).randint(2**31)
         with threadpool_limits(1):
-            fold = run_task(examples, Task(method, int(seed), regroup=groups is None))
+            fold = run_task(training, Task(method, int(seed), regroup=groups is None))
         assert fold.model is not None
-        self.model_ = Model(replace(fold.model, about={"model": method.model, "settings": fold.settings}))
+        self.model_ = Model(replace(fold.model, card=Card(method.model, fold.settings)))
         return self
 
     def _table(self, X: Any, reset: bool) -> Table:
@@ -80,7 +85,9 @@ class _Estimator(_Settings):
             # Named features are matched by name, so their order and number are free.
             source = X if isinstance(X, Table) else X.reset_index(drop=True)
             return (
-                read_table(source) if reset else read_for(self.model_.fitted, source, {"samples_in": "rows"})
+                read_table(source)
+                if reset
+                else read_for(self.model_.fitted, source, {"samples_in": "rows"}).first
             )
         # Only names can tell other values from shares, so an array holds shares.
         limits: dict[str, Any] = (
@@ -92,11 +99,11 @@ class _Estimator(_Settings):
         samples = list(map(str, range(values.shape[0])))
         return read_table(values, samples=samples, features=list(names), values=None if named else "shares")
 
-    def _answers(self, X: Any) -> np.ndarray:
+    def _probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        table = self._table(X, reset=False)
-        by_name = isinstance(X, Table) or hasattr(self, "feature_names_in_")
-        return self.model_.fitted.target.answers(self.model_.fitted.score(table, guarded=by_name).scores)
+        fitted, by_name = self.model_.fitted, isinstance(X, Table) or hasattr(self, "feature_names_in_")
+        predicted = predict_with(fitted, Tables({TAXA: self._table(X, reset=False)}))
+        return (predicted.accepted() if by_name else predicted).probabilities
 
 
 class Classifier(_Estimator, ClassifierMixin, BaseEstimator):
@@ -124,12 +131,12 @@ class Classifier(_Estimator, ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(samples, classes) probabilities."""
-        return self._answers(X)
+        return self._probabilities(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the largest probability / (its share in training)^(2/3), as `phenotax predict` calls it."""
-        answers, fitted = self._answers(X), self.model_.fitted
-        return self.classes_[fitted.target.call(answers, fitted.call_weights)]
+        probabilities, fitted = self._probabilities(X), self.model_.fitted
+        return self.classes_[fitted.target.predict(probabilities, fitted.decision_weights)]
 
 
 class Regressor(_Estimator, RegressorMixin, BaseEstimator):
@@ -137,11 +144,11 @@ class Regressor(_Estimator, RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to every sample. `groups` gives their subjects, which inner validation keeps whole."""
-        return self._fit(self._table(X, reset=True), Number("label"), _checked(y, np.float64), groups)
+        return self._fit(self._table(X, reset=True), Continuous("label"), _checked(y, np.float64), groups)
 
     def predict(self, X: Any) -> np.ndarray:
         """One number for each sample."""
-        return self._answers(X)
+        return self._probabilities(X)
 
 
 def _checked(y: Any, dtype: Any) -> np.ndarray:

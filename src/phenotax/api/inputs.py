@@ -13,22 +13,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from phenotax.api.tables import files_of, named_tables, stated_kinds
-from phenotax.data.beside import beside
+from phenotax.data.align import aligned
 from phenotax.data.cohort import Cohort, in_order, join
-from phenotax.data.sheet import Sheet, has_column
-from phenotax.data.table import TAXA, Table
-from phenotax.data.target import class_names
+from phenotax.data.metadata import Metadata, has_column
+from phenotax.data.table import TAXA, Table, Tables
 from phenotax.errors import InputError, counted, some
 from phenotax.io.audit.label import against_metadata
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
 from phenotax.io.sheets import read_metadata
+from phenotax.notices.notice import Notice
 from phenotax.options import Labelling, Option, Reading, pick
 
-Read = TypeVar("Read", Table, Sheet)
+Read = TypeVar("Read", Table, Metadata)
 # More files than this for each sheet are single samples' profiles, which are read together, a study's folder at a time.
-MOST_BATCHES = 5
-FEWEST_WITH_TABLE = 2
+MAX_BATCHES = 5
+MIN_WITH_TABLE = 2
 # The first table's name if another is called taxa.
 MAIN = "main"
 
@@ -48,21 +48,21 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     options = {**options, "values": kinds.get(name)}
     given = list(metadata) if isinstance(metadata, list | tuple) else [metadata]
 
-    def with_others(profiles: Table, ids: Collection[str], headings: Sequence[str], widen: bool) -> Table:
-        profiles = replace(profiles, name=name)
+    def with_others(profiles: Table, ids: Collection[str], headings: Sequence[str], widen: bool) -> Tables:
         hint, roles = {*ids, *profiles.samples}, Roles(label, aside, headings=tuple(headings))
         read = partial(read_table, sample_hint=hint, ignore=[*given, *files_of({"": table})], roles=roles)
-        others = [replace(read(source, values=kinds.get(own)), name=own) for own, source in rest]
-        return beside(profiles, others, widen) if others else profiles
+        return aligned(
+            {name: profiles} | {own: read(source, values=kinds.get(own)) for own, source in rest}, widen
+        )
 
     if len(given) > 1:
         cohort = _read_studies(table, given, Roles(label, aside), options)
-        profiles = with_others(cohort.table, (), cohort.metadata.columns, widen=False)
-        also = tuple(in_order(other, np.arange(len(cohort.y))) for other in profiles.also)
-        return _with_gaps_noted(against_metadata(replace(cohort, table=replace(profiles, also=also))))
+        tables = with_others(cohort.table, (), cohort.metadata.columns, widen=False)
+        tables = tables.each(lambda one: in_order(one, np.arange(len(cohort.y))))
+        return _with_gaps_noted(against_metadata(replace(cohort, tables=tables)))
     metadata = given[0] if given else None
 
-    def read(sheet: Sheet | None) -> Table:
+    def read(sheet: Metadata | None) -> Table:
         hint = sheet.values() if sheet else ()
         roles = Roles(label, aside, headings=tuple(sheet.cells) if sheet else ())
         ignore = [metadata, *files_of(dict(rest))]
@@ -74,8 +74,8 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
         sheet = own
     else:
         profiles = read(sheet := other_sheet(table, profiles, label))
-    profiles = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
-    return _with_gaps_noted(against_metadata(join(profiles, sheet, label, pick(options, Labelling))))
+    tables = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
+    return _with_gaps_noted(against_metadata(join(tables, sheet, label, pick(options, Labelling))))
 
 
 def no_label(purpose: str, table: Any, metadata: Any) -> InputError:
@@ -90,11 +90,11 @@ def no_label(purpose: str, table: Any, metadata: Any) -> InputError:
 
 def _with_gaps_noted(cohort: Cohort) -> Cohort:
     """Say which samples lack each table, and refuse a table that has too few of some class to learn from."""
-    notes, classes = [], class_names(cohort.target)
-    for table in cohort.table.each if cohort.table.also else ():
+    notes, classes = [], cohort.target.classes
+    for name, table in cohort.tables.items() if len(cohort.tables) > 1 else ():
         present = table.present()
         sizes = np.bincount(cohort.y[present], minlength=len(classes)) if classes else [present.sum()]
-        if min(sizes) < FEWEST_WITH_TABLE:
+        if min(sizes) < MIN_WITH_TABLE:
             among = f" of the class {classes[np.argmin(sizes)]!r}" if classes else " with a label"
             raise InputError(
                 f"{table.source} has {counted(int(min(sizes)), 'sample')}{among}, so nothing can be learned from it."
@@ -104,11 +104,8 @@ def _with_gaps_noted(cohort: Cohort) -> Cohort:
             absent = [table.samples[i] for i in np.flatnonzero(~present)]
             by_class = Counter(cohort.target.decode(cohort.y[~present])).most_common(5) if classes else ()
             split = f" ({', '.join(f'{size:,} {name!r}' for name, size in by_class)})" if classes else ""
-            notes.append(
-                f"The table {table.name!r} lacks {counted(len(absent), 'sample')}{split}, which the other tables"
-                f" score: {some(absent)}."
-            )
-    return replace(cohort, notes=(*cohort.notes, *notes))
+            notes.append(Notice("table-lacks-samples", table=name, samples=absent, by_class=split))
+    return replace(cohort, notices=(*cohort.notices, *notes))
 
 
 def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Mapping[str, Any]) -> Cohort:
@@ -135,7 +132,7 @@ def _read_studies(table: Any, metadata: Sequence[Any], roles: Roles, options: Ma
     return join_studies(tables, sheets, roles.label, options)
 
 
-def read_sheets(metadata: Sequence[Any]) -> list[Sheet]:
+def read_sheets(metadata: Sequence[Any]) -> list[Metadata]:
     """Each study's sheet."""
     return [_numbered(read_metadata(one), one, f"sheet {n}") for n, one in enumerate(metadata, 1)]
 
@@ -143,7 +140,7 @@ def read_sheets(metadata: Sequence[Any]) -> list[Sheet]:
 def read_each(table: Any, studies: int, read: Callable[[Any], Table]) -> list[Table]:
     """The tables of so many studies."""
     sources = list(table) if isinstance(table, list | tuple) else [table]
-    if len(sources) > MOST_BATCHES * studies and all(map(_only_file, sources)):
+    if len(sources) > MAX_BATCHES * studies and all(map(_only_file, sources)):
         by_folder = [list(files) for _, files in groupby(sources, lambda file: Path(file).parent)]
         sources = by_folder if len(by_folder) == studies else [sources]
     return [_numbered(read(one), one, f"table {n}") for n, one in enumerate(sources, 1)]
@@ -154,13 +151,13 @@ def _numbered(read: Read, source: Any, name: str) -> Read:
     return read if isinstance(source, str | os.PathLike | list) else replace(read, source=name)
 
 
-def sheet_for(profiles: Table, table: Any, metadata: Any) -> Sheet | None:
+def sheet_for(profiles: Table, table: Any, metadata: Any) -> Metadata | None:
     """The metadata of a table that is to be scored: any that was given apart, or else its own."""
     is_own = metadata is None or (profiles.sheet and is_same(table, metadata))
     return profiles.sheet if is_own else read_metadata(metadata)
 
 
-def label_sheet(profiles: Table, table: Any, metadata: Any, label: str) -> Sheet:
+def label_sheet(profiles: Table, table: Any, metadata: Any, label: str) -> Metadata:
     """The sheet to find the labels of a table in, when a saved model is to be set against them."""
     sheet = sheet_for(profiles, table, metadata)
     is_apart = metadata is not None and not is_same(table, metadata)
@@ -175,7 +172,7 @@ def is_same(table: Any, metadata: Any) -> bool:
     return table is metadata or (file is not None and file == _only_file(metadata))
 
 
-def other_sheet(source: Any, table: Table, label: str) -> Sheet:
+def other_sheet(source: Any, table: Table, label: str) -> Metadata:
     """The sheet with the label that a table's file holds apart from the table, as a workbook can."""
     if file := _only_file(source):
         with suppress(InputError):

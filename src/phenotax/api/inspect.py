@@ -5,6 +5,7 @@ from typing import Any, Unpack
 from phenotax.api.model import load
 from phenotax.files import StrPath
 from phenotax.io.describe import describe
+from phenotax.model.abundance_model import AbundanceModel
 from phenotax.model.file.storage import is_model_file
 from phenotax.options import Reading, check_options
 
@@ -14,6 +15,7 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
     if not is_model_file(path):
         return describe(path, **check_options(options, Reading) | {"keep_host": True})
     model = load(path)
+    first, genera = model.fitted.first, model.fitted.genus_model
     return {
         "kind": "model",
         "label": model.fitted.target.label,
@@ -21,12 +23,8 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         "threshold": model.threshold,
         "features": len(model.features),
         "tables": model.tables,
-        "rank": model.fitted.rank,
-        "genera_in_companion": len(model.fitted.companion.features) if model.fitted.companion else None,
+        "rank": first.rank if isinstance(first, AbundanceModel) else None,
+        "genera_in_companion": len(genera.first.features) if genera else None,
         "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],
-        **{
-            name: value
-            for name, value in model.about.items()
-            if name not in ("held_out", "other_call_weights")
-        },
+        **{name: value for name, value in model.about.items() if name != "held_out"},
     }

@@ -8,19 +8,22 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from phenotax.api.for_model import read_for
 from phenotax.api.inputs import label_sheet, sheet_for
-from phenotax.api.model import Model, fitted_of, read_for
+from phenotax.api.model import Model, fitted_of, with_notices
 from phenotax.api.tables import files_of, named_tables
-from phenotax.data.table import Table
+from phenotax.data.table import Tables
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
+from phenotax.model import predictions
 from phenotax.model.fitted import FittedModel
+from phenotax.model.predictions import Predictions
 from phenotax.options import Choosing, PredictOptions, check_options, pick
 
 if TYPE_CHECKING:
-    from phenotax.run.outside import Outside
+    from phenotax.run.external_validation import ExternalValidation
 
 
 def predict(
@@ -30,18 +33,23 @@ def predict(
 
     With a `label`, the frame gains a `true` column, and the scores against it as `attrs["metrics"]`.
     """
-    frame, outside = predict_and_check(model, table, out, check_options(options, PredictOptions))
+    return as_frame(*predict_and_check(model, table, out, check_options(options, PredictOptions)))
+
+
+def as_frame(predicted: Predictions, outside: "ExternalValidation | None") -> pd.DataFrame:
+    frame = with_notices(predicted)
     if outside:
         from phenotax.api.summary import of_performance
 
+        frame["true"] = outside.predictions()["true"]
         scores = of_performance(outside.outcome.performance, outside.outcome.findings)
-        frame.attrs["metrics"] = scores | {"notes": outside.notes}
+        frame.attrs["metrics"] = scores | {"notes": list(map(str, outside.notes))}
     return frame
 
 
 def predict_and_check(
     model: Model | StrPath, table: Any, out: StrPath | None, options: PredictOptions
-) -> tuple[pd.DataFrame, "Outside | None"]:
+) -> tuple[Predictions, "ExternalValidation | None"]:
     """The predictions, and how they compare with any labels."""
     metadata, label = options["metadata"], options["label"]
     refuse_overwrite(
@@ -58,53 +66,48 @@ def predict_and_check(
         )
     if label is None and pick(options, Choosing):
         raise InputError("--relabel and --where are for scoring against --label COLUMN, so give that too.")
-    profiles = read_for(fitted, table, options, metadata, label)
-    outside = None if label is None else against_labels(fitted, profiles, table, metadata, label, options)
-    if outside:
-        frame = outside.calls
+    tables, outside = read_for(fitted, table, options, metadata, label), None
+    if label is None:
+        sheet = sheet_for(tables.first, table, metadata)
+        predicted = predictions.predict(fitted, tables, sheet, options["explain"]).accepted()
     else:
-        frame = fitted.predict(profiles, sheet_for(profiles, table, metadata), options["explain"])
+        outside = against_labels(fitted, tables, table, metadata, label, options)
+        predicted = outside.predicted
     if out is not None:
-        write_tsv(frame, out)
+        write_tsv(as_frame(predicted, outside), out)
     if pages:
         from phenotax.report.samples import write_pages
 
-        pages.replace(partial(write_pages, fitted, profiles, frame))
-    return frame, outside
+        pages.replace(partial(write_pages, fitted, predicted))
+    return predicted, outside
 
 
 def against_labels(
     model: FittedModel,
-    profiles: Table,
+    tables: Tables,
     table: Any,
     metadata: Any,
     label: str,
     options: Mapping[str, Any],
     insist: bool = False,
-) -> "Outside":
-    """Predict the `profiles` that were read from `table`, and score the predictions against their labels.
+) -> "ExternalValidation":
+    """Predict the `tables` that were read from `table`, and score the predictions against their labels.
 
     With `insist`, a table that prediction refuses is scored all the same, as its labels put the calls to the test.
     """
-    from phenotax.data.known_labels import known_labels  # Plain prediction starts faster without these.
-    from phenotax.run.outside import score_outside
+    from phenotax.checks import CHECKS  # Plain prediction starts faster without these.
+    from phenotax.data.known_labels import known_labels
+    from phenotax.run.external_validation import validate_externally
 
-    sheet = label_sheet(profiles, table, metadata, label)
-    labels = known_labels(model.target, profiles, sheet, label, pick(options, Choosing))
-    profiles, labels = labels.of_wanted(profiles)
-    covariates = sheet_for(profiles, table, metadata) if model.adjustment else None
-    try:
-        calls = model.predict(profiles, covariates, bool(options.get("explain")))
-    except InputError as refusal:
-        if not insist or not profiles.present_in_any().any():
-            raise
-        calls = model.predict(profiles, covariates, guarded=False)
-        if calls["predicted"][labels.known].isna().all():
-            raise
-        calls.loc[calls["flag"] == "", "flag"] = "unlike the training samples"
-        message = f"`phenotax predict` refuses this table, which was scored only to be validated. {refusal}"
-        calls.attrs["findings"].insert(0, {"code": "poor-match", "message": message})
-    return score_outside(model.for_table(profiles), profiles, calls, labels, options)
+    sheet = label_sheet(tables.first, table, metadata, label)
+    labels = known_labels(model.target, tables.first, sheet, label, pick(options, Choosing))
+    tables, labels = labels.of_wanted(tables)
+    covariates = sheet_for(tables.first, table, metadata) if model.adjustment else None
+    predicted = predictions.predict(model, tables, covariates, bool(options.get("explain")))
+    is_testable = insist and predicted.is_called[labels.known].any()
+    predicted = predicted.in_spite_of_refusal() if is_testable else predicted.accepted()
+    scorer = model.by_genus() if predicted.by_genus.mean() > 1 / 2 else model
+    return validate_externally(scorer, predicted, labels, CHECKS, options)
 
 
 def _check_output(out: Path) -> None:

@@ -11,19 +11,18 @@ import pandas as pd
 
 from phenotax.api import summary
 from phenotax.api.model import Model
+from phenotax.checks import CHECKS
 from phenotax.files import StrPath
 from phenotax.io.outputs import OutputFolder
 from phenotax.io.write import write_tsv
 from phenotax.report.cohort_table import cohort_table
-from phenotax.report.figures.catalogue import FIGURE_FILES, applicable, draw_figure
+from phenotax.report.figures.catalogue import NAMES, applicable, draw_figure
 from phenotax.report.focus import Focus
-from phenotax.report.formula import panel_table
 from phenotax.report.page import summary_html, write_report
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.wording import number
 from phenotax.run.checkpoints import forget
-from phenotax.run.outcome import Evaluation, Outcome
-from phenotax.run.tasks import FINAL
+from phenotax.run.outcome import CrossValidation, Evaluation, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,8 +34,8 @@ class Evaluated:
 
     COMMAND: ClassVar[str]
     FILES: ClassVar[tuple[str, ...]] = (
-        "metrics.json", "predictions.tsv", "splits.tsv", "importance.tsv", "trials.tsv", "report.html",
-        "associations.tsv", "subjects.tsv", "cohort.tsv",
+        "metrics.json", "predictions.tsv", "splits.tsv", "importance.tsv", "report.html", "associations.tsv",
+        "cohort.tsv",
     )  # fmt: skip
     TEXT: ClassVar[Text] = TRAINING
 
@@ -48,21 +47,6 @@ class Evaluated:
         return (summary.of_comparison if self.evaluation.outcomes[1:] else summary.of_outcome)(
             self.evaluation
         )
-
-    @property
-    def splits(self) -> pd.DataFrame:
-        """Each sample's role in each split."""
-        return self.evaluation.plan.to_frame(self.evaluation.cohort.table.samples)
-
-    @property
-    def associations(self) -> pd.DataFrame:
-        """Each taxon's differential abundance."""
-        return self.evaluation.associations.frame.copy()
-
-    @property
-    def cohort(self) -> pd.DataFrame:
-        """The cohort's characteristics, by class."""
-        return cohort_table(Focus.of(self.evaluation))
 
     @property
     def figures(self) -> list[str]:
@@ -93,7 +77,15 @@ class Evaluated:
     @classmethod
     def folder(cls, out: StrPath) -> OutputFolder:
         """The output folder, checked."""
-        return OutputFolder(out, cls.COMMAND, [*cls.FILES, *FIGURE_FILES.values()])
+        return OutputFolder(
+            out,
+            cls.COMMAND,
+            [
+                *cls.FILES,
+                *(f"figures/{name}.svg" for name in NAMES),
+                *(name for check in CHECKS for name in check.OUTPUTS),
+            ],
+        )
 
     def __repr__(self) -> str:
         target = self.evaluation.cohort.target
@@ -109,9 +101,11 @@ class Evaluated:
     def _tables(self) -> dict[str, pd.DataFrame | None]:
         raise NotImplementedError
 
-    def _described(self) -> dict[str, pd.DataFrame | None]:
-        """The tables that describe the cohort and not a model, which go with the report."""
-        return {"associations": self.associations, "cohort": self.cohort} if self.has_report else {}
+    def _frames(self, outcome: Outcome) -> dict[str, pd.DataFrame]:
+        """The tables that an outcome's checks give."""
+        return {
+            name: frame for check in outcome.checks for name, frame in check.frames(self.evaluation).items()
+        }
 
     def _write_tables(self, folder: Path) -> None:
         text = json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n"
@@ -122,11 +116,38 @@ class Evaluated:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Evaluated):
+class CrossValidated(Evaluated):
+    """What the results of `train` and `compare` share."""
+
+    evaluation: CrossValidation
+
+    @property
+    def splits(self) -> pd.DataFrame:
+        """Each sample's role in each split."""
+        return self.evaluation.plan.to_frame(self.evaluation.cohort.table.samples)
+
+    @property
+    def associations(self) -> pd.DataFrame:
+        """Each taxon's differential abundance."""
+        return self.evaluation.associations.frame.copy()
+
+    @property
+    def cohort(self) -> pd.DataFrame:
+        """The cohort's characteristics, by class."""
+        return cohort_table(Focus.of(self.evaluation))
+
+    def _described(self) -> dict[str, pd.DataFrame | None]:
+        """The tables that describe the cohort and not a model. Most go with the report."""
+        with_report = {"associations": self.associations, "cohort": self.cohort} if self.has_report else {}
+        return {"splits": self.splits, **with_report}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(CrossValidated):
     """A model fitted on every sample, with its cross-validated performance."""
 
     COMMAND = "train"
-    FILES = (*Evaluated.FILES, "model.phenotax", "history.tsv", "panel.tsv")
+    FILES = (*Evaluated.FILES, "model.phenotax")
 
     keep_support_vectors: bool = False
 
@@ -138,8 +159,8 @@ class Result(Evaluated):
     @cached_property
     def model(self) -> Model:
         """The final model."""
-        assert self.outcome.final and self.outcome.final.model
-        return Model(replace(self.outcome.final.model, about=summary.model_card(self.evaluation)))
+        assert self.outcome.model
+        return Model(replace(self.outcome.model, card=summary.model_card(self.evaluation)))
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -154,28 +175,26 @@ class Result(Evaluated):
     @property
     def subjects(self) -> pd.DataFrame | None:
         """One held-out call for each subject; None unless some have several samples with one label."""
-        return self.evaluation.subject_predictions(self.outcome)
+        return self._frames(self.outcome).get("subjects")
 
     @property
     def panel(self) -> pd.DataFrame | None:
         """A panel's taxa and weights; None without `panel`."""
-        return panel_table(self.evaluation)
+        return self._frames(self.outcome).get("panel")
 
     @property
     def history(self) -> pd.DataFrame:
         """A network's loss and accuracy after each epoch of each split."""
-        return self.outcome.history.copy()
+        return self._frames(self.outcome)["history"]
 
     @property
     def trials(self) -> pd.DataFrame:
         """Each trial of a search, in each split and in the final fit (`all`)."""
-        assert self.outcome.final
-        last = ({"split": FINAL} | trial for trial in self.outcome.final.trials)
-        return pd.DataFrame([*self.outcome.trials.to_dict("records"), *last])
+        return self._frames(self.outcome)["trials"]
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
-        names = ("predictions", "splits", "importance", "trials", "history", "subjects", "panel")
-        return {name: getattr(self, name) for name in names} | self._described()
+        own = {"predictions": self.predictions, "importance": self.importance}
+        return {**own, **self._frames(self.outcome), **self._described()}
 
     def _write_tables(self, folder: Path) -> None:
         if self.keep_support_vectors or not self.model.fitted.holds_profiles:
@@ -184,7 +203,7 @@ class Result(Evaluated):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Evaluated):
+class Comparison(CrossValidated):
     """Several models' performance on the same splits."""
 
     COMMAND = "compare"
@@ -219,7 +238,9 @@ class Comparison(Evaluated):
         return pd.concat(named or [pd.DataFrame()], ignore_index=True)
 
     def _tables(self) -> dict[str, pd.DataFrame | None]:
-        tables = {"predictions": self.predictions, "splits": self.splits, "comparison": self.scores}
-        tables |= {"differences": self.differences, "trials": self._stacked(lambda outcome: outcome.trials)}
-        tables |= {"subjects": self._stacked(self.evaluation.subject_predictions), **self._described()}
-        return tables | {"importance": self._stacked(lambda outcome: outcome.importance)}
+        tables = {"predictions": self.predictions, "comparison": self.scores, "differences": self.differences}
+        tables["importance"] = self._stacked(lambda outcome: outcome.importance)
+        frames = {outcome: self._frames(outcome) for outcome in self.evaluation.outcomes}
+        for name in frames[self.evaluation.outcome]:
+            tables[name] = self._stacked({outcome: own.get(name) for outcome, own in frames.items()}.get)
+        return {**tables, **self._described()}

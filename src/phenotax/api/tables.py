@@ -9,7 +9,7 @@ from phenotax.errors import InputError, some
 from phenotax.options import WHOLES, Values, checked_kind
 
 # More kinds of data than this would leave too few samples to weigh them by.
-MOST_TABLES = 8
+MAX_TABLES = 8
 LONGEST_NAME = 40
 
 
@@ -30,8 +30,8 @@ def named_tables(table: Any, also: Any) -> dict[str, Any]:
         raise InputError(f"Two tables are called {some(twice)}. Give each kind of data a name of its own.")
     if not (tables := tables | others):
         raise InputError("No table was given.")
-    if len(tables) > MOST_TABLES:
-        raise InputError(f"A model takes at most {MOST_TABLES} tables, not {len(tables)}. Leave some out.")
+    if len(tables) > MAX_TABLES:
+        raise InputError(f"A model takes at most {MAX_TABLES} tables, not {len(tables)}. Leave some out.")
     return tables
 
 
@@ -70,7 +70,7 @@ def stated_kinds(given: Collection[str] | None, names: Collection[str]) -> dict[
     for entry in given or ():
         name, _, kind = (part.strip() for part in entry.rpartition("="))
         if name and name not in names:
-            raise InputError(f"--values {entry} names no table. The tables are {some(names, MOST_TABLES)}.")
+            raise InputError(f"--values {entry} names no table. The tables are {some(names, MAX_TABLES)}.")
         kinds[name or next(iter(names))] = checked_kind(kind)
     return kinds
 

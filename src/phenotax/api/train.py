@@ -5,6 +5,7 @@ from typing import Any, Unpack
 from phenotax.api.inputs import read_cohort
 from phenotax.api.results import Result
 from phenotax.api.tables import named_tables
+from phenotax.checks import CHECKS
 from phenotax.data.cohort import Cohort
 from phenotax.data.privacy import MIN_CARRIERS
 from phenotax.errors import InputError, counted
@@ -14,7 +15,7 @@ from phenotax.learners.method import Method
 from phenotax.model.transform import filter_counts
 from phenotax.options import PANEL, Settings, TrainOptions, check_options, pick
 from phenotax.run.evaluate import evaluate
-from phenotax.run.provenance import Origin
+from phenotax.run.provenance import Command
 from phenotax.run.runner import Progress
 from phenotax.synthetic.marks import without_synthetic
 from phenotax.taxa.ranks import ALL
@@ -55,16 +56,18 @@ def train(
     folder = None if out is None else Result.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
     method = _method(cohort, options)
-    origin = Origin.of("train", named_tables(table, options["also"]), metadata, label, options, TrainOptions)
+    command = Command.of(
+        "train", named_tables(table, options["also"]), metadata, label, options, TrainOptions
+    )
     with locked(folder):
-        evaluation = evaluate(cohort, [method], options, origin, folder, progress)
+        evaluation = evaluate(cohort, [method], CHECKS, options, command, folder, progress)
         return Result(evaluation, options["keep_support_vectors"]).finished(folder)
 
 
 def _method(cohort: Cohort, options: TrainOptions) -> Method:
     if (size := options["panel"]) is None:
         return Method.of(options["model"], pick(options, Settings), cohort.target)
-    if cohort.table.also or cohort.table.kind != "shares":
+    if not cohort.is_microbiome:
         raise InputError(
             "A --panel is a formula of a few taxa's shares, so it takes one table of counts or relative abundances."
             " For a short formula of other values, use --model lasso."
@@ -74,11 +77,11 @@ def _method(cohort: Cohort, options: TrainOptions) -> Method:
             "A --panel weighs shares of a sample, and --rank all counts each read once at every rank. Choose one rank."
         )
     least = options["min_abundance"] or 0
-    found, fewest = filter_counts(cohort.table.shares(), options["min_prevalence"] or 0, least)
-    fewest = max(fewest, MIN_CARRIERS)  # No model uses a rarer feature.
-    if size > (usable := int((found >= fewest).sum())):
+    found, minimum = filter_counts(cohort.table.relative_abundances(), options["min_prevalence"] or 0, least)
+    minimum = max(minimum, MIN_CARRIERS)  # No model uses a rarer feature.
+    if size > (usable := int((found >= minimum).sum())):
         raise InputError(
             f"--panel {size} is more than {cohort.table.source} can give: it has {counted(usable, 'feature')} in"
-            f" {fewest:,} samples or more{' at that --min-abundance' if least else ''}. Ask for fewer."
+            f" {minimum:,} samples or more{' at that --min-abundance' if least else ''}. Ask for fewer."
         )
     return Method.of(PANEL, pick(options, Settings), cohort.target).sized(size)

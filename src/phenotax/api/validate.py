@@ -1,26 +1,26 @@
 """The verb that tests a saved model on an outside cohort."""
 
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 import pandas as pd
 
 from phenotax.api import summary
+from phenotax.api.for_model import read_for
 from phenotax.api.inputs import no_label, read_each, read_sheets
-from phenotax.api.model import Model, fitted_of, read_for
+from phenotax.api.model import Model, fitted_of
 from phenotax.api.predict import against_labels
 from phenotax.api.results import Evaluated
 from phenotax.api.tables import named_tables
-from phenotax.errors import DOUBTS, NO_SIGNAL, Finding, InputError, some
+from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.model.fitted import FittedModel
 from phenotax.options import ValidateOptions, Validating, check_options, pick
-from phenotax.report.text.outside import OUTSIDE
-from phenotax.run.outside import Outside
-from phenotax.run.provenance import Origin, versions, without_folders
+from phenotax.report.text.external_validation import EXTERNAL
+from phenotax.run.external_validation import ExternalValidation
+from phenotax.run.provenance import Command
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +29,9 @@ class Validated(Evaluated):
 
     COMMAND = "validate"
     FILES = ("metrics.json", "predictions.tsv", "report.html")
-    TEXT = OUTSIDE
+    TEXT = EXTERNAL
 
-    evaluation: Outside
+    evaluation: ExternalValidation
     report: bool = True
 
     @property
@@ -43,14 +43,18 @@ class Validated(Evaluated):
             for score in (performance.per_class[1][rate] for rate in ("sensitivity", "specificity")):
                 plain[score.metric] = score.value
                 plain["intervals"] |= {score.metric: list(score.interval)} if score.interval else {}
-        kept = ("scores", "intervals", "samples", "subjects", "validation", "trained")
-        own = {name: deepcopy(run.training[name]) for name in kept if name in run.training}
-        return plain | {"flags": run.flags, "no_call": int(run.calls["predicted"].isna().sum()), "own": own}
+        card = asdict(run.model.card)
+        own = {
+            name: card[name]
+            for name in ("scores", "intervals", "samples", "subjects", "validation", "trained")
+            if card[name]
+        }
+        return plain | {"flags": run.flags, "no_call": run.uncalled, "own": own}
 
     @property
     def predictions(self) -> pd.DataFrame:
         """A row for every sample, as `predict` gives it, with its label as `true`."""
-        return self.evaluation.calls.copy()
+        return self.evaluation.predictions()
 
     @property
     def has_report(self) -> bool:
@@ -87,7 +91,7 @@ def validate(
         metadata = next(iter(metadata), None)
     folder = None if out is None else Validated.folder(out).path
     fitted = fitted_of(model)
-    origin = Origin.of(
+    command = Command.of(
         "validate", named_tables(table, options["also"]), metadata, label, options, ValidateOptions, model
     )
     with locked(folder):
@@ -96,11 +100,7 @@ def validate(
         else:
             profiles = read_for(fitted, table, options, metadata, str(label))
             run = against_labels(fitted, profiles, table, metadata, str(label), options, insist=True)
-        outcome = replace(run.outcome, findings=run.outcome.findings + tuple(_of_prediction(run, origin)))
-        run = replace(
-            run, outcomes=(outcome,), command=origin.command, folders=origin.folders, versions=versions()
-        )
-        result = Validated(run, options["report"])
+        result = Validated(replace(run, command=command, options=options), options["report"])
         if folder:
             result.save(folder)
     return result
@@ -108,31 +108,18 @@ def validate(
 
 def _on_studies(
     model: FittedModel, table: Any, metadata: Sequence[Any], label: str, options: ValidateOptions
-) -> Outside:
+) -> ExternalValidation:
     """Score several studies together, and each of them, as a column of studies would have it."""
     from phenotax.io.studies import stack_studies
 
-    if model.also or options["also"]:
+    if len(model.tables) > 1 or options["also"]:
         raise InputError(
             "With several kinds of data, a validation takes one sheet. Validate each study by itself."
         )
     sheets = read_sheets(metadata)
-    tables = read_each(table, len(sheets), lambda one: read_for(model, one, options, metadata, label))
-    whole = [one.source for one in tables if model.for_table(one) is model]
-    if 0 < len(whole) < len(tables):  # Merging would cost the finer tables their species.
-        raise InputError(
-            f"The model scores {some(whole)} by its own taxa, and the other tables only by their genera, so the scores"
-            " can't be pooled. Validate the two kinds of table apart."
-        )
+    tables = read_each(table, len(sheets), lambda one: read_for(model, one, options, metadata, label).first)
     studies = stack_studies(tables, sheets, label, options)
     merged = studies.table.noting(*studies.notes)
     rest = pick({**options, "relabel": None, "study": options["study"] or studies.study}, Validating)
     profiles = read_for(model, merged, rest, studies.sheet, studies.label)
     return against_labels(model, profiles, merged, studies.sheet, studies.label, rest, insist=True)
-
-
-def _of_prediction(run: Outside, origin: Origin) -> Iterator[Finding]:
-    """What prediction found. Doubts from training get codes of their own, since they are not about these scores."""
-    for finding in run.calls.attrs["findings"]:
-        code = f"trained-{finding['code']}" if finding["code"] in NO_SIGNAL | DOUBTS else finding["code"]
-        yield Finding(code, without_folders(finding["message"], origin.folders))

@@ -28,7 +28,7 @@ USE = Group("Use a saved model", sort_key=2)
 FILES = Group("Work with files", sort_key=3)
 
 # They may instead follow --metadata or --also, which take several files.
-Tables = Annotated[
+TableFiles = Annotated[
     list[Path] | None,
     Parameter(
         help="One table, several, or a folder of per-sample profiles. It can be text, xlsx, .qza, .biom or an R"
@@ -36,11 +36,11 @@ Tables = Annotated[
     ),
 ]
 ModelFile = Annotated[Path, Parameter(help="A model.phenotax file, from `phenotax train`.")]
-Metadata = Annotated[
+MetadataFile = Annotated[
     Path | None,
     Parameter(help="A sheet with a row for each sample, unless the table holds the label.", metavar="FILE"),
 ]
-Sheets = Annotated[
+MetadataFiles = Annotated[
     list[Path] | None,
     Parameter(
         help="A sheet with a row for each sample, or one for each study. Leave it out if the table holds the label.",
@@ -79,10 +79,10 @@ def demo(*, out: Folder = Path("phenotax-demo"), flags: RunFlags = None) -> None
 
 @_command(START, 2, "train TABLE... --metadata FILE --label COLUMN")
 def train(
-    table: Tables = None,
+    table: TableFiles = None,
     /,
     *,
-    metadata: Sheets = None,
+    metadata: MetadataFiles = None,
     label: Label = None,
     out: Folder = Path("phenotax-out"),
     flags: TrainFlags = None,
@@ -100,10 +100,10 @@ def train(
 
 @_command(START, 3, "compare TABLE... --metadata FILE --label COLUMN")
 def compare(
-    table: Tables = None,
+    table: TableFiles = None,
     /,
     *,
-    metadata: Sheets = None,
+    metadata: MetadataFiles = None,
     label: Label = None,
     out: Folder = Path("phenotax-compare"),
     flags: CompareFlags = None,
@@ -142,21 +142,21 @@ def serve(
 
 @_command(USE, 1, "predict MODEL TABLE...")
 def predict(
-    model: ModelFile, table: Tables = None, /, *, out: File | None = None, flags: PredictFlags = None
+    model: ModelFile, table: TableFiles = None, /, *, out: File | None = None, flags: PredictFlags = None
 ) -> None:
     """Score new samples.
 
     Args:
         out: The .tsv or .csv file to write. Without it, the predictions are printed.
     """
-    from phenotax.api.predict import predict_and_check
+    from phenotax.api.predict import as_frame, predict_and_check
 
-    frame, outside = predict_and_check(
+    predicted, outside = predict_and_check(
         model, with_stray(table, flags), out, options.check_options(given(flags), options.PredictOptions)
     )
     if out is None:
-        terminal.show_frame(frame)
-    terminal.show_predictions(frame, outside)
+        terminal.show_frame(as_frame(predicted, outside))
+    terminal.show_predictions(predicted, outside)
     if flags and flags.pages:
         terminal.say(f"Each sample has a page. Open {flags.pages / 'index.html'}", "bold")
 
@@ -164,10 +164,10 @@ def predict(
 @_command(USE, 2, "validate MODEL TABLE... --metadata FILE --label COLUMN")
 def validate(
     model: ModelFile,
-    table: Tables = None,
+    table: TableFiles = None,
     /,
     *,
-    metadata: Sheets = None,
+    metadata: MetadataFiles = None,
     label: Column = None,
     out: Folder = Path("phenotax-validate"),
     flags: ValidateFlags = None,
@@ -186,7 +186,7 @@ def validate(
 @_command(USE, 3, "adapt MODEL TABLE... --out FILE")
 def adapt(
     model: ModelFile,
-    table: Tables = None,
+    table: TableFiles = None,
     /,
     *,
     out: File,
@@ -229,7 +229,7 @@ def inspect(
 
 
 @_command(FILES, 2, "convert TABLE... --out FILE")
-def convert(table: Tables = None, /, *, out: File, flags: ConvertFlags = None) -> None:
+def convert(table: TableFiles = None, /, *, out: File, flags: ConvertFlags = None) -> None:
     """Merge profiles into one table, in the source's units.
 
     Args:
@@ -246,10 +246,10 @@ def simulate(*, out: Folder, flags: SimulateFlags = None) -> None:
 
 @_command(FILES, 4, "augment TABLE... --metadata FILE --label COLUMN --out FOLDER")
 def augment(
-    table: Tables = None,
+    table: TableFiles = None,
     /,
     *,
-    metadata: Metadata = None,
+    metadata: MetadataFile = None,
     label: Label = None,
     out: Folder,
     flags: AugmentFlags = None,

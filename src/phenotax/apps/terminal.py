@@ -4,13 +4,15 @@ import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phenotax.errors import Finding, counted, has_telling_taxa, some
-from phenotax.scoring.scores import TITLES, Performance, Score
+from phenotax.errors import counted, some
+from phenotax.notices.notice import Notice, findings_of, has_telling_taxa, notes_of
+from phenotax.scoring.scores import TITLES, Performance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
     from phenotax.api.results import Result
     from phenotax.api.validate import Validated
     from phenotax.data.table import Table
+    from phenotax.model.predictions import Predictions
+    from phenotax.report.pieces import Line
+    from phenotax.run.external_validation import ExternalValidation
     from phenotax.run.outcome import Evaluation, Outcome
-    from phenotax.run.outside import Outside
 
 SHOWN = (
     "auc", "pr_auc", "accuracy", "balanced_accuracy", "precision", "recall", "f1", "f1_macro", "r2", "mae", "spearman",
@@ -63,28 +67,15 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 def show_result(result: "Result", out: Path) -> None:
     """What was read, what it scored, and where the files are."""
-    from phenotax.report.text.sizes import panel_verdict
-
-    evaluation, outcome, target = result.evaluation, result.outcome, result.evaluation.cohort.target
+    evaluation, outcome = result.evaluation, result.outcome
     _show_input(evaluation)
-    _show_roles(evaluation)
-    say(f"\n{outcome.name}, by {evaluation.plan.description} (95% intervals):", "bold")
-    _show_scores(outcome.performance, with_rates=bool(outcome.specificity))
+    say(f"\n{outcome.name}, by {evaluation.validation} (95% intervals):", "bold")
+    _show_scores(outcome.performance, with_rates=bool(evaluation.options["specificity"]))
     if evaluation.threshold is not None:
-        say(f"Calls {target.positive!r} at a probability above {evaluation.threshold:.2f}.")
-    if outcome.subjects:
-        score = outcome.subjects.scores[target.headline]
-        say(f"With each subject's samples averaged, {TITLES[target.headline]} is {_ranged(score)}.")
-    if outcome.panel_curve:
-        say(panel_verdict(outcome.panel_curve))
-    if outcome.regroupings:
-        own, *others = (f"{other.score.value or 0:.2f} {other.how}" for other in outcome.regroupings)
-        say(f"As a check, a quick model's {TITLES[target.headline]} is {own}, and {', and '.join(others)}.")
-    _show_studies(evaluation)
-    _show_checks(evaluation, outcome)
+        say(f"Calls {evaluation.cohort.target.positive!r} at a probability above {evaluation.threshold:.2f}.")
+    _show_lines(_lines_of_checks(evaluation, outcome))
     if outcome.importance is not None and has_telling_taxa(outcome.findings):
-        first = evaluation.cohort.table
-        say("Leading taxa:" if first.kind == "shares" and not first.also else "Leading features:")
+        say("Leading taxa:" if evaluation.cohort.is_microbiome else "Leading features:")
         _show_rows(outcome.importance.filter(["name", "table", "direction"]).head(5).to_numpy().tolist())
     _show_findings(outcome.findings)
     if result.model.fitted.holds_profiles and not result.keep_support_vectors:
@@ -100,14 +91,13 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
 
     (first, *others), metrics = evaluation.outcomes, evaluation.cohort.target.key_metrics
     _show_input(evaluation)
-    _show_roles(evaluation)
-    say(f"\nBy {evaluation.plan.description} (95% intervals):", "bold")
+    say(f"\nBy {evaluation.validation} (95% intervals):", "bold")
     rows = (
-        [outcome.name, *(_ranged(outcome[metric]) for metric in metrics)] for outcome in evaluation.outcomes
+        [outcome.name, *(format(outcome[metric]) for metric in metrics)] for outcome in evaluation.outcomes
     )
     _show_rows([["", *(TITLES[metric] for metric in metrics)], *rows])
     say(f"Minus {first.name}:", "bold")
-    gaps = {(o.name, d.metric): _ranged(d.score) for o in others for d in o.differences}
+    gaps = {(o.name, d.metric): format(d.score) for o in others for d in o.differences}
     _show_rows(
         [[other.name, *(gaps.get((other.name, metric), "") for metric in metrics)] for other in others]
     )
@@ -115,10 +105,9 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
         say(f"Relative gain of {gain.network} over {gain.baseline}: {gain.f1_macro:+.1%} F1-macro.")
     for outcome in evaluation.outcomes:
         values = _predictive_values(outcome.performance)
-        if values or outcome.tables or outcome.covariates or outcome.permutation or outcome.learning_curve:
+        if lines := [*([values] if values else []), *_lines_of_checks(evaluation, outcome)]:
             say(f"\n{outcome.name}:", "bold")
-            _show_rows(values)
-            _show_checks(evaluation, outcome)
+            _show_lines(lines)
     _show_findings(first.findings)
     _show_folder(out, first.importance is not None)
 
@@ -132,17 +121,20 @@ def show_frame(frame: "pd.DataFrame") -> None:
     sys.stdout.write("\t".join(map(visible, cells) if sys.stdout.isatty() else cells))
 
 
-def show_predictions(frame: "pd.DataFrame", outside: "Outside | None") -> None:
+def show_predictions(predicted: "Predictions", outside: "ExternalValidation | None") -> None:
     """How many samples were scored, which were flagged, and the scores if labels were given."""
-    for note in outside.notes if outside else frame.attrs["notes"]:
-        say(note, "dim")
-    scored = f"Scored {frame['predicted'].count():,} of {counted(len(frame), 'sample')}"
-    say(f"{scored}, with a median coverage of {frame['coverage'].median():.0%}.")
-    for flag in sorted(set(frame["flag"]) - {""}):
-        say(f"{flag.capitalize()}: {some(frame['sample_id'][frame['flag'] == flag])}.", "yellow")
-    _show_findings([Finding(**finding) for finding in frame.attrs["findings"]])
+    import numpy as np
+
+    _show_notes(outside.notes if outside else predicted.notices)
+    samples, flags = np.array(predicted.tables.samples, object), predicted.flag_texts()
+    scored = f"Scored {predicted.is_called.sum():,} of {counted(len(samples), 'sample')}"
+    say(f"{scored}, with a median coverage of {np.median(predicted.coverage):.0%}.")
+    for flag in sorted(set(flags) - {""}):
+        say(f"{flag.capitalize()}: {some(samples[flags == flag])}.", "yellow")
     if outside:
         _show_outside(outside)
+    else:
+        _show_findings(predicted.notices)
 
 
 def show_validation(result: "Validated", out: Path) -> None:
@@ -154,60 +146,53 @@ def show_validation(result: "Validated", out: Path) -> None:
     _show_folder(out, result.has_report)
 
 
-def _show_outside(outside: "Outside") -> None:
+def _show_outside(outside: "ExternalValidation") -> None:
     outcome, target = outside.outcome, outside.cohort.target
     say(f"\nAgainst the labels of {counted(len(outside.cohort.y), 'sample')} (95% intervals):", "bold")
     _show_scores(outcome.performance, with_rates=True)
     if (own := outside.own(target.headline)).interval:
-        say(f"In its own cross-validation, the model's {TITLES[own.metric]} was {_ranged(own)}.")
-    _show_studies(outside)
+        say(f"In its own cross-validation, the model's {TITLES[own.metric]} was {own}.")
+    _show_lines(_lines_of_checks(outside, outcome))
     _show_findings(outcome.findings)
 
 
-def _show_checks(evaluation: "Evaluation", outcome: "Outcome") -> None:
-    """What options asked of one model beyond its scores."""
-    from phenotax.report.text.sizes import learning_verdict
+def _lines_of_checks(evaluation: "Evaluation", outcome: "Outcome") -> list["Line"]:
+    from phenotax.report.focus import Focus
 
-    title = TITLES[evaluation.cohort.target.headline]
-    if outcome.tables:
-        say(f"{title} with each table:")
-        rows = [[t.name, _ranged(t.score), _ranged(t.gain.score) if t.gain else ""] for t in outcome.tables]
-        _show_rows([["", "alone", "gain from the others"], *rows])
-    if covariates := outcome.covariates:
-        say(f"{title} with the covariates {some(covariates.columns)}:")
-        added = [["the microbiome adds", _ranged(covariates.added.score)]] if covariates.added else []
-        _show_rows([[name, _ranged(score)] for name, score in covariates.by_source().items()] + added)
-    if test := outcome.permutation:
-        say(f"Permutation test: p = {test.p_value:.3g} from {counted(len(test.scores), 'shuffle')}.")
-    if outcome.learning_curve:
-        say(learning_verdict(outcome.learning_curve))
+    focus = replace(Focus.of(evaluation), lead=outcome)
+    return [line for check in outcome.checks for line in check.lines(focus)]
 
 
-def _show_studies(evaluation: "Evaluation") -> None:
-    metric = evaluation.cohort.target.headline
-    if studies := evaluation.outcomes[0].studies:
-        say(evaluation.basis or "")
-        say(f"{TITLES[metric]} by study:")
-        _show_rows([[study.name, _ranged(study[metric])] for study in studies])
+def _show_lines(lines: Sequence["Line"]) -> None:
+    for line in lines:
+        if isinstance(line, str):
+            say(line)
+        else:
+            _show_rows(line)
 
 
-def show_adapted(model: "Model", notes: Sequence[str], out: Path) -> None:
+def _show_notes(notices: Iterable[Notice]) -> None:
+    for note in notes_of(notices):
+        say(str(note), "dim")
+
+
+def show_adapted(model: "Model", notes: Sequence[Notice], out: Path) -> None:
     """What a model was adapted to, and what that assumed."""
-    record = model.about["adapted"]
-    for note in notes:
-        say(note, "dim")
-    say(f"Adapted to {counted(record['samples'], 'sample')}. Labelled: {_inline(record['labelled'])}.")
-    say(record["assumed"], "yellow")
+    record = model.fitted.card.adapted
+    assert record
+    _show_notes(notes)
+    say(f"Adapted to {counted(record.samples, 'sample')}. Labelled: {_inline(record.labelled)}.")
+    say(record.assumed, "yellow")
     if model.threshold is not None:
         say(f"Calls {model.classes[1]!r} at a probability above {model.threshold:.2f}.")
-    _show_findings(model.fitted.findings)
+    _show_findings(model.fitted.card.notices)
     say(f"Wrote {out}. It has no score of its own: run phenotax validate on other labelled samples.", "bold")
 
 
 def show_table(table: "Table", out: Path) -> None:
     """What was written."""
     for note in table.notes:
-        say(note, "dim")
+        say(str(note), "dim")
     say(
         f"Wrote {counted(len(table.samples), 'sample')} and {counted(len(table.features), 'feature')} to {out}."
     )
@@ -246,36 +231,25 @@ def _inline(value: Any, nested: bool = False) -> str:
 def _show_input(evaluation: "Evaluation") -> None:
     if evaluation.simulated:
         say("This cohort is simulated: its taxa and its phenotype are invented.", "bold")
-    for table in evaluation.cohort.table.each:
+    for table in evaluation.cohort.tables.values():
         kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
         size = (
             f"{counted(int(table.present().sum()), 'sample')} and {counted(len(table.features), 'feature')}"
         )
         say(f"Read {size} from {table.source} ({kind}).")
-    for note in evaluation.notes:
-        say(note, "dim")
-
-
-def _show_roles(evaluation: "Evaluation") -> None:
-    """The columns of each role, in a line. The report has the evidence."""
-    names: dict[str, list[str]] = {}
-    for role in evaluation.roles(evaluation.outcomes[0]):
-        names.setdefault(role.name, []).append(role.column.name)
-    if names:
-        ordered = sorted(names, key=lambda role: role in ("other", "name", "constant"))
-        say(f"Columns: {'; '.join(f'{role}: {some(names[role])}' for role in ordered)}.", "dim")
+    _show_notes(evaluation.notes)
 
 
 def _show_scores(performance: Performance, with_rates: bool = False) -> None:
     scores = performance.overall.each
     rows = [
-        [TITLES[score.metric], _ranged(score)] for score in scores if score.metric in SHOWN and score.interval
+        [TITLES[score.metric], format(score)] for score in scores if score.metric in SHOWN and score.interval
     ]
     if with_rates and len(performance.per_class) == 2:
         rates = (performance.per_class[1][rate] for rate in ("sensitivity", "specificity"))
-        rows += [[TITLES[rate.metric], _ranged(rate)] for rate in rates if rate.interval]
+        rows += [[TITLES[rate.metric], format(rate)] for rate in rates if rate.interval]
     for point in performance.operating_points:
-        rows.append([f"Sensitivity at {point.specificity:.0%} specificity", _ranged(point.sensitivity)])
+        rows.append([f"Sensitivity at {point.specificity:.0%} specificity", format(point.sensitivity)])
     rows += _predictive_values(performance)
     if performance.per_class:
         rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
@@ -287,18 +261,12 @@ def _predictive_values(performance: Performance) -> list[list[str]]:
     if not (values := performance.predictive_values):
         return []
     at = f"at {100 * values.prevalence:g}% prevalence"
-    return [[f"{TITLES[one.metric]} {at}", _ranged(one)] for one in (values.positive, values.negative)]
+    return [[f"{TITLES[one.metric]} {at}", format(one)] for one in (values.positive, values.negative)]
 
 
-def _show_findings(findings: Sequence[Finding]) -> None:
-    for finding in findings:
-        say(f"\nFinding ({finding.code}): {finding.message}", "yellow")
-
-
-def _ranged(score: Score) -> str:
-    if score.interval is None:
-        return "undefined"
-    return f"{score.value:.3f} ({score.interval[0]:.3f} to {score.interval[1]:.3f})"
+def _show_findings(notices: Iterable[Notice]) -> None:
+    for finding in findings_of(notices):
+        say(f"\nFinding ({finding.code}): {finding}", "yellow")
 
 
 def _show_folder(out: Path, with_report: bool) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from phenotax.data.left_out import LeftOut, left_out
+from phenotax.data.metadata import column, heading_key, numbers
 from phenotax.data.numerals import to_floats
 from phenotax.data.relabelling import spellings
-from phenotax.data.sheet import column, heading_key, numbers
 from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice, left_out
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIGN = re.compile(r"!=|<=|>=|==|=|<|>")
@@ -20,9 +20,9 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 def choose(
     frame: pd.DataFrame, conditions: Iterable[str], source: str
-) -> tuple[pd.DataFrame, tuple[LeftOut, ...]]:
+) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
     """The rows that meet every condition, and who each one left out. A missing value meets none."""
-    steps: tuple[LeftOut, ...] = ()
+    steps: tuple[Notice, ...] = ()
     kept = np.ones(len(frame), bool)
     for condition in conditions:
         name, sign, value = _parse(condition, frame, source)
@@ -34,8 +34,8 @@ def choose(
             raise InputError(
                 f"--where {condition!r} keeps no sample. In {whose}, {name!r} has {_contents(cells[kept])}."
             )
-        steps += left_out(f"with no {name!r} for --where {condition}", frame.index[kept & ~known])
-        steps += left_out(f"outside --where {condition}", frame.index[kept & known & ~meets])
+        steps += left_out("where-blank", frame.index[kept & ~known], column=name, condition=condition)
+        steps += left_out("where", frame.index[kept & known & ~meets], condition=condition)
         kept &= known & meets
     return frame[kept], steps
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from phenotax.notices.notice import Notice
+
 ID_HEADER = re.compile(
     r"#?\s*(?:|id|index|run|(?:sample|specimen|library|run)s?[ _.-]?(?:ids?|names?|accession)?)",
     re.IGNORECASE,
@@ -21,7 +23,7 @@ _SUFFIXES = re.compile(
 )
 _ADDED_BY_ILLUMINA = re.compile(r"(?<=.)_S\d+(?:_L00\d(?:_R[12](?:_001)?)?|_R[12]_001)$")
 _WORD = re.compile(r"[^\W_]+")
-MOST_WORDS = 16
+MAX_WORDS = 16
 _NOT_IN_R = re.compile(r"\W")
 _ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 
@@ -65,7 +67,7 @@ class Pairing:
     """Each paired sample's ID on the other side, with notes on repairs made and refused."""
 
     pairs: dict[str, str]
-    notes: list[str]
+    notes: list[Notice]
 
 
 def pair(samples: Sequence[str], ids: Sequence[str], within: bool = False) -> Pairing:
@@ -84,8 +86,8 @@ def pair(samples: Sequence[str], ids: Sequence[str], within: bool = False) -> Pa
         _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
     if within and not pairing.pairs and (inner := _framed(samples, distinct)):
         _repair(pairing, samples, distinct, "the text around them", lambda name: inner.get(name, name))
-    if clash and clash[0] not in pairing.pairs:
-        pairing.notes.append(clash[1])
+    if clash and clash["sample"] not in pairing.pairs:
+        pairing.notes.append(clash)
     return pairing
 
 
@@ -99,7 +101,7 @@ def _framed(samples: Sequence[str], ids: set[str]) -> dict[str, str]:
     """The ID within each sample's name, where most have the same text around it, as in 'Area: A1.raw (F7)'."""
     frames: dict[tuple[str, str], dict[str, str]] = {}
     for sample in samples:
-        words = list(_WORD.finditer(sample))[:MOST_WORDS]
+        words = list(_WORD.finditer(sample))[:MAX_WORDS]
         spans = [(first.start(), last.end()) for k, first in enumerate(words) for last in words[k:]]
         for start, end in spans:
             # A bare number could be any age or dose.
@@ -112,8 +114,8 @@ def _framed(samples: Sequence[str], ids: set[str]) -> dict[str, str]:
 
 def _repair(
     pairing: Pairing, samples: Sequence[str], ids: set[str], cause: str, repair: Callable[[str], str]
-) -> tuple[str, str] | None:
-    """Add the pairs that one repair makes. Returns a sample that it would pair in two ways, and why."""
+) -> Notice | None:
+    """Add the pairs that one repair makes. Returns a note on a sample that it would pair in two ways."""
     taken = set(pairing.pairs.values())
     if set(map(repair, ids - taken)).isdisjoint(
         repair(name) for name in samples if name not in pairing.pairs
@@ -132,14 +134,9 @@ def _repair(
         if uses[key] == len(owners[key]) == 1:
             made[sample] = free[0]
         elif not clash:
-            clash = (
-                sample,
-                f"{sample!r} is {free[0]!r} but for {cause}, and so is another ID, so they were not matched.",
-            )
+            clash = Notice("ids-ambiguous", sample=sample, other=free[0], cause=cause)
     if made:
         sample, name = next(iter(made.items()))
         pairing.pairs |= made
-        pairing.notes.append(
-            f"{len(made):,} of the IDs matched only by ignoring {cause}, as {sample!r} and {name!r}."
-        )
+        pairing.notes.append(Notice("ids-repaired", count=len(made), cause=cause, sample=sample, other=name))
     return clash

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import described
-from phenotax.data.left_out import LeftOut, left_out
+from phenotax.data.metadata import Metadata, column, note_missing_words
 from phenotax.data.numerals import to_floats
-from phenotax.data.sheet import Sheet, column, words_for_missing
-from phenotax.data.table import Table
-from phenotax.data.target import Classes, Target, class_names
+from phenotax.data.table import Table, Tables
+from phenotax.data.target import Target
 from phenotax.errors import InputError, counted, some
+from phenotax.notices.notice import Notice, left_out
 from phenotax.options import Choosing
 
 
@@ -25,7 +25,7 @@ class KnownLabels:
         metadata: Every column of the sheet, as text.
         y: Each sample's label, as `target` encodes it. It means nothing where `known` is false.
         known: Which samples have a label. At least one has.
-        left_out: The others, by the reason.
+        notices: Why the others have none, and what was assumed.
         wanted: Which samples meet any --where.
     """
 
@@ -33,46 +33,43 @@ class KnownLabels:
     metadata: pd.DataFrame
     y: np.ndarray
     known: np.ndarray
-    notes: tuple[str, ...]
-    left_out: tuple[LeftOut, ...]
+    notices: tuple[Notice, ...]
     wanted: np.ndarray
 
-    def of_wanted(self, table: Table) -> tuple[Table, "KnownLabels"]:
-        """The table and its labels, without the samples that --where leaves out."""
+    def of_wanted(self, tables: Tables) -> tuple[Tables, "KnownLabels"]:
+        """The tables and their labels, without the samples that --where leaves out."""
         if self.wanted.all():
-            return table, self
+            return tables, self
         rows = np.flatnonzero(self.wanted)
         kept = {name: getattr(self, name)[rows] for name in ("y", "known", "wanted")}
-        return table.take(rows), replace(self, metadata=self.metadata.iloc[rows], **kept)
+        return tables.take(rows), replace(self, metadata=self.metadata.iloc[rows], **kept)
 
 
-def known_labels(target: Target, table: Table, sheet: Sheet, label: str, options: Choosing) -> KnownLabels:
+def known_labels(target: Target, table: Table, sheet: Metadata, label: str, options: Choosing) -> KnownLabels:
     """Read a column as a model's target, after any --relabel. A class that the model doesn't know is refused."""
-    frame, sheet, notes, steps = described(table, sheet, label, options, class_names(target))
+    frame, sheet, notices = described(table, sheet, label, options, target.classes)
     label = column(frame, label, "--label", sheet.source)
     where, given = f"Column {label!r} of {sheet.source}", frame[label].dropna()
-    words = words_for_missing(sheet, list(frame.index), label)
-    taken = f" The column's {some(words, 8)} counted as missing." if words else ""
+    taken = note_missing_words(sheet, list(frame.index), label)
     if given.empty:
         raise InputError(f"{where} is empty for every sample of the table.{taken} Choose another --label.")
     if len(strangers := given[~target.encode(given)[1]]):
-        if isinstance(target, Classes):
+        if target.classes:
             raise _unknown_classes(where, strangers, target)
         text = given[~np.isfinite(to_floats(given.tolist()))]
         raise InputError(
             f"{where} holds {some(text.unique())}, but the model predicts a number. Check --label, or give such "
             "cells a number with --relabel OLD=NEW."
         )
-    blank = left_out("with no label", frame.index.difference(given.index))
-    notes += tuple(step.note + taken for step in blank)
+    notices += left_out("no-label", frame.index.difference(given.index), missing=taken)
     wanted = pd.Index(table.samples).isin(frame.index) | (not options.get("where"))
     frame = frame.reindex(table.samples)
     y, known = target.encode(frame[label])
     metadata = frame.where(frame.notna(), None)
-    return KnownLabels(replace(target, label=label), metadata, y, known, notes, steps + blank, wanted)
+    return KnownLabels(replace(target, label=label), metadata, y, known, notices, wanted)
 
 
-def _unknown_classes(where: str, strangers: pd.Series, target: Classes) -> InputError:
+def _unknown_classes(where: str, strangers: pd.Series, target: Target) -> InputError:
     names = list(strangers.value_counts().index)
     return InputError(
         f"{where} has {some(names, 8)} in {counted(len(strangers), 'sample')}, but the model knows only "

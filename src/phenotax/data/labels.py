@@ -1,7 +1,6 @@
 """Turning a metadata column into classes or numbers to predict."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cells import folded
+from phenotax.data.metadata import Metadata, class_key, encode, note_missing_words, numbers
 from phenotax.data.numerals import NUMBER, to_floats
-from phenotax.data.sheet import Sheet, class_key, encode, numbers, words_for_missing
-from phenotax.data.target import Classes, Number, Target
+from phenotax.data.target import Classes, Continuous, Target
 from phenotax.errors import InputError, counted, some
+from phenotax.notices.notice import Notice, left_out
 from phenotax.options import Labelling
 
-MOST_CODES = 10
+MAX_CODES = 10
 # Surest first: of 'healthy' and 'non-responder', healthy is the reference.
 _NEGATIVE = (
     r"(?:healthy[ _-]?)?(?:controls?|ctrl?|ctl|con)|healthy|hc|normal|negative|neg|no|false|none|absent|-|0",
@@ -33,7 +33,7 @@ _AMOUNT = re.compile(
 )
 
 
-def interpret(series: pd.Series, sheet: Sheet, options: Labelling) -> tuple[Target, tuple[str, ...]]:
+def interpret(series: pd.Series, sheet: Metadata, options: Labelling) -> tuple[Target, tuple[Notice, ...]]:
     """What a label holds, and notes on what was assumed. `series` is its column of the sheet, once aligned."""
     label, where = str(series.name), f"Column {series.name!r} of {sheet.source}"
     classes, positive, task = options.get("classes"), options.get("positive"), options.get("task", "auto")
@@ -49,40 +49,29 @@ def interpret(series: pd.Series, sheet: Sheet, options: Labelling) -> tuple[Targ
     elif task == "auto" and label in sheet.numeric and series.nunique() > 2:
         task = "regression"
     known = series.notna().to_numpy()
-    words = [] if known.all() else words_for_missing(sheet, list(series.index), label)
-    taken = (
-        f" The column's {some(words, 8)} {'were' if words[1:] else 'was'} taken as missing." if words else ""
-    )
+    taken = "" if known.all() else note_missing_words(sheet, list(series.index), label)
     if not known.any():
         raise InputError(f"{where} is empty for every sample.{taken} Choose another --label.")
-    notes = []
-    if not known.all():
-        left = f"{counted((~known).sum(), 'sample')} with no label: {some(series.index[~known])}"
-        notes.append(f"Left out {left}.{taken}")
+    notes = [*left_out("no-label", series.index[~known], missing=taken)]
     values = numbers(series)
     if values is None and task != "classification":
         _refuse_stray_text(series[known], where, task)
     if values is not None and task == "auto":
         task = "classification" if _are_codes(values[known], label) else "regression"
-        notes.append(
-            f"The label's numbers were taken as {'class codes' if task == 'classification' else 'amounts'}; "
-            f"--task {'regression' if task == 'classification' else 'classification'} overrules that."
-        )
+        notes.append(Notice("label-numbers/codes" if task == "classification" else "label-numbers/amounts"))
     if values is not None and task == "regression":
         if np.ptp(values[known]) == 0:
             raise InputError(
                 f"{where} is {values[known][0]:g} for every sample, so there is nothing to predict."
             )
-        return Number(label), tuple(notes)
-    names = _classes(series[known], values is not None, where, classes, positive, taken)
+        return Continuous(label), tuple(notes)
+    names = _classes(series[known], values is not None, where, classes, positive, str(taken))
     if values is None and not classes:
-        notes += _respelled(series[known], names, where)
-    if (other := known & (encode(series, names) < 0)).any():
-        notes.append(
-            f"Left out {counted(other.sum(), 'sample')} of other classes: {some(sorted(set(series[other])))}."
-        )
+        notes += _respelled(series[known], names, sheet.source)
+    other = series[known & (encode(series, names) < 0)]
+    notes += left_out("other-classes", other.index, classes=sorted(set(other)))
     if len(names) == 2 and positive is None:
-        notes.append(f"{names[1]!r} is the positive class; --positive chooses the other.")
+        notes.append(Notice("positive-class", name=names[1]))
     return Classes(label, names), tuple(notes)
 
 
@@ -91,7 +80,7 @@ def _are_codes(values: np.ndarray, heading: str) -> bool:
     if len(distinct) <= 2:
         return True
     whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
-    small = len(distinct) <= MOST_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
+    small = len(distinct) <= MAX_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
     return whole and (small or len(distinct) == 3) and not names_an_amount(heading)
 
 
@@ -103,27 +92,32 @@ def names_an_amount(heading: str) -> bool:
 def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:
     """A few words among amounts would otherwise make every amount a class."""
     stray = ~np.isfinite(to_floats(labels.tolist()))
-    if task == "regression" or (stray.mean() < 0.5 and labels[~stray].nunique() > MOST_CODES):
+    if task == "regression" or (stray.mean() < 0.5 and labels[~stray].nunique() > MAX_CODES):
         raise InputError(
             f"{where} should hold numbers, but sample {labels.index[stray][0]!r} has {labels[stray].iloc[0]!r}. "
             "Correct or empty such cells, or use --task classification."
         )
 
 
-def _respelled(labels: pd.Series, names: Sequence[str], where: str) -> list[str]:
+def _respelled(labels: pd.Series, names: Sequence[str], source: str) -> list[Notice]:
     """Notes on classes that differ from a larger one only in punctuation. One with a single sample is a slip."""
     sizes, notes = Counter(labels), []
     usual: dict[str, str] = {}
     for name in sorted(names, key=lambda name: -sizes[name]):
         like = usual.setdefault(_PUNCTUATION.sub("", name).casefold(), name)
         if folded(like) != folded(name):  # Genotypes differ in case alone.
-            said = (
-                f"{where} has {name!r} for {counted(sizes[name], 'sample')} ({some(labels.index[labels == name], 2)})"
-                f" and {like!r} for {sizes[like]:,}. If they are one class, correct the sheet or add --relabel"
-                f" {shlex.quote(f'{name}={like}')}."
+            said = Notice(
+                "class-respelled",
+                label=labels.name,
+                source=source,
+                name=name,
+                samples=list(labels.index[labels == name]),
+                usual=like,
+                usual_count=sizes[like],
+                rule=f"{name}={like}",
             )
             if sizes[name] == 1:
-                raise InputError(said)
+                raise InputError(str(said))
             notes.append(said)
     return notes
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 import pandas as pd
 
 from phenotax.data.cells import folded, one_spelling
-from phenotax.data.sheet import Sheet, class_key, column
+from phenotax.data.metadata import Metadata, class_key, column
 from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice
 
 
 def relabel(
-    sheets: Mapping[str, Sheet], label: str, rules: Collection[str]
-) -> tuple[dict[str, Sheet], tuple[str, ...]]:
+    sheets: Mapping[str, Metadata], label: str, rules: Collection[str]
+) -> tuple[dict[str, Metadata], tuple[Notice, ...]]:
     """The sheets with each rule OLD=NEW applied to the label, and a note that says so.
 
     All rules apply at once, so two can swap names. An empty NEW leaves the samples with no label. An OLD may start
@@ -44,7 +45,7 @@ def relabel(
         cells_after = sheet.cells.assign(**{name: pd.Series(labels, sheet.cells.index, object)})
         renamed[key] = replace(sheet, cells=cells_after, numeric=sheet.numeric - {name})
     changes = (f"{old!r} to {repr(new) if new else 'no label'}" for (_, old), new in renames.items())
-    return renamed, (f"Relabelled {', '.join(dict.fromkeys(changes))}.",)
+    return renamed, (Notice("relabelled", changes=", ".join(dict.fromkeys(changes))),)
 
 
 def _split(given: str, values: Mapping[str, Mapping[str, str]]) -> list[str]:

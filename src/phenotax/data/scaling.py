@@ -11,18 +11,18 @@ REACH = 3
 # An intensity of zero is taken to lie this far below the feature's typical one.
 ZERO_BELOW = 100
 # A wetter or smaller sample has less of everything, which its median quotient shows (Dieterle et al. 2006). This much
-# of that is taken out. The rest lets a model still see a phenotype that raises everything, and the guard a new unit.
-DILUTION, FEWEST_FOR_DILUTION = 0.8, 30
+# of that is taken out. The rest lets a model still see a phenotype that raises everything, or a new unit.
+DILUTION, MIN_FOR_DILUTION = 0.8, 30
 # The deviations from level 0 to level 1, with room so that no value's level is zero.
 SPAN = 2.001 * REACH
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Turns each feature's values into levels, of which 0.5 is the training samples' mean.
+    """Turns each feature's values into scaled values, of which 0.5 is the training samples' mean.
 
     A missing cell gets that mean, which pulls a score neither way. Only a sample with no values at all
-    has levels of zero throughout, as a sample with no reads has shares of zero.
+    has scaled values of zero throughout, as a sample with no reads has shares of zero.
 
     Attributes:
         reference: For intensities, each feature's geometric mean where it was found.
@@ -61,17 +61,17 @@ class Scaling:
         """How far each value lies from its feature's mean, in standard deviations; NaN where it is missing."""
         return (_logs(values, self.reference) - self.centre) / self.spread
 
-    def levels(self, values: np.ndarray) -> np.ndarray:
+    def apply(self, values: np.ndarray) -> np.ndarray:
         """(samples, features) float32."""
         deviations = self.deviations(values)
-        levels = 0.5 + np.nan_to_num(deviations).clip(-REACH, REACH) / SPAN
-        levels[np.isnan(deviations).all(axis=1)] = 0
-        return levels.astype(np.float32)
+        scaled = 0.5 + np.nan_to_num(deviations).clip(-REACH, REACH) / SPAN
+        scaled[np.isnan(deviations).all(axis=1)] = 0
+        return scaled.astype(np.float32)
 
 
-def as_deviations(levels: np.ndarray) -> np.ndarray:
-    """Levels in standard deviations again, with zeros where values were missing."""
-    return np.where(levels > 0, levels - np.float32(0.5), 0) * np.float32(SPAN)
+def as_deviations(scaled: np.ndarray) -> np.ndarray:
+    """Scaled values in standard deviations again, with zeros where values were missing."""
+    return np.where(scaled > 0, scaled - np.float32(0.5), 0) * np.float32(SPAN)
 
 
 def _logs(values: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
@@ -82,5 +82,5 @@ def _logs(values: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
     found = np.sort(np.where(quotients > 0, quotients, np.nan), axis=1)
     count = np.isfinite(found).sum(axis=1, keepdims=True)
     middle = np.take_along_axis(found, count.clip(max=len(reference) - 1) // 2, axis=1)
-    dilution = np.where(count >= FEWEST_FOR_DILUTION, middle, 1) ** DILUTION
+    dilution = np.where(count >= MIN_FOR_DILUTION, middle, 1) ** DILUTION
     return np.log(quotients / dilution + 1 / ZERO_BELOW)

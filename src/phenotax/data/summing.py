@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.data.table import Table, dense, membership, side_by_side
-from phenotax.errors import InputError, counted, some
+from phenotax.data.matrices import dense, membership, side_by_side
+from phenotax.data.table import Table
+from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice
 from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, written_depths
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
 
@@ -33,7 +35,9 @@ def classified_reads(table: Table) -> np.ndarray:
 
 def rank_to_record(table: Table) -> str | None:
     """The table's rank as a model needs it, since the features that a model keeps may hide how deep it went."""
-    depths = set() if table.rank or table.kind != "shares" else written_depths(table.features, table.lineages)
+    depths = (
+        set() if table.rank or not table.kind.is_relative else written_depths(table.features, table.lineages)
+    )
     return RANKS[max(depths) - 1] + OR_HIGHER if len(depths) > 1 else table.rank
 
 
@@ -68,14 +72,14 @@ def _pick(table: Table, rank: str | None) -> Table:
     if not chosen.size and not unlisted.size:
         raise no_taxa(table, f"lists no taxa at the rank of {rank}. It has --rank {finest}")
     picked = replace(table.select(chosen), rank=rank)
-    note = f"The table lists every rank; its {rank} rows are used, so that no read counts twice."
+    notes = [Notice("rank-chosen", rank=rank)]
     if unlisted.size:
         picked = _beside(picked, _sum(table.select(unlisted), rank))
-        note += f" Taxa with no such row are summed from the {counted(unlisted.size, 'row')} below them."
+        notes.append(Notice("rank-chosen/summed", rows=unlisted.size))
     reads, left = classified_reads(table), picked.totals()
     if (share := left.sum() / max(reads.sum(), 1e-30)) < 0.8:
-        note += f" They hold {100 * share:.2g}% of its reads; a higher --rank would use more."
-    return picked.left_with(left, reads).noting(note)
+        notes.append(Notice("rank-chosen/few-reads", rank=rank, percent=float(100 * share)))
+    return picked.left_with(left, reads).noting(*notes)
 
 
 def _unlisted(table: Table, depths: np.ndarray, depth: int) -> np.ndarray:
@@ -131,18 +135,16 @@ def _sum(table: Table, rank: str) -> Table:
     lineages = tuple(() if isinstance(group, str) else group for group in groups)
     summed = replace(table, values=values, features=names, lineages=lineages, rank=rank)
     if names != table.features:
-        level = "every rank" if rank == ALL else f"the rank of {rank}"
-        summed = summed.noting(f"{counted(len(table.features), 'feature')} became {len(names):,} at {level}.")
+        key = "summed/all" if rank == ALL else "summed"
+        summed = summed.noting(Notice(key, before=len(table.features), after=len(names), rank=rank))
     lost = [table.features[i] for group in higher for i in groups[group]] + unplaced
     if 2 * len(lost) > len(table.features):
-        summed = summed.noting(
-            f"Most features name no {'taxon' if rank == ALL else rank} ({len(lost):,} of {len(table.features):,}), such"
-            f" as {some(lost, 1)}, so they count only towards a higher taxon, if any. If their names do go that far,"
-            " give their lineages with --taxonomy, with prefixes such as g__."
-        )
+        counts = {"lost": len(lost), "total": len(table.features)}
+        wanted = "taxon" if rank == ALL else rank
+        summed = summed.noting(Notice("mostly-unranked", rank=wanted, features=lost[:1], **counts))
     if unplaced:
         summed = summed.left_with(table.select(np.unique(rows)).totals(), table.totals())
-        summed = summed.noting(f"Set aside as having no taxon at this rank: {some(unplaced)}.")
+        summed = summed.noting(Notice("no-taxon", features=unplaced))
     return summed
 
 
@@ -156,4 +158,4 @@ def _group_name(table: Table, group: Lineage | str, members: list[int]) -> str:
 
 def no_taxa(table: Table, problem: str) -> InputError:
     """The error for a table with nothing to use. The notes on its reading often give the cause."""
-    return LacksRank(" ".join([f"{table.source} {problem}.", *table.notes]))
+    return LacksRank(" ".join([f"{table.source} {problem}.", *map(str, table.notes)]))

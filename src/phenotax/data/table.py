@@ -1,23 +1,23 @@
-"""The one table type that every reader gives and every model takes."""
+"""The table that every reader gives, and the named tables that every model takes."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from phenotax.data.scaling import Scaling
-from phenotax.data.sheet import Sheet
+from phenotax.data.kinds import ABUNDANCES, KINDS, Kind
+from phenotax.data.matrices import Matrix, close, dense
+from phenotax.data.metadata import Metadata
 from phenotax.errors import counted
-from phenotax.options import Values
+from phenotax.notices.notice import Notice
 from phenotax.taxa.ranks import SPECIES, Lineage
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
-# The format of a table of just a panel's taxa, once the rest of each sample has been added.
-ASSAY = "assay"
 Unit = Literal["counts", "percent", "fraction", "other", "intensities", "transformed"]
+# What the first table is called, unless the user names it.
 TAXA = "taxa"
 
 
@@ -36,7 +36,7 @@ class Table:
         host: Whether host reads were kept on request, or found and set aside. Otherwise they are as in the source.
         source: The file or object, as messages name it.
         format: The format that was recognised.
-        notes: What reading assumed or set aside, in sentences for the user.
+        notes: What reading assumed or set aside.
         sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
         files: Each sample's file, by name alone, if tables of several samples each were merged.
         id_heading: What the source calls its column of sample IDs, if it has one.
@@ -47,8 +47,7 @@ class Table:
         to_species: By ID, the share of a sample's reads that named a species, if it was since summed to a higher rank.
         in_percent: The features that the source marks as percentages. It is filled only for what may be an assay.
         is_final: Whether it was read for a saved model, so that a merge must leave its features as they are.
-        name: What it is called among other kinds of data.
-        also: Those other tables, each with a row for every one of these samples.
+        is_assay: Whether it holds just a panel's taxa, and the rest of each sample as one more feature.
     """
 
     values: Matrix
@@ -59,9 +58,9 @@ class Table:
     rank: str | None = None
     source: str = "the table"
     format: str = "table"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Notice | str, ...] = ()
     host: Literal["as found", "kept", "set aside"] = "as found"
-    sheet: Sheet | None = None
+    sheet: Metadata | None = None
     files: tuple[str, ...] = ()
     id_heading: str = ""
     only_taxa: bool = False
@@ -71,18 +70,12 @@ class Table:
     to_species: Mapping[str, float] = field(default_factory=dict)
     in_percent: tuple[str, ...] = ()
     is_final: bool = False
-    name: str = TAXA
-    also: tuple["Table", ...] = ()
+    is_assay: bool = False
 
     @property
-    def kind(self) -> Values:
-        """Whether the values are shares of a whole, whatever their unit, or else what they are."""
-        return self.unit if self.unit in ("intensities", "transformed") else "shares"
-
-    @property
-    def each(self) -> tuple["Table", ...]:
-        """This table by itself, then any others."""
-        return (replace(self, also=()), *self.also) if self.also else (self,)
+    def kind(self) -> Kind:
+        """Whether the values are abundances, whatever their unit, or else what they are."""
+        return KINDS.get(self.unit, ABUNDANCES)
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.samples), 'sample')} x {counted(len(self.features), 'feature')}"
@@ -93,7 +86,7 @@ class Table:
         samples = pd.Index(self.samples, name="sample_id")
         return pd.DataFrame(dense(self.values), index=samples, columns=list(self.features))
 
-    def noting(self, *notes: str) -> "Table":
+    def noting(self, *notes: Notice | str) -> "Table":
         """The same table with more notes."""
         return replace(self, notes=(*self.notes, *notes))
 
@@ -109,11 +102,7 @@ class Table:
 
     def present(self) -> np.ndarray:
         """Which samples have reads, or any value."""
-        return self.totals() > 0 if self.kind == "shares" else ~np.isnan(dense(self.values)).all(axis=1)
-
-    def present_in_any(self) -> np.ndarray:
-        """Which samples are present in this table or in one beside it."""
-        return np.any([one.present() for one in self.each], axis=0)
+        return self.kind.present(self.values)
 
     def placed_shares(self) -> np.ndarray:
         """Each sample's share of its reads, other than the host's, that the table still holds."""
@@ -145,48 +134,58 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         """The samples at these positions."""
         files = tuple(self.files[i] for i in rows) if self.files else ()
-        samples, also = tuple(self.samples[i] for i in rows), tuple(other.take(rows) for other in self.also)
-        return replace(self, values=self.values[rows], samples=samples, files=files, also=also)
+        samples = tuple(self.samples[i] for i in rows)
+        return replace(self, values=self.values[rows], samples=samples, files=files)
 
-    def shares(self) -> Matrix:
+    def relative_abundances(self) -> Matrix:
         """Relative abundance as float32, sparse if the table is. A sample with no reads stays zero."""
         return close(self.values)
 
     def profiles(self) -> Matrix:
-        """Shares or, for other values, levels. These are scaled on every sample, so they are for no model."""
-        if self.kind == "shares":
-            return self.shares()
-        return Scaling.learn(values := dense(self.values), self.kind == "intensities").levels(values)
+        """Relative abundances, or other values scaled. The scaling is of every sample, so these are for no model."""
+        values = self.kind.normalised(self.values)
+        scaling = self.kind.learn_scaling(values)
+        return scaling.apply(values) if scaling else values
 
 
-def close(values: Matrix) -> Matrix:
-    """Scale each row to sum to one, as float32. A row of zeros stays zero."""
-    totals = np.asarray(values.sum(axis=1, dtype=np.float64))
-    totals[totals == 0] = 1
-    if isinstance(values, np.ndarray):
-        return np.divide(values, totals[:, None], out=np.empty(values.shape, np.float32))
-    data = (values.data / np.repeat(totals, np.diff(values.indptr))).astype(np.float32)
-    return sparse.csr_array((data, values.indices, values.indptr), shape=values.shape)
+class Tables(dict[str, Table]):
+    """One table or several by name, each with a row for every sample. One that lacks a sample has an empty row."""
+
+    @property
+    def first(self) -> Table:
+        return next(iter(self.values()))
+
+    @property
+    def samples(self) -> tuple[str, ...]:
+        return self.first.samples
+
+    @property
+    def notes(self) -> tuple[Notice, ...]:
+        """What reading each table assumed."""
+        return tuple(as_notice(note, table.source) for table in self.values() for note in table.notes)
+
+    def present(self) -> np.ndarray:
+        """(samples, tables): which tables have data on each sample."""
+        return np.column_stack([table.present() for table in self.values()])
+
+    def lacking(self, present: np.ndarray) -> np.ndarray:
+        """For each row of (samples, tables), the names of the tables that it lacks, as text."""
+        patterns, which = np.unique(present, axis=0, return_inverse=True)
+        texts = [", ".join(name for name, has in zip(self, row, strict=True) if not has) for row in patterns]
+        return np.array(texts, object)[which]
+
+    def each(self, change: Callable[[Table], Table]) -> "Tables":
+        """The tables after one change to each."""
+        return Tables({name: change(table) for name, table in self.items()})
+
+    def take(self, rows: np.ndarray) -> "Tables":
+        """The samples at these positions."""
+        return self.each(lambda table: table.take(rows))
 
 
-def count_taxa(values: Matrix) -> np.ndarray:
-    """How many features each sample has."""
-    return np.asarray((values > 0).sum(axis=1))
-
-
-def dense(values: Matrix) -> np.ndarray:
-    """The values as an array. Select columns or rows of a large sparse matrix first."""
-    return values if isinstance(values, np.ndarray) else values.toarray()
-
-
-def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
-    """Matrices of the same samples as one, which is sparse if any is."""
-    if all(isinstance(block, np.ndarray) for block in blocks):
-        return np.hstack(blocks)
-    return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-
-
-def membership(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    """A 0/1 matrix with ones at these places. Multiplying values by it sums features into groups."""
-    places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
-    return sparse.csr_array((np.ones(len(rows)), places), shape=shape)
+def as_notice(note: Notice | str, source: str = "") -> Notice:
+    """The readers still give some notes as sentences."""
+    if isinstance(note, Notice):
+        return note
+    folder = Path(source).parent
+    return Notice("reading", text=note.replace(f"{folder}{os.sep}", "") if folder.name else note)

@@ -8,14 +8,14 @@ from phenotax.design.plan import Plan
 from phenotax.design.roles import Design
 
 # Values with fewer samples than this, on average, are too small to be studies.
-FEWEST_IN_STUDY = 10
+MIN_IN_STUDY = 10
 
 
 def studies_held_out(cohort: Cohort, design: Design, plan: Plan) -> np.ndarray | None:
     """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
     columns = (pd.factorize(values, use_na_sentinel=False)[0] for _, values in cohort.metadata.items())
     for codes in [design.studies] if design.studies is not None else columns:
-        few = 2 <= codes.max() < min(len(cohort.y) / FEWEST_IN_STUDY, len(np.unique(design.groups)) / 2)
+        few = 2 <= codes.max() < min(len(cohort.y) / MIN_IN_STUDY, len(np.unique(design.groups)) / 2)
         if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
             return codes
     return None

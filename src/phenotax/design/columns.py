@@ -10,7 +10,7 @@ import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.privacy import MIN_SUBJECTS
-from phenotax.data.target import Classes, quantile_bins
+from phenotax.data.target import quantile_bins
 from phenotax.design.association import association, indicators
 from phenotax.design.groups import are_small, cells_of, codes_of
 from phenotax.model.covariates import measurements
@@ -34,9 +34,9 @@ class Column:
     numbers: np.ndarray | None = None
 
     @classmethod
-    def of(cls, name: str, values: pd.Series) -> "Column":
-        codes, levels = pd.factorize(values, sort=True)
-        numbers = measurements(values) if len(levels) > KNOTS else None
+    def of(cls, name: str, cohort: Cohort) -> "Column":
+        codes, levels = pd.factorize(cohort.metadata[name], sort=True)
+        numbers = measurements(cohort.columns([name])[name]) if len(levels) > KNOTS else None
         return cls(
             name, codes if numbers is None else np.where(np.isnan(numbers), -1, codes), levels, numbers
         )
@@ -91,15 +91,12 @@ class Column:
 
 def columns_of(cohort: Cohort) -> list[Column]:
     """Every column but the label, with each sample's depth and its share of missing cells where those vary."""
-    columns = [
-        Column.of(name, cohort.metadata[name])
-        for name in sorted(set(cohort.metadata) - {cohort.target.label})
-    ]
+    columns = [Column.of(name, cohort) for name in sorted(set(cohort.metadata) - {cohort.target.label})]
     derived = {}
     if cohort.table.unit == "counts" and cohort.table.present().any():
         totals = cohort.table.totals()
         derived[DEPTH] = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
-    if measured := [table for table in cohort.table.each if table.kind != "shares"]:
+    if measured := [table for table in cohort.tables.values() if not table.kind.is_relative]:
         gaps = sum(np.isnan(table.values).sum(axis=1) * table.present() for table in measured)
         cells = sum(len(table.features) * table.present() for table in measured)
         derived[GAPS] = gaps / np.where(cells, cells, np.nan)
@@ -136,7 +133,7 @@ def gives_label_away(column: Column, cohort: Cohort) -> bool:
     y, known = cohort.y[column.known], column.known
     if len(y) < 2 * MIN_SUBJECTS or not np.ptp(y):
         return False
-    if isinstance(cohort.target, Classes):
+    if cohort.target.classes:
         return column.numbers is not None and _are_ranges(y, column.numbers[known])
     if column.numbers is None:
         return not are_small(column.codes[known]) and _are_ranges(column.codes[known], y)
@@ -149,7 +146,7 @@ def dates_part_classes(column: Column, cohort: Cohort) -> bool:
     if len(column.levels) < 2 * MIN_SUBJECTS or not all(_DATE.match(str(one)) for one in column.levels):
         return False
     places = column.codes[column.known]  # The levels are sorted, which puts such dates in their order.
-    return isinstance(cohort.target, Classes) and _are_ranges(cohort.y[column.known], places)
+    return bool(cohort.target.classes) and _are_ranges(cohort.y[column.known], places)
 
 
 def _pairs(codes: np.ndarray) -> float:

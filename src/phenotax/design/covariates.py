@@ -3,14 +3,14 @@
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.metadata import column
 from phenotax.data.privacy import MIN_SUBJECTS
-from phenotax.data.sheet import column
 from phenotax.design.roles import Design
 from phenotax.errors import InputError, some
 from phenotax.model.covariates import Encoding
 from phenotax.options import Validation
 
-MOST_KEPT_LEVELS = 5
+MAX_KEPT_LEVELS = 5
 
 
 def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd.DataFrame | None:
@@ -20,13 +20,13 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
     )
     if cohort.target.label in names:
         raise InputError(f"--covariate {cohort.target.label!r} is the label itself. Leave it out.")
-    encoding = Encoding.learn(cohort.metadata[names], design.groups)
+    encoding = Encoding.learn(cohort.columns(names), design.groups)
     if unusable := [name for name, levels in encoding.text if not levels]:
         raise InputError(
             f"--covariate {some(unusable)} holds neither numbers nor a value that {MIN_SUBJECTS} subjects "
             "share, so nothing can be learned from it. Leave it out."
         )
-    many = [name for name, levels in encoding.text if len(levels) > MOST_KEPT_LEVELS]
+    many = [name for name, levels in encoding.text if len(levels) > MAX_KEPT_LEVELS]
     if options["keep_covariates"] and many and options["subject"] is not None and not design.repeated:
         raise InputError(
             f"--covariate {some(many)} has so many values that they could be people's IDs, which the model file would"
@@ -34,4 +34,4 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
         )
     if options["keep_covariates"] and not names:
         raise InputError("--keep-covariates needs at least one --covariate COLUMN.")
-    return cohort.metadata[names].reset_index(drop=True) if names else None
+    return cohort.columns(names).reset_index(drop=True) if names else None

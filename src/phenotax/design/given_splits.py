@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.sheet import align
+from phenotax.data.metadata import align
 from phenotax.design.plan import ROLES, Plan, Split, check_training
 from phenotax.design.roles import Design
-from phenotax.errors import Finding, InputError, counted, some
+from phenotax.errors import InputError, counted, some
 from phenotax.files import StrPath
 from phenotax.io.sheets import read_metadata
+from phenotax.notices.notice import Notice
 
 # Look-alikes are weaker evidence than a column, so a stray pair of them is not called a leak.
 LEAK_BY_PROFILES = 0.1
@@ -34,18 +35,10 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
     )
     if (leak := _shared(made, design.groups)) > (LEAK_BY_PROFILES if design.source == "profiles" else 0):
         whose = f"the same {design.subject_column!r}" if design.subject_column else "a look-alike profile"
-        message = (
-            f"In the given splits {max(leak, 0.01):.0%} of test samples have a training sample with {whose},"
-            " so the scores may not hold for new subjects; leave out --splits to keep subjects whole."
-        )
-        findings.append(Finding("splits-leak", message))
+        findings.append(Notice("splits-leak", share=max(leak, 0.01), whose=whose))
     if design.studies is not None and _shared(made, design.studies):
-        message = (
-            f"The given splits train and test on the same values of {design.study_column!r}, so the scores"
-            " may not hold for a new study; leave out --splits to hold out each study in turn."
-        )
-        findings.append(Finding("splits-mix-studies", message))
-    return Plan(tuple(made), f"{counted(len(made), 'given split')}", notes, tuple(findings))
+        findings.append(Notice("splits-mix-studies", column=design.study_column))
+    return Plan(tuple(made), f"{counted(len(made), 'given split')}", (*notes, *findings))
 
 
 def _shared(splits: list[Split], groups: np.ndarray) -> float:
@@ -60,7 +53,7 @@ def _shared(splits: list[Split], groups: np.ndarray) -> float:
 
 def _read_roles(
     source: StrPath | pd.DataFrame, samples: Sequence[str]
-) -> tuple[pd.DataFrame, str, tuple[str, ...]]:
+) -> tuple[pd.DataFrame, str, tuple[Notice, ...]]:
     """The roles of these samples in order, blank where unused; the source's name; and notes."""
     if isinstance(source, pd.DataFrame):
         indexed = source.set_index("sample_id") if "sample_id" in source.columns else source

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.learners.folds import cross_count
+from phenotax.data.folds import cross_count
 
 
 def codes_of(values: pd.Series) -> np.ndarray:

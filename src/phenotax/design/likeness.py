@@ -9,7 +9,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import fdtrc
 
 from phenotax.data.cohort import Cohort
-from phenotax.design.association import orthonormal, sum_by
+from phenotax.data.matrices import sum_by
+from phenotax.design.association import orthonormal
 from phenotax.design.groups import cells_of
 from phenotax.design.lookalikes import blocks, telling_table
 from phenotax.design.points import standard_points, unit_length
@@ -19,7 +20,7 @@ WIDTH = 384
 NEIGHBOURS = 2
 
 
-class Likeness(NamedTuple):
+class Icc(NamedTuple):
     """The intraclass correlation of profiles, from 0 for strangers to 1 for copies, and its p-value."""
 
     share: float = 0.0
@@ -40,7 +41,7 @@ class Space:
 
     @classmethod
     def of(cls, cohort: Cohort) -> "Space":
-        table = telling_table(cohort.table)
+        table = cohort.tables[telling_table(cohort.tables)]
         profiles, width = table.profiles(), WIDTH if len(cohort.y) > WIDTH else 8 * WIDTH
         if (present := table.present()).all():
             points = standard_points(profiles, width)
@@ -66,29 +67,29 @@ class Space:
         """The points less their own study's mean, so that being of one study makes no two samples alike."""
         return Space(self.points - _means(studies, self.points)[studies], self.labels)
 
-    def likeness(self, codes: np.ndarray, subjects: np.ndarray, beyond: np.ndarray | None = None) -> Likeness:
+    def icc(self, codes: np.ndarray, subjects: np.ndarray, beyond: np.ndarray | None = None) -> Icc:
         """An analysis of variance of the subjects' mean points, after the label and any inputs in `beyond`.
 
         Samples whose code is -1 are left out.
         """
         known = np.flatnonzero(codes >= 0)
         if not len(known):
-            return Likeness()
+            return Icc()
         first, cells = cells_of(codes[known], subjects[known])
         inputs = self.labels if beyond is None else np.hstack([self.labels, beyond])
         points, inputs = (_means(cells, values[known]) for values in (self.points, inputs))
         levels = np.unique(codes[known][first], return_inverse=True)[1]
-        (total, freedom), (within, freedom_within) = (
+        (total, degrees_of_freedom), (within, df_within) = (
             _unexplained(points, inputs, by) for by in (0 * levels, levels)
         )
-        freedom_between = freedom - freedom_within
-        if min(freedom_within, freedom_between) < 1 or total < 1e-6:
-            return Likeness()
-        ratio = (total - within) / freedom_between / max(within / freedom_within, 1e-9)
+        df_between = degrees_of_freedom - df_within
+        if min(df_within, df_between) < 1 or total < 1e-6:
+            return Icc()
+        ratio = (total - within) / df_between / max(within / df_within, 1e-9)
         sizes = np.bincount(levels)
         size = (len(levels) - sizes @ sizes / len(levels)) / (len(sizes) - 1)
-        p = fdtrc(freedom_between * self._dimensions, freedom_within * self._dimensions, max(ratio, 0))
-        return Likeness(float(max(ratio - 1, 0) / max(ratio - 1 + size, 1e-9)), float(p))
+        p = fdtrc(df_between * self._dimensions, df_within * self._dimensions, max(ratio, 0))
+        return Icc(float(max(ratio - 1, 0) / max(ratio - 1 + size, 1e-9)), float(p))
 
     @cached_property
     def _dimensions(self) -> float:

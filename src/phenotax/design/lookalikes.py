@@ -6,10 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from phenotax.data.table import Matrix, Table
-from phenotax.design.association import sum_by
+from phenotax.data.folds import merge_groups
+from phenotax.data.matrices import Matrix, sum_by
+from phenotax.data.table import Tables
 from phenotax.design.points import TINY, root_points, unit_length
-from phenotax.learners.folds import merge_groups
 
 # Samples are alike when they are this close, relative to their distance from unrelated neighbours.
 ALIKE = 0.8
@@ -21,7 +21,7 @@ WIDESPREAD = 0.25
 # Larger cohorts are searched in blocks of similar samples, cut in several ways.
 WHOLE, BLOCK, CUTS = 4096, 1500, 4
 # With fewer samples there is no usual distance, and with fewer features strangers coincide.
-FEWEST_SAMPLES, FEWEST_FEATURES = 8, 5
+MIN_SAMPLES, MIN_FEATURES = 8, 5
 NEARLY_AS_MANY = 0.8
 
 
@@ -30,12 +30,12 @@ def table_to_compare(sizes: Sequence[int]) -> int:
     return next(k for k, size in enumerate(sizes) if size >= NEARLY_AS_MANY * max(sizes))
 
 
-def telling_table(table: Table) -> Table:
-    """`table_to_compare` of a table and any beside it."""
-    return table.each[table_to_compare([one.present().sum() for one in table.each])]
+def telling_table(tables: Tables) -> str:
+    """The name of the `table_to_compare`."""
+    return list(tables)[table_to_compare(tables.present().sum(axis=0))]
 
 
-def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarray:
+def link_profiles(abundances: Matrix, classes: np.ndarray | None = None) -> np.ndarray:
     """Group replicates and look-alikes. Returns codes from zero, all distinct if nothing repeats.
 
     Args:
@@ -43,13 +43,13 @@ def link_profiles(shares: Matrix, classes: np.ndarray | None = None) -> np.ndarr
         classes: Class positions, if the label has classes. Samples must then be closer than is usual
             within their class, so that a small, distinct class is not taken for one subject.
     """
-    present = np.asarray(shares.sum(axis=1)) > 0
+    present = np.asarray(abundances.sum(axis=1)) > 0
     if not present.all():  # Samples that lack the table stand alone, and must not make the rest look close.
         groups, rows = np.arange(-len(present), 0), np.flatnonzero(present)
         if len(rows):
-            groups[rows] = link_profiles(shares[rows], None if classes is None else classes[rows])
+            groups[rows] = link_profiles(abundances[rows], None if classes is None else classes[rows])
         return np.unique(groups, return_inverse=True)[1]
-    points = root_points(shares, 2048 if shares.shape[0] <= 1000 else 384)
+    points = root_points(abundances, 2048 if abundances.shape[0] <= 1000 else 384)
     rng = np.random.default_rng(0)
     groups, trust = _clear_groups(points, classes, rng)
     if not trust:
@@ -79,7 +79,7 @@ def _search(
     """`_cluster` at any size."""
     n = len(points)
     groups, gap = np.arange(n), np.ones(n)
-    if n >= FEWEST_SAMPLES and points.shape[1] >= FEWEST_FEATURES:
+    if n >= MIN_SAMPLES and points.shape[1] >= MIN_FEATURES:
         for rows in [np.arange(n)] if n <= WHOLE else blocks(points, np.arange(n), rng):
             first, gap[rows] = _cluster(points[rows], None if classes is None else classes[rows], rng)
             groups[rows] = rows[first]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.errors import Finding, InputError, counted, some
+from phenotax.errors import InputError, counted, some
+from phenotax.notices.notice import Notice
 
 ROLES = ("train", "test", "validation")
 
@@ -28,8 +29,7 @@ class Plan:
 
     splits: tuple[Split, ...]
     description: str
-    notes: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     def to_frame(self, samples: Sequence[str]) -> pd.DataFrame:
         """The form of splits.tsv: `sample_id`, then each split's roles, blank where a sample is unused."""
@@ -43,17 +43,13 @@ class Plan:
         return frame
 
 
-def check_training(cohort: Cohort, splits: Sequence[Split], remedy: str) -> tuple[Finding, ...]:
+def check_training(cohort: Cohort, splits: Sequence[Split], remedy: str) -> tuple[Notice, ...]:
     """Refuse splits that leave too little to learn from, and report those that test a class they can't learn."""
     lacking = {split.name: names for split in splits if (names := _unlearned(cohort, split, remedy))}
     if not lacking:
         return ()
     classes = sorted({name for names in lacking.values() for name in names})
-    message = (
-        f"Class {some(classes)} is tested but never trained on in split {some(lacking)}, where it can't be"
-        " called, which lowers the scores; add samples of it, or name the classes to keep with --classes."
-    )
-    return (Finding("class-not-trained", message),)
+    return (Notice("class-not-trained", classes=classes, splits=list(lacking)),)
 
 
 def _unlearned(cohort: Cohort, split: Split, remedy: str) -> list[str]:

@@ -3,26 +3,26 @@
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.table import Matrix, dense
+from phenotax.data.matrices import Matrix, dense
 
 TINY = 1e-3
 ROWS = 256
 
 
-def root_points(shares: Matrix, width: int) -> np.ndarray:
+def root_points(abundances: Matrix, width: int) -> np.ndarray:
     """Each sample's fourth roots at unit length, folded into at most `width` columns."""
-    roots = shares**0.5
+    roots = abundances**0.5
     roots **= 0.5
     return unit_length(_folded(roots, width, roots.sum(axis=0), np.ones(roots.shape[1], np.float32)))
 
 
-def standard_points(shares: Matrix, width: int) -> np.ndarray:
+def standard_points(abundances: Matrix, width: int) -> np.ndarray:
     """Centred points in which a rare taxon counts nearly as much as a common one.
 
     Two strangers share the common taxa, so it is the rare ones that show a common source.
     """
-    n, shared = shares.shape[0], np.flatnonzero((shares > 0).sum(axis=0) >= 2)
-    halves = shares[:, shared] if sparse.issparse(shares) else shares.take(shared, axis=1)
+    n, shared = abundances.shape[0], np.flatnonzero((abundances > 0).sum(axis=0) >= 2)
+    halves = abundances[:, shared] if sparse.issparse(abundances) else abundances.take(shared, axis=1)
     halves **= 0.5
     # Each sample is scaled to unit length and each taxon by its spread, with no scaled copy of a large table.
     lengths = np.maximum(np.sqrt(halves.sum(axis=1)), TINY)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.folds import assign_folds
 from phenotax.design.likeness import Space
-from phenotax.learners.folds import assign_folds
 
 PENALTY, FOLDS = 0.5, 5
 # Small cohorts are validated several times, until about this many predictions steady the score.

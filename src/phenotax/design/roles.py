@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
-from phenotax.data.sheet import column as find_column
-from phenotax.data.target import Classes
+from phenotax.data.folds import merge_groups
+from phenotax.data.metadata import column as find_column
 from phenotax.design.columns import Column, chance_of_purity, columns_of, dates_part_classes, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles, telling_table
 from phenotax.design.studies import choose_study, is_batch, sheets_as_studies, without_namesakes
 from phenotax.design.subjects import SUSPECT, Evidence, id_stems, restates_a_number, subject_columns, weigh
-from phenotax.errors import Finding, InputError, counted, some
-from phenotax.learners.folds import merge_groups
+from phenotax.errors import InputError, counted
+from phenotax.notices.notice import Notice
 
 UNKNOWN_STUDY = "unknown"
 # The share of samples from which missing subjects, or repeats that no column records, deserve a finding.
@@ -48,8 +48,7 @@ class Design:
         subject_column: The column that gave them, if one did.
         studies: Each sample's position in the sorted `study_names`; None unless studies are to be held out.
         batch_column: A column that resembles studies, but that the splits mix.
-        notes: What was grouped, why, and how to overrule it.
-        findings: What a researcher should act on. `study_findings` are those about holding studies out.
+        notices: What was grouped, and what a researcher should act on. `study_findings` are on holding studies out.
     """
 
     groups: np.ndarray
@@ -60,9 +59,8 @@ class Design:
     study_column: str | None = None
     batch_column: str | None = None
     roles: tuple[Role, ...] = ()
-    notes: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    study_findings: tuple[Finding, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    study_findings: tuple[Notice, ...] = ()
 
     @property
     def study_or_batch(self) -> str | None:
@@ -89,14 +87,14 @@ def find_design(cohort: Cohort, space: Space, subject: str | None = None, study:
             cohort, personal, [column for column in columns if column.name != study_column]
         )
     elif subject_column is None:
-        design = Design(np.arange(len(cohort.y)), notes=("No samples were grouped, as --subject none asks.",))
+        design = Design(np.arange(len(cohort.y)), notices=(Notice("ungrouped"),))
     else:
-        design = _from_option(cohort, Column.of(subject_column, cohort.metadata[subject_column]))
+        design = _from_option(cohort, Column.of(subject_column, cohort))
     if cohort.study_column and design.subject_column:
         apart, notes = without_namesakes(cohort, design.subject_column)
         if notes:
             design = find_design(apart, space, subject, study)
-            return replace(design, notes=notes + design.notes)
+            return replace(design, notices=notes + design.notices)
     roles = {role.column.name: role for role in design.roles}
     weighed = [weigh(c, cohort, space, design.groups, columns) for c in columns if c.name not in roles]
     roles |= {e.column.name: _role(e, cohort, design.groups, len(columns)) for e in weighed}
@@ -110,11 +108,9 @@ def find_design(cohort: Cohort, space: Space, subject: str | None = None, study:
         why = "--study names it." if study else "Both the profiles and the label differ between its levels."
         if not study and study_column == cohort.study_column:
             why = "Each sheet is a study, unless it has a column of studies."
-        roles[study_column] = Role(
-            Column.of(study_column, cohort.metadata[study_column]), "study", why, "--study none"
-        )
+        roles[study_column] = Role(Column.of(study_column, cohort), "study", why, "--study none")
     ordered = tuple(roles[column.name] for column in columns)
-    return replace(design, roles=ordered, findings=design.findings + _inseparable(ordered, cohort))
+    return replace(design, roles=ordered, notices=design.notices + _inseparable(ordered, cohort))
 
 
 def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) -> Role:
@@ -147,25 +143,16 @@ def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) 
     if gives_label_away(column, cohort):
         return Role(column, "inseparable", f"Its values and {label!r} cut each other into ranges.")
     if is_batch(evidence, tried):
-        why = f"Profiles differ between its {levels} (likeness {evidence.likeness.share:.2f})."
+        why = f"Profiles differ between its {levels} (likeness {evidence.icc.share:.2f})."
         return Role(replace(column, numbers=None), "batch", why, f"--study {name}")
     override = "" if column.is_derived else f"--subject {name}, or --study {name}"
     return Role(column, "other", "Samples that share a value are hardly more alike than others.", override)
 
 
-def _inseparable(roles: Sequence[Role], cohort: Cohort) -> tuple[Finding, ...]:
+def _inseparable(roles: Sequence[Role], cohort: Cohort) -> tuple[Notice, ...]:
     """Dates count in any role: keeping each day whole doesn't stop a model from learning the year."""
     names = [r.column.name for r in roles if r.name == "inseparable" or dates_part_classes(r.column, cohort)]
-    if not names:
-        return ()
-    label = cohort.target.label
-    columns, it = ("Column", "it") if len(names) == 1 else ("Columns", "them")
-    message = (
-        f"{columns} {some(names, len(names))} alone would give {label!r} away, so nothing in this cohort can tell {it}"
-        " from the label. That is harmless for a column that only restates the label. For a batch, a file or a"
-        " treatment, the score may be its effect and not the phenotype's."
-    )
-    return (Finding("inseparable", message),)
+    return (Notice("inseparable", columns=names, label=cohort.target.label),) if names else ()
 
 
 def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
@@ -184,68 +171,48 @@ def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
     studies, names = study_codes(values)
     if len(names) < 2:
         raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
-    notes = design.notes
+    notes = design.notices
     if missing := int(values.isna().sum()):
-        notes += (f"The study {UNKNOWN_STUDY!r} holds {counted(missing, 'sample')} with no {column!r}.",)
-    return replace(design, studies=studies, study_names=tuple(names), study_column=column, notes=notes)
+        notes += (Notice("no-study", study=UNKNOWN_STUDY, samples=missing, column=column),)
+    return replace(design, studies=studies, study_names=tuple(names), study_column=column, notices=notes)
 
 
 def _from_option(cohort: Cohort, column: Column) -> Design:
     groups, name, label = column.groups, column.name, cohort.target.label
-    if name == label or (isinstance(cohort.target, Classes) and groups_per_class(cohort, groups).max() == 1):
-        note = (
-            f"No samples were grouped by {name!r}, since {label!r} itself tells its values apart."
-            " The scores are for new samples of the same subjects."
-        )
-        return Design(np.arange(len(groups)), notes=(note,))
+    if name == label or (cohort.target.classes and groups_per_class(cohort, groups).max() == 1):
+        return Design(np.arange(len(groups)), notices=(Notice("ungrouped/label", column=name, label=label),))
     design = Design(groups, "option", name, roles=(Role(column, "subject", "--subject names it."),))
-    notes = [f"{_extent(groups)} by {name!r}."] if design.repeated else []
-    missing = f"{counted(int((~column.known).sum()), 'sample')} with no {name!r} each stood alone"
-    if (~column.known).mean() >= MANY:
-        message = (
-            f"{missing}. Any repeats among them inflate the scores, so fill in the column for every sample."
-        )
-        return replace(design, notes=tuple(notes), findings=(Finding("subject-missing", message),))
-    return replace(design, notes=(*notes, *([] if column.known.all() else [f"{missing}."])))
+    notices = [_grouped("option", groups, column=name)] if design.repeated else []
+    if missing := int((~column.known).sum()):
+        key = "subject-missing" if missing >= MANY * len(groups) else "no-subject"
+        notices.append(Notice(key, samples=missing, column=name))
+    return replace(design, notices=tuple(notices))
 
 
 def _from_evidence(cohort: Cohort, space: Space, columns: Sequence[Column]) -> Design:
-    overrule = (
-        "Pass --subject COLUMN to group by a column of your choice, or --subject none to group nothing."
-    )
-    linked = link_profiles(telling_table(cohort.table).profiles(), cohort.target.class_codes(cohort.y))
+    profiles = cohort.tables[telling_table(cohort.tables)].profiles()
+    linked = link_profiles(profiles, cohort.target.class_codes(cohort.y))
     chosen, groups = subject_columns(cohort, space, columns)
     if chosen:
-        reason = f"by column {chosen[-1].column.name!r}"
+        name, reason = chosen[-1].column.name, "column"
         # The column may be incomplete, or name specimens of which several came from one subject.
         # Each group moves whole to where most of it is linked: merging would chain on stray samples.
         joined = np.unique(commonest(groups, linked), return_inverse=True)[1]
         if _share_joined(groups, joined) >= MANY and can_split(cohort, joined):
-            groups, reason = joined, f"{reason}, and by look-alike profiles"
+            groups, reason = joined, "column-and-profiles"
         roles = tuple(
             Role(e.column, "subject", _why_subject(e, cohort.target.label), "--subject none") for e in chosen
         )
-        return Design(
-            groups,
-            "column",
-            chosen[-1].column.name,
-            roles=roles,
-            notes=(f"{_extent(groups)} {reason}. {overrule}",),
-        )
+        return Design(groups, "column", name, roles=roles, notices=(_grouped(reason, groups, column=name),))
 
-    groups, reason = linked, "because their profiles look alike"
+    groups, reason = linked, "profiles"
     stems = id_stems(cohort, space)
     if stems is not None and can_split(cohort, joined := merge_groups(stems, linked)):
-        groups, reason = joined, "because their IDs share a stem or their profiles look alike"
+        groups, reason = joined, "stems"
     if not (share := _share_joined(np.arange(len(groups)), groups)):
         return Design(groups)
-    message = (
-        f"{share:.0%} of samples look like repeats, and no column was found that can keep their subjects apart;"
-        " they were kept together, but any that were missed inflate the scores, so if you know whose each"
-        " sample is, pass that column as --subject."
-    )
-    findings = (Finding("repeated-samples", message),) if share >= MANY else ()
-    return Design(groups, "profiles", notes=(f"{_extent(groups)} {reason}. {overrule}",), findings=findings)
+    findings = (Notice("repeated-samples", share=share),) if share >= MANY else ()
+    return Design(groups, "profiles", notices=(_grouped(reason, groups), *findings))
 
 
 def _why_subject(evidence: Evidence, label: str) -> str:
@@ -254,8 +221,8 @@ def _why_subject(evidence: Evidence, label: str) -> str:
         if evidence.is_pure
         else []
     )
-    if evidence.likeness.p < SUSPECT:
-        reasons.append(f"Samples that share a value are alike (likeness {evidence.likeness.share:.2f}).")
+    if evidence.icc.p < SUSPECT:
+        reasons.append(f"Samples that share a value are alike (likeness {evidence.icc.share:.2f}).")
     if not evidence.is_pure and not are_small(evidence.column.groups[evidence.column.known]):
         reasons.append("Levels so large could also be batches, but its name suggests subjects.")
     return " ".join(reasons)
@@ -266,8 +233,8 @@ def _share_joined(before: np.ndarray, after: np.ndarray) -> float:
     return float((np.bincount(after)[after] > np.bincount(before)[before]).mean())
 
 
-def _extent(groups: np.ndarray) -> str:
+def _grouped(reason: str, groups: np.ndarray, **values: str) -> Notice:
     sizes = np.bincount(groups)
     sizes = sizes[sizes > 1]
-    each = f"{'up to ' if np.ptp(sizes) else ''}{sizes.max():,}"
-    return f"{sizes.sum():,} samples were kept together in {counted(len(sizes), 'group')} of {each}"
+    size = f"{'up to ' if np.ptp(sizes) else ''}{sizes.max():,}"
+    return Notice(f"grouped/{reason}", samples=int(sizes.sum()), groups=len(sizes), size=size, **values)

@@ -3,20 +3,20 @@
 import numpy as np
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.target import Number
+from phenotax.data.folds import assign_folds
 from phenotax.design.given_splits import as_given
 from phenotax.design.groups import groups_per_class
 from phenotax.design.plan import Plan, Split, check_training
 from phenotax.design.roles import Design
-from phenotax.errors import InputError, counted, some
-from phenotax.learners.folds import assign_folds
+from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice
 from phenotax.options import Validation
 
 FOLDS = 5
 # Above this many samples, a second repeat changes the estimate too little to earn its time.
 LARGE = 1000
 # More studies than this are dealt whole into folds, rather than given a fit each.
-MOST_STUDIES = 60
+MAX_STUDIES = 60
 
 
 def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int = 0) -> Plan:
@@ -32,7 +32,7 @@ def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int =
     folds, repeats, holdout = options.get("folds"), options.get("repeats"), options.get("holdout")
     if (splits := options.get("splits")) is not None:
         return as_given(cohort, design, splits)
-    if design.studies is not None and not used and len(design.study_names) <= MOST_STUDIES:
+    if design.studies is not None and not used and len(design.study_names) <= MAX_STUDIES:
         return _leave_studies_out(cohort, design, design.studies)
     if design.studies is None:
         groups, unit = design.groups, "subject" if design.repeated else "sample"
@@ -57,7 +57,7 @@ def _require_units(cohort: Cohort, groups: np.ndarray, unit: str, needed: int) -
     if counts.min() >= needed:
         return int(counts.min())
     held = f"only one {unit}" if needed == 2 else f"too few to give each of {needed} sets a {unit}"
-    if isinstance(cohort.target, Number):
+    if not cohort.target.classes:
         raise InputError(f"The cohort can't be split: it has {held}.{remedy}")
     small = cohort.target.decode(np.flatnonzero(counts < needed))
     raise InputError(
@@ -73,16 +73,16 @@ def _cross_validation(
     folds: int | None,
     repeats: int | None,
     rng: np.random.Generator,
-) -> tuple[list[Split], str, list[str]]:
+) -> tuple[list[Split], str, list[Notice]]:
     rarest, n_groups = _require_units(cohort, groups, unit, 2), int(groups.max()) + 1
     wanted, notes = folds or FOLDS, []
     used = min(wanted, n_groups)
     if used < wanted:
-        notes.append(f"There are {used} folds instead of {wanted}, one for each {unit}.")
+        notes.append(Notice("fewer-folds", used=used, wanted=wanted, unit=unit))
     elif folds is None and cohort.target.outputs == 2 and rarest < used:
         # A fold of one class has no AUC. With more classes, a rare one may miss some folds.
         used = rarest
-        notes.append(f"There are {used} folds instead of {wanted}, one for each {unit} of the rarer class.")
+        notes.append(Notice("fewer-folds", used=used, wanted=wanted, unit=f"{unit} of the rarer class"))
     if repeats is None:
         repeats = 1 if len(groups) > LARGE or used == n_groups else 2
     made = []
@@ -98,7 +98,7 @@ def _cross_validation(
 
 def _holdout(
     cohort: Cohort, groups: np.ndarray, unit: str, share: float, rng: np.random.Generator
-) -> tuple[list[Split], str, list[str]]:
+) -> tuple[list[Split], str, list[Notice]]:
     _require_units(cohort, groups, unit, 3)
     part = assign_folds(cohort.target, cohort.y, groups, (1 - 2 * share, share, share), rng)
     train, test, validation = (np.flatnonzero(part == k) for k in range(3))
@@ -115,7 +115,7 @@ def _leave_studies_out(cohort: Cohort, design: Design, studies: np.ndarray) -> P
     return _finish(cohort, design, made, f"leave-one-study-out validation over {len(made)} studies", [])
 
 
-def _finish(cohort: Cohort, design: Design, made: list[Split], description: str, notes: list[str]) -> Plan:
+def _finish(cohort: Cohort, design: Design, made: list[Split], description: str, notes: list[Notice]) -> Plan:
     """Take out of training any subject that is also held out, as one who joined two studies is."""
     kept, removed = [], 0
     for split in made:
@@ -128,7 +128,5 @@ def _finish(cohort: Cohort, design: Design, made: list[Split], description: str,
         kept.append(Split(split.name, train, split.test, validation))
     findings = check_training(cohort, kept, "Pass fewer --classes, or another --subject or --study.")
     if removed:
-        notes.append(
-            f"Up to {counted(removed, 'sample')} left a training set, as their subject was in the test study."
-        )
-    return Plan(tuple(kept), description, tuple(notes), findings)
+        notes.append(Notice("subject-in-test-study", samples=removed))
+    return Plan(tuple(kept), description, (*notes, *findings))

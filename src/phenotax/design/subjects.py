@@ -8,18 +8,17 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.target import Number
+from phenotax.data.folds import merge_groups
 from phenotax.design.association import FALSE_ALARMS, association, indicators
 from phenotax.design.columns import Column, chance_of_purity, gives_label_away
 from phenotax.design.groups import are_small, can_hold_out, can_split, cells_of, codes_of, groups_per_class
-from phenotax.design.likeness import Likeness, Space
+from phenotax.design.likeness import Icc, Space
 from phenotax.design.quick import quick_error
-from phenotax.learners.folds import merge_groups
 
 # A column whose levels hold one label each is already suspect, so this much evidence of likeness will do.
 SUSPECT = 0.05
 # Profiles of one source are at least this alike. Those of one sex or age are far less so.
-SOURCE_LIKENESS = 0.1
+SOURCE_ICC = 0.1
 # With this many distinct numbers, a smooth trend such as age's is taken out before levels are compared.
 TREND_LEVELS = 10
 # A column tracks the label if such a trend explains this share of it.
@@ -42,7 +41,7 @@ class Evidence:
     """
 
     column: Column
-    likeness: Likeness
+    icc: Icc
     purity: float
     crossing: str | None = None
 
@@ -68,10 +67,10 @@ def weigh(
     beyond = None if crossed is None else indicators(crossed.codes)
     if beyond is None and column.numbers is not None and len(column.levels) >= TREND_LEVELS:
         beyond = column.inputs()
-    likeness = space.likeness(column.codes, subjects, beyond)
-    if purity < SUSPECT and likeness.p >= FALSE_ALARMS and _tracks_label(column, cohort, subjects):
+    icc = space.icc(column.codes, subjects, beyond)
+    if purity < SUSPECT and icc.p >= FALSE_ALARMS and _tracks_label(column, cohort, subjects):
         purity = 1.0
-    return Evidence(column, likeness, purity, crossed.name if crossed else None)
+    return Evidence(column, icc, purity, crossed.name if crossed else None)
 
 
 def _tracks_label(column: Column, cohort: Cohort, subjects: np.ndarray) -> bool:
@@ -80,7 +79,7 @@ def _tracks_label(column: Column, cohort: Cohort, subjects: np.ndarray) -> bool:
     Equal amounts then have one label, without having been dealt it as a group. Cages may be numbered class by class
     too, but their sizes are even, while the subjects beyond the first at an amount vary as a Poisson count or more.
     """
-    if column.numbers is None or len(column.levels) < TREND_LEVELS or isinstance(cohort.target, Number):
+    if column.numbers is None or len(column.levels) < TREND_LEVELS or not cohort.target.classes:
         return False
     rows = np.flatnonzero(column.known)
     rows = rows[cells_of(column.codes[rows], subjects[rows])[0]]
@@ -112,17 +111,17 @@ def id_stems(cohort: Cohort, space: Space) -> np.ndarray | None:
     found = (ids.str.extract(pattern, expand=False).dropna() for pattern in STEMS)
     # IDs with no stem stand alone, and many of those must not make a few studies' prefixes seem small groups.
     stems = (codes_of(stem.reindex(ids.index)) for stem in found if len(stem) and are_small(codes_of(stem)))
-    weighed = ((codes, space.likeness(codes, alone)) for codes in stems if 0 < codes.max() < len(codes) - 1)
-    borne_out = [codes for codes, likeness in weighed if _is_alike(likeness, len(STEMS))]
+    weighed = ((codes, space.icc(codes, alone)) for codes in stems if 0 < codes.max() < len(codes) - 1)
+    borne_out = [codes for codes, icc in weighed if _is_alike(icc, len(STEMS))]
     return min(borne_out, key=np.max, default=None)
 
 
-def _is_alike(likeness: Likeness, tried: int) -> bool:
-    return likeness.share >= SOURCE_LIKENESS and likeness.p < FALSE_ALARMS / tried
+def _is_alike(icc: Icc, tried: int) -> bool:
+    return icc.share >= SOURCE_ICC and icc.p < FALSE_ALARMS / tried
 
 
 def _is_source(evidence: Evidence, cohort: Cohort, tried: int) -> bool:
-    groups, alike = evidence.column.groups, _is_alike(evidence.likeness, tried)
+    groups, alike = evidence.column.groups, _is_alike(evidence.icc, tried)
     small = are_small(groups[evidence.column.known])
     if not evidence.is_pure:
         return alike and (small or (evidence.is_named and can_split(cohort, groups)))
@@ -131,7 +130,7 @@ def _is_source(evidence: Evidence, cohort: Cohort, tried: int) -> bool:
         return small and alike and np.median(groups_per_class(cohort, groups)) > 2
     # If each of many small groups has one label, it was probably assigned by group. Keeping them whole costs nothing.
     dealt = small and evidence.crossing is None and evidence.purity < FALSE_ALARMS / tried
-    return dealt or evidence.likeness.p < SUSPECT
+    return dealt or evidence.icc.p < SUSPECT
 
 
 def _best(found: list[Evidence], cohort: Cohort, space: Space) -> Evidence:
@@ -140,11 +139,11 @@ def _best(found: list[Evidence], cohort: Cohort, space: Space) -> Evidence:
     def standing(evidence: Evidence) -> tuple[bool, bool]:
         return evidence.is_pure, evidence.crossing is None
 
-    best = max(found, key=lambda e: (standing(e), e.likeness.share))
+    best = max(found, key=lambda e: (standing(e), e.icc.share))
     peers = [evidence for evidence in found if standing(evidence) == standing(best)]
     # Of columns that cut across each other, as animals and days do, only one can be kept whole.
     across = [e for e in peers if not can_split(cohort, merge_groups(e.column.groups, best.column.groups))]
-    if best.is_pure and (rivals := [e for e in across if e is not best and e.likeness.p < SUSPECT]):
+    if best.is_pure and (rivals := [e for e in across if e is not best and e.icc.p < SUSPECT]):
         best = max([best, *rivals], key=lambda e: (e.is_named, quick_error(cohort, space, e.column.groups)))
     same = [evidence for evidence in found if np.array_equal(evidence.column.groups, best.column.groups)]
     return min(same, key=lambda evidence: evidence.column.is_measured)
@@ -159,12 +158,12 @@ def _widens(column: Column, groups: np.ndarray, cohort: Cohort) -> bool:
 
 def restates_a_number(column: Column, cohort: Cohort) -> bool:
     """Whether a numeric label is in the column too, which would make its levels hold one label each."""
-    return isinstance(cohort.target, Number) and gives_label_away(column, cohort)
+    return not cohort.target.classes and gives_label_away(column, cohort)
 
 
 def _crosses(column: Column, other: Column, cohort: Cohort) -> bool:
     """Whether each level of a column is one class at one level of the other."""
-    if not 1 < len(other.levels) < len(column.levels) or isinstance(cohort.target, Number):
+    if not 1 < len(other.levels) < len(column.levels) or not cohort.target.classes:
         return False
     cells = cells_of(other.codes + 1, cohort.y)[1]
     return cells.max() == column.groups.max() == cells_of(cells, column.groups)[1].max()

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from phenotax.data.metadata import Metadata, likely_id_column, numbers
 from phenotax.data.numerals import NUMBER
-from phenotax.data.sheet import Sheet, likely_id_column, numbers
 from phenotax.data.summing import read_totals
 from phenotax.data.table import Table
 from phenotax.errors import InputError
@@ -31,7 +31,7 @@ from phenotax.taxa.ranks import RANKS, Lineage
 
 SHOWN = 5
 SHOWN_VALUES = 12
-FEWEST_ROWS, MANY_MEASURED = 10, 20
+MIN_ROWS, MANY_MEASURED = 10, 20
 
 
 def describe(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
@@ -83,13 +83,13 @@ def _kind(file: Grid | Blob) -> str:
         return "table"
     # Metadata is mostly codes and rounded amounts, while an instrument's values all differ.
     measured = sum(cells[name].nunique() > 0.7 * len(cells) for name in numeric)
-    if len(cells) >= FEWEST_ROWS and measured >= max(MANY_MEASURED, 0.8 * cells.shape[1]):
+    if len(cells) >= MIN_ROWS and measured >= max(MANY_MEASURED, 0.8 * cells.shape[1]):
         return "table"
     is_narrow = cells.shape[1] <= (3 if is_header(key) else 1)
     return "metadata" if is_narrow or len(numeric) < cells.shape[1] else "table"
 
 
-def _is_long(sheet: Sheet) -> bool:
+def _is_long(sheet: Metadata) -> bool:
     """Whether these rows each hold one feature in one sample."""
     cells, header = sheet.cells, list(sheet.cells)
     numeric = [j for j, name in enumerate(header) if cells[name].map(NUMBER.fullmatch).notna().all()]
@@ -122,13 +122,13 @@ def _table(table: Table) -> dict[str, Any]:
         "rank": table.rank,
         "ranks": _ranks(table.lineages),
         "unit": table.unit,
-        "depth": _spread(read_totals(table)) if table.kind == "shares" else None,
+        "depth": _spread(read_totals(table)) if table.kind.is_relative else None,
         "empty_samples": [table.samples[i] for i in np.flatnonzero(~table.present())],
-        "notes": list(table.notes),
+        "notes": list(map(str, table.notes)),
     }
 
 
-def describe_sheet(sheet: Sheet) -> dict[str, Any]:
+def describe_sheet(sheet: Metadata) -> dict[str, Any]:
     """A sheet's size, and each column's type and commonest values."""
     key = likely_id_column(sheet)
     columns: dict[str, dict[str, Any]] = {}

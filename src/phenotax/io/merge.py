@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phenotax.data.sheet import Sheet
-from phenotax.data.table import Table, dense
+from phenotax.data.matrices import dense
+from phenotax.data.metadata import Metadata
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.files import distinct_names
 from phenotax.io.reconciling import at_common_rank, one_feature_a_taxon
@@ -22,7 +23,7 @@ from phenotax.options import Values
 from phenotax.taxa.ranks import ALL, RANKS
 
 DENSE_CELLS = 5_000_000
-MOST_ALIKE = 5
+MAX_ALIKE = 5
 _PARTICULARS = re.compile(r"'.*'(?: and [\d,]+ more)?|\d[\d.,]*")
 
 
@@ -45,6 +46,10 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
         notes += (
             f"The files differ in format or database ({some(formats)}), which a model can mistake for biology.",
         )
+    if len({part.is_assay for part in parts if part.format}) > 1:
+        raise InputError(
+            f"Some of {source} hold only the panel's taxa, and others whole profiles. Give them apart."
+        )
     units = {part.unit for part in parts if part.format}
     merged = Table(
         stacked.values,
@@ -64,6 +69,7 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
         placed=_placed(parts, samples),
         to_species={sample: share for part in parts for sample, share in part.to_species.items()},
         is_final=is_final,
+        is_assay=any(part.is_assay for part in parts),
     )
     if kind != "shares":
         return replace(merged, values=_with_gaps(stacked), unit=kind)
@@ -78,12 +84,12 @@ def _notes(parts: list[Table]) -> Iterator[str]:
     """Each note once. Of the many that differ only in their names and figures, one file's speaks for the rest."""
     alike: dict[str, dict[str, str]] = {}
     for part in parts:
-        for note in part.notes:
+        for note in map(str, part.notes):
             alike.setdefault(_PARTICULARS.sub("", note.replace(part.source, "")), {}).setdefault(
                 note, part.source
             )
     for sources in alike.values():
-        if len(sources) <= MOST_ALIKE:
+        if len(sources) <= MAX_ALIKE:
             yield from sources
         else:
             note, source = next(iter(sources.items()))
@@ -98,7 +104,7 @@ def _placed(parts: list[Table], samples: tuple[str, ...]) -> dict[str, float]:
 
 def _common_kind(stacked: Stack) -> Values:
     """A file of intensities shows its kind only by its gaps, so one such file speaks for the others."""
-    kinds = {part.kind: part.source for part in stacked.parts}
+    kinds = {part.kind.name: part.source for part in stacked.parts}
     if "transformed" in kinds and len(kinds) > 1:
         other = next(source for kind, source in kinds.items() if kind != "transformed")
         raise InputError(
@@ -130,7 +136,7 @@ def _sample_names(stacked: Stack) -> tuple[str, ...]:
         files, remedy = [parts[k].source for k in holders], "Give each sample once."
         if len(repeated) > 1 and 2 * len(repeated) > min(len(parts[k].samples) for k in holders):
             taxa_first = sorted(
-                holders, key=lambda k: parts[k].kind != "shares" or not any(stacked.table(k).lineages)
+                holders, key=lambda k: not parts[k].kind.is_relative or not any(stacked.table(k).lineages)
             )
             remedy += f" {two_kinds(*(parts[k].source for k in taxa_first[:2]))}"
         raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. {remedy}")
@@ -158,7 +164,7 @@ def _files(parts: list[Table]) -> tuple[str, ...]:
     return tuple(name for name, part in zip(names, parts, strict=True) for _ in part.samples)
 
 
-def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Sheet | None:
+def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Metadata | None:
     """What the files say of their own samples, stacked."""
     sheets = []
     names = iter(samples)
@@ -169,7 +175,7 @@ def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Sheet |
             sheets.append(replace(part.sheet, cells=cells.assign(sample_id=cells["sample_id"].map(renamed))))
     if not sheets:
         return None
-    return Sheet(
+    return Metadata(
         pd.concat([sheet.cells for sheet in sheets], ignore_index=True).fillna(""),
         source,
         frozenset().union(*(sheet.categorical for sheet in sheets)),

@@ -6,17 +6,18 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import Matrix, Table, close
+from phenotax.data.matrices import Matrix, close
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.taxa.index import renumbered
 from phenotax.taxa.names import LOCAL_ID, own_id
 from phenotax.taxa.ranks import GENUS, Lineage
 
 # Two classifiers disagree on a few OTUs, and separate numbering on nearly all.
-MOST_CLASHES = 0.3
-FEWEST_SORTED = 10
-FEWEST_COMPARED = 40
-FEWEST_SAMPLES = 5
+MAX_CLASHES = 0.3
+MIN_SORTED = 10
+MIN_COMPARED = 40
+MIN_SAMPLES = 5
 
 
 def check_numbering(tables: list[Table]) -> tuple[str, ...]:
@@ -27,7 +28,7 @@ def check_numbering(tables: list[Table]) -> tuple[str, ...]:
         named = {number: table.lineages[j] for number, j in ids.items() if len(table.lineages[j]) >= GENUS}
         shared = [number for number in named if number in first]
         clashes = [number for number in shared if renumbered(number, named[number], first[number])]
-        if len(clashes) > MOST_CLASHES * len(shared):
+        if len(clashes) > MAX_CLASHES * len(shared):
             raise _refusal(f"{table.source} gives {some(clashes)} another taxon than an earlier file does")
         first = named | first
     if len(numbered) < 2 or all(any(table.lineages) for table, _ in numbered):
@@ -76,19 +77,22 @@ def _numbered(table: Table) -> dict[str, int]:
 def _falls(totals: np.ndarray) -> bool:
     """Whether totals fall with hardly an exception. In part of a larger table, nearly half the steps rise."""
     steps = np.diff(totals)
-    spare = int(np.count_nonzero(steps)) + 1 - FEWEST_SORTED
+    spare = int(np.count_nonzero(steps)) + 1 - MIN_SORTED
     return 10 * int(np.count_nonzero(steps > 0)) <= spare
 
 
 def _is_in_order_of_abundance(table: Table, ids: dict[str, int]) -> bool:
     """DADA2, USEARCH and mothur all number their features so."""
-    return any(_falls(values.sum(axis=0)[list(ids.values())]) for values in (table.values, table.shares()))
+    return any(
+        _falls(values.sum(axis=0)[list(ids.values())])
+        for values in (table.values, table.relative_abundances())
+    )
 
 
 def _disagree(one: Table, ids: dict[str, int], other: Table, other_ids: dict[str, int]) -> bool:
     """Whether how common each feature is repeats within each table, but not between them."""
     shared = [number for number in ids if number in other_ids]
-    if len(shared) < FEWEST_COMPARED or min(len(one.samples), len(other.samples)) < 10:
+    if len(shared) < MIN_COMPARED or min(len(one.samples), len(other.samples)) < 10:
         return False
     blocks = one.values[:, [ids[x] for x in shared]], other.values[:, [other_ids[x] for x in shared]]
     totals = [block.sum(axis=0) for block in blocks]
@@ -112,7 +116,7 @@ def _unconfirmed(numbered: list[tuple[Table, dict[str, int]]]) -> str:
         return ""
     for (one, ids), (other, other_ids) in pairwise(numbered):
         shared = [number for number in ids if number in other_ids]
-        is_small = len(shared) < FEWEST_COMPARED or min(len(one.samples), len(other.samples)) < FEWEST_SAMPLES
+        is_small = len(shared) < MIN_COMPARED or min(len(one.samples), len(other.samples)) < MIN_SAMPLES
         if is_small or ids.keys() == other_ids.keys():
             continue
         blocks = one.values[:, [ids[x] for x in shared]], other.values[:, [other_ids[x] for x in shared]]

@@ -9,14 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from phenotax.data.cells import UNDETECTED, are_measurements
+from phenotax.data.matrices import Matrix
 from phenotax.data.numerals import NUMBER
-from phenotax.data.table import Matrix, Table
+from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io import long, plain
 from phenotax.io.audit.aside import with_columns
 from phenotax.io.audit.kinds import judge_names
+from phenotax.io.audit.non_features import may_be_metadata
 from phenotax.io.audit.pooling import pooled
-from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import are_organisms, kind_of
 from phenotax.io.containers.biom_samples import from_records
 from phenotax.io.containers.parts import chosen_layer

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from phenotax.data.identifiers import ID_HEADER, loosely
-from phenotax.data.sheet import heading_key
-from phenotax.data.table import Matrix
+from phenotax.data.matrices import Matrix
+from phenotax.data.metadata import heading_key
 from phenotax.io.request import Request
 from phenotax.taxa.names import is_opaque, parse_lineage
 from phenotax.taxa.ncbi import spelling
@@ -23,7 +23,7 @@ NUMBERED = re.compile(r"(?:OTU|ASV|(?<![a-z])(?:[Oo]tu|[Aa]sv))[ _.-]?\d")
 _LATIN = re.compile(
     r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
 )
-FEWEST_LEVELS = 5
+MIN_LEVELS = 5
 
 
 def samples_are_rows(
@@ -81,7 +81,7 @@ def samples_are_rows(
 
 def _by_levels(values: Matrix) -> bool | None:
     """Whether the rows are samples, in a table of measurements. Features differ in size far more than samples do."""
-    if not isinstance(values, np.ndarray) or min(values.shape) < FEWEST_LEVELS:
+    if not isinstance(values, np.ndarray) or min(values.shape) < MIN_LEVELS:
         return None
     cells = values[:: 1 + len(values) // 200, :: 1 + values.shape[1] // 200]
     if (cells > 0).mean() < 0.7 or (cells < 0).any():

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cells import are_measurements, folded
+from phenotax.data.metadata import distinct, heading_key
 from phenotax.data.numerals import to_floats
-from phenotax.data.sheet import distinct, heading_key
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import long
 from phenotax.io.audit.aside import with_columns
+from phenotax.io.audit.non_features import may_be_metadata
 from phenotax.io.audit.pooling import pooled, repeats_a_measurement
 from phenotax.io.audit.samples import not_samples, statistics
-from phenotax.io.audit.strays import may_be_metadata
 from phenotax.io.audit.values import FOR_ALSO, kind_of
 from phenotax.io.layout import LINEAGE_HEADER, Layout, find_layout, is_annotation
 from phenotax.io.orientation import is_known, samples_are_rows

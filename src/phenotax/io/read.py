@@ -10,15 +10,15 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from phenotax.data.sheet import has_column
+from phenotax.data.metadata import has_column
 from phenotax.data.summing import LacksRank, at_rank, no_taxa
 from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError, some
 from phenotax.io import objects
 from phenotax.io.audit import audit
 from phenotax.io.audit.host import microbes
+from phenotax.io.audit.non_features import without_metadata, without_named
 from phenotax.io.audit.repeats import mark_ranks
-from phenotax.io.audit.strays import without_metadata, without_named
 from phenotax.io.audit.values import as_kind
 from phenotax.io.merge import merge
 from phenotax.io.paths import is_general, read_paths
@@ -67,13 +67,13 @@ def read_table(
         if table.is_final or not table.features or not table.samples:
             return table
         table = _of_its_kind(table, stated, roles)
-        if table.kind == "shares" and (len(table.samples) == 1 or is_merged):
+        if table.kind.is_relative and (len(table.samples) == 1 or is_merged):
             # What one file shows to be metadata is so in all, or it would tell the files apart.
             table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
         table = _with_kept(table, options)
         if lineages and table.rank != ALL:
             table = with_taxonomy(table, lineages)
-        if table.kind != "shares":
+        if not table.kind.is_relative:
             return to_rank(_at_no_rank(table, rank))
         table = microbes(table, options["keep_host"], feature_hint)
         if table.features and table.unit == "other" and not table.format.startswith("HUMAnN"):
@@ -84,9 +84,9 @@ def read_table(
         table = _with_kept(without_named(replace(source, is_final=False), roles), options)
         _check_names(table, options)
         table = with_taxonomy(table, lineages) if lineages else table
-        if stated and stated != table.kind:
+        if stated and stated != table.kind.name:
             table = as_kind(replace(table, unit="other"), stated)
-        if table.kind != "shares":
+        if not table.kind.is_relative:
             return _with_values(_at_no_rank(table, rank))
         table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
         return to_rank(table) if roles.each_alone or (rank and rank != table.rank) else table
@@ -109,7 +109,7 @@ def read_table(
         table = audit(objects.read(source, request, samples, features), request)
     table = finish(table, is_merged=len(paths) > 1 or any(map(Path.is_dir, paths)))
     _check_names(table, options)
-    if table.kind != "shares":
+    if not table.kind.is_relative:
         table = _with_values(table)
     elif not table.features or not table.samples or (paths and not table.values.max()):
         raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
@@ -119,17 +119,17 @@ def read_table(
 def ranked(table: Table, rank: str | None, features: Collection[str]) -> Table:
     """The table at a rank, with each species in the genus that these features call it by."""
     rank = "domain" if rank == "kingdom" else rank
-    return at_rank(by_genera_of(table, rank, features), rank) if table.kind == "shares" else table
+    return at_rank(by_genera_of(table, rank, features), rank) if table.kind.is_relative else table
 
 
 def _of_its_kind(table: Table, stated: Values | None, roles: Roles) -> Table:
     """The table as intensities or transformed values, if that is stated or its values show it."""
-    if table.kind != "shares" or stated == "shares":
+    if not table.kind.is_relative or stated == "shares":
         return table
     if not stated and not (table.unit == "other" and is_general(table)):
         return table
     table = as_kind(table, stated)
-    return table if table.kind == "shares" else without_metadata(table, roles)
+    return table if table.kind.is_relative else without_metadata(table, roles)
 
 
 def _among_others(finish: Callable[[Table], Table], table: Table) -> Table:
@@ -170,8 +170,8 @@ def _stated(kinds: Collection[str]) -> Values | None:
 def _at_no_rank(table: Table, rank: str | None) -> Table:
     if rank:
         raise InputError(
-            f"--rank adds up abundances, but the values of {table.source} are {table.kind}. Leave it out, or if they"
-            " are counts or relative abundances, add --values shares."
+            f"--rank adds up abundances, but the values of {table.source} are {table.kind.name}. Leave it out, or if"
+            " they are counts or relative abundances, add --values shares."
         )
     return table
 

@@ -8,8 +8,9 @@ from functools import cache, lru_cache, partial
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.matrices import membership
 from phenotax.data.summing import at_rank
-from phenotax.data.table import Table, membership
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.numbering import check_numbering, is_counted_off
@@ -23,7 +24,7 @@ from phenotax.taxa.ranks import ALL, GENUS, RANKS, SPECIES, Lineage
 # With fewer features than this, what a file lacks says nothing about how it was made.
 TELLING = 5
 # Tables of sequences that share less of their reads than this are of different regions or lengths.
-LEAST_SHARED = 0.05
+MIN_SHARED = 0.05
 _OTUS = len(RANKS) + 1  # The depth of an OTU or the like, which is finer than any rank
 
 
@@ -147,7 +148,7 @@ def _share_sequences(stacked: Stack) -> bool:
     _, ids = np.unique([own_id(feature) or feature for feature in stacked.features], return_inverse=True)
     uses = np.bincount(np.concatenate([np.unique(ids[columns]) for columns in stacked.columns]))
     totals = [stacked.values[stacked.starts[k] : stacked.starts[k + 1]].sum(axis=0) for k in several]
-    return all(total[uses[ids] > 1].sum() >= LEAST_SHARED * total.sum() for total in totals)
+    return all(total[uses[ids] > 1].sum() >= MIN_SHARED * total.sum() for total in totals)
 
 
 def _unreconciled(source: str, features: tuple[str, ...]) -> InputError:

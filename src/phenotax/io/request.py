@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.identifiers import without_suffixes
-from phenotax.data.table import Matrix, Table
+from phenotax.data.matrices import Matrix
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import limits
 from phenotax.options import Values
@@ -137,11 +138,11 @@ def checked(
 
 def first_fault(table: Table, kind: Values = "shares") -> str:
     """A sentence on the first cell that a table of this kind can't hold, if there is one."""
-    values, least = table.values, -LARGEST if kind == "transformed" else 0
+    values, minimum = table.values, -LARGEST if kind == "transformed" else 0
     data = values if isinstance(values, np.ndarray) else values.data
-    if not data.size or (data.min() >= least and data.max() < LARGEST):
+    if not data.size or (data.min() >= minimum and data.max() < LARGEST):
         return ""
-    faulty = ~((data >= least) & (data < LARGEST)) & ((kind == "shares") | ~np.isnan(data))
+    faulty = ~((data >= minimum) & (data < LARGEST)) & ((kind == "shares") | ~np.isnan(data))
     if not faulty[np.unravel_index(first := int(faulty.argmax()), faulty.shape)]:
         return ""
     if isinstance(values, np.ndarray):

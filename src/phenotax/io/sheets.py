@@ -12,8 +12,8 @@ import pandas as pd
 
 from phenotax.data.cells import SCHEMES
 from phenotax.data.identifiers import ID_HEADER
+from phenotax.data.metadata import Metadata, distinct
 from phenotax.data.numerals import NUMBER
-from phenotax.data.sheet import Sheet, distinct
 from phenotax.errors import InputError, some
 from phenotax.io.audit.kinds import is_word
 from phenotax.io.containers.contents import by_sample_id, metadata_in
@@ -22,9 +22,9 @@ from phenotax.io.text.grid import Grid, filled, usual
 from phenotax.io.text.opening import open_file
 
 
-def read_metadata(source: Any) -> Sheet:
+def read_metadata(source: Any) -> Metadata:
     """Read a sheet from a path, a DataFrame or a Series. Every cell is kept as text."""
-    if isinstance(source, Sheet):
+    if isinstance(source, Metadata):
         return source
     if isinstance(source, pd.DataFrame | pd.Series):
         return frame_sheet(source)
@@ -52,7 +52,7 @@ def holds_profiles(path: Path) -> bool:
     return False
 
 
-def own_sheet(about: pd.DataFrame, source: str) -> Sheet | None:
+def own_sheet(about: pd.DataFrame, source: str) -> Metadata | None:
     """What a table's file says of its samples, from a frame indexed by them; None if it says nothing."""
     return None if about.empty else replace(frame_sheet(by_sample_id(about)), source=source)
 
@@ -74,7 +74,7 @@ def as_text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def frame_sheet(source: pd.DataFrame | pd.Series) -> Sheet:
+def frame_sheet(source: pd.DataFrame | pd.Series) -> Metadata:
     """A sheet whose first columns are the index, since that may hold the IDs."""
     is_series = isinstance(source, pd.Series)
     frame = source.to_frame("label" if source.name is None else source.name) if is_series else source
@@ -88,10 +88,10 @@ def frame_sheet(source: pd.DataFrame | pd.Series) -> Sheet:
     names = distinct([name for name, _ in columns])
     cells = {name: list(map(as_text, cells)) for name, (_, cells) in zip(names, columns, strict=True)}
     categorical = frozenset(name for name, cells in columns if isinstance(cells.dtype, pd.CategoricalDtype))
-    return Sheet(pd.DataFrame(cells, dtype=object), categorical=categorical)
+    return Metadata(pd.DataFrame(cells, dtype=object), categorical=categorical)
 
 
-def grid_sheet(grid: Grid) -> Sheet:
+def grid_sheet(grid: Grid) -> Metadata:
     """The sheet in a file, without its titles and comments."""
     rows = [filled(grid.row(i)) for i in range(len(grid))]
     width = usual(len(row) for row in rows if len(row) > 1 and not row[0].startswith("#"))
@@ -119,7 +119,7 @@ def grid_sheet(grid: Grid) -> Sheet:
     types = _directive(declared.get("#q2:types", []), header, ("categorical", "numeric"), grid.source)
     categorical = frozenset(name for name in types if types[name] == "categorical")
     schemes = _directive(declared.get("#q2:missing", []), header, SCHEMES, grid.source)
-    return Sheet(
+    return Metadata(
         cells.drop(columns=unnamed), grid.source, categorical, frozenset(types) - categorical, schemes
     )
 

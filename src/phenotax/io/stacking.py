@@ -60,7 +60,7 @@ def stack(tables: Iterable[Table], source: str) -> Stack:
     was_sparse = False
     for table in tables:
         # A model goes by the lineage too, which another file may give differently for the same ASV1.
-        by_lineage = table.is_final and table.kind == "shares"
+        by_lineage = table.is_final and table.kind.is_relative
         keys = zip(table.features, table.lineages, strict=True) if by_lineage else table.features
         found = np.fromiter(map(places.__getitem__, keys), np.int32, len(table.features))
         new = np.flatnonzero(found >= len(features))

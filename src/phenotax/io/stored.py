@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from phenotax.data.sheet import Sheet
+from phenotax.data.metadata import Metadata
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io.containers.contents import Role, may_be_abundances, names_taxa, role, sides, the_one
@@ -79,7 +79,7 @@ def _from_assay(assay: Assay, source: str, request: Request) -> Table:
         values = sparse.csr_array(values)
         values.sum_duplicates()
         values.eliminate_zeros()
-    sheet: Sheet | None = own_sheet(samples, source)
+    sheet: Metadata | None = own_sheet(samples, source)
     names = list(samples.index), list(features.index)
     table = checked(
         values, *names, source=source, format=assay.format, notes=notes, sheet=sheet, any_values=True

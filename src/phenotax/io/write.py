@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from phenotax.data.table import Table, dense
+from phenotax.data.matrices import dense
+from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.files import StrPath, atomic
 from phenotax.io.request import full_name

@@ -1,10 +1,10 @@
-"""Learning what covariates add to a model's scores."""
+"""Learning what covariates add to a model's logits."""
 
 import numpy as np
 
-from phenotax.data.target import Number, Target
-from phenotax.learners.examples import Examples
+from phenotax.data.target import Target
 from phenotax.learners.newton import fit_softmax
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.covariates import Adjustment, Encoding
 from phenotax.model.predictors.additive import Linear
 
@@ -14,14 +14,14 @@ INTERCEPT_PENALTY = 1e-4
 REWEIGHTINGS = 6
 
 
-def learn_adjustment(scores: np.ndarray, examples: Examples) -> Adjustment:
+def learn_adjustment(logits: np.ndarray, training: TrainingSet) -> Adjustment:
     """Fit to scores that were held out from their own fit. With no score columns, the covariates stand alone."""
-    encoding = Encoding.learn(examples.covariates, examples.groups)
-    (_, spread) = examples.target.scale(examples.y)
+    encoding = Encoding.learn(training.covariates, training.groups)
+    (_, spread) = training.target.scale(training.y)
     linear = fit_glm(
-        np.hstack([scores / spread, encoding.apply(examples.covariates)]), examples.target, examples.y
+        np.hstack([logits / spread, encoding.apply(training.covariates)]), training.target, training.y
     )
-    linear.weights[: scores.shape[1]] /= spread
+    linear.weights[: logits.shape[1]] /= spread
     return Adjustment(encoding, linear)
 
 
@@ -32,7 +32,7 @@ def fit_glm(x: np.ndarray, target: Target, y: np.ndarray) -> Linear:
     A ridge would make a good clinical test's probabilities too timid.
     """
     inputs, targets, ridge = np.vstack([x.T, np.ones(len(y))]), target.matrix(y), np.ones(x.shape[1])
-    if isinstance(target, Number):
+    if not target.classes:
         fitted = np.linalg.solve(inputs @ inputs.T + np.diag([*ridge, 0]), inputs @ targets)
         return Linear(fitted[:-1], fitted[-1])
     no_scores, start = np.zeros((1, *targets.T.shape)), np.zeros((target.outputs, len(inputs)))

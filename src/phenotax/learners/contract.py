@@ -2,32 +2,34 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from phenotax.data.target import Target
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.ensemble import Ensemble, Member
 from phenotax.model.fusion import Fusion
-from phenotax.model.mix import Member, Mix
 from phenotax.model.predictors.additive import Predictor
 from phenotax.model.transform import Joined, Transform
 
+Fitted = TypeVar("Fitted", Ensemble, Fusion)
+
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted mix, with a record of how it came about.
+class Fit(Generic[Fitted]):
+    """What was fitted, with a record of how it came about.
 
     Attributes:
-        mix: The predictors, or with several tables their fusion.
+        model: What a learner gives for one table, or what a method gives for all of them.
         settings: The settings that were really used, chosen ones included, as plain JSON values.
         history: For a network, one row an epoch: `epoch`, `loss` and `accuracy` on the training samples,
             and `validation_loss` and `validation_accuracy` where there are validation samples.
         trials: For a search, one row a trial: `trial`, `score`, `chosen` and its settings.
-        held_out: If the learner validates itself, the scores that it gave each real sample that it left out, or NaN.
+        held_out: If the learner validates itself, the logits that it gave each real sample that it left out, or NaN.
     """
 
-    mix: Mix | Fusion
+    model: Fitted
     settings: dict[str, Any] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)
     trials: list[dict[str, Any]] = field(default_factory=list)
@@ -46,20 +48,20 @@ class Learner:
         draw: Draws the settings of one search trial.
         numeric: Whether it can predict a number.
         needs_jax: Whether it is one of the networks.
-        most_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
+        max_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
         side_by_side: Whether it takes several tables as one. Otherwise it is fitted to each, and those are weighed.
     """
 
     summary: str
-    fit: Callable[[Examples, Mapping[str, Any], np.random.Generator, Examples | None], Fit]
+    fit: Callable[[TrainingSet, Mapping[str, Any], np.random.Generator, TrainingSet | None], Fit[Ensemble]]
     defaults: Mapping[str, Any]
     draw: Callable[[np.random.Generator], dict[str, Any]]
     numeric: bool = True
     needs_jax: bool = False
-    most_present: float = float("inf")
+    max_present: float = float("inf")
     side_by_side: bool = True
 
 
-def alone(transform: Transform | Joined, predictor: Predictor, target: Target) -> Mix:
-    """A mix of one predictor."""
-    return Mix((Member(transform, predictor),), np.zeros(target.outputs))
+def alone(transform: Transform | Joined, predictor: Predictor, target: Target) -> Ensemble:
+    """An ensemble of one predictor."""
+    return Ensemble((Member(transform, predictor),), np.zeros(target.outputs))

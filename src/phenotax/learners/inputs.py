@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.transform import Joined, Transform
 
 # The settings of `Transform.learn`, at the values that leave relative abundances as they are.
@@ -20,31 +20,31 @@ UNTRANSFORMED: dict[str, Any] = {
 FILTERED = UNTRANSFORMED | {"min_prevalence": 0.1}
 
 
-def learn_transform(examples: Examples, settings: Mapping[str, Any]) -> Transform:
+def learn_transform(training: TrainingSet, settings: Mapping[str, Any]) -> Transform:
     """The filter and transform that the settings ask for, learned from one table's real samples."""
     chosen = {name: settings.get(name, unchanged) for name, unchanged in UNTRANSFORMED.items()}
-    real = examples.real()
-    # Filters and curves are for shares. Levels are only centred, if the learner has a setting for that.
-    if real.kind != "shares":
+    real = training.real().table
+    # Filters and curves are for abundances. Scaled values are only centred, if the learner has a setting for that.
+    if not real.kind.is_relative:
         rescale = "standard" if settings.get("rescale") == "none" else chosen["rescale"]
         chosen = UNTRANSFORMED | {"rescale": rescale}
     if real.listings is not None:  # The threshold is a share of the reads, which every rank counts again.
         chosen["min_abundance"] /= float(np.median(real.listings))
-    return Transform.learn(real.shares, **chosen)
+    return Transform.learn(real.values, **chosen)
 
 
-def learn_inputs(examples: Examples, settings: Mapping[str, Any]) -> Transform | Joined:
+def learn_inputs(training: TrainingSet, settings: Mapping[str, Any]) -> Transform | Joined:
     """`learn_transform` for each table. Several are scaled to vary as much as the first, so that none is drowned."""
-    if not examples.parts:
-        return learn_transform(examples, settings)
-    tables = examples.real().each()
+    if len(training.tables) == 1:
+        return learn_transform(training, settings)
+    tables = training.real().apart()
     own = [learn_transform(table, settings) for table in tables]
     sizes = [
-        np.sqrt(one.apply(t.shares).var(axis=0).sum()) + 1e-6 for one, t in zip(own, tables, strict=True)
+        np.sqrt(one.apply(t.profiles).var(axis=0).sum()) + 1e-6 for one, t in zip(own, tables, strict=True)
     ]
     return Joined(
         tuple(
             replace(one, columns=one.columns + span.start, scale=one.scale * np.float32(size / sizes[0]))
-            for one, span, size in zip(own, examples.spans(), sizes, strict=True)
+            for one, span, size in zip(own, training.spans(), sizes, strict=True)
         )
     )

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.table import Table
-from phenotax.data.target import Number, Target
+from phenotax.data.table import Tables
+from phenotax.data.target import Target
 from phenotax.errors import InputError
 from phenotax.learners.calibration import calibration_of
 from phenotax.learners.contract import Fit, Learner
-from phenotax.learners.examples import Examples
+from phenotax.learners.fusing import fit_tables
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.search import random_search
-from phenotax.options import FOR_SHARES, MODELS, PANEL, Settings, check_options, described, flag, pick
-from phenotax.synthetic.augmentation import augment_levels, augment_shares
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.fusion import Fusion
+from phenotax.options import FOR_ABUNDANCES, MODELS, PANEL, Settings, check_options, described, flag, pick
+from phenotax.synthetic.augmentation import augment_abundances, augment_scaled
 
 # What every model takes, unless its own defaults say otherwise.
 COMMON = {"augment": 0.0, "calibrate": False, "search": 0, "patience": 10}
@@ -80,7 +82,7 @@ class Method:
                 raise InputError("--patience ends a search early. Add --search N, or leave it out.")
             if "dropout_at" in given and "dropout" not in given and not settings["dropout"]:
                 raise InputError(f"{model} has no dropout by default, so --dropout-at needs --dropout.")
-        if isinstance(target, Number):
+        if not target.classes:
             if not learner.numeric:
                 raise InputError(f"{model} predicts classes, but the label is numeric. Choose another model.")
             for name in ("augment", "calibrate"):
@@ -89,12 +91,12 @@ class Method:
                 settings[name] = COMMON[name]
         return cls(model, model, settings, tuple(sorted(given)))
 
-    def check_table(self, table: Table) -> None:
+    def check_tables(self, tables: Tables) -> None:
         """Refuse an option that would do nothing to these values."""
-        for_shares = [name for name in self.fixed if name in FOR_SHARES]
-        if for_shares and all(one.kind != "shares" for one in table.each):
+        unused = [name for name in self.fixed if name in FOR_ABUNDANCES]
+        if unused and not any(table.kind.is_relative for table in tables.values()):
             raise InputError(
-                f"{flag(for_shares[0])} is for shares, and these values are {table.kind}. Leave it out."
+                f"{flag(unused[0])} is for shares, and these values are {tables.first.kind.name}. Leave it out."
             )
 
     def sized(self, taxa: int) -> "Method":
@@ -105,59 +107,64 @@ class Method:
     def learner(self) -> Learner:
         return find_learner(self.model)
 
-    def fit(self, examples: Examples, rng: np.random.Generator, validation: Examples | None = None) -> Fit:
+    def fit(
+        self, training: TrainingSet, rng: np.random.Generator, validation: TrainingSet | None = None
+    ) -> Fit[Fusion]:
         """Fit to real training samples, with the search, augmentation and calibration that the settings ask for.
 
         A search chooses on any `validation` samples, in place of inner folds, and a network's history follows
         them. They are never trained on.
         """
-        examples = examples.blurred()
-        if examples.parts:
-            from phenotax.learners.fusing import fit_tables
+        return fit_tables(self._fit_one, self.learner.side_by_side, training.blurred(), rng, validation)
 
-            return fit_tables(self._fit_one, self.learner.side_by_side, examples, rng, validation)
-        return self._fit_one(examples, rng, validation)
-
-    def _fit_one(self, examples: Examples, rng: np.random.Generator, validation: Examples | None) -> Fit:
+    def _fit_one(
+        self, training: TrainingSet, rng: np.random.Generator, validation: TrainingSet | None
+    ) -> Fit:
         # With one seed for all fits, trials differ only in settings, and the winner is refitted as it won.
         train = partial(self._fit_augmented, int(rng.integers(2**63)))
         settings, trials = dict(self.settings), list[dict[str, Any]]()
         if settings["search"]:
             settings, trials = random_search(
-                train, self.learner.draw, settings, self.fixed, examples, validation, rng
+                train, self.learner.draw, settings, self.fixed, training, validation, rng
             )
-        fitted = train(settings, examples, validation)
-        mix, settings = fitted.mix, settings | fitted.settings
+        fitted = train(settings, training, validation)
+        ensemble, settings = fitted.model, settings | fitted.settings
         if settings["calibrate"]:
-            held_out = out_of_fold(partial(train, settings), examples, rng)
-            mix = mix.rescaled(*calibration_of(held_out, examples.y))
+            held_out = out_of_fold(partial(train, settings), training, rng)
+            ensemble = ensemble.rescaled(*calibration_of(held_out, training.y))
         plain = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
-        return Fit(mix, plain, fitted.history, trials, None if settings["calibrate"] else fitted.held_out)
+        return Fit(
+            ensemble, plain, fitted.history, trials, None if settings["calibrate"] else fitted.held_out
+        )
 
-    def inner_scores(self, examples: Examples, rng: np.random.Generator) -> np.ndarray:
-        """Each sample's (samples, outputs) scores from a fit that saw neither it, its subject nor its study."""
-        return out_of_fold(partial(self.fit, rng=rng), examples, rng)
+    def inner_scores(self, training: TrainingSet, rng: np.random.Generator) -> np.ndarray:
+        """Each sample's (samples, outputs) logits from a fit that saw neither it, its subject nor its study."""
+        return out_of_fold(partial(self.fit, rng=rng), training, rng)
 
     def _fit_augmented(
-        self, seed: int, settings: Mapping[str, Any], examples: Examples, validation: Examples | None = None
+        self,
+        seed: int,
+        settings: Mapping[str, Any],
+        training: TrainingSet,
+        validation: TrainingSet | None = None,
     ) -> Fit:
         rng = np.random.default_rng(seed)
         if settings["augment"]:
-            shares, like = _synthetic(examples, settings["augment"], rng)
-            n = len(examples.y)
-            examples = examples.take(np.concatenate([np.arange(n), like]))
-            examples.shares[n:] = shares
-            examples.groups[n:] = examples.groups.max() + 1 + np.arange(len(like))
-            examples = replace(examples, synthetic=np.arange(len(examples.y)) >= n)
-        return self.learner.fit(examples, settings, rng, validation)
+            training = _augmented(training, settings["augment"], rng)
+        return self.learner.fit(training, settings, rng, validation)
 
 
-def _synthetic(examples: Examples, amount: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """New samples, and for each the position of a real one of its class. Every table's come in one order of classes."""
+def _augmented(training: TrainingSet, amount: float, rng: np.random.Generator) -> TrainingSet:
+    """The real samples, then synthetic ones. Every table draws them in one order of classes."""
     drawn = [
-        augment_shares(one.shares, one.y, one.depths, amount, rng)
-        if one.kind == "shares"
-        else augment_levels(one.shares, one.y, amount, rng)
-        for one in examples.each()
+        augment_abundances(table.values, training.y, table.depths, amount, rng)
+        if table.kind.is_relative
+        else augment_scaled(table.values, training.y, amount, rng)
+        for table in training.tables.values()
     ]
-    return np.hstack([shares for shares, _ in drawn]), drawn[0][1]
+    n, like = len(training.y), drawn[0][1]
+    enlarged = training.take(np.concatenate([np.arange(n), like]))
+    for table, (values, _) in zip(enlarged.tables.values(), drawn, strict=True):
+        table.values[n:] = values
+    enlarged.groups[n:] = enlarged.groups.max() + 1 + np.arange(len(like))
+    return replace(enlarged, synthetic=np.arange(len(enlarged.y)) >= n)

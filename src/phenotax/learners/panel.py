@@ -8,10 +8,10 @@ import numpy as np
 
 from phenotax.learners.calibration import calibrator
 from phenotax.learners.contract import Fit, Learner
-from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
 from phenotax.learners.inputs import learn_transform
-from phenotax.model.mix import Member, Mix
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.ensemble import Ensemble, Member
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.transform import Transform
 
@@ -21,22 +21,22 @@ PENALTY, DAMPING = 5.0, 0.5
 
 
 def fit_panel(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, watched: Examples | None
+    training: TrainingSet, settings: Mapping[str, Any], rng: np.random.Generator, watched: TrainingSet | None
 ) -> Fit:
     """Choose and weigh the taxa, then scale the formula on inner folds that each choose their own."""
-    (member,) = _formula(examples, settings).members
-    centre, spread = examples.target.scale(examples.y)
-    held_out = out_of_fold(lambda part: Fit(_formula(part, settings)), examples, rng)
-    slope, offset, _ = calibrator(examples, np.arange(len(held_out)))((held_out[None] - centre) / spread)
-    return Fit(Mix((replace(member, weight=float(slope[0])),), centre + spread * offset[0]))
+    (member,) = _formula(training, settings).members
+    centre, spread = training.target.scale(training.y)
+    held_out = out_of_fold(lambda part: Fit(_formula(part, settings)), training, rng)
+    slope, offset, _ = calibrator(training, np.arange(len(held_out)))((held_out[None] - centre) / spread)
+    return Fit(Ensemble((replace(member, weight=float(slope[0])),), centre + spread * offset[0]))
 
 
-def _formula(examples: Examples, settings: Mapping[str, Any]) -> Mix:
+def _formula(training: TrainingSet, settings: Mapping[str, Any]) -> Ensemble:
     """Ridge regression on the chosen taxa's fourth roots, which depend on no other taxon's share."""
-    target, weights = examples.target, examples.subject_weights()
+    target, weights = training.target, training.subject_weights()
     weights = (weights / weights.sum()).astype(np.float32)
-    roots = replace(learn_transform(examples, settings), name="root4")
-    x, y = roots.apply(examples.shares), target.contrasts(examples.y)
+    roots = replace(learn_transform(training, settings), name="root4")
+    x, y = roots.apply(training.profiles), target.contrasts(training.y)
     means = weights @ x
     x -= means
     deviations = np.sqrt(weights @ x**2)
@@ -48,7 +48,7 @@ def _formula(examples: Examples, settings: Mapping[str, Any]) -> Mix:
     slopes = np.linalg.solve(kept.T @ kept + PENALTY * np.eye(len(chosen)), kept.T @ y) / scale[chosen, None]
     transform = replace(Transform.plain(roots.columns[chosen], "root4"), min_abundance=roots.min_abundance)
     member = Member(transform, Linear(slopes, -means[chosen] @ slopes))
-    return Mix((member,), np.full(target.outputs, target.scale(examples.y)[0]))
+    return Ensemble((member,), np.full(target.outputs, target.scale(training.y)[0]))
 
 
 def _forward(x: np.ndarray, y: np.ndarray, size: int) -> list[int]:

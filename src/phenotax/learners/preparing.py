@@ -5,45 +5,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS
 from phenotax.data.scaling import Scaling, as_deviations
-from phenotax.data.table import dense, side_by_side
-from phenotax.learners.examples import Examples
 from phenotax.learners.screening import screen
+from phenotax.learners.training_set import FeatureSet, TrainingSet
 
 
-class Preparation(NamedTuple):
-    """What the training samples decided.
-
-    Attributes:
-        columns: The features that are kept, as positions among those of all tables.
-        scalings: For each table, that of its kept features, or None for shares.
-    """
+class Prepared(NamedTuple):
+    """The features that the training samples kept of one table, and the scaling of those if its kind needs one."""
 
     columns: np.ndarray
-    scalings: tuple[Scaling | None, ...]
+    scaling: Scaling | None
 
-    @classmethod
-    def learn(cls, training: Examples, most_present: float) -> "Preparation":
-        targets, columns, scalings = training.target.matrix(training.y), [], list[Scaling | None]()
-        for table, span in zip(training.each(), training.spans(), strict=True):
-            values, scaling, carriers = table.shares, None, MIN_CARRIERS
-            if table.kind != "shares":
-                measured = dense(values)
-                scaling = Scaling.learn(measured, table.kind == "intensities")
-                # `screen` counts the cells above zero, so it then drops constants and what few subjects have.
-                values = np.abs(as_deviations(scaling.levels(measured))) * (np.nan_to_num(measured) != 0)
-                carriers = MIN_SUBJECTS  # These have no common scale on which to blur a rare feature.
-            kept = screen(values, training.groups, targets, carriers, most_present)
-            columns.append(span.start + kept)
-            scalings.append(scaling and scaling.select(kept))
-        return cls(np.concatenate(columns), tuple(scalings))
+    def apply(self, table: FeatureSet) -> FeatureSet:
+        table = table.select(self.columns)
+        return replace(table, values=self.scaling.apply(table.values)) if self.scaling else table
 
-    def apply(self, examples: Examples) -> Examples:
-        """The kept features, as dense shares or levels."""
-        examples = examples.select(self.columns)
-        if not any(self.scalings):
-            return examples
-        pairs = zip(examples.each(), self.scalings, strict=True)
-        blocks = [scaling.levels(table.shares) if scaling else table.shares for table, scaling in pairs]
-        return replace(examples, shares=side_by_side(blocks))
+
+def prepare(training: TrainingSet, max_present: float) -> dict[str, Prepared]:
+    """Learn what to do with each table."""
+    targets, prepared = training.target.matrix(training.y), {}
+    for name, table in training.tables.items():
+        values, scaling = table.values, table.kind.learn_scaling(table.values)
+        if scaling:
+            # `screen` counts the cells above zero, so it then drops constants and what few subjects have.
+            values = np.abs(as_deviations(scaling.apply(values))) * (np.nan_to_num(values) != 0)
+        kept = screen(values, training.groups, targets, table.kind.min_carriers, max_present)
+        prepared[name] = Prepared(kept, scaling and scaling.select(kept))
+    return prepared
+
+
+def as_prepared(samples: TrainingSet, prepared: dict[str, Prepared]) -> TrainingSet:
+    """Any samples, as a learner takes them."""
+    return replace(
+        samples, tables={name: prepared[name].apply(table) for name, table in samples.tables.items()}
+    )

@@ -2,34 +2,34 @@
 
 import numpy as np
 
+from phenotax.data.matrices import Matrix
 from phenotax.data.privacy import has_carriers
-from phenotax.data.table import Matrix
 
 # Learners work on dense arrays, so a table is narrowed to this many cells, though never below FEWEST columns.
-MOST_CELLS, FEWEST = 40_000_000, 1_000
+MAX_CELLS, MINIMUM = 40_000_000, 1_000
 BLOCK_CELLS = 1_000_000
 
 
 def screen(
-    shares: Matrix, subjects: np.ndarray, targets: np.ndarray, carriers: int, most_present: float = np.inf
+    abundances: Matrix, subjects: np.ndarray, targets: np.ndarray, carriers: int, max_present: float = np.inf
 ) -> np.ndarray:
     """Positions of the features that so many subjects have: the most abundant, if they are too many.
 
     A rarer feature teaches next to nothing, and its name and weight in a model file would point to its carriers.
     `targets` is the labels' matrix.
     """
-    present = shares > 0
+    present = abundances > 0
     found = np.asarray(present.sum(axis=0))
     is_shared = has_carriers(present, subjects, carriers) & (found > 1)
     columns = np.flatnonzero(is_shared if is_shared.any() else found == found.max())
-    room = MOST_CELLS // len(targets)
-    if len(columns) <= FEWEST or (len(columns) <= room and found[columns].sum() <= most_present):
+    room = MAX_CELLS // len(targets)
+    if len(columns) <= MINIMUM or (len(columns) <= room and found[columns].sum() <= max_present):
         return columns
     targets = ((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)).astype(np.float32)
-    sums = np.zeros((shares.shape[1], 2 + targets.shape[1]))
-    step = 1 + BLOCK_CELLS * len(targets) // shares.size
+    sums = np.zeros((abundances.shape[1], 2 + targets.shape[1]))
+    step = 1 + BLOCK_CELLS * len(targets) // abundances.size
     for start in range(0, len(targets), step):
-        halves = shares[start : start + step] ** 0.5
+        halves = abundances[start : start + step] ** 0.5
         roots = halves**0.5
         sums += np.column_stack(
             [roots.sum(axis=0), halves.sum(axis=0), roots.T @ targets[start : start + step]]
@@ -39,5 +39,5 @@ def screen(
     # choice by the label would make the learners' inner validation too hopeful.
     z_squared = (products**2).max(axis=1) / (squares - total**2 / len(targets) + 1e-4 * squares)
     order = columns[np.lexsort((-total, z_squared < 2 * np.log(products.size) + 4))]
-    room = min(room, int(np.searchsorted(found[order].cumsum(), most_present)))
-    return np.sort(order[: max(FEWEST, room)])
+    room = min(room, int(np.searchsorted(found[order].cumsum(), max_present)))
+    return np.sort(order[: max(MINIMUM, room)])

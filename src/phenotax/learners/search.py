@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Number
 from phenotax.errors import InputError
 from phenotax.learners.contract import Fit
-from phenotax.learners.examples import Examples
 from phenotax.learners.inner import out_of_fold
+from phenotax.learners.training_set import TrainingSet
 
 
 def random_search(
-    train: Callable[[dict[str, Any], Examples], Fit],
+    train: Callable[[dict[str, Any], TrainingSet], Fit],
     draw: Callable[[np.random.Generator], dict[str, Any]],
     settings: dict[str, Any],
     fixed: Collection[str],
-    examples: Examples,
-    validation: Examples | None,
+    training: TrainingSet,
+    validation: TrainingSet | None,
     rng: np.random.Generator,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Try the given settings, then random ones, and return the best with a row for each trial.
@@ -34,8 +33,8 @@ def random_search(
 
     def assess(candidate: dict[str, Any]) -> float:
         if validation is not None:
-            return merit(train(candidate, examples).mix.scores(validation.shares), validation)
-        return merit(out_of_fold(partial(train, candidate), examples, np.random.default_rng(seed)), examples)
+            return merit(train(candidate, training).model.logits(validation.profiles), validation)
+        return merit(out_of_fold(partial(train, candidate), training, np.random.default_rng(seed)), training)
 
     scores: list[float] = []
     for candidate in candidates:
@@ -54,15 +53,9 @@ def random_search(
     return candidates[best], trials
 
 
-def merit(scores: np.ndarray, examples: Examples) -> float:
+def merit(scores: np.ndarray, training: TrainingSet) -> float:
     """Accuracy, with the same weight for each class, or R² for a numeric label."""
-    y = examples.y
-    if not np.isfinite(scores).all():
-        return -np.inf
-    if isinstance(examples.target, Number):
-        return float(1 - np.mean((scores[:, 0] - y) ** 2) / (y.var() or 1))
-    sizes = np.bincount(y)
-    return float(np.average(scores.argmax(axis=1) == y, weights=1 / sizes[y]))
+    return training.target.merit(scores, training.y) if np.isfinite(scores).all() else -np.inf
 
 
 def _cell(value: Any) -> Any:

@@ -3,17 +3,17 @@
 import numpy as np
 
 from phenotax.data.target import softmax
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
 
 
-def weights_for(specificity: float, scores: np.ndarray, examples: Examples) -> np.ndarray:
-    """Call weights under which a new control is called positive in 1 − `specificity` of cases.
+def weights_for(specificity: float, logits: np.ndarray, training: TrainingSet) -> np.ndarray:
+    """decision weights under which a new control is called positive in 1 − `specificity` of cases.
 
-    `scores` are the examples' own, each from a fit that left it out. A subject counts once.
+    `logits` are the examples' own, each from a fit that left it out. A subject counts once.
     """
-    controls = examples.y == 0
+    controls = training.y == 0
     return weights_for_controls(
-        specificity, softmax(scores[controls])[:, 1], examples.subject_weights()[controls]
+        specificity, softmax(logits[controls])[:, 1], training.subject_weights()[controls]
     )
 
 

@@ -1,4 +1,4 @@
-"""Metadata columns as predictors, alone or beside a model's scores."""
+"""Metadata columns as predictors, alone or beside a model's logits."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cells import CODE
+from phenotax.data.metadata import Metadata, align, encode, note_codes, upright
+from phenotax.data.metadata import column as find_column
 from phenotax.data.numerals import to_floats
 from phenotax.data.privacy import MIN_SUBJECTS, has_carriers, mean_and_deviation
-from phenotax.data.sheet import CATEGORICAL, encode
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.model.predictors.additive import Linear
+from phenotax.notices.notice import Notice
 
 # A column of numbers stays one despite a few entries such as 'unknown' or '>90'.
 NUMERIC_SHARE = 0.9
@@ -19,8 +22,8 @@ FURTHEST = 5.0
 
 
 def measurements(column: pd.Series) -> np.ndarray | None:
-    """The column as floats, with NaN for entries that aren't numbers; None if it is a column of text."""
-    if column.name in column.attrs.get(CATEGORICAL, ()):
+    """The column as floats, with NaN for entries that aren't numbers; None if it holds text or categories."""
+    if column.dtype == "category":
         return None
     values = _parse(column)
     return values if np.isfinite(values).sum() >= max(1, NUMERIC_SHARE * column.notna().sum()) else None
@@ -65,7 +68,7 @@ class Encoding:
         unusable += [
             (
                 name,
-                are_far_codes(frame[name], mean, deviation),
+                _are_far_codes(frame[name], mean, deviation),
                 "a real amount, not a code for a missing one",
             )
             for name, mean, deviation in self.numeric
@@ -97,7 +100,7 @@ class Encoding:
         return np.hstack(parts)
 
 
-def are_far_codes(column: pd.Series, mean: float, deviation: float) -> np.ndarray:
+def _are_far_codes(column: pd.Series, mean: float, deviation: float) -> np.ndarray:
     is_code = np.array([bool(CODE.fullmatch(str(cell))) for cell in column], bool)
     values = _parse(column)
     # Below zero is far enough where the training samples kept well above it.
@@ -113,15 +116,41 @@ def _parse(column: pd.Series) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
-    """A linear model of microbiome scores and covariates, which suits any learner."""
+    """A linear model of microbiome logits and covariates, which suits any learner."""
 
     encoding: Encoding
     linear: Linear
 
-    def apply(self, scores: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:
+    def apply(self, logits: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:
         """Scores that take the covariates into account."""
-        return self.linear.scores(np.hstack([scores, self.encoding.apply(covariates)]))
+        return self.linear.logits(np.hstack([logits, self.encoding.apply(covariates)]))
 
-    def pushes(self, changes: np.ndarray) -> np.ndarray:
+    def contributions(self, changes: np.ndarray) -> np.ndarray:
         """What (..., outputs) changes in the microbiome's scores do to the adjusted ones."""
         return changes @ self.linear.weights[: changes.shape[-1]]
+
+
+def read_covariates(
+    table: Table, sheet: Metadata | None, encoding: Encoding
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """New samples' covariates, and a note on any numbers that were taken as missing."""
+    if sheet is None:
+        raise InputError(
+            f"The model uses the covariates {some(encoding.columns)}. Give them with --metadata."
+        )
+    known = [level for _, levels in encoding.text for level in levels]
+    frame, _ = align(sheet, table.samples, known, table.id_heading)
+    if absent := [sample for sample in table.samples if sample not in frame.index]:
+        raise InputError(f"{sheet.source} lacks {some(absent)}, whose covariates the model needs. Add them.")
+    headings = [find_column(frame, name, "--metadata") for name in encoding.columns]
+    frame = frame[headings].set_axis(encoding.columns, axis=1)
+    encoding.check(frame, sheet.source)
+    for (name, mean, deviation), heading in zip(encoding.numeric, headings, strict=False):
+        # Only the other rows make these look like codes, so a sample by itself would get another answer.
+        codes = pd.Series(sorted(upright(sheet, table.samples).codes(heading)), dtype=object)
+        if len(unsure := codes[~_are_far_codes(codes, mean, deviation)]):
+            raise InputError(
+                f"{sheet.source}: {unsure.iloc[0]!r} in {name!r} may be an amount, or a code for a missing one. Leave"
+                " such cells blank if they are missing, or else add a #q2:missing row that says blank."
+            )
+    return frame, note_codes(upright(sheet, table.samples), headings)

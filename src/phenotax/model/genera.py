@@ -5,20 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.data.table import Matrix, count_taxa, membership
-from phenotax.errors import counted, some
+from phenotax.data.matrices import Matrix, count_taxa, membership
 from phenotax.taxa.names import is_taxon, spell
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import GENUS, Lineage, cut
 
-BY_GENUS = (
-    "The table shares genera with the model, but few of its finer features, so the model's companion for genera"
-    " was used. The cross-validated scores are not the companion's."
-)
 # A sample that shares a finer feature with the model in fewer of their common genera is scored by genus.
-LEAST_RESOLVED = 1 / 4
+MIN_RESOLVED = 1 / 4
 # So is one that leaves reads at the genus in more of them, since the model would lose those reads.
-MOST_UNRESOLVED = 1 / 2
+MAX_UNRESOLVED = 1 / 2
 
 
 class Genera(NamedTuple):
@@ -39,15 +34,6 @@ class Genera(NamedTuple):
         return cls(tuple(map(spell, kept)), kept, np.array([places[key] if key else -1 for key in keys]))
 
 
-def some_by_genus(samples: Sequence[str]) -> str:
-    """The note for a table of which the companion scores only these samples."""
-    return (
-        f"The model's companion for genera scored {counted(len(samples), 'sample')} with few of its finer features:"
-        f" {some(samples)}. The cross-validated scores are not the companion's. To compare all the samples by one"
-        " model, add --rank genus."
-    )
-
-
 def is_finer(feature: str, lineage: Lineage) -> bool:
     """Whether a feature is a species, a strain, an OTU or the like."""
     return len(lineage) > GENUS + 1 or not is_taxon(feature, lineage)
@@ -60,7 +46,7 @@ def lacks_finer(present: Matrix, shared: np.ndarray, coarse: np.ndarray, genera:
         present: (samples, features), whether each sample has each of its table's features.
         shared: For each of those, whether it is one of the model's finer ones.
         coarse: Whether each stops at a genus or above, where the model has no such feature.
-        genera: Each one's position among the companion's features, or -1.
+        genera: Each one's position among the genus model's features, or -1.
     """
 
     def genera_with(chosen: np.ndarray) -> np.ndarray:
@@ -69,4 +55,4 @@ def lacks_finer(present: Matrix, shared: np.ndarray, coarse: np.ndarray, genera:
         return count_taxa(present @ onto.astype(np.float32))
 
     common, resolved, unresolved = map(genera_with, (genera >= 0, shared, coarse))
-    return (resolved < LEAST_RESOLVED * common) | (unresolved > MOST_UNRESOLVED * common)
+    return (resolved < MIN_RESOLVED * common) | (unresolved > MAX_UNRESOLVED * common)

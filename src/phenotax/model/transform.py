@@ -9,8 +9,8 @@ from typing import Any, get_args
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.matrices import Matrix
 from phenotax.data.privacy import MIN_SUBJECTS, mean_and_deviation, typical_floor, upper_end
-from phenotax.data.table import Matrix
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
 
@@ -28,40 +28,40 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
     return np.asarray(values.sum(axis=1, where=values <= limit, dtype=np.float64))
 
 
-def filter_counts(shares: Matrix, min_prevalence: float, min_abundance: float) -> tuple[np.ndarray, int]:
+def filter_counts(abundances: Matrix, min_prevalence: float, min_abundance: float) -> tuple[np.ndarray, int]:
     """In how many samples the filter finds each feature, and how many it asks for."""
-    found = (shares >= min_abundance if min_abundance else shares > 0).sum(axis=0)
-    return found, max(1, math.ceil(min_prevalence * shares.shape[0] - 1e-9))
+    found = (abundances >= min_abundance if min_abundance else abundances > 0).sum(axis=0)
+    return found, max(1, math.ceil(min_prevalence * abundances.shape[0] - 1e-9))
 
 
 def _upper_ends(values: np.ndarray) -> np.ndarray:
     return upper_end(np.sort(values, axis=0)[-MIN_SUBJECTS:])
 
 
-def curve(shares: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
+def curve(abundances: np.ndarray, name: TransformName, floor: float) -> np.ndarray:
     """Apply a named transform to (samples, features) relative abundances."""
     match name:
         case "relative":
-            return shares
+            return abundances
         case "css":
-            factors = css_factors(shares).astype(np.float32)
-            return np.log2(1 + 1000 * shares / np.where(factors > 0, factors, 1)[:, None])
+            factors = css_factors(abundances).astype(np.float32)
+            return np.log2(1 + 1000 * abundances / np.where(factors > 0, factors, 1)[:, None])
         case "log2":
-            return np.log2(1 + 100 * shares)
+            return np.log2(1 + 100 * abundances)
         case "clr":
-            logs = curve(shares, "log", floor)
+            logs = curve(abundances, "log", floor)
             return logs - logs.mean(axis=1, keepdims=True)
         case "log":
-            return np.log(1 + shares / np.float32(floor))
+            return np.log(1 + abundances / np.float32(floor))
         case "unit-log" | "unit-root4":
-            values = curve(shares, UNIT_LENGTH[name], floor)
+            values = curve(abundances, UNIT_LENGTH[name], floor)
             return values / (np.sqrt(np.einsum("ij,ij->i", values, values))[:, None] + np.float32(1e-30))
         case "sqrt":
-            return np.sqrt(shares)
+            return np.sqrt(abundances)
         case "root4":
-            return np.sqrt(np.sqrt(shares))
+            return np.sqrt(np.sqrt(abundances))
         case "presence":
-            return (shares > 0).astype(np.float32)
+            return (abundances > 0).astype(np.float32)
 
 
 def flatten(sums: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
@@ -118,24 +118,24 @@ class Transform:
     @classmethod
     def learn(
         cls,
-        shares: np.ndarray,
+        abundances: np.ndarray,
         normalise: TransformName = "relative",
         min_prevalence: float = 0.0,
         min_abundance: float = 0.0,
         rescale: Rescale = "none",
     ) -> "Transform":
-        """Learn the filter and the scales from training samples' (samples, features) shares."""
-        found, fewest = filter_counts(shares, min_prevalence, min_abundance)
-        columns = np.flatnonzero(found >= fewest)
+        """Learn the filter and the scales from training samples' (samples, features) abundances."""
+        found, minimum = filter_counts(abundances, min_prevalence, min_abundance)
+        columns = np.flatnonzero(found >= minimum)
         if not columns.size:
             raise InputError(
                 f"No feature reaches a relative abundance of {min_abundance:g} in {min_prevalence:.0%} of "
                 "the training samples. Lower --min-prevalence or --min-abundance."
             )
-        plain = replace(cls.plain(columns, normalise, typical_floor(shares)), min_abundance=min_abundance)
+        plain = replace(cls.plain(columns, normalise, typical_floor(abundances)), min_abundance=min_abundance)
         if rescale == "none":
             return plain
-        values = plain.apply(shares)
+        values = plain.apply(abundances)
         if rescale == "minmax":
             centre = -_upper_ends(np.maximum(-values, 0))
             spread = _upper_ends(np.maximum(values, 0)) - centre
@@ -154,22 +154,22 @@ class Transform:
         order = sorted(range(len(self.columns)), key=lambda i: keys[self.columns[i]])
         return replace(self, columns=self.columns[order], centre=self.centre[order], scale=self.scale[order])
 
-    def apply(self, shares: np.ndarray) -> np.ndarray:
-        """(samples, all features) shares to (samples, inputs) float32."""
-        values = shares.astype(np.float32, copy=False)
+    def apply(self, abundances: np.ndarray) -> np.ndarray:
+        """(samples, all features) abundances to (samples, inputs) float32."""
+        values = abundances.astype(np.float32, copy=False)
         if self.min_abundance:
             values = np.where(values < self.min_abundance, 0, values)
         if self.starts is None:
             values = np.take(values, self.columns, axis=1)
         else:
-            values = np.ascontiguousarray(values @ adder(self.columns, self.starts, shares.shape[1]))
+            values = np.ascontiguousarray(values @ adder(self.columns, self.starts, abundances.shape[1]))
         values = curve(values, self.name, self.floor)
         if self.centre.any() or (self.scale != 1).any():
             values -= self.centre
             values /= self.scale
         return values
 
-    def credit(self, total: np.ndarray, amounts: np.ndarray, shares: np.ndarray) -> None:
+    def credit(self, total: np.ndarray, amounts: np.ndarray, abundances: np.ndarray) -> None:
         """Add (samples, inputs, outputs) amounts to their features' in `total`.
 
         A sum's amount is divided among its features by their abundance in the sample, or equally if it has none.
@@ -177,7 +177,7 @@ class Transform:
         if self.starts is None:
             total[:, self.columns] += amounts
             return
-        matrix, parts = adder(self.columns, self.starts, shares.shape[1]), shares + np.float32(1e-12)
+        matrix, parts = adder(self.columns, self.starts, abundances.shape[1]), abundances + np.float32(1e-12)
         sums = parts @ matrix
         for output in range(total.shape[2]):
             total[:, :, output] += parts * ((amounts[:, :, output] / sums) @ matrix.T)
@@ -196,8 +196,8 @@ class Joined:
     def ordered_by(self, keys: Sequence[Any]) -> "Joined":
         return Joined(tuple(part.ordered_by(keys) for part in self.parts))
 
-    def apply(self, shares: np.ndarray) -> np.ndarray:
-        return np.hstack([part.apply(shares) for part in self.parts])
+    def apply(self, abundances: np.ndarray) -> np.ndarray:
+        return np.hstack([part.apply(abundances) for part in self.parts])
 
-    def credit(self, total: np.ndarray, amounts: np.ndarray, shares: np.ndarray) -> None:
+    def credit(self, total: np.ndarray, amounts: np.ndarray, abundances: np.ndarray) -> None:
         total[:, self.columns] += amounts

@@ -10,7 +10,7 @@ from phenotax.design.groups import cells_of
 from phenotax.report.focus import Focus
 from phenotax.report.wording import amount, percent
 
-FEWEST, MANY, MOST_LEVELS, MOST_GROUPS = 5, 40, 25, 8
+MINIMUM, MANY, MAX_LEVELS, MAX_GROUPS = 5, 40, 25, 8
 WITHHELD, NEARLY_ALL = "withheld", "nearly all"
 HEADINGS = ("Characteristic", "All")
 
@@ -20,7 +20,7 @@ def cohort_table(focus: Focus) -> pd.DataFrame:
     design, (codes, names) = focus.evaluation.design, focus.groups()
     if not focus.classes:  # The ends of a range would be two people's own values.
         names = ["Lowest third", "Middle third", "Highest third"] if len(names) == 3 else []
-    members = [codes == code for code in range(len(names) * (len(names) <= MOST_GROUPS))]
+    members = [codes == code for code in range(len(names) * (len(names) <= MAX_GROUPS))]
     members = [np.ones(len(codes), bool), *members]
     rows = [["Samples", *(f"{chosen.sum():,}" for chosen in members)]]
     if design.repeated:
@@ -81,16 +81,16 @@ def _levels(column: Column, subjects: np.ndarray) -> dict[str, np.ndarray]:
     Too few other or missing values join the smallest level, or are left out if there is just one.
     """
     sizes = np.bincount(column.codes[cells_of(column.codes + 1, subjects)[0]] + 1, minlength=2)[1:]
-    named = [code for code in np.argsort(-sizes, kind="stable")[:MOST_LEVELS] if sizes[code] >= FEWEST]
+    named = [code for code in np.argsort(-sizes, kind="stable")[:MAX_LEVELS] if sizes[code] >= MINIMUM]
     if not named:
         return {}
     rest = {"other": column.known & ~np.isin(column.codes, named), "missing": ~column.known}
     rest = {name: chosen for name, chosen in rest.items() if chosen.any()}
     rows = {code: (str(column.levels[code]), column.codes == code) for code in sorted(named)}
     everyone_else = ~np.isin(column.codes, named)
-    if not all(len(np.unique(subjects[chosen])) >= FEWEST for chosen in rest.values()):
+    if not all(len(np.unique(subjects[chosen])) >= MINIMUM for chosen in rest.values()):
         name = " or ".join(rest)
-        rest = {name: everyone_else} if len(np.unique(subjects[everyone_else])) >= FEWEST else {}
+        rest = {name: everyone_else} if len(np.unique(subjects[everyone_else])) >= MINIMUM else {}
         if not rest and len(named) > 1:
             smallest, chosen = rows[named[-1]]
             rows[named[-1]] = f"{smallest} or {name}", chosen | everyone_else
@@ -107,7 +107,7 @@ def _withheld(holders: list[list[set[int]]]) -> np.ndarray:
     until each of its rows and columns holds enough subjects. Subtraction then gives only those sums.
     """
     sizes = np.array([[len(cell) for cell in line] for line in holders])
-    is_small = (sizes > 0) & (sizes < FEWEST)
+    is_small = (sizes > 0) & (sizes < MINIMUM)
     withheld = np.zeros_like(is_small)
     withheld[is_small[:, 0]] = True
     rows, columns = (set(places.tolist()) for places in np.nonzero(is_small[:, 1:]))
@@ -124,7 +124,7 @@ def _widen(places: set[int], lines: set[int], cells: list[list[set[int]]]) -> bo
     for line in (cells[number] for number in sorted(lines)):
         spare = [place for place, cell in enumerate(line) if cell and place not in places]
         hidden = [line[place] for place in places]
-        if spare and (len(hidden) < 2 or len(set().union(*hidden)) < FEWEST):
+        if spare and (len(hidden) < 2 or len(set().union(*hidden)) < MINIMUM):
             places.add(min(spare, key=lambda place: len(line[place])))
             return True
     return False

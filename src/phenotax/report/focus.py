@@ -1,26 +1,27 @@
 """What a report is about: an evaluation, with one of its outcomes in the lead."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.table import Table
-from phenotax.data.target import Classes, Metric, class_names
+from phenotax.data.target import Metric
 from phenotax.errors import counted
-from phenotax.options import FOR_SHARES, Values
+from phenotax.options import FOR_ABUNDANCES, Values
 from phenotax.report.wording import Latin, amount, shorten
 from phenotax.run.outcome import Evaluation, Outcome
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import GENUS
 
-NOT_TAXA = {"taxa": "features", "Taxa": "Features", "taxon": "feature", "Taxon": "Feature"}
-NOT_SHARES = {"microbiome": "model", "Microbiome": "Model"}
-# A quotation is matched whole, so that a name of the user's stays as it is.
-WORD = re.compile(r"“[^”]*”|\w+")
+
+class Words(NamedTuple):
+    """What a page calls the features and their source, since those may be pathways or metabolites."""
+
+    taxon: str
+    taxa: str
+    microbiome: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Focus:
     @property
     def classes(self) -> tuple[str, ...]:
         """The names to write on a page; none for a number."""
-        return class_names(self.cohort.target)
+        return self.cohort.target.classes
 
     @property
     def compares(self) -> bool:
@@ -61,7 +62,7 @@ class Focus:
     @property
     def with_covariates(self) -> bool:
         """Whether the scores are those of a model that also uses covariates."""
-        return bool(self.lead.covariates and self.lead.covariates.saved)
+        return bool(self.evaluation.options.get("keep_covariates"))
 
     @property
     def size(self) -> str:
@@ -74,55 +75,55 @@ class Focus:
         return f"{samples} from {subjects}" if design.subject_column else f"{samples} (treated as {subjects})"
 
     @property
-    def tables(self) -> dict[str, Table]:
-        return {table.name: table for table in self.cohort.table.each}
-
-    @property
     def features(self) -> int:
-        return sum(len(table.features) for table in self.tables.values())
+        return sum(len(table.features) for table in self.cohort.tables.values())
 
     @property
     def kinds(self) -> set[Values]:
-        return {table.kind for table in self.tables.values()}
-
-    @property
-    def of_shares(self) -> bool:
-        """Whether there is just one table, of relative abundances."""
-        return not self.cohort.table.also and self.cohort.table.kind == "shares"
+        return {table.kind.name for table in self.cohort.tables.values()}
 
     @property
     def of_taxa(self) -> bool:
-        """Whether that table's features are known to be taxa, and not pathways, say."""
-        return self.of_shares and any(self.cohort.table.lineages)
+        """Whether there is one table of abundances, whose features are known to be taxa, and not pathways, say."""
+        return self.cohort.is_microbiome and any(self.cohort.table.lineages)
 
-    def worded(self, text: str) -> str:
-        """One of the page's own sentences about taxa or the microbiome, made true of other data."""
-        swaps = ({} if self.of_taxa else NOT_TAXA) | ({} if self.of_shares else NOT_SHARES)
-        return WORD.sub(lambda word: swaps.get(word[0], word[0]), text)
+    @property
+    def words(self) -> Words:
+        names = ("taxon", "taxa") if self.of_taxa else ("feature", "features")
+        return Words(*names, "microbiome" if self.cohort.is_microbiome else "model")
+
+    @property
+    def has_headline(self) -> bool:
+        """Whether the AUC or R² is defined."""
+        return self.metric == self.cohort.target.headline
 
     def settings(self, outcome: Outcome) -> dict[str, Any]:
         """An outcome's settings, without those that can't apply to these values."""
-        unused = () if "shares" in self.kinds else FOR_SHARES
+        unused = () if "shares" in self.kinds else FOR_ABUNDANCES
         return {name: value for name, value in outcome.settings.items() if name not in unused}
 
-    def named(self, row: Mapping[str, Any], most: int = 200) -> str:
+    def named(self, row: Mapping[str, Any], maximum: int = 200) -> str:
         """The name of the feature in a row of importance or associations, with its table if there are several."""
         if "table" not in row:
-            return self.taxon(row["feature"], most)
-        return f"{shorten(row['name'], most)} [{shorten(row['table'], 16)}]"
+            return self.taxon(row["feature"], maximum)
+        return f"{shorten(row['name'], maximum)} [{shorten(row['table'], 16)}]"
 
-    def taxon(self, feature: str, most: int = 200) -> str:
+    def taxon(self, feature: str, maximum: int = 200) -> str:
         """A feature's short name, as `Latin` if it starts with a genus."""
         table = self.cohort.table
         lineage = table.lineages[table.features.index(feature)]
-        name = shorten(short_name(feature, lineage), most)
-        return Latin(name) if len(lineage) > GENUS and (self.of_shares or any(lineage[:GENUS])) else name
+        name = shorten(short_name(feature, lineage), maximum)
+        return (
+            Latin(name)
+            if len(lineage) > GENUS and (self.cohort.is_microbiome or any(lineage[:GENUS]))
+            else name
+        )
 
     def groups(self) -> tuple[np.ndarray, list[str]]:
         """Each sample's class, or its third of a numeric label, and the names of those."""
         target, y = self.cohort.target, self.cohort.y
         codes = target.strata(y, bins=3)
-        if isinstance(target, Classes):
+        if target.classes:
             return codes, list(target.classes)
         ends = [(y[codes == code].min(), y[codes == code].max()) for code in range(codes.max() + 1)]
         return codes, [
@@ -130,6 +131,6 @@ class Focus:
         ]
 
 
-def thin(positions: np.ndarray, most: int) -> np.ndarray:
+def thin(positions: np.ndarray, maximum: int) -> np.ndarray:
     """At most this many of the positions, evenly spread, with the first and the last."""
-    return positions[np.linspace(0, len(positions) - 1, min(most, len(positions))).round().astype(int)]
+    return positions[np.linspace(0, len(positions) - 1, min(maximum, len(positions))).round().astype(int)]

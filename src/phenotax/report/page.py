@@ -4,15 +4,14 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from phenotax.report.figures.catalogue import FIGURE_FILES, FIGURES, applicable
+from phenotax.report.figures.catalogue import applicable, paint
 from phenotax.report.focus import Focus
-from phenotax.report.formula import formula
 from phenotax.report.templating import environment
 from phenotax.report.text import answer
-from phenotax.report.text.kinds import adding_up
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
 from phenotax.run.outcome import Evaluation
+from phenotax.run.provenance import versions
 from phenotax.scoring.associations import FALSE_DISCOVERIES
 
 SECTIONS = {
@@ -20,17 +19,15 @@ SECTIONS = {
     "own": ("Comparison", "Does it do as well as in its own cohort?"),
     "performance": ("Performance", "How well does it predict?"),
     "tables": ("Tables", "Which kind of data predicts best?"),
-    "taxa": ("Taxa", "Which taxa does it use?"),
+    "taxa": ("{Taxa}", "Which {taxa} does it use?"),
     "panel": ("Panel", "What does the panel measure?"),
-    "associations": ("Associations", "Which taxa differ?"),
+    "associations": ("Associations", "Which {taxa} differ?"),
     "checks": ("Checks", "Does the result hold up?"),
     "training": ("Training", "How did training go?"),
     "profiles": ("Cohort", "Who was studied?"),
 }
 # MetaNN's plots, which few readers need.
 FOLDED = ("profiles-qq", "profiles-scatter")
-# Figures that show every model, or none.
-SHARED = ("models", "differences", "roc", "precision-recall", "associations", "pcoa", "pcoa-studies", *FOLDED)
 # A figure wider than this, in points, takes a whole row of the page.
 WIDE = 420
 _ID = re.compile(r' id="|href="#|url\(#')
@@ -65,19 +62,31 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         "report.html",
         focus,
         text,
-        sections={name: [*map(focus.worded, titles)] for name, titles in SECTIONS.items() if name in used},
+        sections={
+            name: [_titled(title, focus) for title in titles]
+            for name, titles in SECTIONS.items()
+            if name in used
+        },
+        introductions={
+            name: text for check in focus.lead.checks for name, text in check.introductions(focus).items()
+        },
         plates=[plate for plate in plates if plate.name not in FOLDED],
         folded=[plate for plate in plates if plate.name in FOLDED],
-        formula=formula(evaluation),
         wide=WIDE,
         tables=listings,
         paragraphs=paragraphs,
-        source=Path(focus.cohort.table.source).name,  # Reports get shared, and folders name people.
-        other_sources=[(table.name, Path(table.source).name) for table in focus.cohort.table.also],
-        adding_up=adding_up(focus.lead),
         references=references,
+        # Reports get shared, and folders and IDs name people.
+        sources={name: Path(table.source).name for name, table in focus.cohort.tables.items()},
+        notes=[evaluation.anonymous(note).text(shared=True) for note in evaluation.notes],
+        command=evaluation.command and str(evaluation.command.with_conditions(evaluation.shareable)),
+        versions=versions(),
     )
     (folder / "report.html").write_text(page, "utf-8", "replace")
+
+
+def _titled(title: str, focus: Focus) -> str:
+    return title.format(taxa=focus.words.taxa, Taxa=focus.words.taxa.capitalize())
 
 
 def _plates(focus: Focus, folder: Path) -> list[Plate]:
@@ -87,16 +96,17 @@ def _plates(focus: Focus, folder: Path) -> list[Plate]:
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     plates = []
     with styled():  # Once for them all, as setting the style is slow.
-        for name, focused in applicable(focus.evaluation).items():
-            entry = FIGURES[name]
-            ax, caption = entry.paint(focused, final=True)
+        for name, (figure, focused) in applicable(focus.evaluation).items():
+            ax, caption = paint(figure, focused, final=True)
             svg = ax._repr_svg_()  # type: ignore[attr-defined]
-            (folder / FIGURE_FILES[name]).write_text(svg, encoding="utf-8")
-            title = focus.worded(entry.title)
-            is_one_models = focus.compares and name not in SHARED
-            title = f"{title}: {focused.lead.name}" if is_one_models else title
+            (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+            title = (
+                f"{figure.title}: {focused.lead.name}"
+                if focus.compares and not figure.is_shared
+                else figure.title
+            )
             plates.append(
-                Plate(name, entry.section, title, caption, _inline(svg, name), ax.figure.bbox.width)
+                Plate(name, figure.section, title, caption, _inline(svg, name), ax.figure.bbox.width)
             )
     return plates
 

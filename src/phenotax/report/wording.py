@@ -25,20 +25,20 @@ def breadth(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
-def shorten(name: object, most: int) -> str:
+def shorten(name: object, maximum: int) -> str:
     """Cut the middle out of a long name, since names tend to differ at their ends."""
     text = printable(name)
-    if breadth(text) <= most:
+    if breadth(text) <= maximum:
         return text
-    kept = min(len(text), most)
-    while breadth(short := text[: kept - kept // 3] + "…" + text[len(text) - kept // 3 :]) > most:
+    kept = min(len(text), maximum)
+    while breadth(short := text[: kept - kept // 3] + "…" + text[len(text) - kept // 3 :]) > maximum:
         kept -= 1
     return short
 
 
-def distinct(names: Sequence[object], most: int) -> list[str]:
+def distinct(names: Sequence[object], maximum: int) -> list[str]:
     """Shorten names, and number any that then read the same."""
-    short = [shorten(name, most) for name in names]
+    short = [shorten(name, maximum) for name in names]
     total, seen = Counter(short), Counter[str]()
     for position, name in enumerate(short):
         if total[name] > 1:
@@ -47,9 +47,9 @@ def distinct(names: Sequence[object], most: int) -> list[str]:
     return short
 
 
-def fold(name: str, most: int) -> str:
+def fold(name: str, maximum: int) -> str:
     """Break a long name into two lines, at the space that is nearest its middle, if there is one near."""
-    if breadth(name) <= most:
+    if breadth(name) <= maximum:
         return name
     middle = len(name) // 2
     spaces = [gap.end() for gap in re.finditer("[ _]", name) if abs(gap.end() - middle) <= len(name) / 3]

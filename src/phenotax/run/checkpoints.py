@@ -9,10 +9,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.file import archive
-from phenotax.model.file.archive import Part
-from phenotax.model.file.schema import PARTS
+from phenotax.model.file.archive import Layout
+from phenotax.model.file.schema import LAYOUTS
 from phenotax.run.tasks import Fold, Task
 from phenotax.scoring.importance import Effects
 from phenotax.version import __version__
@@ -20,18 +20,18 @@ from phenotax.version import __version__
 FOLDER = ".phenotax-resume"
 # Only the release that wrote a checkpoint reads it, so its parts can follow the code.
 STORED = (
-    *PARTS,
-    *(Part(kind.__name__, kind, " ".join(f.name for f in fields(kind))) for kind in (Fold, Effects)),
+    *LAYOUTS,
+    *(Layout(kind.__name__, kind, " ".join(f.name for f in fields(kind))) for kind in (Fold, Effects)),
 )
 
 
 class Checkpoints:
     """The fits of one set of data, kept in a hidden folder of the output folder."""
 
-    def __init__(self, out: Path, examples: Examples) -> None:
+    def __init__(self, out: Path, training: TrainingSet) -> None:
         self.folder = out / FOLDER
-        covariates = None if examples.covariates is None else examples.covariates.to_json()
-        self.data = _digest(__version__, replace(examples, covariates=None), covariates)
+        covariates = None if training.covariates is None else training.covariates.to_json()
+        self.data = _digest(__version__, replace(training, covariates=None), covariates)
 
     def find(self, task: Task) -> Fold | None:
         """The task's result, if a whole one is there."""

@@ -8,14 +8,14 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from phenotax.errors import InputError
-from phenotax.learners.examples import Examples
 from phenotax.learners.method import find_learner
+from phenotax.learners.training_set import TrainingSet
 from phenotax.run.tasks import Fold, Task, run_task
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 60
 
 
-def on_cluster(scheduler: Any, examples: Examples, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
+def on_cluster(scheduler: Any, training: TrainingSet, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
     """Each task with its result as it finishes, given a scheduler's address, a cluster or a `Client`."""
     try:
         import distributed
@@ -41,7 +41,7 @@ def on_cluster(scheduler: Any, examples: Examples, tasks: Sequence[Task]) -> Gen
                 ) from error
         try:
             # The scheduler can rebuild a task's result after losing a worker, which it can't for scattered data.
-            shared = client.submit(_same, examples, pure=False)
+            shared = client.submit(_same, training, pure=False)
             futures = {client.submit(_run_single_threaded, shared, task, pure=False): task for task in tasks}
             stack.callback(lambda: client.status == "running" and client.cancel(list(futures)))
             for future in distributed.as_completed(futures, loop=client.loop):
@@ -58,11 +58,11 @@ def on_cluster(scheduler: Any, examples: Examples, tasks: Sequence[Task]) -> Gen
             ) from error
 
 
-def _same(examples: Examples) -> Examples:
-    return examples
+def _same(training: TrainingSet) -> TrainingSet:
+    return training
 
 
-def _run_single_threaded(examples: Examples, task: Task) -> Fold:
+def _run_single_threaded(training: TrainingSet, task: Task) -> Fold:
     find_learner(task.method.model)  # Loads its libraries, so that the limit reaches them.
     threadpool_limits(1)
-    return run_task(examples, task)
+    return run_task(training, task)

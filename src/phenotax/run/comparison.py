@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
-from phenotax.data.target import Metric, Number, Target
+from phenotax.data.target import Metric, Target
 from phenotax.errors import InputError
 from phenotax.learners.method import Method, open_settings
 from phenotax.options import flag
@@ -38,7 +38,7 @@ def methods_to_compare(
     for model, letters in parsed:
         own = {option: value for option, value in options.items() if option in open_settings(model)}
         able = "".join(letter for letter, (option, _) in SWITCHES.items() if option in open_settings(model))
-        able = able.replace("A", "") if isinstance(target, Number) else able
+        able = able.replace("A", "") if not target.classes else able
         for on in ["", *able, able] if ablate else [letters]:
             # A plain name keeps the model's defaults. Any other has just its own switches on.
             off = {SWITCHES[letter][0]: 0.0 for letter in able} if ablate or on else {}

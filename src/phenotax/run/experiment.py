@@ -1,8 +1,6 @@
 """A cohort with its splits, and the fits that test a method on it."""
 
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
@@ -11,41 +9,16 @@ from phenotax.data.target import need_two_classes
 from phenotax.design.batches import batch_codes, studies_held_out
 from phenotax.design.covariates import covariate_columns
 from phenotax.design.likeness import Space
-from phenotax.design.plan import Plan, Split
+from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, find_design
 from phenotax.design.splits import make_splits
-from phenotax.learners.examples import Examples
 from phenotax.learners.method import Method
-from phenotax.options import PANEL, Evaluating
-from phenotax.run.curves import with_fewer_subjects, with_other_panels
+from phenotax.learners.training_set import TrainingSet
+from phenotax.options import Evaluating
 from phenotax.run.tasks import Task
-from phenotax.run.transfer import transfer_splits
-from phenotax.scoring.significance import permuted_labels
 
 # The share of samples with look-alikes from which each fit looks for them among its own.
 SEARCH_AGAIN = 0.1
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """One method's tasks, by their purpose. Each shuffle of the labels has a task for every split."""
-
-    splits: Sequence[Task]
-    shuffles: Sequence[Sequence[Task]]
-    studies: Sequence[Task]
-    final: Task | None
-    fewer_subjects: Sequence[Sequence[Task]] = ()
-    other_panels: Sequence[Sequence[Task]] = ()
-
-    def __iter__(self) -> Iterator[Task]:
-        return chain(
-            self.splits,
-            *self.shuffles,
-            *self.fewer_subjects,
-            *self.other_panels,
-            self.studies,
-            [self.final] if self.final else [],
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +34,7 @@ class Experiment:
     space: Space
     design: Design
     plan: Plan
-    examples: Examples
+    training_set: TrainingSet
     search_again: bool
     options: Evaluating
 
@@ -80,34 +53,31 @@ class Experiment:
         by_profiles = design.source == "profiles"
         again = by_profiles and (np.bincount(design.groups)[design.groups] > 1).mean() >= SEARCH_AGAIN
         groups = np.arange(len(cohort.y)) if by_profiles else design.groups
-        examples = Examples.of(cohort.table, cohort.target, cohort.y, groups)
+        training_set = TrainingSet.of(cohort.tables, cohort.target, cohort.y, groups)
         batches = batch_codes(cohort, design, studies)
-        examples = replace(examples, studies=studies, covariates=covariates, batches=batches)
-        return cls(cohort, space, design, plan, examples, bool(again), options)
+        training_set = replace(training_set, studies=studies, covariates=covariates, batches=batches)
+        return cls(cohort, space, design, plan, training_set, bool(again), options)
 
-    def schedule(self, method: Method, final: bool) -> Schedule:
-        """The fits that test a method and, if `final`, the one on every sample."""
-        options, splits = self.options, self.plan.splits
-        task = Task(method, options["seed"], regroup=self.search_again, covariates=options["keep_covariates"])
-        called = replace(task, specificity=options["specificity"], adjusted=options["keep_covariates"])
-        scored = replace(called, explain=options["report"], covariates=bool(options["covariate"]))
-        plain = [replace(task, split=split) for split in splits]
-        shuffles = (np.random.default_rng([task.seed, n]) for n in range(options["permutations"]))
-        labels = (permuted_labels(self.cohort.y, self.design, rng) for rng in shuffles)
-        return Schedule(
-            splits=[replace(scored, split=split) for split in splits],
-            shuffles=[[replace(task, split=split, labels=y) for split in splits] for y in labels],
-            studies=[replace(task, split=split) for split in self._single_studies()],
-            final=called if final else None,
-            fewer_subjects=with_fewer_subjects(plain, self.cohort, self.design.groups)
-            if options["learning_curve"]
-            else (),
-            other_panels=with_other_panels(plain, self.cohort)
-            if method.model == PANEL and options["report"]
-            else (),
+    def tasks(self, method: Method) -> list[Task]:
+        """The method on each split, with nothing extra. Checks vary these."""
+        keep = self.options["keep_covariates"]
+        return [
+            Task(method, self.options["seed"], split, self.search_again, keep) for split in self.plan.splits
+        ]
+
+    def scored_tasks(self, method: Method) -> list[Task]:
+        """The fits that give a method's scores."""
+        explain, covariates = self.options["report"], bool(self.options["covariate"])
+        return [
+            replace(self._with_threshold(task), explain=explain, covariates=covariates)
+            for task in self.tasks(method)
+        ]
+
+    def final_task(self, method: Method) -> Task:
+        """The fit on every sample."""
+        return replace(self._with_threshold(self.tasks(method)[0]), split=None)
+
+    def _with_threshold(self, task: Task) -> Task:
+        return replace(
+            task, specificity=self.options["specificity"], adjusted=self.options["keep_covariates"]
         )
-
-    def _single_studies(self) -> Iterable[Split]:
-        """The transfer matrix's splits, when the user named the studies or gave each a sheet."""
-        is_asked = self.options["study"] or self.design.study_column == self.cohort.study_column
-        return transfer_splits(self.cohort, self.design, self.options["seed"]) if is_asked else ()

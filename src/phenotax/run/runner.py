@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from phenotax.errors import InputError
-from phenotax.learners.examples import Examples
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.threads import workers
 from phenotax.options import Running
 from phenotax.run.checkpoints import Checkpoints
@@ -17,27 +17,27 @@ from phenotax.run.tasks import Fold, Task, run_task
 # Takes the numbers of finished fits and of all fits.
 Progress = Callable[[int, int], None]
 # On fewer cells, the default model's fits are mostly Python, where threads only get in each other's way.
-FEWEST_FOR_THREADS = 150_000
+MIN_FOR_THREADS = 150_000
 
 
 def run_tasks(
-    examples: Examples,
+    training: TrainingSet,
     tasks: Sequence[Task],
     options: Running,
     folder: Path | None,
     progress: Progress | None,
 ) -> tuple[dict[Task, Fold], int]:
     """Each task's result, and how many an earlier run had finished. They are kept in `folder`, if there is one."""
-    kept = Checkpoints(folder, examples) if folder else None
+    kept = Checkpoints(folder, training) if folder else None
     done = {task: fold for task in tasks if kept and (fold := kept.find(task))}
     resumed, report = len(done), progress or (lambda finished, total: None)
     waiting = [task for task in tasks if task not in done]
     # The longest go first, so that no core waits for a late one.
-    waiting.sort(key=lambda task: -len(task.split.train if task.split else examples.y))
+    waiting.sort(key=lambda task: -len(task.split.train if task.split else training.y))
     report(len(done), len(tasks))
     scheduler = options["scheduler"]
     start = partial(on_cluster, scheduler) if scheduler else partial(_in_threads, options["jobs"])
-    with closing(start(examples, waiting)) as finished:
+    with closing(start(training, waiting)) as finished:
         for task, fold in finished:
             done[task] = fold
             if kept:
@@ -46,16 +46,18 @@ def run_tasks(
     return done, resumed
 
 
-def _in_threads(jobs: int | None, examples: Examples, tasks: Sequence[Task]) -> Generator[tuple[Task, Fold]]:
+def _in_threads(
+    jobs: int | None, training: TrainingSet, tasks: Sequence[Task]
+) -> Generator[tuple[Task, Fold]]:
     if jobs == 0:
         raise InputError("--jobs can't be 0. Give 1 or more, or -1 for one a core.")
     if (
         jobs is None
-        and examples.shares.size < FEWEST_FOR_THREADS
+        and sum(table.values.size for table in training.tables.values()) < MIN_FOR_THREADS
         and all(t.method.model == "ensemble" for t in tasks)
     ):
         jobs = 1
     with workers(None if jobs == -1 else jobs) as pool:
-        futures = {pool.submit(run_task, examples, task): task for task in tasks}
+        futures = {pool.submit(run_task, training, task): task for task in tasks}
         for future in as_completed(futures):
             yield futures[future], future.result()

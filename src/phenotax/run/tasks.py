@@ -10,17 +10,16 @@ from phenotax.design.lookalikes import link_profiles, table_to_compare
 from phenotax.design.plan import Split
 from phenotax.errors import InputError
 from phenotax.learners.adjusting import learn_adjustment
-from phenotax.learners.companion import by_genus
-from phenotax.learners.examples import Examples
+from phenotax.learners.genus_model import by_genus
 from phenotax.learners.method import Method
-from phenotax.learners.preparing import Preparation
+from phenotax.learners.preparing import as_prepared, prepare
 from phenotax.learners.threshold import weights_for
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.fitted import FittedModel
 from phenotax.model.fusion import Fusion, has_data
-from phenotax.model.mix import Mix
 from phenotax.model.predictors.network import Network
 from phenotax.options import PANEL
-from phenotax.run.final import final_companion, final_model
+from phenotax.run.final import final_genus_model, final_model
 from phenotax.scoring.importance import Effects, measure_effects
 
 # The log-odds, below the least likely known class, of a class that training never saw.
@@ -38,7 +37,7 @@ class Task:
         covariates: Also fit the covariates, alone and beside the microbiome.
         explain: Also measure each feature's effect on the test samples.
         labels: Shuffled labels to use in place of the true ones.
-        specificity: Set the threshold for this, on the scores that the model is to give.
+        specificity: Set the threshold for this, on the logits that the model is to give.
         adjusted: Whether those scores are the ones that take the covariates in.
     """
 
@@ -65,7 +64,7 @@ class Fold:
         alone: With several tables, each one's own answers. `table_weights` has any weights that they were given.
     """
 
-    call_weights: np.ndarray
+    decision_weights: np.ndarray
     microbiome: np.ndarray | None = None
     covariates: np.ndarray | None = None
     both: np.ndarray | None = None
@@ -80,34 +79,35 @@ class Fold:
     table_weights: np.ndarray | None = None
 
 
-def run_task(cohort: Examples, task: Task) -> Fold:
+def run_task(cohort: TrainingSet, task: Task) -> Fold:
     """Fit and test. Everything is learned from the training samples, and the seed decides the rest."""
     cohort = cohort if task.labels is None else replace(cohort, y=task.labels)
     split, method, target = task.split, task.method, cohort.target
     rng = np.random.default_rng([task.seed, zlib.crc32((split.name if split else FINAL).encode())])
     training = cohort.take(split.train) if split else cohort
-    weights, seen = target.call_weights(training.y), target.seen(training.y)
-    prepared = Preparation.learn(training, method.learner.most_present)
-    columns, training = prepared.columns, prepared.apply(training).with_classes(seen)
+    weights, seen = target.decision_weights(training.y), target.seen(training.y)
+    prepared = prepare(training, method.learner.max_present)
+    starts = (span.start for span in cohort.spans())
+    columns = np.concatenate(
+        [start + one.columns for start, one in zip(starts, prepared.values(), strict=True)]
+    )
+    training = as_prepared(training, prepared).with_classes(seen)
 
-    def answers(scores: np.ndarray) -> np.ndarray:
-        full = np.repeat(scores.min(axis=1, keepdims=True) - UNSEEN, target.outputs, axis=1)
-        full[:, seen] = scores
-        return target.answers(full)
+    def probabilities(logits: np.ndarray) -> np.ndarray:
+        full = np.repeat(logits.min(axis=1, keepdims=True) - UNSEEN, target.outputs, axis=1)
+        full[:, seen] = logits
+        return target.probabilities(full)
 
     if split and training.has_one_class:  # Shuffled labels can leave one class to train on.
-        flat = answers(np.zeros((len(split.test), 1)))
-        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.parts))
+        flat = probabilities(np.zeros((len(split.test), 1)))
+        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.tables))
     if task.regroup:
-        tables = [table.shares for table in training.each()]
-        telling = tables[table_to_compare([has_data(shares).sum() for shares in tables])]
-        groups = link_profiles(telling, target.class_codes(training.y))
-        training = replace(training, groups=groups)
+        training = _regrouped(training)
     watched = None
     if split and split.validation is not None:
-        watched = prepared.apply(cohort.take(split.validation)).with_classes(seen)
+        watched = as_prepared(cohort.take(split.validation), prepared).with_classes(seen)
     fit = method.fit(training, rng, watched if watched and len(watched.y) else None)
-    both = None
+    fusion, both = fit.model, None
     if task.covariates or task.specificity:
         inner = method.inner_scores(training, rng)
         both = learn_adjustment(inner, training) if task.covariates else None
@@ -115,38 +115,51 @@ def run_task(cohort: Examples, task: Task) -> Fold:
             inner = both.apply(inner, training.covariates) if both and task.adjusted else inner
             weights = weights_for(task.specificity, inner, training)
     fold = Fold(weights, settings=fit.settings, history=fit.history, trials=fit.trials)
-    if method.model == PANEL and isinstance(fit.mix, Mix):
-        fold = replace(fold, chosen=columns[fit.mix.members[0].transform.columns])
-    if isinstance(fit.mix, Fusion) and not method.learner.side_by_side:
-        fold = replace(fold, table_weights=fit.mix.weighing.weights)
+    if method.model == PANEL:
+        fold = replace(fold, chosen=columns[fusion.ensembles[0].members[0].transform.columns])
+    if not method.learner.side_by_side:
+        fold = replace(fold, table_weights=fusion.weighting.weights)
+
     if split is None:
-        model = final_model(training, fit.mix, prepared.scalings, weights, both)
+        model = final_model(training, fusion, prepared, weights, both)
         if method.model != PANEL and (genera := by_genus(training)):
-            model = replace(model, companion=final_companion(genera, weights, task.specificity, rng))
+            model = replace(model, genus_model=final_genus_model(genera, weights, task.specificity, rng))
         return replace(fold, model=model)
 
-    tested = prepared.apply(cohort.take(split.test))
-    scores = fit.mix.scores(tested.shares)
-    if not np.isfinite(scores).all():
+    tested = as_prepared(cohort.take(split.test), prepared)
+    logits = fusion.logits(tested.profiles)
+    if not np.isfinite(logits).all():
         raise InputError(f"{method.name} diverged in split {split.name!r}. Lower --learning-rate.")
-    fold = replace(fold, microbiome=answers(scores))
-    if isinstance(fit.mix, Fusion):
-        fold = replace(fold, alone=tuple(answers(one) for one in fit.mix.alone(tested.shares)))
+    fold = replace(fold, microbiome=probabilities(logits))
+    if len(cohort.tables) > 1:
+        fold = replace(fold, alone=tuple(map(probabilities, fusion.alone(tested.profiles))))
     if both:
         covariates_only = learn_adjustment(np.empty((len(training.y), 0)), training)
-        alone = covariates_only.apply(scores[:, :0], tested.covariates)
-        fold = replace(fold, covariates=answers(alone), both=answers(both.apply(scores, tested.covariates)))
+        alone = covariates_only.apply(logits[:, :0], tested.covariates)
+        fold = replace(
+            fold, covariates=probabilities(alone), both=probabilities(both.apply(logits, tested.covariates))
+        )
     if task.explain:
-        effects = measure_effects(fit.mix, training, tested, columns, seen)
-        fold = replace(fold, effects=effects, hidden=_hidden(fit.mix, tested.shares))
+        effects = measure_effects(fusion, training, tested, columns, seen)
+        fold = replace(fold, effects=effects, hidden=_hidden(fusion, tested.profiles))
     return fold
 
 
-def _hidden(mix: Mix | Fusion, shares: np.ndarray) -> np.ndarray | None:
-    if isinstance(mix, Fusion):
-        joint = mix.weighing.joint
-        return _hidden(joint, shares) if joint and mix.present(shares).all() else None
-    only, *others = mix.members
-    if others or not isinstance(only.predictor, Network):
+def _regrouped(training: TrainingSet) -> TrainingSet:
+    """The samples with the look-alikes among them as subjects."""
+    tables = [table.values for table in training.tables.values()]
+    telling = tables[table_to_compare([has_data(values).sum() for values in tables])]
+    return replace(training, groups=link_profiles(telling, training.target.class_codes(training.y)))
+
+
+def _hidden(fusion: Fusion, abundances: np.ndarray) -> np.ndarray | None:
+    """The samples in the last hidden layer, if one network scores them all."""
+    ensemble, _ = fusion.parts()[-1]
+    is_whole = len(fusion.ensembles) == 1 or (fusion.weighting.joint and fusion.present(abundances).all())
+    if (
+        not is_whole
+        or len(ensemble.members) != 1
+        or not isinstance(network := ensemble.members[0].predictor, Network)
+    ):
         return None
-    return only.predictor.hidden(only.transform.apply(shares))
+    return network.hidden(ensemble.members[0].transform.apply(abundances))

@@ -9,19 +9,19 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.table import Matrix, Table, dense
-from phenotax.data.target import class_names
-from phenotax.design.association import orthonormal, sum_by
+from phenotax.data.matrices import Matrix, dense, sum_by
+from phenotax.data.table import Table
+from phenotax.design.association import orthonormal
 from phenotax.design.groups import cells_of
 from phenotax.design.roles import Design, study_codes
 from phenotax.model.covariates import Encoding
 from phenotax.taxa.names import short_name
 
 # A taxon is tested if this share of the samples holds it, and at least this many subjects.
-LEAST_PREVALENCE, FEWEST_SUBJECTS = 0.05, 5
-FEWEST_FREEDOM = 3
+MIN_PREVALENCE, MIN_SUBJECTS = 0.05, 5
+MIN_DEGREES_OF_FREEDOM = 3
 # Any two subjects share some rare taxon, so a class of two would show discoveries in shuffled labels.
-FEWEST_IN_CLASS = 3
+MIN_IN_CLASS = 3
 # A q-value under this is a discovery.
 FALSE_DISCOVERIES = 0.05
 BLOCK_CELLS = 2_000_000
@@ -40,7 +40,7 @@ class Fitted(NamedTuple):
     error: np.ndarray
     plain_error: np.ndarray
     change: np.ndarray
-    freedom: float
+    degrees_of_freedom: float
     is_paired: bool
 
 
@@ -64,9 +64,11 @@ class Associations:
 def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ()) -> Associations:
     """Test each feature of each table."""
     studies, covariates = _strata(cohort, design, covariates)
-    each = {table.name: _of_table(table, cohort, design, studies, covariates) for table in cohort.table.each}
-    frame = each[cohort.table.name][0]
-    if cohort.table.also:
+    each = {
+        name: _of_table(table, cohort, design, studies, covariates) for name, table in cohort.tables.items()
+    }
+    (frame, _), *others = each.values()
+    if others:
         named = [frame.assign(table=name) for name, (frame, _) in each.items()]
         frame = pd.concat([frame for frame in named if len(frame)] or named[:1]).sort_values(
             "p", kind="stable"
@@ -83,16 +85,16 @@ def _of_table(
 ) -> tuple[pd.DataFrame, bool]:
     """One table's rows, from the samples that have it, and whether they are paired. Its q-values are its own."""
     target, present = cohort.target, table.present()
-    shares = table.shares() if table.kind == "shares" else _filled(table)
-    found = shares > 0 if table.kind == "shares" else np.nan_to_num(table.values) != 0
+    abundances = table.relative_abundances() if table.kind.is_relative else _filled(table)
+    found = abundances > 0 if table.kind.is_relative else np.nan_to_num(table.values) != 0
     prevalence = np.asarray(found.sum(axis=0)) / present.sum()
-    tested = np.flatnonzero(prevalence >= LEAST_PREVALENCE)
-    tested = tested[(sum_by(design.groups, found[:, tested]) > 0).sum(axis=0) >= FEWEST_SUBJECTS]
+    tested = np.flatnonzero(prevalence >= MIN_PREVALENCE)
+    tested = tested[(sum_by(design.groups, found[:, tested]) > 0).sum(axis=0) >= MIN_SUBJECTS]
     studies = {name: rows[present[rows]] for name, rows in studies.items() if present[rows].any()}
-    blocks = _as_they_are if table.kind == "transformed" else _logs
-    frame = cohort.metadata[covariates]
+    blocks = _logs if table.kind.takes_logarithm else _as_they_are
+    frame = cohort.columns(covariates)
     adjusting = Encoding.learn(frame, design.groups).apply(frame)
-    labels, classes = target.contrasts(cohort.y) / target.scale(cohort.y)[1], class_names(target)
+    labels, classes = target.contrasts(cohort.y) / target.scale(cohort.y)[1], target.classes
     parts, is_paired = [], False
     for label, name in zip(labels.T, classes[-labels.shape[1] :] or [""], strict=True):
         fits = {
@@ -101,7 +103,7 @@ def _of_table(
             if len(tested)
             and (
                 fit := _fit(
-                    blocks(shares[rows][:, tested]), label[rows], adjusting[rows], design.groups[rows]
+                    blocks(abundances[rows][:, tested]), label[rows], adjusting[rows], design.groups[rows]
                 )
             )
         }
@@ -119,7 +121,7 @@ def _of_table(
         q=q_values(result["p"].to_numpy()),
         prevalence=prevalence[places],
     )
-    if table.kind == "transformed":  # The base of any logarithm is unknown.
+    if not table.kind.takes_logarithm:  # The base of any logarithm is unknown.
         result["log2_change"] = np.nan
     return result[[*COLUMNS, *(name for name in result if name not in COLUMNS)]], is_paired
 
@@ -151,7 +153,7 @@ def _fit(
     first, cells = cells_of(subjects, np.unique(label, return_inverse=True)[1])
     subjects, sizes = np.unique(subjects[first], return_inverse=True)[1], np.bincount(cells)[:, None]
     n, people, x = len(first), int(subjects.max()) + 1, label[first, None]
-    if len(sides := np.unique(x, return_counts=True)[1]) == 2 and sides.min() < FEWEST_IN_CLASS:
+    if len(sides := np.unique(x, return_counts=True)[1]) == 2 and sides.min() < MIN_IN_CLASS:
         return None
     is_paired = bool(_within(subjects, x).var() > x.var() / 2)
     # Where the label changes within subjects, each one is its own control.
@@ -162,8 +164,11 @@ def _fit(
         values = _within(own, values)
         return values - basis @ (basis.T @ values)
 
-    freedom, left = n - own.max() - 2 - basis.shape[1], adjusted(x)[:, 0]
-    if min(freedom, people - 2) < FEWEST_FREEDOM or (weight := left @ left) <= 1e-6 * n * x.var():
+    degrees_of_freedom, left = n - own.max() - 2 - basis.shape[1], adjusted(x)[:, 0]
+    if (
+        min(degrees_of_freedom, people - 2) < MIN_DEGREES_OF_FREEDOM
+        or (weight := left @ left) <= 1e-6 * n * x.var()
+    ):
         return None
     parts = []
     for logs in blocks:
@@ -171,7 +176,7 @@ def _fit(
         y = adjusted(means)
         change = left @ y / weight
         residuals = y - np.outer(left, change)
-        plain = np.sqrt((residuals**2).sum(axis=0) / freedom / weight)
+        plain = np.sqrt((residuals**2).sum(axis=0) / degrees_of_freedom / weight)
         by_subject = sum_by(subjects, left[:, None] * residuals)
         robust = np.sqrt((by_subject**2).sum(axis=0) * people / (people - 1)) / weight
         # On sparse shares each error is too small where the other is not, so the larger is taken.
@@ -179,15 +184,20 @@ def _fit(
     change, error, plain, deviation = np.concatenate(parts, axis=1)
     deviation[error < 1e-9] = np.nan  # The taxon doesn't vary here.
     return Fitted(
-        change / deviation, error / deviation, plain / deviation, change, min(freedom, people - 1), is_paired
+        change / deviation,
+        error / deviation,
+        plain / deviation,
+        change,
+        min(degrees_of_freedom, people - 1),
+        is_paired,
     )
 
 
-def _logs(shares: Matrix) -> Iterator[np.ndarray]:
+def _logs(abundances: Matrix) -> Iterator[np.ndarray]:
     """Base-2 logarithms of a few taxa at a time, with each zero at half the taxon's least share."""
-    step = 1 + BLOCK_CELLS // shares.shape[0]
-    for start in range(0, shares.shape[1], step):
-        block = dense(shares[:, start : start + step])
+    step = 1 + BLOCK_CELLS // abundances.shape[0]
+    for start in range(0, abundances.shape[1], step):
+        block = dense(abundances[:, start : start + step])
         yield np.log2(
             np.maximum(block, block.min(axis=0, where=block > 0, initial=block.max() or 1) / 2),
             dtype=np.float64,
@@ -215,8 +225,8 @@ def _deviation(values: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 
 def _tested(fit: Fitted) -> dict[str, np.ndarray]:
-    half = stdtrit(fit.freedom, 0.975) * fit.error
-    p = 2 * stdtr(fit.freedom, -np.abs(fit.effect / fit.error))
+    half = stdtrit(fit.degrees_of_freedom, 0.975) * fit.error
+    p = 2 * stdtr(fit.degrees_of_freedom, -np.abs(fit.effect / fit.error))
     return {
         "effect": fit.effect,
         "low": fit.effect - half,

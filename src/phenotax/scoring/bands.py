@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Classes
 from phenotax.scoring.metrics import HeldOut
 
 BANDS = 10
@@ -17,19 +16,19 @@ def in_bands(held_out: HeldOut) -> dict[str, Any]:
     For classes, `own` has each class's probability among its own samples, and `others` among the rest. For a
     number there are the `true` and the `predicted` values.
     """
-    truth, answers = held_out.truth, held_out.answers
-    if isinstance(held_out.target, Classes):
+    truth, probabilities = held_out.truth, held_out.probabilities
+    if held_out.target.classes:
         edges, classes = np.linspace(0, 1, BANDS + 1).round(6), range(held_out.target.outputs)
         return {
             "edges": edges.tolist(),
-            "own": [_percentages(answers[truth == c, c], edges) for c in classes],
-            "others": [_percentages(answers[truth != c, c], edges) for c in classes],
+            "own": [_percentages(probabilities[truth == c, c], edges) for c in classes],
+            "others": [_percentages(probabilities[truth != c, c], edges) for c in classes],
         }
     edges = _round_edges(truth)
     return {
         "edges": edges.tolist(),
         "true": _percentages(truth, edges),
-        "predicted": _percentages(answers, edges),
+        "predicted": _percentages(probabilities, edges),
     }
 
 
@@ -41,7 +40,7 @@ def _percentages(values: np.ndarray, edges: np.ndarray) -> list[int]:
 def _round_edges(values: np.ndarray) -> np.ndarray:
     """Round numbers around most of the values. The least and the greatest would each be one sample's."""
     low, high = np.quantile(values, [0.025, 0.975])
-    least_step = ((high - low) or abs(high) or 1) / BANDS
-    power = math.floor(math.log10(least_step))
-    step = next(size * 10.0**power for size in (1, 2, 5, 10) if size * 10.0**power >= least_step)
+    min_step = ((high - low) or abs(high) or 1) / BANDS
+    power = math.floor(math.log10(min_step))
+    step = next(size * 10.0**power for size in (1, 2, 5, 10) if size * 10.0**power >= min_step)
     return (np.arange(math.floor(low / step), math.floor(high / step) + 2) * step).round(max(-power, 0))

@@ -1,6 +1,5 @@
 """What else predicts the label: sequencing depth or a metadata column, scored on the same splits."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,28 +9,25 @@ from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.labels import names_an_amount
+from phenotax.data.matrices import sum_by
 from phenotax.data.privacy import MIN_SUBJECTS
-from phenotax.data.target import CHANCE, Classes, Metric, Number
-from phenotax.design.association import FALSE_ALARMS, association, sum_by
+from phenotax.data.target import CHANCE, Metric
+from phenotax.design.association import FALSE_ALARMS, association
 from phenotax.design.columns import DEPTH, GAPS, Column
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design
-from phenotax.errors import Finding
+from phenotax.notices.notice import Notice
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut
 from phenotax.scoring.ranking import Estimate, average, class_aucs
-from phenotax.scoring.scores import TITLES, Score, Scores
+from phenotax.scoring.scores import Score, Scores
 
-# A column rivals the microbiome if its gain over chance is this share of the microbiome's, and at least LEAST_GAIN.
+# A column rivals the microbiome if its gain over chance is this share of the microbiome's, and at least MIN_GAIN.
 RIVAL_SHARE = 0.5
-LEAST_GAIN = {"auc": 0.08, "r2": 0.05}
+MIN_GAIN = {"auc": 0.08, "r2": 0.05}
 PENALTY = 2.0
-MOST_FINDINGS = 5
-# For each derived column: its finding's code, its title and the advice.
-DERIVED = {
-    DEPTH: ("depth-confounder", "Sequencing depth", "check how the classes were sequenced"),
-    GAPS: ("confounder", "The share of missing cells", "check why some samples have more of them"),
-}
+MAX_FINDINGS = 5
+DERIVED = {DEPTH: "depth-confounder", GAPS: "confounder/gaps"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Confounder:
 
 def check_confounders(
     cohort: Cohort, design: Design, plan: Plan, held_out: HeldOut, covariates: Sequence[str] = ()
-) -> tuple[tuple[Confounder, ...], tuple[Finding, ...]]:
+) -> tuple[tuple[Confounder, ...], tuple[Notice, ...]]:
     """Score each column alone, best first, and name those that rival the microbiome."""
     metric, targets = cohort.target.headline, cohort.target.matrix(cohort.y)
     resampler = Resampler(design.groups[held_out.rows], held_out.split)
@@ -67,23 +63,25 @@ def check_confounders(
     columns = [column for column in checkable if column.known.sum() >= 2 * MIN_SUBJECTS]
     blanks = _blanks(design, covariates)
     columns += blanks
-    bar = CHANCE[metric] + max(LEAST_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
+    bar = CHANCE[metric] + max(MIN_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
         trained[number, split.train] = 1
-    residuals = _unexplained_answers(held_out, targets)
+    residuals = _unexplained_predictions(held_out, targets)
     checked = []
     for column in columns:
         inputs = column.inputs()
         if inputs.shape[1] < 2 or inputs.sum() < column.known.sum() / 2:
             continue  # It is constant, or mostly names single samples.
-        alone = _estimate(replace(held_out, answers=_predict(column, inputs, targets, trained, held_out)))
+        alone = _estimate(
+            replace(held_out, probabilities=_predict(column, inputs, targets, trained, held_out))
+        )
         assert alone is not None  # The truth and splits are the microbiome's.
         rivals = alone.value >= bar and _is_real(column, inputs, targets, residuals, design, len(columns))
         within = _within(column, held_out, resampler) if rivals else (None, ())
         checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
     checked.sort(key=lambda entry: -(entry.score.value or 0))
-    named = [entry for entry in checked if entry.within][:MOST_FINDINGS]
+    named = [entry for entry in checked if entry.within][:MAX_FINDINGS]
     fitted = {*covariates, *(column.name for column in blanks)}
     return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in fitted) for e in named)
 
@@ -117,24 +115,24 @@ def _predict(
     predicted = np.empty((len(held_out.rows), targets.shape[1]))
     for number, chosen in pd.Series(held_out.split).groupby(held_out.split).indices.items():
         predicted[chosen] = means[number] + inputs[held_out.rows[chosen]] @ effects[number]
-    return predicted.reshape(held_out.answers.shape)
+    return predicted.reshape(held_out.probabilities.shape)
 
 
 def _estimate(held_out: HeldOut) -> Estimate | None:
     """The AUC of class scores or the R² of numbers; None if the truth doesn't vary."""
-    values, truth = held_out.answers, held_out.truth
+    values, truth = held_out.probabilities, held_out.truth
     if not len(truth) or not np.ptp(truth):
         return None
-    if isinstance(held_out.target, Classes):
+    if held_out.target.classes:
         return aucs[0] if (aucs := class_aucs(values, truth, held_out.split)) else None
     errors, spread = (values - truth) ** 2, (truth - truth.mean()) ** 2
     unexplained = errors.sum() / spread.sum()
     return Estimate(float(1 - unexplained), (unexplained * spread - errors) / spread.sum())
 
 
-def _unexplained_answers(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
+def _unexplained_predictions(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
     """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
-    values = held_out.answers.reshape(len(held_out.rows), -1)
+    values = held_out.probabilities.reshape(len(held_out.rows), -1)
     labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
     left = values - labels @ np.linalg.lstsq(labels, values)[0]
     residuals = np.zeros_like(targets)
@@ -169,8 +167,10 @@ def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Sc
         chosen = members[held_out.rows]
         if (part := held_out.take(chosen)).samples < MIN_SUBJECTS:
             continue
-        if isinstance(target, Number):  # The level's own mean is the column's doing.
-            part = replace(part, answers=part.answers - part.answers.mean() + part.truth.mean())
+        if not target.classes:  # The level's own mean is the column's doing.
+            part = replace(
+                part, probabilities=part.probabilities - part.probabilities.mean() + part.truth.mean()
+            )
         if estimate := _estimate(part):
             influence = np.zeros(len(chosen))
             influence[chosen] = estimate.influence
@@ -188,23 +188,21 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
     if estimate is None:
         return Score(metric)
     return resampler.score(
-        metric, estimate.value, resampler.error(estimate.influence), support or resampler.freedom + 1
+        metric,
+        estimate.value,
+        resampler.error(estimate.influence),
+        support or resampler.degrees_of_freedom + 1,
     )
 
 
-def _finding(entry: Confounder, cohort: Cohort, score: float, is_covariate: bool) -> Finding:
-    name, within = entry.name, entry.within and entry.within.value
-    label = cohort.target.label
-    source = "microbiome" if cohort.table.kind == "shares" and not cohort.table.also else "model"
-    advice = f"pass --covariate {shlex.quote(name)} to see what the {source} adds"
-    advice = f"judge the {source} by what it adds to the covariates" if is_covariate else advice
-    code, title, advice = DERIVED.get(name, ("confounder", f"Column {name!r}", advice))
-    opening = (
-        f"{title} alone predicts {label!r} with {TITLES[entry.score.metric]} {entry.score.value:.2f}, against the"
-        f" {source}'s {score:.2f}"
+def _finding(entry: Confounder, cohort: Cohort, score: float, is_covariate: bool) -> Notice:
+    within = entry.within and entry.within.value
+    return Notice(
+        DERIVED.get(entry.name, "confounder/covariate" if is_covariate else "confounder"),
+        column=entry.name,
+        label=cohort.target.label,
+        score=entry.score,
+        own=score,
+        source="microbiome" if cohort.is_microbiome else "model",
+        within=Notice("within-levels/none" if within is None else "within-levels", value=within),
     )
-    if within is None:
-        rest = "and samples that are alike in it share a label, so this cohort can't tell the two apart"
-    else:
-        rest = f"which is {within:.2f} among samples that are alike in it; report both, and {advice}"
-    return Finding(code, f"{opening}, {rest}.")

@@ -1,4 +1,4 @@
-"""Each feature's importance, direction and stability, from its pushes on held-out samples."""
+"""Each feature's importance, direction and stability, from its contributions on held-out samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +8,13 @@ import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.table import Table
-from phenotax.data.target import Target, class_names
-from phenotax.learners.examples import Examples
-from phenotax.model.explain import all_pushes, typical_of_each
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.explain import contributions
 from phenotax.model.fusion import Fusion, has_data
-from phenotax.model.mix import Mix
 from phenotax.taxa.names import short_name
 
 # A split explains at most this many of its test samples, which is plenty for a mean.
-MOST_EXPLAINED = 500
+MAX_EXPLAINED = 500
 # A feature counts toward stability in a split if it is among this many most important there.
 LEADING = 20
 
@@ -29,9 +27,9 @@ class Effects:
         columns: The fit's features, as positions in the cohort's table.
         outputs: The fit's classes, as positions in the cohort's; or [0].
         y: The labels of the samples that were summed.
-        total: Pushes.
-        with_label: Pushes times the label: its number, or 1 for the output's own class.
-        with_abundance: Pushes times the abundance's distance from its mean, as a fourth root.
+        total: Contributions.
+        with_label: Contributions times the label: its number, or 1 for the output's own class.
+        with_abundance: Contributions times the abundance's distance from its mean, as a fourth root.
         leading: The positions in the table of this split's most important features.
     """
 
@@ -45,16 +43,16 @@ class Effects:
 
 
 def measure_effects(
-    mix: Mix | Fusion, examples: Examples, tested: Examples, columns: np.ndarray, seen: np.ndarray
+    fusion: Fusion, training_set: TrainingSet, tested: TrainingSet, columns: np.ndarray, seen: np.ndarray
 ) -> Effects:
-    """Sum a fit's pushes on its test samples. `columns` and `seen` place its features and outputs in the cohort's."""
-    step = 1 + (len(tested.y) - 1) // MOST_EXPLAINED
-    training, test, y = examples.shares, tested.shares[::step], tested.y[::step]
-    targets, usual = tested.target.matrix(y)[:, seen], examples.target.matrix(examples.y).mean(axis=0)
-    roots = [training[:: 1 + len(training) // 200, span] ** 0.25 for span in examples.spans()]
+    """Sum a fit's contributions on its test samples. `columns` and `seen` place it in the cohort."""
+    step = 1 + (len(tested.y) - 1) // MAX_EXPLAINED
+    training, test, y = training_set.profiles, tested.profiles[::step], tested.y[::step]
+    targets, usual = tested.target.matrix(y)[:, seen], training_set.target.matrix(training_set.y).mean(axis=0)
+    roots = [training[:: 1 + len(training) // 200, span] ** 0.25 for span in training_set.spans()]
     raised = test**0.25 - np.concatenate([one.sum(axis=0) / max(has_data(one).sum(), 1) for one in roots])
     total, with_label, with_abundance = np.zeros((3, len(columns), targets.shape[1]))
-    for rows, block in all_pushes(mix, typical_of_each(mix, training), test):
+    for rows, block in contributions(fusion.explainable(training), test):
         total += block.sum(axis=0)
         with_label += np.einsum("ijk,ik->jk", block, targets[rows])
         with_abundance += np.einsum("ijk,ij->jk", block, raised[rows])
@@ -65,22 +63,17 @@ def measure_effects(
     return Effects(columns, seen, y, total, with_label, with_abundance, leading)
 
 
-def direction_words(target: Target) -> tuple[str, str]:
-    """What goes before a class's or the label's name, for a feature that rises and for one that falls."""
-    return ("higher in", "lower in") if class_names(target) else ("rises with", "falls with")
-
-
 def importance_table(
     cohort: Cohort, effects: Sequence[Effects], panel: np.ndarray | None = None
 ) -> pd.DataFrame:
     """What importance.tsv holds: every feature or, for a `panel`, those at these positions.
 
-    Importance is the slope of a feature's push on the label. For classes that is how much harder it pushes
+    Importance is the slope of a feature's contribution on the label. For classes that is how much more it adds
     toward a class in that class's samples than in the others', in log-odds, averaged over classes.
     """
-    tables, target, k = cohort.table.each, cohort.target, cohort.target.outputs
+    tables, target, k = cohort.tables.values(), cohort.target, cohort.target.outputs
     described = pd.concat([_described(table, cohort) for table in tables], ignore_index=True)
-    classes = class_names(target)
+    classes = target.classes
     total, with_label, with_abundance = np.zeros((3, len(described), k))
     stability = np.zeros(len(described))
     for split in effects:
@@ -96,17 +89,13 @@ def importance_table(
     importance = slopes.mean(axis=1) * (k / max(k - 1, 1))
     affected = np.ones(len(slopes), int) if k == 2 else slopes.argmax(axis=1)
     sign = np.sign(with_abundance[np.arange(len(slopes)), affected]).astype(int)
-    names = np.array(classes or [target.label], object)[affected]
-    up, down = direction_words(target)
+    names = np.array(target.output_names, object)[affected]
+    up, down = target.directions
     words = np.where(sign > 0, f"{up} ", f"{down} ")
     columns = {
         "feature": described.pop("feature"),
         "name": described.pop("name"),
-        **(
-            {"table": np.repeat([t.name for t in tables], [len(t.features) for t in tables])}
-            if tables[1:]
-            else {}
-        ),
+        "table": np.repeat(list(cohort.tables), [len(table.features) for table in tables]),
         "importance": importance,
         "direction": np.where(sign != 0, words.astype(object) + names, "none"),
         "class": np.where((sign != 0) & bool(classes), names, ""),
@@ -114,6 +103,7 @@ def importance_table(
         "stability": stability / len(effects),
     }
     frame = pd.concat([pd.DataFrame(columns), described], axis=1)
+    frame = frame if len(tables) > 1 else frame.drop(columns="table")
     frame = frame if panel is None else frame.iloc[panel]
     return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
@@ -121,12 +111,12 @@ def importance_table(
 def _described(table: Table, cohort: Cohort) -> pd.DataFrame:
     """Each feature's names, and in each class how often it is found and its mean share or value."""
     columns = {"feature": table.features, "name": list(map(short_name, table.features, table.lineages))}
-    values, present = table.shares() if table.kind == "shares" else table.values, table.present()
-    parts = {f"_{name}": cohort.y == c for c, name in enumerate(class_names(cohort.target))}
+    values, present = table.relative_abundances() if table.kind.is_relative else table.values, table.present()
+    parts = {f"_{name}": cohort.y == c for c, name in enumerate(cohort.target.classes)}
     for suffix, chosen in (parts or {"": present}).items():
         own = values[rows := np.flatnonzero(chosen & present)]
         measured = len(rows)
-        if table.kind != "shares":
+        if not table.kind.is_relative:
             own, measured = np.nan_to_num(own), np.isfinite(own).sum(axis=0).clip(1)
         columns[f"prevalence{suffix}"] = (own != 0).sum(axis=0) / len(rows)
         columns[f"abundance{suffix}"] = own.sum(axis=0, dtype=np.float64) / measured

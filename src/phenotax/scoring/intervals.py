@@ -3,18 +3,18 @@
 import numpy as np
 from scipy.special import stdtrit
 
+from phenotax.data.matrices import sum_by
 from phenotax.data.target import Metric
-from phenotax.design.association import sum_by
 from phenotax.scoring.scores import Interval, Score
 
 RESAMPLES = 1000
 # More subjects than this are resampled in random bundles, which have the same variance at less cost.
-MOST_UNITS = 1000
+MAX_UNITS = 1000
 # In cross-validation a sample is tested and also trains the models that test the others. Resampling
 # predictions sees only the first role. With a weak signal the second adds as much variance again.
 CROSS_VALIDATION_INFLATION = 2.0
 # Fewer subjects than this, as with a class of two, often agree by luck, so their spread is not believed.
-FEWEST_FOR_SPREAD = 12
+MIN_FOR_SPREAD = 12
 # At chance, each subject tells as much about an AUC as this many coin tosses do about a coin (Hanley and McNeil 1982).
 # With a rare class, luck often narrows the interval, so this caps its precision. The cap fades past AMPLE subjects.
 TOSSES, AMPLE = 0.75, 100
@@ -25,7 +25,7 @@ class Resampler:
 
     Attributes:
         subjects: Each prediction's subject, numbered from zero.
-        freedom: Degrees of freedom.
+        degrees_of_freedom: Degrees of freedom.
         widening: The factor on standard errors that allows for cross-validation.
         reach: Standard errors on each side of a 95% interval.
     """
@@ -33,14 +33,14 @@ class Resampler:
     def __init__(self, groups: np.ndarray, split: np.ndarray, seed: int = 0) -> None:
         self.subjects = np.unique(groups, return_inverse=True)[1]
         self.seed = seed
-        self.freedom = max(int(self.subjects.max()), 1)
+        self.degrees_of_freedom = max(int(self.subjects.max()), 1)
         self.widening = CROSS_VALIDATION_INFLATION**0.5 if split.min() < split.max() else 1.0
-        self.reach = float(stdtrit(self.freedom, 0.975)) * self.widening
+        self.reach = float(stdtrit(self.degrees_of_freedom, 0.975)) * self.widening
 
     def totals(self, terms: np.ndarray) -> np.ndarray:
         """Column sums of (predictions, columns): the first row as observed, then one row a resample."""
         rng = np.random.default_rng(self.seed)
-        sums = sum_by(rng.permutation(self.subjects.max() + 1)[self.subjects] % MOST_UNITS, terms)
+        sums = sum_by(rng.permutation(self.subjects.max() + 1)[self.subjects] % MAX_UNITS, terms)
         weights = rng.standard_exponential((1 + RESAMPLES, len(sums)))
         weights[0] = 1
         return weights / weights.mean(axis=1, keepdims=True) @ sums
@@ -77,7 +77,7 @@ class Resampler:
         # Wilson's interval, at the number of independent trials that would give this standard error.
         spread = value * (1 - value)
         trials = spread / error**2 if spread > 1e-9 and error > 1e-9 else max(support, 1)
-        if support < FEWEST_FOR_SPREAD:
+        if support < MIN_FOR_SPREAD:
             trials = min(trials, max(support, 1))
         if metric == "auc":
             trials = min(trials, TOSSES * max(support, 1) * (1 + (support / AMPLE) ** 2))

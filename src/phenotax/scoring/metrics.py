@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phenotax.data.target import Metric, Number, Target
+from phenotax.data.target import Metric, Target
 from phenotax.scoring.ranking import average, average_precision, class_aucs
 
 SMALLEST_PROBABILITY = 1e-15
@@ -22,16 +22,16 @@ class HeldOut:
     Attributes:
         rows: Each prediction's sample, as a position in the cohort.
         split: Each prediction's split, as a position in the plan.
-        truth: Each prediction's true label, as `target` encodes it. `calls` has the predicted ones.
-        answers: (predictions, classes) probabilities, or one number each.
+        truth: Each prediction's true label, as `target` encodes it. `predictions` has the predicted ones.
+        probabilities: (predictions, classes) probabilities, or one number each.
     """
 
     target: Target
     rows: np.ndarray
     split: np.ndarray
     truth: np.ndarray
-    answers: np.ndarray
-    calls: np.ndarray
+    probabilities: np.ndarray
+    predictions: np.ndarray
 
     @property
     def samples(self) -> int:
@@ -40,17 +40,17 @@ class HeldOut:
 
     def take(self, chosen: np.ndarray) -> "HeldOut":
         """The predictions that a mask or positions choose."""
-        arrays = (self.rows, self.split, self.truth, self.answers, self.calls)
+        arrays = (self.rows, self.split, self.truth, self.probabilities, self.predictions)
         return HeldOut(self.target, *(array[chosen] for array in arrays))
 
 
 def measure(held_out: HeldOut, totals: Totals) -> tuple[Series, list[Series]]:
     """The overall metrics and each class's."""
-    answers = np.asarray(held_out.answers, np.float64)
+    probabilities = np.asarray(held_out.probabilities, np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
-        if isinstance(held_out.target, Number):
-            return _of_numbers(held_out.truth, answers, totals), []
-        return _of_classes(held_out.truth, answers, held_out.calls, held_out.split, totals)
+        if not held_out.target.classes:
+            return _of_numbers(held_out.truth, probabilities, totals), []
+        return _of_classes(held_out.truth, probabilities, held_out.predictions, held_out.split, totals)
 
 
 def _of_numbers(truth: np.ndarray, values: np.ndarray, totals: Totals) -> Series:
@@ -68,10 +68,10 @@ def _of_numbers(truth: np.ndarray, values: np.ndarray, totals: Totals) -> Series
 
 
 def _of_classes(
-    truth: np.ndarray, values: np.ndarray, calls: np.ndarray, split: np.ndarray, totals: Totals
+    truth: np.ndarray, values: np.ndarray, predictions: np.ndarray, split: np.ndarray, totals: Totals
 ) -> tuple[Series, list[Series]]:
     k = values.shape[1]
-    true, call = np.eye(k)[truth], np.eye(k)[calls]
+    true, call = np.eye(k)[truth], np.eye(k)[predictions]
     present = true.any(axis=0)
     headline = np.array([False, True]) if k == 2 else present
     ranked = {}

@@ -13,7 +13,7 @@ CANDIDATES = np.linspace(0.6, 1, 41)
 
 def operating_points(held_out: HeldOut, resampler: Resampler) -> tuple[OperatingPoint, ...]:
     """Over all predictions together. Each resample finds its own threshold, as that is uncertain too."""
-    p, case = held_out.answers[:, 1], held_out.truth == 1
+    p, case = held_out.probabilities[:, 1], held_out.truth == 1
     own = np.quantile(p[~case], SPECIFICITIES, method="inverted_cdf")
     cuts = np.unique([*own, *np.quantile(p[~case], CANDIDATES, method="inverted_cdf")])
     called = np.column_stack([np.ones(len(p)), p[:, None] > cuts])
@@ -34,7 +34,7 @@ def predictive_values(held_out: HeldOut, resampler: Resampler, prevalence: float
     rates: list[tuple[float, float, float]] = []
     for truth in (1, 0):
         members = held_out.truth == truth
-        hits, size = resampler.totals(np.column_stack([members & (held_out.calls == truth), members])).T
+        hits, size = resampler.totals(np.column_stack([members & (held_out.predictions == truth), members])).T
         rate, n = hits[0] / size[0], resampler.count(members)
         # Half a subject on each side keeps a perfect rate's odds finite.
         steadied = (rate * n + 0.5) / (n + 1)

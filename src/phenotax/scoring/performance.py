@@ -1,33 +1,31 @@
 """Scores of held-out predictions, with their intervals."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.data.target import CHANCE, Classes, Number
-from phenotax.design.association import sum_by
+from phenotax.data.folds import cross_count
+from phenotax.data.matrices import sum_by
+from phenotax.data.target import CHANCE
 from phenotax.design.groups import cells_of
-from phenotax.design.roles import Design
-from phenotax.errors import Finding
-from phenotax.learners.folds import cross_count
+from phenotax.notices.notice import Notice
 from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut, Series, measure
 from phenotax.scoring.operating import operating_points, predictive_values
 from phenotax.scoring.ranking import by_split
-from phenotax.scoring.scores import TITLES, Performance, Score, Scores
+from phenotax.scoring.scores import Performance, Score, Scores
 
 
 def assess(
     held_out: HeldOut,
     groups: np.ndarray,
     seed: int = 0,
-    call_weights: np.ndarray | None = None,
+    decision_weights: np.ndarray | None = None,
     prevalence: float | None = None,
 ) -> Performance:
     """Every score, given each sample's subject. AUC is the mean over splits, and the others pool them.
 
-    With `call_weights`, each subject is called too, from the mean of its probabilities, and two classes get their
+    With `decision_weights`, each subject is called too, from the mean of its probabilities, and two classes get their
     operating points. A `prevalence` adds the predictive values.
     """
     target, truth = held_out.target, held_out.truth
@@ -50,25 +48,27 @@ def assess(
         supports |= {
             "recall": support[1],
             "f1": support[1],
-            "precision": resampler.count(held_out.calls == 1),
+            "precision": resampler.count(held_out.predictions == 1),
         }
     overall = Scores(bounded(series, balanced, **supports), held_out.samples, subjects)
     usual = target.matrix(truth).mean(axis=0)
-    answers = np.tile(usual, (len(truth), 1)) if isinstance(target, Classes) else np.repeat(usual, len(truth))
-    guessing = replace(held_out, answers=answers, calls=target.call(answers, np.ones(1)))
+    probabilities = target.from_matrix(np.tile(usual, (len(truth), 1)))
+    guessing = replace(
+        held_out, probabilities=probabilities, predictions=target.predict(probabilities, np.ones(1))
+    )
     per_split = tuple(point_scores(held_out.take(held_out.split == n)) for n in np.unique(held_out.split))
     performance = Performance(
-        overall, target.decode(guessing.calls[:1]).item(), point_scores(guessing), per_split
+        overall, target.decode(guessing.predictions[:1]).item(), point_scores(guessing), per_split
     )
-    if isinstance(target, Number):
+    if not target.classes:
         return performance
     per_class = []
     for k, name in enumerate(target.classes):
         each = bounded(of_classes[k], support[k], specificity=resampler.count(truth != k))
         per_class.append(Scores(each, held_out.take(truth == k).samples, name=name))
-    once = () if call_weights is None else _confusion(by_subject(held_out, groups, call_weights))
+    once = () if decision_weights is None else _confusion(by_subject(held_out, groups, decision_weights))
     pooled = not by_split(truth, held_out.split)
-    if call_weights is not None and target.positive is not None and all(support):
+    if decision_weights is not None and target.positive is not None and all(support):
         performance = replace(
             performance,
             operating_points=operating_points(held_out, resampler),
@@ -84,42 +84,26 @@ def assess(
 
 
 def by_subject(
-    held_out: HeldOut, groups: np.ndarray, call_weights: np.ndarray, each_split: bool = False
+    held_out: HeldOut, groups: np.ndarray, decision_weights: np.ndarray, each_split: bool = False
 ) -> HeldOut:
     """One prediction for each subject and label, over all splits or in each. `rows` has one of its samples."""
     split = held_out.split * each_split
     first, cells = cells_of(groups[held_out.rows], np.unique(held_out.truth, return_inverse=True)[1])
     first, cells = cells_of(split, cells)
     sizes = np.bincount(cells)
-    answers = (sum_by(cells, held_out.answers).T / sizes).T
+    probabilities = (sum_by(cells, held_out.probabilities).T / sizes).T
     # A subject that was predicted only once keeps the call that it got.
-    calls = np.where(sizes == 1, held_out.calls[first], held_out.target.call(answers, call_weights))
-    return replace(held_out.take(first), split=split[first], answers=answers, calls=calls)
-
-
-class SubjectCalls(NamedTuple):
-    """One prediction for each subject and label, and the scores when a subject's samples are averaged."""
-
-    held_out: HeldOut
-    scores: Scores
-
-
-def subject_calls(
-    held_out: HeldOut, design: Design, call_weights: np.ndarray, seed: int
-) -> SubjectCalls | None:
-    """None unless some subject has several samples with one label."""
-    once = by_subject(held_out, design.groups, call_weights)
-    if not design.repeated or len(once.rows) == held_out.samples:
-        return None
-    scores = assess(
-        by_subject(held_out, design.groups, call_weights, each_split=True), design.groups, seed
-    ).overall
-    return SubjectCalls(once, scores)
+    predictions = np.where(
+        sizes == 1, held_out.predictions[first], held_out.target.predict(probabilities, decision_weights)
+    )
+    return replace(
+        held_out.take(first), split=split[first], probabilities=probabilities, predictions=predictions
+    )
 
 
 def _confusion(held_out: HeldOut) -> tuple[tuple[int, ...], ...]:
     k = held_out.target.outputs
-    return tuple(map(tuple, cross_count(held_out.truth, held_out.calls, k, k).tolist()))
+    return tuple(map(tuple, cross_count(held_out.truth, held_out.predictions, k, k).tolist()))
 
 
 def point_scores(held_out: HeldOut) -> Scores:
@@ -129,24 +113,8 @@ def point_scores(held_out: HeldOut) -> Scores:
     return Scores(tuple(each), held_out.samples)
 
 
-def by_study(held_out: HeldOut, design: Design) -> tuple[Scores, ...]:
-    """Each tested study's scores. A study of one class has no AUC."""
-    if design.studies is None:
-        return ()
-    studies = design.studies[held_out.rows]
-    tested = {design.study_names[study]: held_out.take(studies == study) for study in np.unique(studies)}
-    return tuple(replace(assess(part, design.groups).overall, name=name) for name, part in tested.items())
-
-
-def chance_findings(headline: Score) -> tuple[Finding, ...]:
+def chance_findings(headline: Score) -> tuple[Notice, ...]:
     """Say so if the interval of the headline score reaches down to chance."""
     chance = CHANCE[headline.metric]
-    if headline.interval is None or headline.interval[0] > chance:
-        return ()
-    low, high = headline.interval
-    message = (
-        f"This result can't be told from chance: {TITLES[headline.metric]} is {headline.value:.2f} (95% interval"
-        f" {low:.2f} to {high:.2f}) where guessing gives {chance:g}, so don't rely on the model or its features without"
-        " more subjects."
-    )
-    return (Finding("chance", message),)
+    is_clear = headline.interval is None or headline.interval[0] > chance
+    return () if is_clear else (Notice("chance", score=headline, chance=chance),)

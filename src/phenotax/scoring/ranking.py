@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenotax.learners.folds import cross_count
+from phenotax.data.folds import cross_count
 
 
 class Estimate(NamedTuple):

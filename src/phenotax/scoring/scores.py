@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:  # The terminal imports this module, and `--help` must not wait for NumPy.
     from phenotax.data.target import Metric
+    from phenotax.model.card import Card
 
 Interval = tuple[float, float]
 TITLES: dict[Metric, str] = {
@@ -26,6 +27,19 @@ class Score:
     value: float | None = None
     interval: Interval | None = None
 
+    @property
+    def title(self) -> str:
+        return TITLES[self.metric]
+
+    def __format__(self, _: str) -> str:
+        """As the terminal shows it."""
+        if self.interval is None:
+            return "undefined"
+        return f"{self.value:.3f} ({self.interval[0]:.3f} to {self.interval[1]:.3f})"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"score": self.value, "interval": self.interval and list(self.interval)}
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -38,6 +52,14 @@ class Scores:
 
     def __getitem__(self, metric: Metric) -> Score:
         return next((score for score in self.each if score.metric == metric), Score(metric))
+
+    def values(self) -> dict[str, Any]:
+        return {score.metric: score.value for score in self.each}
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.values() | {
+            "intervals": {one.metric: list(one.interval) for one in self.each if one.interval}
+        }
 
 
 @dataclass(frozen=True)
@@ -98,3 +120,9 @@ class Difference:
     @property
     def score(self) -> Score:
         return Score(self.metric, self.difference, (self.low, self.high))
+
+
+def own_score(card: Card, metric: Metric) -> Score:
+    """A saved model's score in its own cross-validation, if its file has it."""
+    interval = card.intervals.get(metric)
+    return Score(metric, card.scores.get(metric), (interval[0], interval[1]) if interval else None)

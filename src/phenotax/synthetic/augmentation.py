@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.table import Matrix, Table, close, dense
+from phenotax.data.matrices import Matrix, close, dense
+from phenotax.data.table import Table
 
 # Values drawn at once, which bounds the memory that a wide table takes.
 BLOCK = 2_000_000
@@ -34,28 +35,30 @@ def draw_negative_binomial(
     return rng.poisson(rates)
 
 
-def nominal_depth(shares: Matrix, depths: np.ndarray | None) -> float:
+def nominal_depth(abundances: Matrix, depths: np.ndarray | None) -> float:
     """The median depth or, for proportions, that at which a typical sample's rarest taxon is one read."""
     if depths is None:
-        sampled = sparse.csr_array(shares[:: 1 + shares.shape[0] // 200])
+        sampled = sparse.csr_array(abundances[:: 1 + abundances.shape[0] // 200])
         rows = np.split(sampled.data, sampled.indptr[1:-1])
         depths = np.array([1 / float(row[row > 0].min(initial=1)) for row in rows])
     return float(np.clip(np.median(depths), 1, DEEPEST))
 
 
 def draw_like(
-    shares: Matrix, y: np.ndarray, depth: float, amount: float, rng: np.random.Generator
+    abundances: Matrix, y: np.ndarray, depth: float, amount: float, rng: np.random.Generator
 ) -> tuple[Matrix, np.ndarray]:
     """Draw `amount` new samples for each real one, class by class.
 
     Returns:
-        Counts of about `depth` reads a sample, sparse if `shares` is, and for each new sample the
+        Counts of about `depth` reads a sample, sparse if `abundances` is, and for each new sample the
         position of a real one of its class.
     """
     order, like = _in_proportion(y, amount, rng)
     classes = zip(*np.unique(y[like], return_counts=True), strict=True)
-    parts = [_draw_class(shares[order[y[order] == c]], depth, n, rng) for c, n in classes]
-    return (np.vstack(parts) if isinstance(shares, np.ndarray) else sparse.vstack(parts, format="csr")), like
+    parts = [_draw_class(abundances[order[y[order] == c]], depth, n, rng) for c, n in classes]
+    return (
+        np.vstack(parts) if isinstance(abundances, np.ndarray) else sparse.vstack(parts, format="csr")
+    ), like
 
 
 def _in_proportion(y: np.ndarray, amount: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -65,13 +68,13 @@ def _in_proportion(y: np.ndarray, amount: float, rng: np.random.Generator) -> tu
     return order, order[((np.arange(total) + 0.5) * len(y) / total).astype(np.intp)]
 
 
-def _draw_class(shares: Matrix, depth: float, n: int, rng: np.random.Generator) -> Matrix:
+def _draw_class(abundances: Matrix, depth: float, n: int, rng: np.random.Generator) -> Matrix:
     """Counts with each feature's fitted distribution, and the correlations of these shuffled samples."""
-    is_dense = isinstance(shares, np.ndarray)
-    columns = shares if is_dense else sparse.csc_array(shares)
-    mixing = rng.standard_normal((n, min(shares.shape[0], DONORS)), np.float32)
-    step, blocks = max(1, BLOCK // max(n, shares.shape[0])), []
-    for start in range(0, shares.shape[1], step):
+    is_dense = isinstance(abundances, np.ndarray)
+    columns = abundances if is_dense else sparse.csc_array(abundances)
+    mixing = rng.standard_normal((n, min(abundances.shape[0], DONORS)), np.float32)
+    step, blocks = max(1, BLOCK // max(n, abundances.shape[0])), []
+    for start in range(0, abundances.shape[1], step):
         real = dense(columns[:, start : start + step]) * np.float32(depth)
         block, found = np.zeros((n, real.shape[1]), np.float32), real.any(axis=0)
         real = real[:, found]
@@ -85,24 +88,24 @@ def _draw_class(shares: Matrix, depth: float, n: int, rng: np.random.Generator) 
     return np.hstack(blocks) if is_dense else sparse.hstack(blocks, format="csr")
 
 
-def augment_shares(
-    shares: np.ndarray, y: np.ndarray, depths: np.ndarray | None, amount: float, rng: np.random.Generator
+def augment_abundances(
+    abundances: np.ndarray, y: np.ndarray, depths: np.ndarray | None, amount: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """New relative abundances, and for each the position of a real sample of its class."""
     # Features left out of a very wide table still take their part of each sample.
-    rest = (1 - shares.sum(axis=1, keepdims=True)).clip(min=0)
-    counts, like = draw_like(np.hstack([shares, rest]), y, nominal_depth(shares, depths), amount, rng)
+    rest = (1 - abundances.sum(axis=1, keepdims=True)).clip(min=0)
+    counts, like = draw_like(np.hstack([abundances, rest]), y, nominal_depth(abundances, depths), amount, rng)
     return dense(close(counts))[:, :-1], like
 
 
-def augment_levels(
-    levels: np.ndarray, y: np.ndarray, amount: float, rng: np.random.Generator
+def augment_scaled(
+    scaled: np.ndarray, y: np.ndarray, amount: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `augment_shares`. Levels are no counts, so each class's come from a multivariate normal distribution."""
     order, like = _in_proportion(y, amount, rng)
     parts = []
     for c, n in zip(*np.unique(y[like], return_counts=True), strict=True):
-        donors = levels[order[y[order] == c]][:DONORS]
+        donors = scaled[order[y[order] == c]][:DONORS]
         mixing = rng.standard_normal((n, len(donors)), np.float32) / np.float32(np.sqrt(len(donors)))
         parts.append((donors.mean(axis=0) + mixing @ (donors - donors.mean(axis=0))).clip(0, 1))
     return np.vstack(parts), like
@@ -114,9 +117,9 @@ def augment_table(table: Table, y: np.ndarray, amount: float, seed: int) -> tupl
     Synthetic samples are named `synthetic-0001` and so on. They are in the table's unit, with its
     median total: exactly, or for counts on average.
     """
-    shares, totals, counted = table.shares(), table.totals(), table.unit == "counts"
-    depth = nominal_depth(shares, totals if counted else None)
-    new, like = draw_like(shares, y, depth, amount, np.random.default_rng(seed))
+    abundances, totals, counted = table.relative_abundances(), table.totals(), table.unit == "counts"
+    depth = nominal_depth(abundances, totals if counted else None)
+    new, like = draw_like(abundances, y, depth, amount, np.random.default_rng(seed))
     new = new.astype(np.int64) if counted else close(new) * float(np.median(totals))
     prefix = "synthetic-"
     while any(sample.startswith(prefix) for sample in table.samples):

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.left_out import left_out
 from phenotax.data.table import Table
-from phenotax.errors import counted
+from phenotax.notices.notice import left_out
 from phenotax.synthetic.simulation import DOMAIN
 
 # The metadata column in which `phenotax augment` says which samples it drew.
@@ -26,9 +25,5 @@ def without_synthetic(cohort: Cohort) -> Cohort:
     drawn = (cohort.metadata[MARK] == "yes") & cohort.metadata.index.str.startswith(f"{MARK}-")
     if not drawn.any() or drawn.all():
         return cohort
-    note = (
-        f"Left out {counted(int(drawn.sum()), 'synthetic sample')}, which would leak test samples into "
-        "training. --augment draws them inside each fold."
-    )
-    steps = cohort.left_out + left_out("that are synthetic", cohort.metadata.index[drawn])
-    return replace(cohort.take(np.flatnonzero(~drawn)), notes=(*cohort.notes, note), left_out=steps)
+    notices = cohort.notices + left_out("synthetic", cohort.metadata.index[drawn])
+    return replace(cohort.take(np.flatnonzero(~drawn)), notices=notices)

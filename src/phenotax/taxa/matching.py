@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from phenotax.errors import counted, some
+from phenotax.notices.notice import Notice
 from phenotax.taxa.classification import ModelGenera
 from phenotax.taxa.index import Index, Step, entry, marks_in, renumbered
 from phenotax.taxa.names import named_lineage, own_id, written_depths
@@ -113,7 +113,7 @@ def reading_rank(features: Sequence[str], lineages: Sequence[Lineage], rank: str
     return RANKS[depth - 1] if uniform and depth <= SPECIES else None
 
 
-def note_other_names(pairs: Iterable[tuple[Feature, Feature]]) -> tuple[str, ...]:
+def note_other_names(pairs: Iterable[tuple[Feature, Feature]]) -> tuple[Notice, ...]:
     """A note on the matches, each of a feature to a known one, that went by another name for the taxon."""
     renamed: dict[str, None] = {}
     for (feature, lineage), (known, known_lineage) in pairs:
@@ -123,8 +123,4 @@ def note_other_names(pairs: Iterable[tuple[Feature, Feature]]) -> tuple[str, ...
         one = named_lineage(feature, lineage)[: len(other)]
         if one and other and spelling(other[-1]) not in map(spelling, one):
             renamed[f"{one[-1]} as {other[-1]}"] = None
-    if not renamed:
-        return ()
-    return (
-        f"Matched {counted(len(renamed), 'name')} to another name of the same taxon: {some(renamed, 5)}.",
-    )
+    return (Notice("other-names", names=list(renamed)),) if renamed else ()

@@ -7,8 +7,8 @@ import pytest
 from phenotax.apps import cli
 from phenotax.apps.web.fields import GROUPS, command, fields_of
 from phenotax.apps.web.kinds import other_data
-from phenotax.apps.web.looking import look
 from phenotax.apps.web.messages import Part, place_of, reworded
+from phenotax.apps.web.preview import look
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError

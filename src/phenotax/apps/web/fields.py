@@ -1,6 +1,5 @@
 """The forms' fields, made from the verbs' options, and the way back from what was typed to a verb's arguments."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from phenotax import options
-from phenotax.options import Option, described, flag
+from phenotax.options import Option, described
+from phenotax.run.provenance import Command
 
 GROUPS = {
     "train": options.TrainOptions,
@@ -126,14 +126,6 @@ VALUES = fields_of("train")["values"]
 def command(verb: str, arguments: Mapping[str, Any]) -> str:
     """The command line for a verb's arguments."""
     rest = dict(arguments)
-    words = ["phenotax", verb, *([] if verb == "train" else [rest.pop("model")]), *rest.pop("table", ())]
-    rest |= {name: f"phenotax-{verb}" if path == "." else path for name, path in OUTPUTS[verb].items()}
-    for name, value in rest.items():
-        if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
-            continue
-        if isinstance(value, dict):
-            value = [f"{kind}={path}" for kind, paths in value.items() for path in paths]
-        for text in map(str, value if isinstance(value, list | tuple) else [value]):
-            words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
-    return shlex.join(words)
+    files = [*([] if verb == "train" else [rest.pop("model")]), *rest.pop("table", ())]
+    outputs = {name: f"phenotax-{verb}" if path == "." else path for name, path in OUTPUTS[verb].items()}
+    return str(Command(verb, files, rest | outputs))

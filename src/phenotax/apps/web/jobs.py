@@ -14,7 +14,7 @@ Said = dict[str, Any]
 # A line may hold a whole table of calls.
 LONGEST_LINE = 1 << 31
 # One takes the next job, and the other the job after it, if that one is cancelled.
-MOST_IDLE = 2
+MAX_IDLE = 2
 CRASHED = "The work ended unexpectedly, most likely for lack of memory. Try fewer --jobs, or a higher --rank."
 
 
@@ -55,14 +55,14 @@ class Workers:
         )
 
     async def _work(self, request: dict[str, Any], said: Said, then: Callable[[Said], None]) -> None:
-        while len(self._idle) < MOST_IDLE:
+        while len(self._idle) < MAX_IDLE:
             self._idle.append(await self._start())
         process, is_free = self._idle.pop(0), False
         try:
             # A run may leave threads and much memory behind, so its process is not used again.
             is_free = await _ask(process, request, said) and "results" not in request
         finally:
-            if is_free and len(self._idle) < MOST_IDLE:
+            if is_free and len(self._idle) < MAX_IDLE:
                 self._idle.insert(0, process)
             else:
                 await _end(process)

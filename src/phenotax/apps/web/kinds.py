@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from phenotax.api.model import load
 from phenotax.data.identifiers import pair
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io.read import read_table
 from phenotax.io.sheets import read_metadata
-from phenotax.model.fitted import FittedModel
-from phenotax.model.measured import values_of
 
 # A narrower table may be a sheet of clinical numbers, which must not enter a model unasked.
-FEWEST_FEATURES = 30
+MIN_FEATURES = 30
 
 
 def other_data(paths: Sequence[str], sheets: Sequence[str], model: str | None) -> dict[str, str]:
@@ -24,12 +20,16 @@ def other_data(paths: Sequence[str], sheets: Sequence[str], model: str | None) -
     if model is None:
         hint = set().union(*(read_metadata(sheet).values() for sheet in sheets))
         return _by_samples(_readable(paths, sample_hint=hint, ignore=sheets))
-    first, *others = parts = load(model).fitted.each
-    if not others:
+    parts = load(model).fitted.tables
+    if len(parts) == 1:
         return {}
-    tables = _readable(paths, feature_hint=[name for part in parts for name in part.features], ignore=sheets)
-    best = {path: max(parts, key=lambda part: _share_known(part, table)) for path, table in tables.items()}
-    return {path: part.name for path, part in best.items() if part is not first}
+    features = [name for part in parts.values() for name in part.features]
+    tables = _readable(paths, feature_hint=features, ignore=sheets)
+    best = {
+        path: max(parts, key=lambda name: (parts[name].find(table) >= 0).mean())
+        for path, table in tables.items()
+    }
+    return {path: name for path, name in best.items() if name != next(iter(parts))}
 
 
 def _readable(paths: Sequence[str], **hints: Any) -> dict[str, Table]:
@@ -41,12 +41,6 @@ def _readable(paths: Sequence[str], **hints: Any) -> dict[str, Table]:
     return tables
 
 
-def _share_known(part: FittedModel, table: Table) -> float:
-    if part.scaling:
-        return float(np.isfinite(values_of(table, part.features, part.lineages)).any(axis=0).mean())
-    return float((part.find(table) >= 0).mean())
-
-
 def _by_samples(tables: dict[str, Table]) -> dict[str, str]:
     """Batches of one kind have other samples, and two kinds have other features. Taxa are the first kind."""
     profiles: list[Table] = []
@@ -54,7 +48,7 @@ def _by_samples(tables: dict[str, Table]) -> dict[str, str]:
     for path, table in sorted(tables.items(), key=lambda item: _likeness_to_taxa(item[1]), reverse=True):
         twins = [one for one in profiles if _overlap(table.samples, one.samples)]
         is_copy = any(_overlap(table.features, one.features, max) for one in twins)
-        if is_copy or not twins or len(table.features) < FEWEST_FEATURES:
+        if is_copy or not twins or len(table.features) < MIN_FEATURES:
             profiles.append(table)
             continue
         batches = (
@@ -65,7 +59,7 @@ def _by_samples(tables: dict[str, Table]) -> dict[str, str]:
 
 
 def _likeness_to_taxa(table: Table) -> tuple[bool, bool]:
-    return table.kind == "shares", 2 * sum(map(any, table.lineages)) > len(table.lineages)
+    return table.kind.is_relative, 2 * sum(map(any, table.lineages)) > len(table.lineages)
 
 
 def _overlap(some: Sequence[str], others: Sequence[str], of: Any = min) -> bool:

@@ -14,7 +14,7 @@ from phenotax.apps.web.tabs import Tab, Tabs
 from phenotax.apps.web.views import form_page, in_bytes, report_page, result_page, whole_number
 from phenotax.errors import InputError
 
-MOST_ACTION_BYTES = 1_000_000
+MAX_ACTION_BYTES = 1_000_000
 
 
 def make_app(tabs: Tabs, token: str) -> Starlette:
@@ -46,17 +46,17 @@ async def script(request: Request) -> Response:
 async def form(request: Request) -> Response:
     """A verb's screen or, once, the result that has just come."""
     tab, verb, root = _screen(request)
-    desk = tab.desk(verb)
-    if (finished := desk.finished.get(verb)) and finished.is_new:
+    session = tab.session(verb)
+    if (finished := session.finished.get(verb)) and finished.is_new:
         return _go(f"{root}/{verb}/result")
-    if desk.uploads.listed or desk.uploads.unsorted:
-        desk.look(verb)  # The files may have been given on another verb's screen.
+    if session.uploads.listed or session.uploads.unsorted:
+        session.look(verb)  # The files may have been given on another verb's screen.
     return _page(form_page(tab, verb, root))
 
 
 async def act(request: Request) -> Response:
     tab, verb, root = _screen(request)
-    if _length(request) > MOST_ACTION_BYTES:
+    if _length(request) > MAX_ACTION_BYTES:
         raise HTTPException(413)
     sent = QueryParams(await request.body())
     # A set of boxes sends any number of values.
@@ -64,14 +64,14 @@ async def act(request: Request) -> Response:
     try:
         verb = await tab.act(verb, sent.get("action", ""), sent.get("name", ""), value)
     except InputError as error:
-        tab.desk(verb).refusal = str(error)
+        tab.session(verb).refusal = str(error)
     return _go(f"{root}/{verb}")
 
 
 async def begin_drop(request: Request) -> Response:
     """Hear the size of a whole drop, so that one that is too large is refused before any of it is sent."""
     tab, verb, _ = _screen(request)
-    tab.desk(verb).uploads.begin_drop()
+    tab.session(verb).uploads.begin_drop()
     _need_room(tab, whole_number(request.query_params.get("size")) or 0)
     return Response(status_code=204)
 
@@ -81,7 +81,7 @@ async def upload(request: Request) -> Response:
     tab, verb, _ = _screen(request)
     _need_room(tab, size := _length(request))
     try:
-        await tab.desk(verb).uploads.receive(request.query_params.get("name", ""), size, request.stream())
+        await tab.session(verb).uploads.receive(request.query_params.get("name", ""), size, request.stream())
     except (InputError, ClientDisconnect) as error:
         raise HTTPException(400, str(error)) from error
     return Response(status_code=204)
@@ -89,7 +89,7 @@ async def upload(request: Request) -> Response:
 
 async def result(request: Request) -> Response:
     tab, verb, root = _screen(request)
-    if not (finished := tab.desk(verb).finished.get(verb)):
+    if not (finished := tab.session(verb).finished.get(verb)):
         return _go(f"{root}/{verb}")
     finished.is_new = False
     return _page(result_page(tab, verb, root, request.query_params))
@@ -98,7 +98,7 @@ async def result(request: Request) -> Response:
 async def download(request: Request) -> Response:
     """A file that a run wrote. The name is only compared with theirs, and never opened."""
     tab, verb, root = _screen(request)
-    if finished := tab.desk(verb).finished.get(verb):
+    if finished := tab.session(verb).finished.get(verb):
         for path in finished.folder.rglob("*.*"):
             if path.relative_to(finished.folder).as_posix() == request.path_params["name"]:
                 if path.name == "report.html" and "framed" in request.query_params:

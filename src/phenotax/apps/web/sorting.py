@@ -13,9 +13,9 @@ from phenotax.io.sheets import read_metadata
 from phenotax.model.file.storage import is_model_file
 
 # More files than this that look like sheets, in one folder, are single samples' profiles.
-MOST_SHEETS = 30
+MAX_SHEETS = 30
 # So few tables in a folder may be of different kinds, and each gets a role of its own.
-MOST_TABLES = 4
+MAX_TABLES = 4
 # Together, these mark the results of training.
 RESULTS = ("model.phenotax", "metrics.json")
 
@@ -28,7 +28,7 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
     strays = unwanted_files(list(roles))
     tables = [file for file in roles if roles[file] == "table" and file not in strays]
     sheets = [file for file in roles if roles[file] == "metadata"]
-    if len(sheets) > MOST_SHEETS:
+    if len(sheets) > MAX_SHEETS:
         return [(path.as_posix(), "table")]
     if len({sheet.parent for sheet in sheets}) > 1 and path not in (table.parent for table in tables):
         # Each study has a folder.
@@ -41,7 +41,7 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
         by_size = sorted(sheets, key=lambda sheet: read_metadata(sheet).cells.size)
         roles |= dict.fromkeys(by_size[:-1], "unused")
     others = [(file.as_posix(), role) for file, role in roles.items() if role != "table"]
-    if len(tables) > max(len(sheets), MOST_TABLES) or not (tables or others):
+    if len(tables) > max(len(sheets), MAX_TABLES) or not (tables or others):
         return [(path.as_posix(), "table"), *others]
     return [(table.as_posix(), "table") for table in tables] + others
 

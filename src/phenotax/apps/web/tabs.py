@@ -5,9 +5,9 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from phenotax.apps.web.desk import Desk
 from phenotax.apps.web.fields import Entered, fields_of
 from phenotax.apps.web.jobs import Workers
+from phenotax.apps.web.session import Session
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
 
@@ -18,34 +18,34 @@ class Tab:
     """A screen for training, and one for using a model, which the other three verbs share."""
 
     def __init__(self, folder: Path, workers: Workers, limit: int) -> None:
-        def desk(name: str, lacks: str, several: tuple[str, ...]) -> Desk:
+        def session(name: str, lacks: str, several: tuple[str, ...]) -> Session:
             roles = (role for role in ROLES if role != lacks)
-            return Desk(
+            return Session(
                 folder / name, workers, Uploads(folder / name, roles, ("table", "also", "unused", *several))
             )
 
-        self.training, self.using = desk("train", "model", ("metadata",)), desk("use", "splits", ())
+        self.training, self.using = session("train", "model", ("metadata",)), session("use", "splits", ())
         self.limit = limit
 
-    def desk(self, verb: str) -> Desk:
+    def session(self, verb: str) -> Session:
         return self.training if verb == "train" else self.using
 
     async def act(self, verb: str, action: str, name: str, value: Entered) -> str:
         """Do what a user asked on a verb's screen, and give the verb whose screen comes next."""
-        desk = self.desk(verb)
-        uploads, upload = desk.uploads, desk.uploads.listed.get(name)
-        if action == "use" and desk is self.training and upload and upload.denied == "model":
-            return self._use(desk.folder / upload.path)
-        if action == "use" and (finished := desk.finished.get(verb)):
+        session = self.session(verb)
+        uploads, upload = session.uploads, session.uploads.listed.get(name)
+        if action == "use" and session is self.training and upload and upload.denied == "model":
+            return self._use(session.folder / upload.path)
+        if action == "use" and (finished := session.finished.get(verb)):
             return self._use(next(finished.folder.glob("*.phenotax"), None))
-        if desk.run and desk.is_running:
+        if session.run and session.is_running:
             if action == "stop":
-                desk.run.task.cancel()
-                await asyncio.wait([desk.run.task])
+                session.run.task.cancel()
+                await asyncio.wait([session.run.task])
             return verb
         match action, value:
             case "run", _:
-                desk.start_run(verb)
+                session.start_run(verb)
                 return verb
             case "end", _:
                 uploads.end_drop()
@@ -55,16 +55,16 @@ class Tab:
             case "demo", _ if not self.training.uploads.listed:
                 await self._demo()
             case "enter", _ if name in fields_of(verb):
-                desk.enter(verb, name, value)
+                session.enter(verb, name, value)
             case "role", str() if upload and value in uploads.roles:
-                desk.choose(upload, value)
+                session.choose(upload, value)
             case "kind", str() if upload:
-                desk.choose(upload, "also", value.strip())
+                session.choose(upload, "also", value.strip())
             case "remove", _ if upload:
                 uploads.remove(upload)
             case _:
                 return verb
-        desk.changed(verb)
+        session.changed(verb)
         return verb
 
     def _use(self, model: Path | None) -> str:

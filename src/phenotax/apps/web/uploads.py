@@ -21,9 +21,9 @@ ROLES = {
     "splits": "Splits",
     "unused": "Not used",
 }
-MOST_FILES = 50_000
+MAX_FILES = 50_000
 # More loose files than this, in one drop, are put in a folder and read as one.
-MOST_LOOSE = 12
+MAX_LOOSE = 12
 _ODD = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 
 
@@ -95,8 +95,8 @@ class Uploads:
 
     async def receive(self, name: str, size: int, chunks: AsyncIterable[bytes]) -> None:
         """Store one file of a drop. It keeps its name, since that is often all that names its sample."""
-        if self._arrived >= MOST_FILES:
-            raise InputError(f"A drop can have at most {MOST_FILES:,} files. Pack them in a zip file.")
+        if self._arrived >= MAX_FILES:
+            raise InputError(f"A drop can have at most {MAX_FILES:,} files. Pack them in a zip file.")
         path = self.incoming.joinpath(*_plain_parts(name))
         self._arriving, self._arrived = self._arriving + size, self._arrived + 1
         try:
@@ -114,7 +114,7 @@ class Uploads:
     def end_drop(self) -> None:
         """Take in the files of a drop. One with the name of an earlier one is its correction."""
         loose = [path for path in self.incoming.glob("*") if path.is_file()]
-        if len(loose) > MOST_LOOSE:
+        if len(loose) > MAX_LOOSE:
             names = (f"profiles-{number}" for number in count(1))
             name = next(
                 n for n in names if not (self.files / n).exists() and not (self.incoming / n).exists()

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from phenotax.apps.web.desk import Desk
 from phenotax.apps.web.fields import FOLDS, IN_VIEW, Entered, Field, fields_of
 from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_folder
+from phenotax.apps.web.session import Session
 from phenotax.apps.web.tabs import Tab
 from phenotax.apps.web.uploads import ROLES
 from phenotax.errors import InputError, counted
@@ -18,7 +18,7 @@ from phenotax.report.templating import environment
 from phenotax.report.wording import amount, percent, shorten
 
 ROWS_IN_A_PAGE = 200
-MOST_CLASSES_NAMED = 4
+MAX_CLASSES_NAMED = 4
 FOR_TWO_CLASSES = ("positive", "prevalence", "specificity")
 # Roles that say nothing about how the samples are split come last.
 PLAIN_ROLES = ("other", "name", "constant")
@@ -36,19 +36,21 @@ class Control(NamedTuple):
 
 def form_page(tab: Tab, verb: str, root: str) -> str:
     """The screen where a verb's files and options are given."""
-    desk, fields = tab.desk(verb), fields_of(verb)
+    session, fields = tab.session(verb), fields_of(verb)
     controls = {
-        name: Control(field, entered := desk.entered.get(field, ""), _choices(field, entered, desk, verb))
+        name: Control(
+            field, entered := session.entered.get(field, ""), _choices(field, entered, session, verb)
+        )
         for name, field in fields.items()
-        if _applies(field, desk)
+        if _applies(field, session)
     }
     folds: dict[str, list[Control]] = defaultdict(list, {title: [] for title in FOLDS.values()})
     # Fields of several values take a whole row, and would leave gaps among the others.
     for name, control in sorted(controls.items(), key=lambda item: item[1].field.option.many):
         if name not in IN_VIEW[verb]:
             folds[control.field.fold].append(control)
-    run = desk.run if desk.run and desk.run.request["verb"] == verb else None
-    cohort = desk.seen.get("cohort")
+    run = session.run if session.run and session.run.request["verb"] == verb else None
+    cohort = session.seen.get("cohort")
     return _render(
         "form.html",
         tab,
@@ -56,8 +58,8 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         root,
         in_view=[controls[name] for name in IN_VIEW[verb] if name in controls],
         folds={title: fold for title, fold in folds.items() if fold},
-        problems=_problems(desk, verb),
-        progress=desk.run.said.get("progress") if desk.run else None,
+        problems=_problems(session, verb),
+        progress=session.run.said.get("progress") if session.run else None,
         kinds_of_values=KINDS_OF_VALUES,
         stopped=bool(run and run.task.cancelled()),
         column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],
@@ -66,8 +68,8 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
 
 def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str:
     """A verb's last result. `query` says how a table of calls is sorted, and which part of it is shown."""
-    desk = tab.desk(verb)
-    finished = desk.finished[verb]
+    session = tab.session(verb)
+    finished = session.finished[verb]
     return _render(
         f"{'report' if verb in ('train', 'validate') else verb}-result.html",
         tab,
@@ -76,62 +78,62 @@ def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str
         result=finished.shown,
         command=without_folder(finished.shown["command"]),
         files=sorted(path.name for path in finished.folder.glob("[!.]*") if path.is_file()),
-        gathered=[upload.name for upload in finished.uploads if upload.name in desk.uploads.gathered],
+        gathered=[upload.name for upload in finished.uploads if upload.name in session.uploads.gathered],
         is_demo=any(upload.is_demo for upload in finished.uploads),
-        is_stale=finished.inputs != desk.inputs(verb),
+        is_stale=finished.inputs != session.inputs(verb),
         table=_table(finished.shown["calls"], query) if verb == "predict" else None,
     )
 
 
 def report_page(tab: Tab, verb: str, root: str) -> str:
     """A verb's last report, with its advice in the page's words. The file itself stays as the command writes it."""
-    report = (tab.desk(verb).finished[verb].folder / "report.html").read_text("utf-8")
+    report = (tab.session(verb).finished[verb].folder / "report.html").read_text("utf-8")
     return _MESSAGE.sub(
         lambda found: _render("report-message.html", tab, verb, root, message=html.unescape(found[1])), report
     )
 
 
 def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
-    desk = tab.desk(verb)
-    reword = partial(reworded, fields=fields_of(verb), columns=desk.seen.get("columns", ()))
+    session = tab.session(verb)
+    reword = partial(reworded, fields=fields_of(verb), columns=session.seen.get("columns", ()))
     page = environment("phenotax.apps.web").get_template(template)
     words = {"screens": SCREENS, "roles": ROLES, "reword": reword}
     numbers = {"in_bytes": in_bytes, "percent": percent, "amount": amount}
-    return page.render(tab=tab, desk=desk, verb=verb, root=root, **words, **numbers, **parts)
+    return page.render(tab=tab, session=session, verb=verb, root=root, **words, **numbers, **parts)
 
 
-def _applies(field: Field, desk: Desk) -> bool:
+def _applies(field: Field, session: Session) -> bool:
     """Whether a field could mean anything for these files. One that was filled in always stays."""
     if field.name == "other_headings":
-        return len(desk.uploads.having("metadata")) > 1
-    if desk.entered.get(field) or not (known := desk.seen.get("cohort") or desk.seen.get("model")):
+        return len(session.uploads.having("metadata")) > 1
+    if session.entered.get(field) or not (known := session.seen.get("cohort") or session.seen.get("model")):
         return True
     if field.name in FOR_TWO_CLASSES:
         return len(known["classes"]) == 2
     return bool(known["classes"]) or field.name != "classes"
 
 
-def _problems(desk: Desk, verb: str) -> dict[str, str]:
+def _problems(session: Session, verb: str) -> dict[str, str]:
     """Each error by the place where it is shown: a field's name, a file's path, or the list of files."""
     fields, problems = fields_of(verb), {}
     for name, field in fields.items():
         try:
-            field.value(desk.entered.get(field, ""))
+            field.value(session.entered.get(field, ""))
         except InputError as error:
             problems[name] = str(error).removesuffix(field.option.help)  # That is under the field already.
-    failed = desk.run.said.get("error") if desk.run and desk.run.request["verb"] == verb else None
-    found = None if desk.is_looking or problems else desk.seen.get("error")
-    filled = [name for name, field in fields.items() if desk.entered.get(field)]
-    files = [upload.name for upload in desk.uploads.listed.values() if upload.role != "unused"]
-    for message in filter(None, (desk.refusal, failed, found)):
+    failed = session.run.said.get("error") if session.run and session.run.request["verb"] == verb else None
+    found = None if session.is_looking or problems else session.seen.get("error")
+    filled = [name for name, field in fields.items() if session.entered.get(field)]
+    files = [upload.name for upload in session.uploads.listed.values() if upload.role != "unused"]
+    for message in filter(None, (session.refusal, failed, found)):
         problems.setdefault(place_of(message, fields, filled, files), message)
     return problems
 
 
-def _choices(field: Field, entered: Entered, desk: Desk, verb: str) -> list[tuple[str, str]] | None:
+def _choices(field: Field, entered: Entered, session: Session, verb: str) -> list[tuple[str, str]] | None:
     """What a field offers: an option's own choices, or the columns or classes that were found."""
-    option, columns = field.option, desk.seen.get("columns", {})
-    label = desk.entered.get(fields_of(verb).get("label", field))
+    option, columns = field.option, session.seen.get("columns", {})
+    label = session.entered.get(fields_of(verb).get("label", field))
     others = {name: name for name in columns if name != label}
     if field.name == "label":
         useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
@@ -143,7 +145,7 @@ def _choices(field: Field, entered: Entered, desk: Desk, verb: str) -> list[tupl
         choices = others
     elif field.name in ("positive", "classes"):
         written = columns.get(label, {}).get("values", ())
-        classes = [*desk.seen.get("cohort", {}).get("classes", ()), *written]
+        classes = [*session.seen.get("cohort", {}).get("classes", ()), *written]
         choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}
     elif option.choices:
         unset = "Find it for me" if field.name in ("samples_in", "task") else option.default or "Default"
@@ -165,11 +167,9 @@ def _usefulness(column: dict[str, Any]) -> int:
 
 
 def _summary(column: dict[str, Any]) -> str:
-    if "min" in column and column["distinct"] > MOST_CLASSES_NAMED:
+    if "min" in column and column["distinct"] > MAX_CLASSES_NAMED:
         return f"numbers from {amount(column['min'])} to {amount(column['max'])}"
-    named = [f"{shorten(name, 24)} ({size:,})" for name, size in column["values"].items()][
-        :MOST_CLASSES_NAMED
-    ]
+    named = [f"{shorten(name, 24)} ({size:,})" for name, size in column["values"].items()][:MAX_CLASSES_NAMED]
     more = column["distinct"] - len(named)
     return (", ".join(named) or "empty") + (f" and {more:,} more" if more else "")
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -16,17 +16,18 @@ import pandas as pd
 from phenotax.api.adapt import adapt_and_note
 from phenotax.api.demo import NEW_SAMPLES, demo_cohort
 from phenotax.api.model import load
-from phenotax.api.predict import predict
+from phenotax.api.predict import predict_and_check
 from phenotax.api.simulate import COHORT_FILES
 from phenotax.api.train import train
 from phenotax.api.validate import validate
-from phenotax.apps.web import kinds, looking, sorting
+from phenotax.apps.web import kinds, preview, sorting
 from phenotax.apps.web.fields import OUTPUTS, command
 from phenotax.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 from phenotax.io.write import write_table, write_tsv
-from phenotax.options import AdaptOptions, check_options
+from phenotax.notices.notice import Notice, findings_of, notes_of
+from phenotax.options import AdaptOptions, PredictOptions, check_options
 from phenotax.report.samples import page_names
-from phenotax.report.text.model import flag_meaning
+from phenotax.report.text.model import flag_meanings
 
 Say = Callable[..., None]
 
@@ -53,15 +54,20 @@ def _validate(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
 
 
 def _predict(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
-    arguments.setdefault("table", None)  # A model of several tables can do without its first.
-    calls = predict(**arguments)
-    listed = calls.loc[:, :"flag"].assign(flag=calls["flag"].map(flag_meaning), page=page_names(len(calls)))
+    # A model of several tables can do without its first.
+    model, table, out = load(arguments.pop("model")), arguments.pop("table", None), arguments.pop("out")
+    predicted, _ = predict_and_check(model, table, out, check_options(arguments, PredictOptions))
+    calls = predicted.to_frame().loc[:, :"flag"]
+    calls = calls.assign(flag=flag_meanings(predicted), page=page_names(len(calls)))
     return {
-        "calls": listed.astype(object).where(pd.notna(listed), None).to_dict("records"),
-        "notes": calls.attrs["notes"],
-        "findings": [finding["message"] for finding in calls.attrs["findings"]],
-        "model": looking.card_of(load(arguments["model"]).fitted),
+        "calls": calls.astype(object).where(pd.notna(calls), None).to_dict("records"),
+        **_said(predicted.notices),
+        "model": preview.card_of(model.fitted),
     }
+
+
+def _said(notices: Sequence[Notice]) -> dict[str, list[str]]:
+    return {"notes": list(map(str, notes_of(notices))), "findings": list(map(str, findings_of(notices)))}
 
 
 def _adapt(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
@@ -70,8 +76,7 @@ def _adapt(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
     adapted, notes = adapt_and_note(
         model, table, metadata, label, out, check_options(arguments, AdaptOptions)
     )
-    findings = [finding.message for finding in adapted.fitted.findings]
-    return {"adapted": adapted.about["adapted"], "notes": notes, "findings": findings}
+    return {"adapted": adapted.about["adapted"], **_said([*notes, *adapted.fitted.card.notices])}
 
 
 VERBS = {"train": _train, "predict": _predict, "validate": _validate, "adapt": _adapt}
@@ -96,7 +101,7 @@ def _answer(request: dict[str, Any], say: Say) -> None:
         case {"demo": folder}:
             say(files=_write_demo(Path(folder)))
         case {"look": arguments}:
-            looking.look(arguments, request["verb"], say)
+            preview.look(arguments, request["verb"], say)
         case _:
             run(request["verb"], request["arguments"], Path(request["results"]), say)
 

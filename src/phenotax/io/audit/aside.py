@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from phenotax.data.sheet import Sheet, distinct
-from phenotax.data.table import Table, dense
+from phenotax.data.matrices import dense
+from phenotax.data.metadata import Metadata, distinct
+from phenotax.data.table import Table
 from phenotax.errors import some
 
 SAMPLE_ID = "sample_id"
@@ -17,7 +18,7 @@ def with_columns(table: Table, columns: Sequence[tuple[str, Sequence[str]]], why
     """The table with more columns in its sheet, each a name and a cell for every sample, and a note of them."""
     if not columns:
         return table
-    sheet = table.sheet or Sheet(pd.DataFrame({SAMPLE_ID: table.samples}, dtype=object), table.source)
+    sheet = table.sheet or Metadata(pd.DataFrame({SAMPLE_ID: table.samples}, dtype=object), table.source)
     names = distinct([*sheet.cells.columns, *(name for name, _ in columns)])[sheet.cells.shape[1] :]
     added = pd.DataFrame(
         dict(zip(names, (cells for _, cells in columns), strict=True)), table.samples, dtype=object

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from phenotax.data.matrices import membership
 from phenotax.data.summing import classified_reads
-from phenotax.data.table import Table, membership
+from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.taxa.names import parse_name
 from phenotax.taxa.ranks import ALL, GENUS, SPECIES, Lineage

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.sheet import numbers
-from phenotax.data.table import dense
-from phenotax.data.target import Number
-from phenotax.errors import Finding, some
+from phenotax.data.matrices import dense
+from phenotax.data.metadata import numbers
+from phenotax.data.table import Tables
 from phenotax.io.audit.aside import as_cell, set_aside
 from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.sums import outermost, ranked
+from phenotax.notices.notice import Notice
 
 # With fewer samples, a feature can match a column by chance.
-FEWEST = 8
+MINIMUM = 8
 # The share of a perfect rank correlation. For two classes, this is an AUC of 0.85.
 TELLING = 0.7
 _COLUMN = "The metadata has the same values"
@@ -24,22 +24,21 @@ _LABEL = "The values are the label in code"
 
 def against_metadata(cohort: Cohort) -> Cohort:
     """Set aside a doubtful feature that is the label or another column, and report one that gives it away."""
-    tables = []
-    for table in cohort.table.each:
-        cohort = _of_one_table(replace(cohort, table=table))
-        tables.append(cohort.table)
-    return replace(cohort, table=replace(tables[0], also=tuple(tables[1:])))
+    for name in cohort.tables:
+        cohort = _of_one_table(cohort, name)
+    return cohort
 
 
-def _of_one_table(cohort: Cohort) -> Cohort:
-    table, rows = cohort.table, np.flatnonzero(cohort.table.present())
+def _of_one_table(cohort: Cohort, name: str) -> Cohort:
+    table = cohort.tables[name]
+    rows = np.flatnonzero(table.present())
     names = judge_names(table.features, table.lineages)
     doubtful = np.array(
         [j for j in np.flatnonzero(names.doubtful) if table.features[j] not in table.kept], int
     )
     doubtful = outermost(doubtful)
     common = np.asarray((abs(table.values[:, doubtful]) > 0).sum(axis=0)) >= 3
-    if len(rows) < FEWEST or not (doubtful := doubtful[common]).size:
+    if len(rows) < MINIMUM or not (doubtful := doubtful[common]).size:
         return cohort
     own = dense(table.values[:, doubtful])
     measured = replace(cohort, metadata=cohort.metadata.iloc[rows], y=cohort.y[rows])
@@ -54,21 +53,16 @@ def _of_one_table(cohort: Cohort) -> Cohort:
         if j in reasons and table.features[j] not in cohort.metadata
     }
     metadata = pd.concat([cohort.metadata, pd.DataFrame(added, cohort.metadata.index, dtype=object)], axis=1)
-    cohort = replace(cohort, table=set_aside(table, reasons), metadata=metadata)
-    if not telling:
-        return cohort
-    message = (
-        f"{some(telling)} is not a known taxon, and alone nearly gives the label away. If it is no abundance, "
-        "the score is not the microbiome's: add --set-aside NAME. If it is one, --keep-feature NAME says so."
-    )
-    return replace(cohort, findings=(*cohort.findings, Finding("doubtful-feature", message)))
+    findings = (Notice("doubtful-feature", features=telling),) if telling else ()
+    tables = Tables(cohort.tables | {name: set_aside(table, reasons)})
+    return replace(cohort, tables=tables, metadata=metadata, notices=cohort.notices + findings)
 
 
 def _copies(own: np.ndarray, metadata: pd.DataFrame) -> np.ndarray:
     """Which columns hold the same numbers as a column of the metadata."""
     copies = np.zeros(own.shape[1], bool)
     for _, column in metadata.items():
-        if (values := numbers(column)) is not None and (known := np.isfinite(values)).sum() >= FEWEST:
+        if (values := numbers(column)) is not None and (known := np.isfinite(values)).sum() >= MINIMUM:
             rows = np.flatnonzero(known & (values > 0))
             if len(rows) >= 4 and np.ptp(values[known]):
                 for k in np.flatnonzero(np.isclose(own[rows[0]], values[rows[0]])):
@@ -90,7 +84,7 @@ def _tell(own: np.ndarray, cohort: Cohort) -> np.ndarray:
     if not own.size:
         return np.zeros(0, bool)
     y = cohort.y
-    sides = y[:, None] if isinstance(cohort.target, Number) else y[:, None] == np.unique(y)
+    sides = y[:, None] if not cohort.target.classes else y[:, None] == np.unique(y)
     correlations = np.abs(ranked(sides.astype(float)).T @ ranked(own))
     # A small class caps the correlation, so each is set against that of a perfect split.
     best = np.abs(ranked(np.sort(sides, axis=0).astype(float)).T @ ranked(np.arange(len(y))[:, None]))

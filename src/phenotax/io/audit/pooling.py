@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from phenotax.data.table import Matrix, membership
+from phenotax.data.matrices import Matrix, membership
 from phenotax.errors import counted, some
 from phenotax.io.audit.kinds import judge_names
 from phenotax.io.audit.values import are_organisms, kind_of

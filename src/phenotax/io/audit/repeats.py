@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from phenotax.data.table import Matrix, Table, dense, membership
+from phenotax.data.matrices import Matrix, dense, membership
+from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.io.audit.sums import is_closed, some_rows, sum_of
 from phenotax.io.request import Roles

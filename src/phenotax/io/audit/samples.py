@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from phenotax.data.table import Matrix, Table, close, dense
+from phenotax.data.matrices import Matrix, close, dense
+from phenotax.data.table import Table
 from phenotax.errors import some
 from phenotax.io.audit.kinds import is_word
 from phenotax.io.audit.sums import is_closed, names_a_total, ranked

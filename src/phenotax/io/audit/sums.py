@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import Matrix
+from phenotax.data.matrices import Matrix
 
 # Judging more samples than this adds time and no certainty.
 ROWS = 200

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.data.table import Matrix, Table, dense
+from phenotax.data.matrices import Matrix, dense
+from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.io import limits
 from phenotax.io.audit.kinds import Kind, judge_names
@@ -25,8 +26,8 @@ TOGETHER = 0.5
 # A sample with this many times less of everything than most is a blank.
 BLANK = 20
 # A table mixes kinds if each has this many features. Fewer numbers among taxa are set aside as metadata.
-MANY, MOST_JUDGED = 30, 2000
-FEWEST_SAMPLES = 8
+MANY, MAX_JUDGED = 30, 2000
+MIN_SAMPLES = 8
 # Up to this many plain words beside a list of IDs are likelier metadata than the compounds that have a name.
 FEW_WORDS = 8
 # Without the name, the option would change the first table.
@@ -43,7 +44,7 @@ def kind_of(
     values: Matrix, features: Sequence[str], lineages: Sequence[Lineage] | None
 ) -> tuple[Values, str]:
     """What the (samples, features) values are, and the evidence. Shares need none, unless they are in doubt."""
-    step = 1 + len(features) // MOST_JUDGED
+    step = 1 + len(features) // MAX_JUDGED
     if not isinstance(values, np.ndarray) and not values.nnz > values.shape[0] * values.shape[1] / 2:
         return "shares", ""
     cells = dense(some_rows(values)[:, ::step])
@@ -56,7 +57,7 @@ def kind_of(
         return "shares", ""
     totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
     totals = totals[totals > 0]
-    if len(totals) < FEWEST_SAMPLES or totals.min() > 0.98 * totals.max():
+    if len(totals) < MIN_SAMPLES or totals.min() > 0.98 * totals.max():
         return "shares", ""
     looks = ""
     if is_whole and found.min() <= FEW_READS:
@@ -95,7 +96,7 @@ def are_measured_ids(table: Table) -> bool:
         return False
     ids = table.select(np.flatnonzero(~names.odd))
     return not are_organisms(ids.features, ids.lineages) and (
-        table.kind != "shares" or kind_of(ids.values, ids.features, ids.lineages)[0] != "shares"
+        not table.kind.is_relative or kind_of(ids.values, ids.features, ids.lineages)[0] != "shares"
     )
 
 
@@ -148,7 +149,7 @@ def as_kind(table: Table, stated: Values | None) -> Table:
 
 def refuse_mixed(table: Table) -> None:
     """Refuse taxa with another kind of data pasted on, since one scaling would drown one of them."""
-    if len(table.features) < MANY + 5 or len(table.samples) < FEWEST_SAMPLES:
+    if len(table.features) < MANY + 5 or len(table.samples) < MIN_SAMPLES:
         return
     if not isinstance(table.values, np.ndarray):
         return

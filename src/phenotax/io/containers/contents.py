@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 
 import pandas as pd
 
-from phenotax.data.sheet import distinct
+from phenotax.data.metadata import distinct
 from phenotax.errors import InputError, some
 from phenotax.io.containers import biom_samples, h5ad, hdf5, parquet, r
 from phenotax.io.containers.parts import Assay, Frame, Part, are_abundances

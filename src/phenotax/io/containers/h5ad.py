@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from phenotax.data.table import Matrix
+from phenotax.data.matrices import Matrix
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.containers.hdf5 import load

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import Matrix
+from phenotax.data.matrices import Matrix
 
 
 @dataclass(frozen=True, eq=False)

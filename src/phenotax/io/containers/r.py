@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from phenotax.data.sheet import distinct
-from phenotax.data.table import Matrix
+from phenotax.data.matrices import Matrix
+from phenotax.data.metadata import distinct
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.containers.parts import Assay, Frame, Part, chosen_layer

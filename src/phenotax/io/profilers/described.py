@@ -9,8 +9,9 @@ from typing import Any, Literal, cast
 import numpy as np
 import pandas as pd
 
+from phenotax.data.matrices import membership
 from phenotax.data.numerals import NUMBER
-from phenotax.data.table import Table, Unit, membership
+from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError, some
 from phenotax.io import limits
 from phenotax.io.audit.sums import names_a_total

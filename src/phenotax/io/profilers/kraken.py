@@ -12,8 +12,9 @@ from phenotax.io.profilers import sourmash
 from phenotax.io.request import Request, checked, sample_name
 from phenotax.io.text.grid import Grid, filled
 from phenotax.io.text.values import read_integers
-from phenotax.taxa.names import clade_name, is_binomial, parse_lineage, parse_name
+from phenotax.taxa.names import clade_name, parse_lineage, parse_name
 from phenotax.taxa.ranks import ALL, GENUS, LETTERS, RANK_NAMES, RANKS, SPECIES, Lineage
+from phenotax.taxa.resolver import is_binomial
 
 _COUNT = r"\t\d[\d.,eE+ ]*"
 _ROW = re.compile(

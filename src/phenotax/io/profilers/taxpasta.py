@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from phenotax.data.table import Table, membership
+from phenotax.data.matrices import membership
+from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.request import Request, checked, sample_name

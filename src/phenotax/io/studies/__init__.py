@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort, join
-from phenotax.data.left_out import LeftOut
+from phenotax.data.metadata import Metadata, align, heading_key, upright
 from phenotax.data.relabelling import relabel
-from phenotax.data.sheet import Sheet, align, heading_key, upright
-from phenotax.data.table import Table
+from phenotax.data.table import TAXA, Table, Tables, as_notice
 from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
@@ -20,6 +19,7 @@ from phenotax.io.studies.classes import check_classes, check_numbers
 from phenotax.io.studies.columns import check_covariates, spelled_out
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
 from phenotax.io.studies.sharing import each_sample_once
+from phenotax.notices.notice import Notice
 from phenotax.options import Labelling, pick
 
 # A column with one of these headings declares its samples' study, unless --study names another.
@@ -37,35 +37,40 @@ class Studies(NamedTuple):
     """
 
     table: Table
-    sheet: Sheet
+    sheet: Metadata
     label: str
     study: str
     rows: pd.DataFrame
-    sheets: Mapping[str, Sheet]
-    notes: tuple[str, ...]
-    repeats: tuple[LeftOut, ...]
+    sheets: Mapping[str, Metadata]
+    notes: tuple[Notice | str, ...]
+    repeats: tuple[Notice, ...]
 
 
 def join_studies(
-    tables: Sequence[Table], given: Sequence[Sheet], label: str, options: Mapping[str, Any]
+    tables: Sequence[Table], given: Sequence[Metadata], label: str, options: Mapping[str, Any]
 ) -> Cohort:
     """A cohort to train on. A sheet is a study, unless a column says otherwise."""
     studies = stack_studies(tables, given, label, options)
     if options.get("task") != "classification":
         check_numbers(studies.rows[studies.label], studies.rows[FILE], studies.sheets)
     gaps = check_covariates(studies.rows, options.get("covariate") or ())
-    cohort = join(studies.table, studies.sheet, studies.label, pick({**options, "relabel": None}, Labelling))
+    cohort = join(
+        Tables({TAXA: studies.table}),
+        studies.sheet,
+        studies.label,
+        pick({**options, "relabel": None}, Labelling),
+    )
+    notes = (as_notice(note, given[0].source) for note in (*studies.notes, *gaps))
+    findings = check_classes(cohort, studies.rows, studies.sheets, options)
     return replace(
         cohort,
-        notes=studies.notes + gaps + cohort.notes,
-        findings=cohort.findings + check_classes(cohort, studies.rows, studies.sheets, options),
-        left_out=studies.repeats + cohort.left_out,
+        notices=(*notes, *studies.repeats, *cohort.notices, *findings),
         study_column=studies.study if len(studies.sheets) > 1 else None,
     )
 
 
 def stack_studies(
-    tables: Sequence[Table], given: Sequence[Sheet], label: str, options: Mapping[str, Any]
+    tables: Sequence[Table], given: Sequence[Metadata], label: str, options: Mapping[str, Any]
 ) -> Studies:
     """Join each sheet to its own samples, and merge them all."""
     samples = [sample for table in tables for sample in table.samples]
@@ -85,7 +90,7 @@ def stack_studies(
     merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label)
     rows, respelled = spelled_out(rows, (label, study))
     sheet = _as_sheet(rows, [*sheets.values(), *extras])
-    notes = (
+    notes: tuple[Notice | str, ...] = (
         *(note for listing in listings for note in listing.notes),
         *changes,
         *renames,
@@ -150,14 +155,14 @@ def _stacked(
     return study, rows.assign(**{study: np.where(rows[study].isna(), rows[FILE], rows[study])})
 
 
-def _as_sheet(rows: pd.DataFrame, sheets: Sequence[Sheet]) -> Sheet:
+def _as_sheet(rows: pd.DataFrame, sheets: Sequence[Metadata]) -> Metadata:
     """The stacked rows as one sheet. Each sheet's own words for a missing value are already blank."""
     cells = rows.drop(columns="sample_id", errors="ignore").fillna("").rename_axis("sample_id").reset_index()
 
     def declared(names: set[str]) -> frozenset[str]:
         return frozenset(name for name in cells if heading_key(name) in set(map(heading_key, names)))
 
-    return Sheet(
+    return Metadata(
         cells.astype(object),
         f"the {len(sheets)} sheets",
         declared({name for sheet in sheets for name in sheet.categorical}),

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
-from phenotax.data.labels import MOST_CODES
+from phenotax.data.labels import MAX_CODES
+from phenotax.data.metadata import Metadata, class_key, numbers
 from phenotax.data.numerals import to_floats
-from phenotax.data.sheet import Sheet, class_key, numbers
-from phenotax.data.target import Classes
-from phenotax.errors import Finding, InputError, some
+from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice
 
 
 def check_classes(
-    cohort: Cohort, rows: pd.DataFrame, sheets: Mapping[str, Sheet], options: Mapping[str, Any]
-) -> tuple[Finding, ...]:
+    cohort: Cohort, rows: pd.DataFrame, sheets: Mapping[str, Metadata], options: Mapping[str, Any]
+) -> tuple[Notice, ...]:
     """Refuse a sheet whose classes seem to be the others' under new names, and report one that lost a class.
 
     `rows` has every sheet's rows before any were chosen.
@@ -32,28 +32,25 @@ def check_classes(
                 "Rename its classes with --relabel OLD=NEW, or leave that study out."
             )
         if study not in used:
-            message = f"No sample of {study!r} is left, so it plays no part. Check --where against its sheet."
-            findings.append(Finding("study-unused", message))
+            findings.append(Notice("study-unused", study=study))
         elif options.get("classes") and used[study].nunique() == 1:
-            chosen = set(map(class_key, target.classes if isinstance(target, Classes) else ()))
+            chosen = set(map(class_key, target.classes))
             if others := [name for name in written if class_key(name) not in chosen]:
-                message = (
-                    f"Only {used[study].iloc[0]!r} is left of {study!r}, whose {some(others)} is not among --classes."
-                    " If that is one of them by another name, say so with --relabel OLD=NEW."
+                findings.append(
+                    Notice("study-one-class", name=used[study].iloc[0], study=study, others=others)
                 )
-                findings.append(Finding("study-one-class", message))
-    if isinstance(target, Classes) and not options.get("classes"):
+    if target.classes and not options.get("classes"):
         _refuse_misfit(
             {sheets[str(s)].source: set(target.decode(target.encode(own)[0])) for s, own in used.items()}
         )
     return tuple(findings)
 
 
-def check_numbers(labels: pd.Series, studies: pd.Series, sheets: Mapping[str, Sheet]) -> None:
+def check_numbers(labels: pd.Series, studies: pd.Series, sheets: Mapping[str, Metadata]) -> None:
     """Refuse a sheet that has words where another has amounts."""
     given = {study: labels[studies == study].dropna() for study in sheets}
     numeric = [study for study, own in given.items() if numbers(own) is not None]
-    amounts = [study for study in numeric if given[study].nunique() > MOST_CODES]
+    amounts = [study for study in numeric if given[study].nunique() > MAX_CODES]
     if amounts and (worded := [study for study, own in given.items() if len(own) and study not in numeric]):
         cells = given[worded[0]].unique().tolist()
         text = np.array(cells)[~np.isfinite(to_floats(cells))]

@@ -7,11 +7,11 @@ import pandas as pd
 
 from phenotax.data.cells import folded
 from phenotax.data.cohort import FILE
-from phenotax.data.sheet import heading_key, numbers
+from phenotax.data.metadata import heading_key, numbers
 from phenotax.errors import InputError, some
 
 # A column with more values than this in one sheet holds IDs or amounts, and no categories.
-MOST_LEVELS = 6
+MAX_LEVELS = 6
 
 
 def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -22,7 +22,7 @@ def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.Data
         levels = {
             study: own
             for study, own in levels.items()
-            if len(own) <= MOST_LEVELS and all(map(str.isalpha, own))
+            if len(own) <= MAX_LEVELS and all(map(str.isalpha, own))
         }
         longest_first = sorted(levels.values(), key=lambda own: (-len("".join(own)), sorted(own)))
         for study, own in levels.items():

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from phenotax.data.identifiers import without_suffixes
-from phenotax.data.sheet import Sheet, align, class_key, column, has_column
+from phenotax.data.metadata import Metadata, align, class_key, column, has_column
 from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.files import distinct_names
@@ -23,12 +23,12 @@ class Listing(NamedTuple):
 
     table: int
     study: str
-    sheet: Sheet
+    sheet: Metadata
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
 
 
-def named(sheets: Sequence[Sheet]) -> dict[str, Sheet]:
+def named(sheets: Sequence[Metadata]) -> dict[str, Metadata]:
     """Each sheet under its study's name: that of its file or, where the files have one name, of its folder."""
     names = distinct_names([sheet.source for sheet in sheets])
     if repeated := [sheet.source for sheet, name in zip(sheets, names, strict=True) if names.count(name) > 1]:
@@ -39,7 +39,9 @@ def named(sheets: Sequence[Sheet]) -> dict[str, Sheet]:
     return dict(zip(best, sheets, strict=True))
 
 
-def with_label(sheets: Mapping[str, Sheet], label: str) -> tuple[str, dict[str, Sheet], dict[str, Sheet]]:
+def with_label(
+    sheets: Mapping[str, Metadata], label: str
+) -> tuple[str, dict[str, Metadata], dict[str, Metadata]]:
     """The label's heading, the sheets that have it under that heading, and the others.
 
     Where sheets call it different things, `label` lists those with commas between them.
@@ -67,8 +69,8 @@ def with_label(sheets: Mapping[str, Sheet], label: str) -> tuple[str, dict[str, 
 
 
 def list_samples(
-    tables: Sequence[Table], sheets: Mapping[str, Sheet], unlabelled: Mapping[str, Sheet], label: str
-) -> tuple[list[Listing], list[Sheet]]:
+    tables: Sequence[Table], sheets: Mapping[str, Metadata], unlabelled: Mapping[str, Metadata], label: str
+) -> tuple[list[Listing], list[Metadata]]:
     """What each sheet with the label lists, and the other sheets, which only add columns for the same samples."""
     found, errors = [], {}
     for number, table in enumerate(tables):
@@ -108,7 +110,7 @@ def _is_accident(listing: Listing, found: Sequence[Listing], tables: Sequence[Ta
     return is_slight and has_better and all(map(str.isdigit, listing.frame.index))
 
 
-def _adds_columns(sheet: Sheet, samples: Sequence[str], labelled: Sequence[str]) -> bool:
+def _adds_columns(sheet: Metadata, samples: Sequence[str], labelled: Sequence[str]) -> bool:
     """Whether most samples of a sheet have their label in another."""
     try:
         return bool(align(sheet, samples)[0].index.isin(labelled).mean() > 0.5)
@@ -117,7 +119,7 @@ def _adds_columns(sheet: Sheet, samples: Sequence[str], labelled: Sequence[str])
 
 
 def _one_sheet_each(
-    tables: Sequence[Table], sheets: Mapping[str, Sheet], found: list[Listing]
+    tables: Sequence[Table], sheets: Mapping[str, Metadata], found: list[Listing]
 ) -> list[Listing]:
     """Where IDs can't tell which sheet is whose, the files' folders or names do, or else their order."""
     if len(tables) != len(sheets):
@@ -146,7 +148,7 @@ def _one_sheet_each(
     return [by_pair[number, str(study)] for number, study in enumerate(chosen)]
 
 
-def _nearest(source: str, sheets: Mapping[str, Sheet]) -> str | None:
+def _nearest(source: str, sheets: Mapping[str, Metadata]) -> str | None:
     """The study whose sheet's path starts most like a table's, if one does."""
     table, common = str(Path(source).absolute()), {}
     for study, sheet in sheets.items():
@@ -168,7 +170,7 @@ def _with_notes(listings: list[Listing]) -> list[Listing]:
     return noted
 
 
-def _no_label(sheet: Sheet, label: str, others: Sequence[Sheet]) -> InputError:
+def _no_label(sheet: Metadata, label: str, others: Sequence[Metadata]) -> InputError:
     """Suggest the column that holds the most of the other sheets' classes."""
     classes = {class_key(cell) for other in others for cell in other.cells[label] if cell}
     likely = max(sheet.cells, key=lambda name: len(classes.intersection(map(class_key, sheet.cells[name]))))

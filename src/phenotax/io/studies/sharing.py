@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE
-from phenotax.data.left_out import LeftOut, left_out
+from phenotax.data.matrices import count_taxa
+from phenotax.data.metadata import class_key
 from phenotax.data.namesakes import same_people
-from phenotax.data.sheet import class_key
-from phenotax.data.table import Table, count_taxa
+from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
+from phenotax.notices.notice import Notice, left_out
 
 # Two people can have the very same profile if it is as simple as this.
-FEWEST_TAXA = 10
+MIN_TAXA = 10
 
 
 def each_sample_once(
     table: Table, rows: pd.DataFrame, written: Mapping[str, str], label: str
-) -> tuple[Table, pd.DataFrame, tuple[LeftOut, ...], tuple[str, ...]]:
+) -> tuple[Table, pd.DataFrame, tuple[Notice, ...], tuple[str, ...]]:
     """The table and its rows with one copy of each shared sample, the copies that were left out, and a note.
 
     Shared samples are dealt to their studies in turn. Each study so keeps some of its controls, and no model is tested
@@ -55,16 +56,16 @@ def each_sample_once(
         f"The studies {some(sorted(set(studies[np.concatenate(shared)])), 8)} share {counted(len(shared), 'sample')}, "
         f"such as {ids[places[shared[0][0]]]!r}. Each counts once, and they were dealt to those studies in turn."
     )
-    steps = left_out("that another study has too", (table.samples[number] for number in copies))
+    steps = left_out("repeats", (table.samples[number] for number in copies))
     return table.take(np.setdiff1d(np.arange(len(table.samples)), copies)), rows[kept], steps, (note,)
 
 
 def _specimens(table: Table, ids: np.ndarray, places: np.ndarray, studies: np.ndarray) -> np.ndarray:
     """A code for each row, which is shared by copies of a profile, and by an ID whose profiles are one person's."""
-    shares = table.shares()
+    shares = table.relative_abundances()
     # One number that differs between any two profiles that differ.
     prints = (shares @ np.random.default_rng(0).random(shares.shape[1])).round(12)
-    is_simple = count_taxa(shares) < FEWEST_TAXA
+    is_simple = count_taxa(shares) < MIN_TAXA
     codes = np.unique(np.where(is_simple, -1 - np.arange(len(prints)), prints), return_inverse=True)[1]
     for one, other in combinations((places[studies == study] for study in np.unique(studies)), 2):
         row_of = dict(zip(ids[other], other, strict=True))

@@ -67,15 +67,15 @@ class Grid:
         """One row's cleaned cells."""
         return cleaned_cells(self.split(self.lines[i]))
 
-    def split(self, line: str, most: int = -1) -> list[str]:
+    def split(self, line: str, maximum: int = -1) -> list[str]:
         """A line's cells as written. After `most` of them, the rest may be left unsplit."""
-        return _split(line, self.delimiter, most)
+        return _split(line, self.delimiter, maximum)
 
     @cached_property
     def head(self) -> list[list[str]]:
         """The first rows, without empty cells at their ends: enough to recognise a format."""
-        most = HEAD if len(self.lines[-1]) < 20_000 else 12
-        return [filled(self.row(i)) for i in range(min(len(self), most))]
+        maximum = HEAD if len(self.lines[-1]) < 20_000 else 12
+        return [filled(self.row(i)) for i in range(min(len(self), maximum))]
 
     def find(self, *names: str) -> int | None:
         """The first row of the head that has all these cells, ignoring case, spacing and a leading #."""
@@ -131,12 +131,12 @@ class Grid:
     def _bodies(self) -> dict[int, "Grid"]:
         return {}
 
-    def fitted(self, i: int, width: int, least: int = 0) -> list[str]:
+    def fitted(self, i: int, width: int, minimum: int = 0) -> list[str]:
         """A row's cells as written, padded to the width. It must have `least` cells, and none beyond."""
         cells = self.split(self.lines[i])
         if len(cells) == width:
             return cells
-        if len(cells) < least or any(cell.strip() for cell in cells[width:]):
+        if len(cells) < minimum or any(cell.strip() for cell in cells[width:]):
             raise InputError(
                 f"{self.source}, line {self.numbers[i]}: the row {clean(cells[0])[:60]!r} has {len(cells):,} cells "
                 f"where {width:,} are expected. The file may be cut short, or a name may hold the separator."
@@ -165,18 +165,18 @@ def to_grid(text: str, source: str) -> Grid:
     return grid.only(i for i, line in enumerate(lines) if line.rstrip(padding) and line[:3] != "```")
 
 
-def _split(line: str, delimiter: str, most: int = -1) -> list[str]:
+def _split(line: str, delimiter: str, maximum: int = -1) -> list[str]:
     separator = None if delimiter == " " else delimiter
     if '"' in line:
         # R quotes only the name that starts a row, and the numbers after it split far faster without csv.
         end = line.find(delimiter, line.rfind('"'))
-        quoted, rest = (line, []) if end < 0 else (line[:end], line[end + 1 :].split(separator, most))
+        quoted, rest = (line, []) if end < 0 else (line[:end], line[end + 1 :].split(separator, maximum))
         with suppress(csv.Error):  # A quote mark that encloses no cell is part of a name.
             reader = csv.reader(
                 [quoted], delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True
             )
             return next(reader) + rest
-    return line.split(separator, most) or [""]
+    return line.split(separator, maximum) or [""]
 
 
 def _join_quoted(lines: list[str], delimiter: str) -> tuple[list[str], list[int]]:

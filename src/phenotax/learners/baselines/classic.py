@@ -8,11 +8,10 @@ import numpy as np
 from sklearn import ensemble
 from sklearn.naive_bayes import MultinomialNB
 
-from phenotax.data.target import Classes, Number
 from phenotax.learners.contract import Fit, Learner, alone
-from phenotax.learners.examples import Examples
 from phenotax.learners.inputs import FILTERED, UNTRANSFORMED, learn_inputs
 from phenotax.learners.search import log_uniform
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.predictors.additive import Linear
 from phenotax.model.predictors.trees import Trees
 
@@ -46,27 +45,33 @@ def join_trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Trees:
 
 
 def fit_forest(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
-    examples = examples.rounded()
-    transform, votes = learn_inputs(examples, settings), isinstance(examples.target, Classes)
+    training = training.rounded()
+    transform, votes = learn_inputs(training, settings), bool(training.target.classes)
     kind = ensemble.RandomForestClassifier if votes else ensemble.RandomForestRegressor
     forest = kind(**_arguments(FOREST_SETTINGS, settings, rng)).fit(
-        transform.apply(examples.shares), examples.y
+        transform.apply(training.profiles), training.y
     )
     trees = [estimator.tree_ for estimator in forest.estimators_]
     predictor = join_trees(trees, [tree.value[:, 0] / len(trees) for tree in trees])
-    return Fit(alone(transform, replace(predictor, votes=votes), examples.target))
+    return Fit(alone(transform, replace(predictor, votes=votes), training.target))
 
 
 def fit_boosting(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
-    examples = examples.rounded()
-    transform, numeric = learn_inputs(examples, settings), isinstance(examples.target, Number)
-    x = transform.apply(examples.shares)
+    training = training.rounded()
+    transform, numeric = learn_inputs(training, settings), not training.target.classes
+    x = transform.apply(training.profiles)
     kind = ensemble.GradientBoostingRegressor if numeric else ensemble.GradientBoostingClassifier
-    boosted = kind(**_arguments(BOOSTING_SETTINGS, settings, rng)).fit(x, examples.y)
+    boosted = kind(**_arguments(BOOSTING_SETTINGS, settings, rng)).fit(x, training.y)
     # Each round has one tree for each output.
     trees = [estimator.tree_ for estimator in boosted.estimators_.ravel()]
     outputs = np.eye(boosted.estimators_.shape[1]) * settings["learning_rate"]
@@ -75,8 +80,8 @@ def fit_boosting(
     )
     # The score that boosting starts from is what is left of any sample's once the trees' part is taken out.
     whole = (boosted.predict if numeric else boosted.decision_function)(x[:1]).ravel()
-    start = whole - predictor.scores(x[:1])[0]
-    return Fit(alone(transform, replace(predictor, intercept=start), examples.target))
+    start = whole - predictor.logits(x[:1])[0]
+    return Fit(alone(transform, replace(predictor, intercept=start), training.target))
 
 
 def _arguments(
@@ -86,15 +91,18 @@ def _arguments(
 
 
 def fit_naive_bayes(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
     """Multinomial, on proportions, as MetaNN's authors ran it."""
-    transform = learn_inputs(examples, settings)
-    shares = transform.apply(examples.shares).astype(np.float64)
-    bayes = MultinomialNB(alpha=settings["pseudocount"]).fit(shares, examples.y)
+    transform = learn_inputs(training, settings)
+    abundances = transform.apply(training.profiles).astype(np.float64)
+    bayes = MultinomialNB(alpha=settings["pseudocount"]).fit(abundances, training.y)
     logs = bayes.feature_log_prob_.T
     predictor = Linear(logs - logs.mean(axis=1, keepdims=True), bayes.class_log_prior_)
-    return Fit(alone(transform, predictor, examples.target))
+    return Fit(alone(transform, predictor, training.target))
 
 
 def draw_forest(rng: np.random.Generator) -> dict[str, Any]:

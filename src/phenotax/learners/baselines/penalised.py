@@ -10,42 +10,42 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Classes, Number, Target, softmax
+from phenotax.data.target import Target, softmax
 from phenotax.learners.contract import Fit, Learner, alone
-from phenotax.learners.examples import Examples
 from phenotax.learners.inner import inner_splits
 from phenotax.learners.inputs import FILTERED, learn_inputs
 from phenotax.learners.search import draw_features
+from phenotax.learners.training_set import TrainingSet
 from phenotax.model.predictors.additive import Linear
 
 PENALTIES = 16
 # Solving ends when the gradient is this small beside the penalty's: rough while choosing, then close.
 ROUGH, CLOSE = 1e-2, 1e-3
-MOST_STEPS = 2000
+MAX_STEPS = 2000
 
 
 def fit(
     lasso: bool,
-    examples: Examples,
+    training: TrainingSet,
     settings: Mapping[str, Any],
     rng: np.random.Generator,
-    validation: Examples | None,
+    validation: TrainingSet | None,
 ) -> Fit:
     """Minimise the mean log loss or half squared error, plus penalty × (Σ|w| for lasso, Σw²/2 for ridge)."""
-    transform, target = learn_inputs(examples, settings), examples.target
-    centre, spread = target.scale(examples.y)
-    x = transform.apply(examples.shares)
+    transform, target = learn_inputs(training, settings), training.target
+    centre, spread = target.scale(training.y)
+    x = transform.apply(training.profiles)
     # One scale for all inputs lets the same path and tolerances serve any transform.
     means, scale = x.mean(axis=0), float(np.sqrt(x.var(axis=0).mean())) or 1.0
     x = (x - means) / np.float32(scale)
-    targets = target.contrasts(examples.scaled_y()).astype(np.float32)
+    targets = target.contrasts(training.scaled_y()).astype(np.float32)
 
     # The lasso's path starts where its first weight leaves zero.
     pull = float(np.abs(x.T @ targets).max()) / len(x) or 1.0
     path = np.geomspace(pull, pull / 300, PENALTIES) if lasso else np.geomspace(100, 1e-3, PENALTIES)
     if settings["penalty"] is None:
         # Real samples come first, so their positions hold among all the examples.
-        penalty = _choose(x, targets, target, lasso, path, inner_splits(examples.real(), rng))
+        penalty = _choose(x, targets, target, lasso, path, inner_splits(training.real(), rng))
     else:
         penalty = settings["penalty"] / scale ** (1 if lasso else 2)
     *_, fitted = solve_path(x, targets, target, lasso, np.append(path[path > penalty], penalty), CLOSE)
@@ -70,9 +70,9 @@ def _choose(
     paths = [solve_path(x[kept], targets[kept], target, lasso, path, ROUGH) for kept, _ in splits]
     held, losses = np.concatenate([rows for _, rows in splits]), []
     for fits in zip(*paths, strict=True):
-        scores = np.vstack([fitted.scores(x[rows]) for fitted, (_, rows) in zip(fits, splits, strict=True)])
-        expected, wanted = _expected(scores, target), targets[held]
-        if isinstance(target, Classes):
+        logits = np.vstack([fitted.logits(x[rows]) for fitted, (_, rows) in zip(fits, splits, strict=True)])
+        expected, wanted = _expected(logits, target), targets[held]
+        if target.classes:
             right = 1 - np.abs(expected - wanted) if target.outputs == 2 else (expected * wanted).sum(axis=1)
             # The floor stops a class that a fold never saw from deciding.
             losses.append(-np.log(right + 1e-3).mean())
@@ -83,10 +83,10 @@ def _choose(
     return path[np.argmin(losses)]
 
 
-def _expected(scores: np.ndarray, target: Target) -> np.ndarray:
-    if isinstance(target, Number):
-        return scores
-    return (1 + np.tanh(scores / 2)) / 2 if target.outputs == 2 else softmax(scores)
+def _expected(logits: np.ndarray, target: Target) -> np.ndarray:
+    if not target.classes:
+        return logits
+    return (1 + np.tanh(logits / 2)) / 2 if target.outputs == 2 else softmax(logits)
 
 
 def solve_path(
@@ -97,9 +97,9 @@ def solve_path(
     fitted, step = np.zeros((x.shape[1], targets.shape[1]), x.dtype), 1.0
     for penalty in map(float, path):
         ahead, momentum = fitted, 0
-        for _ in range(MOST_STEPS):
-            scores = x @ ahead
-            expected = _expected(scores, target)
+        for _ in range(MAX_STEPS):
+            logits = x @ ahead
+            expected = _expected(logits, target)
             gradient = x.T @ (expected - targets) / len(x)
             step *= 1.2
             while True:
@@ -111,7 +111,7 @@ def solve_path(
                 move = new - ahead
                 change = x @ move
                 # A step is short enough if the curvature along it is at most its inverse.
-                curvature = np.vdot(_expected(scores + change, target) - expected, change) / len(x)
+                curvature = np.vdot(_expected(logits + change, target) - expected, change) / len(x)
                 if not step * curvature > np.vdot(move, move):
                     break
                 step /= 2

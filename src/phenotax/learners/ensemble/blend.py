@@ -16,9 +16,9 @@ from phenotax.learners.ensemble.markers import pooled_markers
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
-from phenotax.learners.examples import Examples
 from phenotax.learners.inputs import learn_transform
-from phenotax.model.mix import Member, Mix, widen
+from phenotax.learners.training_set import TrainingSet
+from phenotax.model.ensemble import Ensemble, Member, widen
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
 PRESENCE, ROOTS = View("presence"), View("unit-root4", pieces=2, clades=True, damping=1)
@@ -29,8 +29,8 @@ VIEWS = {
     2: (PRESENCE, SQUARE_ROOTS, ROOTS),
     3: (PRESENCE, SQUARE_ROOTS, LOGS, ROOTS),
 }
-# Levels are already logarithms or the like, and have no zeros.
-LEVELS, BENT_LEVELS = View("relative", damping=1), View("relative", pieces=3)
+# Scaled values are already logarithms or the like, and have no zeros.
+SCALED, BENT_SCALED = View("relative", damping=1), View("relative", pieces=3)
 PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1, 3, 6), (0.3, 1, 3)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
@@ -42,15 +42,15 @@ FOCUS_SHARES = {1: 1 / 2, 2: 1, 3: 1 / 2, 4: 1 / 3}
 # Picking out the telling taxa takes samples. With this many, the focused ridge has half its full weight.
 HALF_FOCUSED = 200
 # Thresholds steady a small cohort's fit. They fade out by this many samples, beyond which they add only time.
-STEPS, MOST_FOR_THRESHOLDS = 8, 500
+STEPS, MAX_FOR_THRESHOLDS = 8, 500
 # A table with more non-zero cells than this gets fewer thresholds for each taxon.
 AMPLE_CELLS = 100_000
 
 NOTHING = Blocks(sparse.csc_array((1, 0)))
 
 
-class Part(NamedTuple):
-    """Some members, their calibrated offset, and their scores without it for the samples that inner folds left out."""
+class Component(NamedTuple):
+    """Some members, their calibrated offset, and their logits without it for the samples that inner folds left out."""
 
     members: list[Member]
     offset: np.ndarray
@@ -58,58 +58,58 @@ class Part(NamedTuple):
 
 
 def fit_ensemble(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, watched: Examples | None
+    training: TrainingSet, settings: Mapping[str, Any], rng: np.random.Generator, watched: TrainingSet | None
 ) -> Fit:
     """Fit each member, calibrate it on subjects that it didn't see, and average their log-odds."""
-    target, k = examples.target, examples.target.outputs
-    kept = learn_transform(examples, settings)
-    are_shares = examples.kind == "shares"
-    lineages = [examples.lineages[j] for j in kept.columns] if are_shares else ()
-    profiles = Profiles.of(kept.apply(examples.shares), lineages, kept.floor)
-    chosen, finest = (VIEWS[min(k, 3)], ROOTS) if are_shares else ((BENT_LEVELS, LEVELS), LEVELS)
-    bendable = profiles if are_shares else _without_gaps(kept.apply(examples.shares))
+    target, k = training.target, training.target.outputs
+    kept = learn_transform(training, settings)
+    kind = training.table.kind
+    is_relative = kind.is_relative
+    lineages = [training.table.lineages[j] for j in kept.columns] if is_relative else ()
+    profiles = Profiles.of(kept.apply(training.profiles), lineages, kept.floor)
+    chosen, finest = (VIEWS[min(k, 3)], ROOTS) if is_relative else ((BENT_SCALED, SCALED), SCALED)
+    bendable = profiles if is_relative else _without_gaps(kept.apply(training.profiles))
     roots = cache(lambda: Inputs.of(profiles, finest))  # Two members use it, so it is built last and kept.
-    centre, spread = target.scale(examples.y)
-    problem = Problem.of(examples, rng)
-    calibrate = calibrator(examples, problem.held)
+    centre, spread = target.scale(training.y)
+    problem = Problem.of(training, rng)
+    calibrate = calibrator(training, problem.held)
 
     views = (roots() if view is finest else Inputs.of(bendable, view) for view in chosen)
     parts = [(1.0, _views(views, problem, calibrate))]
-    share, n = FOCUS_SHARES.get(k, 0), len(examples.y)
+    share, n = FOCUS_SHARES.get(k, 0), len(training.y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
         path = ridge_path(roots().x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
         parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
-    weight = settings["threshold_weight"] * share * max(1 - n / MOST_FOR_THRESHOLDS, 0)
-    steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.shares.nnz, 1), 2))
-    # Levels lie within about one doubling, so their cuts need a finer grid.
-    if weight and (thresholds := Thresholds.of(bendable, steps, 2 if are_shares else 8)).used.any():
+    weight = settings["threshold_weight"] * share * max(1 - n / MAX_FOR_THRESHOLDS, 0)
+    steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.abundances.nnz, 1), 2))
+    if weight and (thresholds := Thresholds.of(bendable, steps, kind.cuts_per_doubling)).used.any():
         path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
         parts.append((weight, _focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
     scale = spread / sum(weight for weight, _ in parts)
     members = tuple(member.within(kept, weight * scale) for weight, part in parts for member in part.members)
     offset = centre + scale * np.sum([weight * part.offset for weight, part in parts], axis=0)
-    held_out = np.full((len(examples.real().y), k), np.nan)
+    held_out = np.full((len(training.real().y), k), np.nan)
     held_out[problem.held] = offset + scale * widen(
         np.sum([weight * part.held_out for weight, part in parts], axis=0), k
     )
     if (
-        are_shares
+        is_relative
         and problem.studies is not None
-        and (pools := pooled_markers(profiles, target.matrix(examples.y), problem))
+        and (pools := pooled_markers(profiles, target.matrix(training.y), problem))
     ):
         members += (pools.within(kept),)
-    return Fit(Mix(members, offset), held_out=held_out)
+    return Fit(Ensemble(members, offset), held_out=held_out)
 
 
-def _without_gaps(levels: np.ndarray) -> Profiles:
+def _without_gaps(scaled: np.ndarray) -> Profiles:
     """Profiles in which the features with missing cells are blank, for the members that are no straight lines.
 
     A missing cell stands at the mean. A line gives that no weight, but a curve could learn whose cells are missing.
     """
-    return Profiles.of(levels * as_deviations(levels).all(axis=0), (), 1.0)
+    return Profiles.of(scaled * as_deviations(scaled).all(axis=0), (), 1.0)
 
 
-def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> Part:
+def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> Component:
     """Weigh every view and penalty by its held-out likelihood, then calibrate the blend."""
     inputs, paths = [], []
     for seen in views:
@@ -125,23 +125,23 @@ def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> 
         seen.member(np.tensordot(own, path.coefficients, 1), own @ path.intercepts, float(blend.slope[0]))
         for seen, path, own in zip(inputs, paths, weights.reshape(len(paths), -1), strict=True)
     ]
-    return Part(members, blend.offset[0], blend.slope[0] * blended)
+    return Component(members, blend.offset[0], blend.slope[0] * blended)
 
 
-def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float) -> Part:
+def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float) -> Component:
     """Weigh the penalties by their held-out likelihood. A slope below the `usual` one is raised halfway to it."""
     fitted = calibrate(path.held_out)
     chance = softmax(fitted.likelihood / TEMPERATURE)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
     member = seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
-    return Part([member], chance @ fitted.offset, np.tensordot(weights, path.held_out, 1))
+    return Component([member], chance @ fitted.offset, np.tensordot(weights, path.held_out, 1))
 
 
 ENSEMBLE = Learner(
     "an average of ridge regressions on several transforms of the features, weighted by inner validation",
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
-    most_present=6_000_000,
+    max_present=6_000_000,
     side_by_side=False,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),

@@ -1,25 +1,15 @@
 """A matrix of inputs, held in the form that multiplies fastest."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_info
 
 # BLAS multiplies a cell about this many times faster than SciPy does a stored one.
 DENSE_SPEED = 8
 # Up to this many samples, their inner products cost less than a fit's passes over the inputs.
 FEW_SAMPLES = 800
 BLOCK_CELLS = 250_000
-# With narrow weights, a product mostly waits for memory. It then goes slab by slab, so that its second pass finds each
-# in the cache, and so that each fits OpenBLAS's quick routine for up to this many multiplications.
-NARROW, SLAB_CELLS, SLAB_WORK = 12, 200_000, 1_000_000
-# Only its AVX-512 kernels have that routine. With any other, the many calls cost more than the cache saves.
-HAS_QUICK_ROUTINE = any(
-    library.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids")
-    for library in threadpool_info()
-)
 
 
 class Blocks:
@@ -43,7 +33,7 @@ class Blocks:
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """x.T @ weights."""
-        return np.concatenate([*(sums.T for _, sums in self._slabs(weights)), self.transposed @ weights])
+        return np.concatenate([self._dense_sums(weights).T, self.transposed @ weights])
 
     def inner(self, weights: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
         """x @ (emphasis * (x.T @ weights)), with any emphasis as (inputs, columns of weights)."""
@@ -51,19 +41,12 @@ class Blocks:
         total = self.sparse @ (sums if emphasis is None else sums * emphasis[self.cut :])
         if emphasis is None and len(weights) <= min(FEW_SAMPLES, self.cut):
             return total + self._products @ weights
-        scores = np.zeros(total.shape[::-1], total.dtype)
-        for span, sums in self._slabs(weights):
-            scores += (sums if emphasis is None else sums * emphasis[span].T) @ self.dense[:, span].T
-        return total + scores.T
+        sums = self._dense_sums(weights)
+        return total + ((sums if emphasis is None else sums * emphasis[: self.cut].T) @ self.dense.T).T
 
-    def _slabs(self, weights: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Each run of dense columns, and weights.T @ those. BLAS is quicker with the narrow matrix on the left."""
-        (n, columns), turned = weights.shape, np.ascontiguousarray(weights.T)
-        by_slab = HAS_QUICK_ROUTINE and columns <= NARROW
-        step = max(min(SLAB_CELLS, SLAB_WORK // columns) // n, 8) if by_slab else self.cut + 1
-        for start in range(0, self.cut, step):
-            span = slice(start, min(start + step, self.cut))
-            yield span, turned @ self.dense[:, span]
+    def _dense_sums(self, weights: np.ndarray) -> np.ndarray:
+        """weights.T @ the dense block. BLAS is quicker with the narrow matrix on the left."""
+        return np.ascontiguousarray(weights.T) @ self.dense
 
     @cached_property
     def _products(self) -> np.ndarray:

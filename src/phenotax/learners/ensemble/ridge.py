@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phenotax.data.target import Classes
 from phenotax.learners.ensemble.matrix import Blocks
-from phenotax.learners.examples import Examples
 from phenotax.learners.inner import inner_folds
+from phenotax.learners.training_set import TrainingSet
 
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
 STEPS = 12
@@ -51,29 +50,28 @@ class Problem:
     studies: np.ndarray | None = None
 
     @classmethod
-    def of(cls, examples: Examples, rng: np.random.Generator) -> "Problem":
-        targets = examples.target.contrasts(examples.scaled_y())
-        n, weight = len(targets), examples.subject_weights()
-        if isinstance(examples.target, Classes):
-            weight = weight / np.bincount(examples.y)[examples.y] ** BALANCE
+    def of(cls, training: TrainingSet, rng: np.random.Generator) -> "Problem":
+        targets = training.target.contrasts(training.scaled_y())
+        n = len(targets)
+        weight = training.subject_weights() / training.target.class_sizes(training.y) ** BALANCE
         # Synthetic samples were drawn from all the real ones, so no inner fold may see them.
-        real = np.arange(n) if examples.synthetic is None else np.flatnonzero(~examples.synthetic)
+        real = np.arange(n) if training.synthetic is None else np.flatnonzero(~training.synthetic)
         many = targets.shape[1] > 3 or n > ENOUGH_HELD_OUT
         few = targets.shape[1] == 1 and n < SMALL
-        fold = inner_folds(examples.real(), 5 if many else 20 if few else 10, rng)
+        fold = inner_folds(training.real(), 5 if many else 20 if few else 10, rng)
         # Studies differ so much that a few of them would calibrate poorly.
-        enough = ENOUGH_HELD_OUT if examples.studies is None else 3 * ENOUGH_HELD_OUT
+        enough = ENOUGH_HELD_OUT if training.studies is None else 3 * ENOUGH_HELD_OUT
         sizes = np.bincount(fold) if fold.any() else np.zeros(0, int)
         folds = min(len(sizes), int(np.searchsorted(sizes.cumsum(), enough)) + 1)
         used = np.zeros((n, folds + 1))
         used[real, :folds], used[:, folds] = fold[:, None] != np.arange(folds), 1
         weights = used * weight[:, None]
         weights *= used.sum(axis=0) / weights.sum(axis=0)
-        held, repeats = fold < folds, n / len(np.unique(examples.groups))
+        held, repeats = fold < folds, n / len(np.unique(training.groups))
         studies = None
         # A number such as age differs so much between studies that those differences teach it too.
-        if examples.studies is not None and isinstance(examples.target, Classes):
-            studies = (examples.studies[:, None] == np.unique(examples.studies)).astype(np.float32)
+        if training.studies is not None and training.target.classes:
+            studies = (training.studies[:, None] == np.unique(training.studies)).astype(np.float32)
         targets, weights = targets.astype(np.float32), weights.astype(np.float32)
         return cls(targets, weights, real[held], fold[held], repeats, studies)
 
@@ -117,21 +115,21 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     varied = (variances > ROUNDING * means**2).any(axis=0)
     emphasis = np.repeat(varied * emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
 
-    scores = []
+    logits = []
 
     def kernel(duals: np.ndarray) -> np.ndarray:
         """The samples' inner products times `duals`. Every sample's score on the way is kept, held-out ones too."""
         duals = roots * within(duals)
         score = x.inner(duals, emphasis) if focus else x.inner(duals) * emphasis[0]
         score -= np.einsum("ij,ij->j", shares, score)
-        scores.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
+        logits.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return within(roots * score)
 
-    basis, mixes = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
+    basis, ensembles = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
     # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
-    mixes = mixes.reshape(len(penalties), fits, outputs, STEPS)
-    held_out = np.einsum("sho,phos->pho", np.array(scores), mixes[:, problem.held_by])
-    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixes[:, -1])
+    ensembles = ensembles.reshape(len(penalties), fits, outputs, STEPS)
+    held_out = np.einsum("sho,phos->pho", np.array(logits), ensembles[:, problem.held_by])
+    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], ensembles[:, -1])
     last = _within_studies(problem.studies, roots[:, -1:])
     duals = last(duals.reshape(len(duals), -1)).reshape(duals.shape) * roots[:, -1:, None]
     coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])

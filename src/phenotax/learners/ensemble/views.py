@@ -10,7 +10,7 @@ from scipy import sparse
 
 from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, coarse, upper_end
 from phenotax.learners.ensemble.matrix import Blocks
-from phenotax.model.mix import Member
+from phenotax.model.ensemble import Member
 from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.transform import UNIT_LENGTH, Transform, adder, curve, flatten
 from phenotax.options import TransformName
@@ -39,20 +39,20 @@ class Profiles:
     """The training samples' shares, by column, so that the work on one feature is on one run of cells.
 
     Attributes:
-        shares: (samples, sums).
+        abundances: (samples, sums).
         sums: The features behind each column: each by itself, then each clade's.
         features: How many columns are single features.
         floor: The pseudocount of the logarithms.
     """
 
-    shares: sparse.csc_array
+    abundances: sparse.csc_array
     sums: list[list[int]]
     features: int
     floor: float
 
     @classmethod
-    def of(cls, shares: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
-        width, groups, by_feature = shares.shape[1], clades(lineages), _transposed(shares)
+    def of(cls, abundances: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
+        width, groups, by_feature = abundances.shape[1], clades(lineages), _transposed(abundances)
         parts = [_by_row(by_feature), _by_row(adder(*flatten(groups), width).T @ by_feature)]
         return cls(sparse.hstack(parts, "csc"), [[j] for j in range(width)] + groups, width, floor)
 
@@ -134,12 +134,12 @@ class Inputs:
 
 def _curved(profiles: Profiles, view: View) -> sparse.csc_array:
     """The view's curve of each feature, and of each clade if it takes them."""
-    n, width = profiles.shares.shape[0], len(profiles.sums) if view.clades else profiles.features
-    starts = profiles.shares.indptr[: width + 1]
-    shares, rows = profiles.shares.data[: starts[-1]], profiles.shares.indices[: starts[-1]]
-    values = curve(shares, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
+    n, width = profiles.abundances.shape[0], len(profiles.sums) if view.clades else profiles.features
+    starts = profiles.abundances.indptr[: width + 1]
+    abundances, rows = profiles.abundances.data[: starts[-1]], profiles.abundances.indices[: starts[-1]]
+    values = curve(abundances, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
     # The caller changes them in place, and the next view needs the profiles as they were.
-    if values is shares:
+    if values is abundances:
         values = values.copy()
     if view.transform in UNIT_LENGTH:
         squares = sparse.csc_array((values**2, rows, starts), (n, width))
@@ -197,14 +197,14 @@ class Thresholds:
     @classmethod
     def of(cls, profiles: Profiles, steps: int, grid: int = 2) -> "Thresholds":
         """`grid` is the number of possible cuts in each doubling of a value."""
-        shares = profiles.shares.T.toarray()
-        n = shares.shape[1]
-        ordered = np.sort(shares, axis=1)
+        abundances = profiles.abundances.T.toarray()
+        n = abundances.shape[1]
+        ordered = np.sort(abundances, axis=1)
         # Just above the grid, which blurred and rounded values lie on, so that no rounding error decides a side.
         cuts = coarse(ordered[:, np.arange(steps) * n // steps].T, grid) * np.float32(1.001)
         cuts[0] = 0
         used = (np.diff(cuts, axis=0, prepend=-1) > 0) & (cuts >= ordered[:, 0]) & (cuts < ordered[:, -1])
-        passed = shares[used.nonzero()[1]] > cuts[used][:, None]
+        passed = abundances[used.nonzero()[1]] > cuts[used][:, None]
         counts = passed.sum(axis=1)
         deviations = np.sqrt(counts * (n - counts)) / n
         scale = (1 / (deviations + np.median(deviations if counts.size else 1))).astype(np.float32)

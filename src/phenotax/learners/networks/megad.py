@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from phenotax.learners.contract import Fit, Learner
-from phenotax.learners.examples import Examples
 from phenotax.learners.inputs import UNTRANSFORMED, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
+from phenotax.learners.training_set import TrainingSet
 
-LEAST, MOST = 5, 75
+MINIMUM, MAXIMUM = 5, 75
 DEFAULTS = UNTRANSFORMED | {
     "normalise": "css",
     "min_abundance": 0.0003,
@@ -27,20 +27,23 @@ DEFAULTS = UNTRANSFORMED | {
 
 
 def fit(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
     """A search's random trials are all padded to one size, and the default network is not."""
     units = widths(settings)
-    room = (MOST, MOST) if settings["search"] and units != widths(DEFAULTS) else (0, 0)
-    transform = learn_inputs(examples, settings)
+    room = (MAXIMUM, MAXIMUM) if settings["search"] and units != widths(DEFAULTS) else (0, 0)
+    transform = learn_inputs(training, settings)
     return fit_network(
-        examples, transform, settings, rng, validation, units=units, activation="elu", room=room
+        training, transform, settings, rng, validation, units=units, activation="elu", room=room
     )
 
 
 def draw(rng: np.random.Generator) -> dict[str, Any]:
     """The paper's ranges. Half of the trials have no dropout."""
-    layers, units = rng.integers(LEAST, MOST + 1, 2).tolist()
+    layers, units = rng.integers(MINIMUM, MAXIMUM + 1, 2).tolist()
     return {
         "layers": layers,
         "units": (units,),

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from phenotax.learners.contract import Fit, Learner
-from phenotax.learners.examples import Examples
 from phenotax.learners.inputs import FILTERED, learn_inputs
 from phenotax.learners.networks.shared import fit_network, widths
 from phenotax.learners.search import log_uniform
+from phenotax.learners.training_set import TrainingSet
 
 SHARED = FILTERED | {
     "augment": 1.0,
@@ -23,22 +23,28 @@ CHANNELS = (8, 8)
 
 
 def fit_mlp(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
     """Unless units are given, the first layer has 512, or 1,024 for a wide table, and each next one half."""
-    transform = learn_inputs(examples, settings)
+    transform = learn_inputs(training, settings)
     first = 1024 if len(transform.columns) > WIDE_TABLE else 512
     halving = tuple(max(first >> layer, 32) for layer in range(settings["layers"]))
     units = widths(settings) if settings["units"] else halving
-    return fit_network(examples, transform, settings, rng, validation, units=units)
+    return fit_network(training, transform, settings, rng, validation, units=units)
 
 
 def fit_cnn(
-    examples: Examples, settings: Mapping[str, Any], rng: np.random.Generator, validation: Examples | None
+    training: TrainingSet,
+    settings: Mapping[str, Any],
+    rng: np.random.Generator,
+    validation: TrainingSet | None,
 ) -> Fit:
     """Features go in order of lineage, so that a convolution spans relatives."""
-    transform = learn_inputs(examples, settings).ordered_by(examples.lineages)
-    return fit_network(examples, transform, settings, rng, validation, units=CHANNELS, convolutional=True)
+    transform = learn_inputs(training, settings).ordered_by(training.lineages)
+    return fit_network(training, transform, settings, rng, validation, units=CHANNELS, convolutional=True)
 
 
 def draw_rates(rng: np.random.Generator) -> dict[str, Any]:

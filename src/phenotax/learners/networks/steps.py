@@ -36,13 +36,13 @@ class Rates(NamedTuple):
     stacked: Any
 
 
-def loss_and_hit(xp: Any, scores: Any, targets: Any) -> Any:
+def loss_and_hit(xp: Any, logits: Any, targets: Any) -> Any:
     """(2, samples): each one's loss, and whether its class has the top score."""
     if targets.shape[1] == 1:
-        loss = (scores - targets)[:, 0] ** 2
+        loss = (logits - targets)[:, 0] ** 2
         return xp.stack([loss, 0 * loss])
-    top = scores.max(axis=1, keepdims=True)
-    shifted = scores - (top if xp is np else jax.lax.stop_gradient(top))
+    top = logits.max(axis=1, keepdims=True)
+    shifted = logits - (top if xp is np else jax.lax.stop_gradient(top))
     loss = xp.log(xp.exp(shifted).sum(axis=1)) - (targets * shifted).sum(axis=1)
     return xp.stack([loss, shifted.argmax(axis=1) == targets.argmax(axis=1)])
 
@@ -95,8 +95,8 @@ def _loop(
         x, targets, weights = (values.at[batches[i]].get(mode="promise_in_bounds") for values in data)
 
         def loss(parameters: Parameters) -> tuple[jax.Array, jax.Array]:
-            scores = _scores(parameters, x, activation, rates, _scramble(seed + jnp.uint32(i)))
-            sums = (loss_and_hit(jnp, scores, targets) * weights).sum(axis=1)
+            logits = _scores(parameters, x, activation, rates, _scramble(seed + jnp.uint32(i)))
+            sums = (loss_and_hit(jnp, logits, targets) * weights).sum(axis=1)
             return sums[0] / len(weights), sums
 
         gradient, sums = jax.grad(loss, has_aux=True)(parameters)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phenotax.data.target import Classes, Target
+from phenotax.data.target import Target
 from phenotax.errors import InputError
 from phenotax.learners.networks.recipe import Recipe, initialise, pack, pad, padded_shape, round_up, unpack
 from phenotax.learners.networks.steps import Rates, Trainer, loss_and_hit
@@ -62,8 +62,8 @@ def train_network(
             for means in record.reshape(len(order), steps, 2).sum(axis=1, dtype=np.float64) / n:
                 history.append({"epoch": len(history) + 1} | _figures("", means, target))
             if validation is not None:
-                scores = unpack(trainer.state[0], network).scores(validation[0])
-                means = loss_and_hit(np, scores, encode(validation[1])).mean(axis=1)
+                logits = unpack(trainer.state[0], network).logits(validation[0])
+                means = loss_and_hit(np, logits, encode(validation[1])).mean(axis=1)
                 history[-1] |= _figures("validation_", means, target)
         if not np.isfinite(history[-1]["loss"]):
             break
@@ -73,7 +73,7 @@ def train_network(
         # The history ends before the last step, which may be the one that went wrong.
         some = slice(None, None, 1 + n // 64)
         loss = np.max(
-            [history[-1]["loss"], loss_and_hit(np, network.scores(x[some]), encode(y[some]))[0].mean()]
+            [history[-1]["loss"], loss_and_hit(np, network.logits(x[some]), encode(y[some]))[0].mean()]
         )
     if not loss < RUNAWAY * np.log(max(outputs, 3)):
         raise InputError(
@@ -94,5 +94,5 @@ def _rates(recipe: Recipe) -> Rates:
 
 
 def _figures(prefix: str, means: np.ndarray, target: Target) -> dict[str, float]:
-    names = ("loss", "accuracy") if isinstance(target, Classes) else ("loss",)
+    names = ("loss", "accuracy") if target.classes else ("loss",)
     return {prefix + name: float(mean) for name, mean in zip(names, means, strict=False)}

@@ -17,7 +17,7 @@ import numpy as np
 from phenotax.files import StrPath, atomic
 
 MANIFEST = "manifest.json"
-MOST_BYTES = 4 * 2**30
+MAX_BYTES = 4 * 2**30
 # Everything that a damaged or foreign file can raise on its way to being an object.
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, LookupError, TypeError, AttributeError,
@@ -26,7 +26,7 @@ DAMAGE = (
 
 
 @dataclass(frozen=True)
-class Part:
+class Layout:
     """How one class is stored.
 
     Attributes:
@@ -52,18 +52,18 @@ class Part:
 
 
 def write(
-    path: StrPath, header: dict[str, Any], content: Any, parts: Iterable[Part], compress: bool = True
+    path: StrPath, header: dict[str, Any], content: Any, layouts: Iterable[Layout], compress: bool = True
 ) -> None:
     """Write `header` and `content` atomically. The same content always gives the same bytes."""
     arrays: dict[str, np.ndarray] = {}
-    by_type = {part.type: part for part in parts}
+    by_type = {layout.type: layout for layout in layouts}
 
     def encode(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             arrays[name := f"arrays/{len(arrays)}.npy"] = value
             return {"array": name}
-        if part := by_type.get(type(value)):
-            return {"kind": part.tag} | {name: encode(one) for name, one in part.fields(value).items()}
+        if layout := by_type.get(type(value)):
+            return {"kind": layout.tag} | {name: encode(one) for name, one in layout.fields(value).items()}
         if isinstance(value, tuple):
             return [encode(item) for item in value]
         if isinstance(value, dict | list):
@@ -78,14 +78,14 @@ def write(
             with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as file:
                 np.save(file, array, allow_pickle=False)
         manifest = header | {"checksum": _checksum(archive, encoded), "content": encoded}
-        # Higher levels are slow on names that are DNA sequences.
+        # Higher scaled values are slow on names that are DNA sequences.
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), method, compresslevel=3)
 
 
 def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     """The header, with the still encoded `content`."""
-    if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
-        raise ValueError(f"it unpacks to more than {MOST_BYTES // 2**30} GiB")
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**30} GiB")
     return json.loads(archive.read(MANIFEST))
 
 
@@ -96,9 +96,14 @@ def verified(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Any:
     return manifest["content"]
 
 
-def decode(archive: zipfile.ZipFile, content: Any, parts: Iterable[Part]) -> Any:
-    """Rebuild the objects in a manifest's content. Nothing but these parts can be made."""
-    makers = {part.tag: part.build or part.type for part in parts}
+def decode(
+    archive: zipfile.ZipFile,
+    content: Any,
+    layouts: Iterable[Layout],
+    builders: Mapping[str, Callable[..., Any]] | None = None,
+) -> Any:
+    """Rebuild the objects in a manifest's content. Nothing can be made but by these layouts and builders."""
+    makers = {layout.tag: layout.build or layout.type for layout in layouts} | dict(builders or {})
 
     def build(value: Any) -> Any:
         match value:

@@ -1,77 +1,95 @@
-"""What a model file holds: each part's tag and fields, by the names that they are stored under.
+"""What a model file holds: each part's tag and fields.
 
-Stored names belong to the format, and attributes to the code, so either can change without the other. To change
-what is stored, raise FORMAT and add the step that upgrades older files. CONTRIBUTING.md has the rest.
+To change what is stored, raise FORMAT and add the step that upgrades older files. CONTRIBUTING.md has the rest.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 from phenotax.data.scaling import Scaling
-from phenotax.data.target import Classes, Number, class_names
+from phenotax.data.target import Classes, Continuous
+from phenotax.model.abundance_model import AbundanceModel
+from phenotax.model.card import Card
 from phenotax.model.covariates import Adjustment, Encoding
-from phenotax.model.file import format_1
-from phenotax.model.file.archive import Part
+from phenotax.model.ensemble import Ensemble, Member
+from phenotax.model.file import format_1, format_2
+from phenotax.model.file.archive import Layout
 from phenotax.model.fitted import FittedModel
-from phenotax.model.fusion import Weighing
-from phenotax.model.guard import Guard
-from phenotax.model.guard.levels import LevelGuard
-from phenotax.model.guard.repairs import Repairs
-from phenotax.model.guard.samples import Limits, Usual
-from phenotax.model.guard.tables import Means
-from phenotax.model.mix import Member, Mix
+from phenotax.model.fusion import Weighting
+from phenotax.model.measurement_model import MeasurementModel
 from phenotax.model.predictors.additive import Curves, Linear, Steps
 from phenotax.model.predictors.network import Network
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.predictors.trees import Trees
+from phenotax.model.shift.abundances import AbundanceDetector
+from phenotax.model.shift.measurements import MeasurementDetector
+from phenotax.model.shift.repairs import Repairs
+from phenotax.model.shift.samples import Limits, Usual
+from phenotax.model.shift.tables import Means
 from phenotax.model.transform import Joined, Transform
 
-FORMAT = 2
+FORMAT = 3
 # For each earlier format, the function that turns its content into that of the next.
-UPGRADES: dict[int, Callable[[Any], Any]] = {1: format_1.upgrade}
+UPGRADES: dict[int, Callable[[Any], Any]] = {1: format_1.upgrade, 2: format_2.upgrade}
 
 
-def _model(label: str, classes: tuple[str, ...], **others: Any) -> FittedModel:
-    return FittedModel(Classes(label, classes) if classes else Number(label), **others)
+def _model(
+    label: str,
+    classes: tuple[str, ...],
+    tables: tuple[tuple[str, Any], ...],
+    card: dict[str, Any],
+    **others: Any,
+) -> FittedModel:
+    target = Classes(label, classes) if classes else Continuous(label)
+    return FittedModel(target, dict(tables), card=Card.from_dict(card), **others)
 
 
-GUARD = "samples usual limits means depths strangeness repairs"
-PARTS = (
-    Part(
+LAYOUTS = (
+    Layout(
         "Model",
         FittedModel,
-        "label classes features lineages rank keep_host mix call_weights typical guard adjustment about"
-        " usual companion name scaling also weighing",
-        taken={"label": lambda model: model.target.label, "classes": lambda model: class_names(model.target)},
+        "label classes tables weighting decision_weights prior adjustment genus_model card",
+        taken={
+            "label": lambda model: model.target.label,
+            "classes": lambda model: model.target.classes,
+            "tables": lambda model: tuple(model.tables.items()),
+            "card": lambda model: model.card.to_dict(),
+        },
         build=_model,
     ),
-    Part("Mix", Mix, "members offset"),
-    Part("Member", Member, "transform predictor weight"),
-    Part("Transform", Transform, "columns name min_abundance floor centre scale starts"),
-    Part("Joined", Joined, "parts"),
-    Part("Scaling", Scaling, "reference centre spread"),
-    Part("Weighing", Weighing, "weights neutral joint typical"),
-    Part("Linear", Linear, "weights intercept"),
-    Part("Curves", Curves, "step weights intercept"),
-    Part("Steps", Steps, "cuts weights intercept"),
-    Part("Trees", Trees, "roots feature threshold children value intercept votes"),
-    Part("Network", Network, "weights biases activation"),
-    Part("SupportVectors", SupportVectors, "vectors weights intercept gamma"),
-    Part(format_1.TAG, Guard, GUARD, build=format_1.guard),  # Only read: a type is written as its last part.
-    Part("Guard", Guard, GUARD),
-    Part("LevelGuard", LevelGuard, "samples least_coverage most_distance means"),
-    Part("Usual", Usual, "prevalence few_found centre spread"),
-    Part(
+    Layout("AbundanceModel", AbundanceModel, "features lineages ensemble detector rank keep_host"),
+    Layout("MeasurementModel", MeasurementModel, "features lineages ensemble detector scaling"),
+    Layout("Ensemble", Ensemble, "members offset"),
+    Layout("Member", Member, "transform predictor weight typical"),
+    Layout("Transform", Transform, "columns name min_abundance floor centre scale starts"),
+    Layout("Joined", Joined, "parts"),
+    Layout("Scaling", Scaling, "reference centre spread"),
+    Layout("Weighting", Weighting, "weights neutral joint"),
+    Layout("Linear", Linear, "weights intercept"),
+    Layout("Curves", Curves, "step weights intercept"),
+    Layout("Steps", Steps, "cuts weights intercept"),
+    Layout("Trees", Trees, "roots feature threshold children value intercept votes"),
+    Layout("Network", Network, "weights biases activation"),
+    Layout("SupportVectors", SupportVectors, "vectors weights intercept gamma"),
+    Layout("AbundanceDetector", AbundanceDetector, "samples usual limits means depths strangeness repairs"),
+    Layout("MeasurementDetector", MeasurementDetector, "samples min_coverage max_distance means"),
+    Layout("Usual", Usual, "prevalence few_found centre spread"),
+    Layout(
         "Limits",
         Limits,
-        "least_coverage least_called least_placed least_likeness most_distance most_surplus most_smallest"
-        " most_unknown most_species",
+        "min_coverage min_called min_placed min_similarity max_distance max_surplus max_smallest max_unknown"
+        " max_species",
     ),
-    Part("Means", Means, "centres people variance freedom tolerance"),
-    Part("Repairs", Repairs, "detection_limit"),
-    Part("Adjustment", Adjustment, "encoding linear"),
-    Part("Encoding", Encoding, "numeric text"),
+    Layout("Means", Means, "centres effective_size variance degrees_of_freedom tolerance"),
+    Layout("Repairs", Repairs, "detection_limit"),
+    Layout("Adjustment", Adjustment, "encoding linear"),
+    Layout("Encoding", Encoding, "numeric text"),
 )
+# Parts that only an upgrade writes, since they are worked out from an older file's arrays.
+BUILDERS: dict[str, Callable[..., Any]] = {
+    format_1.TAG: format_1.detector,
+    format_2.TAG: format_2.with_prior(_model),
+}
 
 
 def upgraded(content: Any, written_in: int) -> Any:

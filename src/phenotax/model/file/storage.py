@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from phenotax.data.target import class_names
 from phenotax.errors import InputError
 from phenotax.files import StrPath
+from phenotax.model.ensemble import Member
 from phenotax.model.file import archive, schema
 from phenotax.model.fitted import FittedModel
-from phenotax.model.guard.levels import LevelGuard
 from phenotax.model.predictors.trees import Trees
+from phenotax.model.table_model import TableModel
 from phenotax.version import __version__
 
 
@@ -28,7 +28,7 @@ def is_model_file(path: StrPath) -> bool:
 
 def write_model(model: FittedModel, path: StrPath) -> None:
     """Write a model file in the current format."""
-    archive.write(path, {"format": schema.FORMAT, "phenotax": __version__}, model, schema.PARTS)
+    archive.write(path, {"format": schema.FORMAT, "phenotax": __version__}, model, schema.LAYOUTS)
 
 
 def read_model(path: StrPath) -> FittedModel:
@@ -42,7 +42,7 @@ def read_model(path: StrPath) -> FittedModel:
             manifest = archive.read_manifest(file)
             if manifest["format"] <= schema.FORMAT:
                 content = schema.upgraded(archive.verified(file, manifest), manifest["format"])
-                return _checked(archive.decode(file, content, schema.PARTS))
+                return _checked(archive.decode(file, content, schema.LAYOUTS, schema.BUILDERS))
     except archive.DAMAGE as error:
         raise InputError(
             f"{path} is damaged or is not a phenotax model ({error}). Copy it again, or train it again."
@@ -55,41 +55,38 @@ def read_model(path: StrPath) -> FittedModel:
 
 def _checked(model: FittedModel) -> FittedModel:
     """Parts that don't fit together fail here, on a made-up sample, and not in the middle of a user's table."""
-    width, outputs = len(model.features), model.target.outputs
-    probe = np.full((1, width), 1 / max(width, 1), np.float32)
-    every_mean = [model.guard.means] if isinstance(model.guard, LevelGuard) else model.guard.means
+    outputs, width = model.target.outputs, sum(len(part.features) for part in model.tables.values())
     sound = (
         isinstance(model, FittedModel)
-        and len(model.lineages) == width
-        and all(isinstance(name, str) for name in (*model.features, *class_names(model.target)))
-        and model.call_weights.shape == (len(class_names(model.target)),)
-        and model.mix.offset.shape == (outputs,)
-        and (model.usual is None or model.usual.shape == (outputs,))
-        and (model.companion is None or _checked(model.companion).target == model.target)
-        and np.isfinite(model.mix.scores(probe)).sum() == outputs
-        and np.isfinite(model.guard.judge(probe).coverage).all()
-        and all(means.centres.shape == (len(means.people), width) for means in every_mean)
-        and isinstance(model.guard, LevelGuard) == bool(model.scaling)
-        and (model.scaling is None or model.scaling.levels(probe).shape == probe.shape)
-        and (not model.also or _tables_fit(model))
-        and [len(t) for t in model.typical] == [m.transform.apply(probe).shape[1] for m in model.mix.members]
-        and all(
-            member.predictor.feature.max() < len(typical)
-            for member, typical in zip(model.mix.members, model.typical, strict=True)
-            if isinstance(member.predictor, Trees)
-        )
+        and all(isinstance(name, str) for name in (*model.tables, *model.target.classes))
+        and model.decision_weights.shape == (len(model.target.classes),)
+        and model.prior.shape == (outputs,)
+        and model.weighting.weights.shape == (len(model.tables),)
+        and all(_is_sound(part, outputs) for part in model.tables.values())
+        and np.isfinite(model.fusion.logits(_probe(width))).sum() == outputs
+        and (model.genus_model is None or _checked(model.genus_model).target == model.target)
     )
     if not sound:
         raise ValueError("its parts don't fit together")
     return model
 
 
-def _tables_fit(model: FittedModel) -> bool:
-    probe = np.full((1, sum(len(one.features) for one in model.each)), 0.5, np.float32)
+def _is_sound(part: TableModel, outputs: int) -> bool:
+    probe = _probe(len(part.features))
     return (
-        all(_checked(other).target == model.target for other in model.also)
-        and len({one.name for one in model.each}) == len(model.each)
-        and model.weighing is not None
-        and model.weighing.weights.shape == (len(model.each),)
-        and np.isfinite(model.scorer.scores(probe)).sum() == model.target.outputs
+        len(part.lineages) == len(part.features)
+        and all(isinstance(name, str) for name in part.features)
+        and part.ensemble.offset.shape == (outputs,)
+        and part.fits(probe)
+        and all(_member_fits(member, probe) for member in part.ensemble.members)
     )
+
+
+def _member_fits(member: Member, probe: np.ndarray) -> bool:
+    inputs = member.transform.apply(probe).shape[1]
+    reads_beyond = isinstance(member.predictor, Trees) and member.predictor.feature.max() >= inputs
+    return member.typical is not None and len(member.typical) == inputs and not reads_beyond
+
+
+def _probe(width: int) -> np.ndarray:
+    return np.full((1, width), 1 / max(width, 1), np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 
 
 class Predictor(Protocol):
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         """(samples, inputs) float32 to (samples, outputs)."""
         ...
 
@@ -28,7 +28,7 @@ class Linear:
     weights: np.ndarray
     intercept: np.ndarray
 
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         return _weighted_sums(x, self.weights) + self.intercept
 
 
@@ -47,10 +47,10 @@ class Piecewise(ABC):
     def climbed(self, x: np.ndarray) -> np.ndarray:
         """(pieces, samples, inputs): how much of each piece an input has climbed, from 0 to 1."""
 
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         return _weighted_sums(self.climbed(x), self.weights).sum(axis=0) + self.intercept
 
-    def pushes(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    def contributions(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """As `explain.input_pushes`."""
         return np.einsum("rij,rjk->ijk", self.climbed(x) - self.climbed(typical[None]), self.weights)
 

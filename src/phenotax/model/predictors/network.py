@@ -95,5 +95,5 @@ class Network:
         chunks = np.split(x, range(CHUNK, len(x), CHUNK))
         return np.vstack([forward(np, chunk, layers, self.activation, lambda h, *_: h) for chunk in chunks])
 
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         return self.hidden(x) @ self.weights[-1] + self.biases[-1]

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phenotax.data.matrices import squared_euclidean
+
 # Samples scored at once, which bounds the kernel's memory.
 CHUNK = 1024
-
-
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Between each row of `a` and each row of `b`, as float64."""
-    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
-    return ((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * (a @ b.T)).clip(min=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +26,7 @@ class SupportVectors:
     intercept: np.ndarray
     gamma: float
 
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         chunks = np.split(x, range(CHUNK, len(x), CHUNK))
-        kernels = (np.exp(-self.gamma * squared_distances(chunk, self.vectors)) for chunk in chunks)
+        kernels = (np.exp(-self.gamma * squared_euclidean(chunk, self.vectors)) for chunk in chunks)
         return np.vstack([kernel @ self.weights for kernel in kernels]) + self.intercept

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 # A forest can vote unanimously, and the logarithm needs a floor.
-LEAST_VOTE = 1e-9
+MIN_VOTE = 1e-9
 # Paths followed at once: few enough for their working arrays to stay in the processor's cache.
 PATHS = 50_000
 
@@ -42,11 +42,11 @@ class Trees:
         ):
             raise ValueError("a tree's branches don't end in leaves")
 
-    def scores(self, x: np.ndarray) -> np.ndarray:
+    def logits(self, x: np.ndarray) -> np.ndarray:
         parts = np.array_split(x, 1 + len(x) * len(self.roots) // PATHS)
         return self._link(np.vstack([self._total(self._leaves(part)) for part in parts]))
 
-    def pushes(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    def contributions(self, x: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """As `explain.input_pushes`, following again only the paths that a typical value would divert."""
         (n, width), trees = x.shape, len(self.roots)
         steps: list[tuple[np.ndarray, ...]] = []
@@ -100,4 +100,4 @@ class Trees:
         return sparse.csr_array(reached, shape=(len(leaves), len(self.value))) @ self.value + self.intercept
 
     def _link(self, total: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(total, 0) + LEAST_VOTE) if self.votes else total
+        return np.log(np.maximum(total, 0) + MIN_VOTE) if self.votes else total

@@ -98,18 +98,18 @@ class StyledFigure(Figure):
         return text.getvalue()
 
 
-class Panel(Axes):
+class OwnAxes(Axes):
     """Axes that show their figure when they are the value of a notebook cell."""
 
     def _repr_svg_(self) -> str:
         return self.figure._repr_svg_()  # type: ignore[union-attr]
 
 
-def blank() -> Panel:
+def blank() -> OwnAxes:
     """Axes on a figure of their own, to be drawn on and then passed to `fit`."""
     figure = StyledFigure(figsize=(WIDTH / 72, HEIGHT / 72), dpi=72)
     FigureCanvasSVG(figure)
-    ax = Panel(figure, (0, 0, 1, 1))
+    ax = OwnAxes(figure, (0, 0, 1, 1))
     figure.add_axes(ax)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -118,14 +118,14 @@ def blank() -> Panel:
 
 def reserve(ax: Axes, height: float, width: float = 0) -> None:
     """Ask for a plotting area of this height and at least this width. A user's own figure keeps its size."""
-    if isinstance(ax, Panel):
-        ax.least_size = (width, height)  # type: ignore[attr-defined]
+    if isinstance(ax, OwnAxes):
+        ax.min_size = (width, height)  # type: ignore[attr-defined]
 
 
 def fit(ax: Axes) -> None:
     """Size the figure around its labels, measuring them once where a layout engine would draw twice."""
     renderer, box = Renderer(WIDTH, HEIGHT, io.StringIO()), ax.bbox.frozen()
-    least, height = getattr(ax, "least_size", (0, HEIGHT))
+    minimum, height = getattr(ax, "min_size", (0, HEIGHT))
     under, aside = (axis.get_tightbbox(renderer) or box for axis in (ax.xaxis, ax.yaxis))
     notes = [text.get_window_extent(renderer) for text in ax.texts if isinstance(text, Annotation)]
     keys = [key.get_window_extent(renderer)] if (key := ax.get_legend()) else []
@@ -134,7 +134,7 @@ def fit(ax: Axes) -> None:
     bottom = EDGE + max(box.y0 - under.y0, 0)
     top = EDGE + max([4, *(part.y1 - box.y1 for part in keys)])
     title = ax.xaxis.label.get_window_extent(renderer).width - 2 * (min(left, right) - EDGE)
-    width = max(WIDTH - left - right, least, 100, title, *(part.width - left + EDGE for part in keys))
+    width = max(WIDTH - left - right, minimum, 100, title, *(part.width - left + EDGE for part in keys))
     height = max(height, ax.yaxis.label.get_window_extent(renderer).height)
     whole = (left + width + right, bottom + height + top)
     ax.figure.set_size_inches(whole[0] / 72, whole[1] / 72)  # type: ignore[union-attr]
@@ -156,9 +156,9 @@ def pin_labels(ax: Axes) -> None:
         axis.set_label_coords(x, y, offset_copy(ax.transAxes, ax.figure, right, up, "points"))  # type: ignore[arg-type]
 
 
-def literal(names: Sequence[object], most: int = 30) -> list[str]:
+def literal(names: Sequence[object], maximum: int = 30) -> list[str]:
     """Users' names, shortened but still distinct, with no dollar sign read as mathematics."""
-    return [name.replace("$", r"\$") for name in distinct(names, most)]
+    return [name.replace("$", r"\$") for name in distinct(names, maximum)]
 
 
 def series(position: int) -> dict[str, Any]:
@@ -192,10 +192,12 @@ def legend(ax: Axes, handles: Mapping[str, Any], lift: float = 4) -> None:
         text.set_text(name)
 
 
-def rows(ax: Axes, names: Sequence[object], height: float = ROW, most: int = 24) -> None:
+def rows(ax: Axes, names: Sequence[object], height: float = ROW, maximum: int = 24) -> None:
     """Give the axes one named row for each name, the first on top. In a full row a name may take two lines."""
     labels = (
-        [fold(name, most) for name in literal(names, 2 * most - 2)] if height >= ROW else literal(names, most)
+        [fold(name, maximum) for name in literal(names, 2 * maximum - 2)]
+        if height >= ROW
+        else literal(names, maximum)
     )
     ax.tick_params(axis="y", left=False, length=0, pad=5)
     ax.set_yticks(range(len(names)), labels, size=8.5, linespacing=1)
@@ -221,11 +223,11 @@ def columns(ax: Axes, names: Sequence[str]) -> None:
     ax.spines["bottom"].set_visible(False)
 
 
-def percent_ticks(axis: Axis, low: float, high: float, most: int) -> None:
+def percent_ticks(axis: Axis, low: float, high: float, maximum: int) -> None:
     """Mark an axis of log10 shares in percent: at powers of ten, or near its ends if it spans too few."""
     ticks = np.arange(min(np.floor(high), 0), np.ceil(low) - 1, -1)
     if len(ticks) > 1:
-        ticks = ticks[:: int(np.ceil(len(ticks) / most))]
+        ticks = ticks[:: int(np.ceil(len(ticks) / maximum))]
     else:
         ticks = np.interp([0.15, 0.85], [0, 1], [low, min(high, 0)])
     shares = sorted({float(f"{100 * 10**tick:.2g}") for tick in ticks})

@@ -1,140 +1,103 @@
-"""Every figure: its name, its place on the page, when it applies and what draws it."""
+"""Which figures a result has, and drawing one."""
 
-import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phenotax.data.target import Classes, Number
 from phenotax.errors import InputError
 from phenotax.report.focus import Focus
-from phenotax.run.outcome import Evaluation
+from phenotax.report.pieces import Figure, lazily
+from phenotax.run.outcome import CrossValidation, Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FEWEST_EMBEDDED = 5
+# Those that are no check's.
+NAMES = (
+    "models", "differences", "roc", "precision-recall", "confusion", "calibration", "predicted", "errors", "importance",
+    "abundance", "associations", "pcoa", "pcoa-studies", "profiles-qq", "profiles-scatter",
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A figure. `painter` names a function that takes axes and a focus, draws, and returns the caption."""
-
-    section: str
-    title: str
-    painter: str
-    applies: Callable[[Focus], Any]
-
-    def refocused(self, focus: Focus) -> Focus | None:
-        """The focus, led by the best model that has this figure."""
-        return next(filter(self.applies, (replace(focus, lead=outcome) for outcome in focus.outcomes)), None)
-
-    def paint(self, focus: Focus, ax: "Axes | None" = None, final: bool = False) -> tuple["Axes", str]:
-        """Draw on the given axes or on new ones, and return them with the caption. Nobody edits a `final` one."""
-        from phenotax.report.figures import canvas
-
-        with canvas.styled():
-            panel = ax or canvas.blank()
-            caption = pkgutil.resolve_name(f"phenotax.report.figures.{self.painter}")(panel, focus)
-            if final:
-                canvas.pin_labels(panel)
-            if ax is None:
-                canvas.fit(panel)
-        return panel, caption
+def applicable(evaluation: Evaluation) -> dict[str, tuple[Figure, Focus]]:
+    """Each figure that applies, with the focus to draw it from: that of the best model which has the figure."""
+    best, found = Focus.of(evaluation), dict[str, tuple[Figure, Focus]]()
+    for outcome in best.outcomes:
+        focus = replace(best, lead=outcome)
+        figures = _of_predictions(focus) | _of_features(focus)
+        for check in outcome.checks:
+            figures |= check.figures(focus)
+        found |= {name: (figure, focus) for name, figure in figures.items() if name not in found}
+    # A saved model's report is about its predictions alone.
+    of_cohort = _of_cohort(best) if isinstance(evaluation, CrossValidation) else {}
+    return found | {name: (figure, best) for name, figure in of_cohort.items()}
 
 
-def _ranked(focus: Focus) -> bool:
-    return focus.lead["auc"].value is not None
+def _of_predictions(focus: Focus) -> dict[str, Figure]:
+    figures, is_ranked = {}, focus.lead["auc"].value is not None
+    if focus.compares:
+        figures["models"] = Figure("models", "Models side by side", lazily("scores:models"), True)
+        figures["differences"] = Figure("models", "Paired differences", lazily("scores:differences"), True)
+    if is_ranked:
+        figures["roc"] = Figure("performance", "ROC curve", lazily("curves:roc"), True)
+        figures["precision-recall"] = Figure(
+            "performance", "Precision and recall", lazily("curves:precision_recall"), True
+        )
+    if focus.classes:
+        figures["confusion"] = Figure("performance", "Confusion matrix", lazily("matrices:confusion"))
+    else:
+        figures["predicted"] = Figure("performance", "Predicted against true", lazily("curves:predicted"))
+        figures["errors"] = Figure("performance", "Errors", lazily("curves:errors"))
+    if is_ranked:
+        figures["calibration"] = Figure("performance", "Calibration", lazily("curves:calibration"))
+    return figures
 
 
-def _has_classes(focus: Focus) -> bool:
-    return isinstance(focus.cohort.target, Classes)
+def _of_features(focus: Focus) -> dict[str, Figure]:
+    if focus.lead.importance is None or focus.lead.importance.empty:
+        return {}
+    figures = {
+        "importance": Figure("taxa", f"The most important {focus.words.taxa}", lazily("taxa:importance"))
+    }
+    if focus.cohort.table.kind.is_relative:
+        figures["abundance"] = Figure("taxa", "Their abundance", lazily("taxa:abundance"))
+    if len(focus.evaluation.associations.frame):
+        figures["associations"] = Figure(
+            "associations", "The clearest differences", lazily("taxa:associations"), True
+        )
+    return figures
 
 
-def _is_number(focus: Focus) -> bool:
-    return isinstance(focus.cohort.target, Number)
+def _of_cohort(focus: Focus) -> dict[str, Figure]:
+    if len(focus.cohort.table.features) < 3 or (np.bincount(focus.groups()[0]) >= 2).sum() < 2:
+        return {}
+    figures = {"pcoa": Figure("profiles", "Principal coordinates", lazily("ordination:by_label"), True)}
+    if focus.evaluation.design.study_or_batch:
+        title = "Principal coordinates by study or batch"
+        figures["pcoa-studies"] = Figure("profiles", title, lazily("ordination:by_study"), True)
+    if focus.cohort.is_microbiome:
+        figures["profiles-qq"] = Figure(
+            "profiles", "Q-Q plot of profiles", lazily("profiles:quantiles"), True
+        )
+        figures["profiles-scatter"] = Figure(
+            "profiles", "Scatter plot of profiles", lazily("profiles:scatter"), True
+        )
+    return figures
 
 
-def _explained(focus: Focus) -> bool:
-    return focus.lead.importance is not None and len(focus.lead.importance) > 0
+def paint(figure: Figure, focus: Focus, ax: "Axes | None" = None, final: bool = False) -> tuple["Axes", str]:
+    """Draw on the given axes or on new ones, and return them with the caption. Nobody edits a `final` one."""
+    from phenotax.report.figures import canvas
 
-
-def _profiled(focus: Focus) -> bool:
-    # A saved model's report, which has no training samples, is about its predictions alone.
-    if not len(focus.evaluation.plan.splits[0].train):
-        return False
-    return len(focus.cohort.table.features) >= 3 and (np.bincount(focus.groups()[0]) >= 2).sum() >= 2
-
-
-def _of_shares(focus: Focus) -> bool:
-    return focus.of_shares and _profiled(focus)
-
-
-def _abundant(focus: Focus) -> bool:
-    return _explained(focus) and focus.cohort.table.kind == "shares"
-
-
-def _in_studies(focus: Focus) -> bool:
-    return _profiled(focus) and bool(focus.evaluation.design.study_or_batch)
-
-
-def _associated(focus: Focus) -> bool:
-    return _explained(focus) and len(focus.evaluation.associations.frame) > 0
-
-
-def _embedded(focus: Focus) -> bool:
-    hidden = focus.lead.hidden
-    return hidden is not None and len(hidden) >= FEWEST_EMBEDDED and np.ptp(hidden, axis=0).any()
-
-
-def _has(check: str) -> Callable[[Focus], Any]:
-    return lambda focus: getattr(focus.lead, check) and focus.metric == focus.cohort.target.headline
-
-
-FIGURES = {
-    "models": Entry("models", "Models side by side", "checks:models", lambda focus: focus.compares),
-    "differences": Entry("models", "Paired differences", "checks:differences", lambda focus: focus.compares),
-    "roc": Entry("performance", "ROC curve", "curves:roc", _ranked),
-    "precision-recall": Entry("performance", "Precision and recall", "curves:precision_recall", _ranked),
-    "confusion": Entry("performance", "Confusion matrix", "matrices:confusion", _has_classes),
-    "calibration": Entry("performance", "Calibration", "curves:calibration", _ranked),
-    "predicted": Entry("performance", "Predicted against true", "curves:predicted", _is_number),
-    "errors": Entry("performance", "Errors", "curves:errors", _is_number),
-    "tables": Entry("tables", "Alone and together", "checks:tables", _has("tables")),
-    "importance": Entry("taxa", "The most important taxa", "taxa:importance", _explained),
-    "abundance": Entry("taxa", "Their abundance", "taxa:abundance", _abundant),
-    "panel": Entry("panel", "Score by number of taxa", "sizes:panel", lambda focus: focus.lead.panel_curve),
-    "associations": Entry("associations", "The clearest differences", "taxa:associations", _associated),
-    "learning-curve": Entry(
-        "checks", "Would more samples help?", "sizes:learning", lambda focus: focus.lead.learning_curve
-    ),
-    "studies": Entry("checks", "Scores by study", "checks:studies", _has("studies")),
-    "transfer": Entry("checks", "From one study to another", "matrices:transfer", _has("transfer")),
-    "confounders": Entry("checks", "What else predicts the label", "checks:confounders", _has("confounders")),
-    "covariates": Entry("checks", "What the microbiome adds", "checks:covariates", _has("covariates")),
-    "permutation": Entry("checks", "Shuffled labels", "checks:permutation", _has("permutation")),
-    "search": Entry("training", "Search trials", "progress:search", lambda focus: len(focus.lead.trials)),
-    "loss": Entry("training", "Loss by epoch", "progress:loss", lambda focus: len(focus.lead.history)),
-    "accuracy": Entry(
-        "training", "Accuracy by epoch", "progress:accuracy", lambda focus: "accuracy" in focus.lead.history
-    ),
-    "tsne": Entry("training", "The last hidden layer", "progress:tsne", _embedded),
-    "pcoa": Entry("profiles", "Principal coordinates", "ordination:by_label", _profiled),
-    "pcoa-studies": Entry(
-        "profiles", "Principal coordinates by study or batch", "ordination:by_study", _in_studies
-    ),
-    "profiles-qq": Entry("profiles", "Q-Q plot of profiles", "profiles:quantiles", _of_shares),
-    "profiles-scatter": Entry("profiles", "Scatter plot of profiles", "profiles:scatter", _of_shares),
-}
-FIGURE_FILES = {name: f"figures/{name}.svg" for name in FIGURES}
-
-
-def applicable(evaluation: Evaluation) -> dict[str, Focus]:
-    """The name of each figure that applies, in the order of the page, with the focus to draw it from."""
-    focus = Focus.of(evaluation)
-    return {name: own for name, entry in FIGURES.items() if (own := entry.refocused(focus))}
+    with canvas.styled():
+        panel = ax or canvas.blank()
+        caption = figure.draw(panel, focus)
+        if final:
+            canvas.pin_labels(panel)
+        if ax is None:
+            canvas.fit(panel)
+    return panel, caption
 
 
 def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
@@ -142,4 +105,4 @@ def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> 
     figures = applicable(evaluation)
     if name not in figures:
         raise InputError(f"This result has no figure {name!r}. Choose from {', '.join(figures)}.")
-    return FIGURES[name].paint(figures[name], ax)[0]
+    return paint(*figures[name], ax)[0]

@@ -26,8 +26,8 @@ from phenotax.scoring.ranking import by_split
 
 GRID = np.linspace(0, 1, 201)
 STYLES = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
-MOST_NAMED, MOST_LINES, MOST_POINTS = 6, 30, 1500
-FEWEST_FOR_BAND, RESAMPLES = 3, 100
+MAX_NAMED, MAX_LINES, MAX_POINTS = 6, 30, 1500
+MIN_FOR_BAND, RESAMPLES = 3, 100
 
 
 def counts_above(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +60,7 @@ def roc_curves(outcome: Outcome) -> tuple[np.ndarray, dict[int, np.ndarray]]:
     held_out = outcome.held_out
     truth = held_out.truth
     split = held_out.split * by_split(truth, held_out.split)
-    parts = [_targets(held_out.answers[split == s], truth[split == s]) for s in np.unique(split)]
+    parts = [_targets(held_out.probabilities[split == s], truth[split == s]) for s in np.unique(split)]
     curves = [{k: sensitivities(*target) for k, *target in part} for part in parts]
     of_splits = np.array([np.mean(list(each.values()), axis=0) for each in curves if each])
     present = sorted({k for each in curves for k in each})
@@ -68,7 +68,7 @@ def roc_curves(outcome: Outcome) -> tuple[np.ndarray, dict[int, np.ndarray]]:
 
 
 def _precision_curves(outcome: Outcome) -> dict[int, np.ndarray]:
-    targets = _targets(outcome.held_out.answers, outcome.held_out.truth)
+    targets = _targets(outcome.held_out.probabilities, outcome.held_out.truth)
     return {k: precisions(*target) for k, *target in targets}
 
 
@@ -97,8 +97,8 @@ def _lines(
     # A class has the colour that it has in every other figure, so the mean takes none of theirs.
     lines = {f"Mean {value}": line(means[0], color=INK, lw=2, zorder=3)}
     names = literal(focus.classes, 22)
-    for k in thin(np.array(list(each)), MOST_LINES):
-        if len(names) <= MOST_NAMED:
+    for k in thin(np.array(list(each)), MAX_LINES):
+        if len(names) <= MAX_NAMED:
             lines[names[k]] = line(each[k], color=COLOURS[k], lw=1)
         else:
             lines["Single classes"] = line(each[k], color=GREY, lw=0.6)
@@ -123,7 +123,7 @@ def roc(ax: Axes, focus: Focus) -> str:
         caption += " Each curve is one model's mean, with its AUC in brackets."
     else:
         spread, source = of_splits, f"the {len(of_splits)} splits' curves, and the line is their mean"
-        if len(of_splits) < FEWEST_FOR_BAND:
+        if len(of_splits) < MIN_FOR_BAND:
             spread, source = np.array(_resampled(focus)), "the curves of resampled predictions"
         colour = BLUE if len(focus.classes) == 2 else GREY
         ax.fill_between(GRID, *np.quantile(spread, [0.1, 0.9], axis=0), color=colour, alpha=0.15, lw=0)
@@ -141,7 +141,11 @@ def roc(ax: Axes, focus: Focus) -> str:
 
 def _resampled(focus: Focus) -> list[np.ndarray]:
     """Curves of bootstrap samples, drawn within classes so that none is lost."""
-    rng, truth, values = np.random.default_rng(0), focus.lead.held_out.truth, focus.lead.held_out.answers
+    rng, truth, values = (
+        np.random.default_rng(0),
+        focus.lead.held_out.truth,
+        focus.lead.held_out.probabilities,
+    )
     members = [np.flatnonzero(truth == k) for k in np.unique(truth)]
     draws = (np.concatenate([rng.choice(rows, len(rows)) for rows in members]) for _ in range(RESAMPLES))
     return [np.mean([sensitivities(*t) for _, *t in _targets(values[d], truth[d])], axis=0) for d in draws]
@@ -166,7 +170,7 @@ def precision_recall(ax: Axes, focus: Focus) -> str:
 
 def calibration(ax: Axes, focus: Focus) -> str:
     """Observed frequency against predicted probability, in bins of equal size."""
-    values, binary = focus.lead.held_out.answers, len(focus.classes) == 2
+    values, binary = focus.lead.held_out.probabilities, len(focus.classes) == 2
     stated = values[:, 1] if binary else values.max(axis=1)
     happened = focus.lead.held_out.truth == (1 if binary else values.argmax(axis=1))
     bins = int(np.clip(focus.lead.held_out.samples // 25, 2, 10))
@@ -189,8 +193,8 @@ def _numbers(focus: Focus) -> tuple[np.ndarray, np.ndarray, str]:
     """The truth and mean prediction of each sample shown, and a sentence on what they are."""
     held_out = focus.lead.held_out
     samples, codes = np.unique(held_out.rows, return_inverse=True)
-    means, truth = np.bincount(codes, held_out.answers) / np.bincount(codes), focus.cohort.y[samples]
-    shown = thin(np.argsort(truth, kind="stable"), MOST_POINTS)
+    means, truth = np.bincount(codes, held_out.probabilities) / np.bincount(codes), focus.cohort.y[samples]
+    shown = thin(np.argsort(truth, kind="stable"), MAX_POINTS)
     caption = "Each point is a held-out sample"
     caption += ", at the mean of its predictions." if len(samples) < len(codes) else "."
     caption += f" {len(shown):,} of {len(samples):,} are shown." if len(shown) < len(samples) else ""

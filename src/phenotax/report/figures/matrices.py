@@ -1,4 +1,4 @@
-"""Figures that are grids of shaded numbers: the confusion matrix, and transfer between studies."""
+"""Figures that are grids of shaded numbers, such as the confusion matrix."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,17 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from phenotax.data.target import CHANCE
 from phenotax.report.figures.canvas import FAINT, HEIGHT, INK, SHADES, columns, reserve, rows
 from phenotax.report.focus import Focus
-from phenotax.report.wording import number, percent
-from phenotax.scoring.scores import TITLES
+from phenotax.report.wording import percent
 
-MOST_CLASSES, MOST_STUDIES, MOST_WRITTEN = 30, 25, 250
+MAX_CLASSES, MAX_WRITTEN = 30, 250
 CORNERS = 0.48 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
-def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[int, int], str]) -> None:
+def draw_grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[int, int], str]) -> None:
     """Draw the cells whose shade, from 0 to 1, is not NaN. Of very many, only the darkest get their number."""
     cells = np.argwhere(~np.isnan(shades))
     cells = cells[np.argsort(-shades[tuple(cells.T)], kind="stable")]
@@ -27,11 +25,11 @@ def _grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callable[[i
         for rule in (ax.hlines, ax.vlines):
             rule(borders, borders[0], borders[-1], FAINT, lw=0.5)
     size, widest = (10 if len(names) <= 4 else 8 if len(names) <= 8 else 7), 0
-    for row, column in cells[:MOST_WRITTEN]:
+    for row, column in cells[:MAX_WRITTEN]:
         colour, text = "white" if shades[row, column] > 0.62 else INK, write(row, column)
         ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
         widest = max(widest, *map(len, text.split("\n")))
-    rows(ax, names, 13, most=22)
+    rows(ax, names, 13, maximum=22)
     columns(ax, names)
     reserve(ax, max(HEIGHT - 15, 13 * len(names)), len(names) * max(13, 0.56 * size * widest + 3))
 
@@ -40,13 +38,13 @@ def confusion(ax: Axes, focus: Focus) -> str:
     """True against called classes, shaded by the share of each true class."""
     counts = np.array(focus.lead.performance.confusion_by_subject)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
+    kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MAX_CLASSES])
     counts, shares, few = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)], len(kept) <= 4
 
     def write(row: int, column: int) -> str:
         return f"{counts[row, column]:,}" + (f"\n{percent(shares[row, column])}" if few else "")
 
-    _grid(ax, [focus.classes[k] for k in kept], np.where(few | (counts > 0), shares, np.nan), write)
+    draw_grid(ax, [focus.classes[k] for k in kept], np.where(few | (counts > 0), shares, np.nan), write)
     ax.set(xlabel="Called class", ylabel="True class")
     unit = "subject" if focus.evaluation.design.repeated else "sample"
     caption = f"Each {unit} counts once, and is shaded by its share of the true class. Right calls lie on the diagonal."
@@ -54,22 +52,4 @@ def confusion(ax: Axes, focus: Focus) -> str:
         caption += f" A {unit} is called from the mean of its held-out probabilities."
     return caption + (
         f" The {len(kept)} largest classes are shown." if len(kept) < len(focus.classes) else ""
-    )
-
-
-def transfer(ax: Axes, focus: Focus) -> str:
-    """The score of a model trained on one study and tested on another."""
-    every = focus.evaluation.design.study_names
-    table = {row.trained_on: row.scores for row in focus.lead.transfer}
-    names = every[:MOST_STUDIES]
-    scores = np.array([table.get(name, [None] * len(every))[: len(names)] for name in names], float)
-    chance = CHANCE[focus.metric]
-    _grid(ax, names, ((scores - chance) / (1 - chance)).clip(0, 1), lambda *cell: number(scores[cell]))
-    ax.set(xlabel="Tested on", ylabel="Trained on")
-    caption = (
-        f"{TITLES[focus.metric]} of a model trained on one study alone and tested on another. The diagonal has"
-        " each study's own cross-validated score. The darker, the further above chance; a blank has no score."
-    )
-    return caption + (
-        f" The first {len(names)} of {len(every)} studies are shown." if len(names) < len(every) else ""
     )

@@ -9,17 +9,17 @@ from phenotax.report.focus import Focus
 from phenotax.report.text.kinds import distance
 from phenotax.report.wording import percent
 
-MOST_NAMED = 12
+MAX_NAMED = 12
 
 
 def _draw(ax: Axes, focus: Focus, codes: np.ndarray, names: list[str]) -> str:
     rows, points, explained = focus.evaluation.ordination
     codes, key = codes[rows], {}
     sizes = np.bincount(codes)
-    named = np.sort(np.argsort(-sizes, kind="stable")[: min(MOST_NAMED, np.count_nonzero(sizes))])
+    named = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_NAMED, np.count_nonzero(sizes))])
     for place, (code, name) in enumerate(zip(named, literal([names[c] for c in named], 20), strict=True)):
         x, y = points[codes == code].T
-        key[name] = cloud(ax, x, y, **series(code if len(names) <= MOST_NAMED else place), among=len(rows))
+        key[name] = cloud(ax, x, y, **series(code if len(names) <= MAX_NAMED else place), among=len(rows))
     if (rest := ~np.isin(codes, named)).any():
         key["The others"] = cloud(ax, points[rest, 0], points[rest, 1], GREY, among=len(rows))
     ax.set(xlabel=f"Axis 1 ({percent(explained[0])})", ylabel=f"Axis 2 ({percent(explained[1])})")
@@ -30,7 +30,7 @@ def _draw(ax: Axes, focus: Focus, codes: np.ndarray, names: list[str]) -> str:
 
 def by_label(ax: Axes, focus: Focus) -> str:
     """Coloured by class, or by third of a number."""
-    caveat = focus.worded("Groups that overlap here can still differ in single taxa.")
+    caveat = f"Groups that overlap here can still differ in single {focus.words.taxa}."
     return f"{_draw(ax, focus, *focus.groups())} {caveat}"
 
 

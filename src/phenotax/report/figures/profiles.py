@@ -7,7 +7,7 @@ from phenotax.report.figures.canvas import cloud, diagonal, legend, literal, per
 from phenotax.report.focus import Focus, thin
 from phenotax.report.wording import number, shorten
 
-MOST_SAMPLES, MOST_POINTS = 400, 400
+MAX_SAMPLES, MAX_POINTS = 400, 400
 
 
 def adjusted_r2(x: np.ndarray, y: np.ndarray) -> float | None:
@@ -35,11 +35,14 @@ def _profiles(focus: Focus) -> tuple[np.ndarray, list[str]]:
     """
     codes, names = focus.groups()
     pair = _pair(focus, np.bincount(codes))
-    size = min(MOST_SAMPLES, *np.bincount(codes)[pair])
+    size = min(MAX_SAMPLES, *np.bincount(codes)[pair])
     first, second = (thin(np.flatnonzero(codes == code), size) for code in pair)
     table = focus.cohort.table
     means = np.array(
-        [table.take(half).shares().mean(axis=0) for half in (first[::2], first[1::2], second[1::2])]
+        [
+            table.take(half).relative_abundances().mean(axis=0)
+            for half in (first[::2], first[1::2], second[1::2])
+        ]
     )
     means = means[:, means.any(axis=0)]
     return np.log10(means + np.quantile(means[means > 0], 0.05)), [names[code] for code in pair]
@@ -48,7 +51,7 @@ def _profiles(focus: Focus) -> tuple[np.ndarray, list[str]]:
 def _compare(ax: Axes, focus: Focus, ordered: bool) -> str:
     logs, names = _profiles(focus)
     logs = np.sort(logs, axis=1) if ordered else logs[:, np.argsort(logs[0], kind="stable")]
-    x, shown = logs[0], thin(np.arange(logs.shape[1]), MOST_POINTS)
+    x, shown = logs[0], thin(np.arange(logs.shape[1]), MAX_POINTS)
     diagonal(ax, logs.min(), logs.max())
     first, second = literal(names, 24)
     key = {}
@@ -60,7 +63,7 @@ def _compare(ax: Axes, focus: Focus, ordered: bool) -> str:
                 x[[0, -1]], np.polyval(np.polyfit(x, y, 1), x[[0, -1]]), color=series(code)["color"], lw=1
             )
     for axis in (ax.xaxis, ax.yaxis):
-        percent_ticks(axis, *ax.get_xlim(), most=4)
+        percent_ticks(axis, *ax.get_xlim(), maximum=4)
     ax.set(xlabel=f"Mean abundance in half of {first}", ylabel="Mean abundance in the other samples")
     legend(ax, key)
     which = " These are the two classes that the model confuses most." if len(focus.classes) > 2 else ""
@@ -77,5 +80,5 @@ def quantiles(ax: Axes, focus: Focus) -> str:
 
 def scatter(ax: Axes, focus: Focus) -> str:
     """Each taxon's abundance against its own."""
-    opening = focus.worded("Each point is a taxon; the more alike the profiles, the higher R².")
+    opening = f"Each point is a {focus.words.taxon}; the more alike the profiles, the higher R²."
     return f"{opening} {_compare(ax, focus, False)}"

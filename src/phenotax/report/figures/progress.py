@@ -1,21 +1,21 @@
 """Figures of how a model was fitted: search trials, a network's epochs and its last hidden layer."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from phenotax.report.figures.canvas import BLUE, GREY, RED, cloud, legend, literal, series
 from phenotax.report.focus import Focus, thin
 
-MOST_EPOCHS, MOST_TRIALS, MOST_EMBEDDED, MOST_CLASSES = 200, 1000, 500, 30
+MAX_EPOCHS, MAX_TRIALS, MAX_EMBEDDED, MAX_CLASSES = 200, 1000, 500, 30
 
 
-def search(ax: Axes, focus: Focus) -> str:
+def search(ax: Axes, focus: Focus, trials: pd.DataFrame) -> str:
     """Each trial's validation score, with the winner of each search."""
-    trials = focus.lead.trials
     scores, numbers, chosen = (trials[name].to_numpy(float) for name in ("score", "trial", "chosen"))
     split = trials["split"].factorize()[0]
     x = numbers + 0.5 * ((split + 0.5) / (split.max() + 1) - 0.5)
-    lost, won = (thin(np.flatnonzero(chosen == side), MOST_TRIALS) for side in (0, 1))
+    lost, won = (thin(np.flatnonzero(chosen == side), MAX_TRIALS) for side in (0, 1))
     key = {"Tried": cloud(ax, x[lost], scores[lost], color=GREY)}
     key["Chosen"] = ax.plot(x[won], scores[won], "D", color=BLUE, mec="white", ms=6.5)[0]
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
@@ -29,15 +29,15 @@ def search(ax: Axes, focus: Focus) -> str:
     )
 
 
-def _epochs(ax: Axes, focus: Focus, measure: str) -> str:
-    history, key = focus.lead.history, {}
+def _epochs(ax: Axes, history: pd.DataFrame, measure: str) -> str:
+    key = {}
     for column, name, colour, style in (
         (measure, "Training", BLUE, "-"),
         (f"validation_{measure}", "Validation", RED, "--"),
     ):
         if column in history and history[column].notna().any():
             spread = history.groupby("epoch")[column].agg(["min", "mean", "max"])
-            spread = spread.iloc[thin(np.arange(len(spread)), MOST_EPOCHS)]
+            spread = spread.iloc[thin(np.arange(len(spread)), MAX_EPOCHS)]
             ax.fill_between(spread.index, spread["min"], spread["max"], color=colour, alpha=0.15, lw=0)
             key[name] = ax.plot(
                 spread["mean"], color=colour, ls=style, marker="o" if len(spread) == 1 else ""
@@ -49,24 +49,23 @@ def _epochs(ax: Axes, focus: Focus, measure: str) -> str:
     return f" The line is the mean of {splits} networks, and the band their range." if splits > 1 else ""
 
 
-def loss(ax: Axes, focus: Focus) -> str:
+def loss(ax: Axes, focus: Focus, history: pd.DataFrame) -> str:
     """The loss in each epoch."""
-    return f"A loss that still falls steeply at the end calls for more epochs.{_epochs(ax, focus, 'loss')}"
+    return f"A loss that still falls steeply at the end calls for more epochs.{_epochs(ax, history, 'loss')}"
 
 
-def accuracy(ax: Axes, focus: Focus) -> str:
+def accuracy(ax: Axes, focus: Focus, history: pd.DataFrame) -> str:
     """The accuracy in each epoch."""
-    return f"Training accuracy shows learning, and not how new samples will fare.{_epochs(ax, focus, 'accuracy')}"
+    return f"Training accuracy shows learning, and not how new samples will fare.{_epochs(ax, history, 'accuracy')}"
 
 
-def tsne(ax: Axes, focus: Focus) -> str:
+def tsne(ax: Axes, focus: Focus, hidden: np.ndarray, rows: np.ndarray) -> str:
     """One network's last hidden layer for its test samples, in two dimensions."""
     from sklearn.manifold import TSNE
     from threadpoolctl import threadpool_limits
 
-    assert focus.lead.hidden is not None
-    shown = thin(np.arange(len(focus.lead.hidden)), MOST_EMBEDDED)
-    samples, values = focus.evaluation.plan.splits[0].test[shown], focus.lead.hidden[shown]
+    shown = thin(np.arange(len(hidden)), MAX_EMBEDDED)
+    samples, values = rows[shown], hidden[shown]
     embedding = TSNE(perplexity=min(30, (len(samples) - 1) / 3), max_iter=500, init="random", random_state=0)
     with threadpool_limits(1):  # Sums over several threads differ from run to run.
         points = embedding.fit_transform(values / np.abs(values).max())
@@ -77,7 +76,7 @@ def tsne(ax: Axes, focus: Focus) -> str:
         for code in np.unique(codes)
     }
     ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
-    legend(ax, dict(list(key.items())[:MOST_CLASSES]))
+    legend(ax, dict(list(key.items())[:MAX_CLASSES]))
     return (
         f"t-SNE of {len(samples):,} samples that the first split's network never saw. Colours that keep apart show"
         " that it has learned to separate them; distances between clusters mean little."

@@ -7,24 +7,23 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from phenotax.data.table import dense
+from phenotax.data.matrices import dense
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
 from phenotax.report.text.kinds import tested_scale
 from phenotax.report.wording import listed, percent, probability
 from phenotax.scoring.associations import FALSE_DISCOVERIES
-from phenotax.scoring.importance import direction_words
 
 TOP = 15
-MOST_BARS, MOST_CLASSES = 3, 30
+MAX_BARS, MAX_CLASSES = 3, 30
 
 
 def _top(focus: Focus, only_first_table: bool = False) -> pd.DataFrame:
     top = focus.lead.importance
     assert top is not None
     if only_first_table and "table" in top:
-        top = top[top["table"] == focus.cohort.table.name]
+        top = top[top["table"] == next(iter(focus.cohort.tables))]
     top = top.head(TOP)
     used = top["importance"] != 0
     return top[used] if used.any() else top
@@ -58,9 +57,7 @@ def importance(ax: Axes, focus: Focus) -> str:
     ax.set_xlabel("Importance")
     stability = "its stability: the share of splits in which it was among the 20 most important"
     last = "the class that it affects most" if many else stability
-    return focus.worded(
-        f"How far each taxon moves held-out samples toward their true label. On the right is {last}."
-    )
+    return f"How far each {focus.words.taxon} moves held-out samples toward their true label. On the right is {last}."
 
 
 def associations(ax: Axes, focus: Focus) -> str:
@@ -76,7 +73,7 @@ def associations(ax: Axes, focus: Focus) -> str:
     colours = np.where(top["q"] >= FALSE_DISCOVERIES, GREY, np.where(top["effect"] > 0, RED, BLUE))
     ax.hlines(top.index, top["low"], top["high"], colours.tolist())
     subject = "its class" if many else literal(focus.classes[1:] or [focus.cohort.target.label], 16)[0]
-    up, down = map(str.capitalize, direction_words(focus.cohort.target))
+    up, down = map(str.capitalize, focus.cohort.target.directions)
     for colour, marker, name in (
         (RED, "^", f"{up} {subject}"),
         (BLUE, "v", f"{down} {subject}"),
@@ -102,7 +99,7 @@ def _once(rows: pd.DataFrame) -> pd.DataFrame:
 def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
     found, adjusted = every[every["q"] < FALSE_DISCOVERIES], focus.evaluation.associations.adjusted_for
     sentences = [
-        focus.worded(f"Of the {len(_once(every)):,} taxa tested, {len(_once(found)):,} had a q under 0.05.")
+        f"Of the {len(_once(every)):,} {focus.words.taxa} tested, {len(_once(found)):,} had a q under 0.05."
     ]
     if len(focus.classes) > 2:
         sentences += ["Each is shown for the class that it sets most clearly against the rest."]
@@ -119,7 +116,8 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
     if adjusted:
         sentences += [f"They are adjusted for {listed(adjusted)}."]
     allowed_for = [*adjusted, *[design.study_or_batch] * pooled]
-    if rivals := [one.name for one in focus.lead.confounders if one.within and one.name not in allowed_for]:
+    named = (one["column"] for one in focus.lead.findings if one.code in ("confounder", "depth-confounder"))
+    if rivals := [name for name in named if name not in allowed_for]:
         sentences += [f"They may partly reflect {listed(rivals)}; --covariate adjusts for a column."]
     return " ".join(sentences)
 
@@ -134,9 +132,9 @@ def abundance(ax: Axes, focus: Focus) -> str:
     codes, names = focus.groups()
     canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
     groups = [shares[(codes == code) & table.present()] for code in range(len(names))]
-    caption = _bars(ax, focus, groups, names) if len(names) <= MOST_BARS else _dots(ax, groups, names)
-    which = f"These are the most important features of the table “{table.name}”. " if table.also else ""
-    return which + focus.worded(caption)
+    caption = _bars(ax, focus, groups, names) if len(names) <= MAX_BARS else _dots(ax, focus, groups, names)
+    first, *others = focus.cohort.tables
+    return f"These are the most important features of the table “{first}”. {caption}" if others else caption
 
 
 def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:
@@ -156,18 +154,18 @@ def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) ->
         for taxon, share in enumerate((shares > 0).mean(axis=0)):
             beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=25 * code)
     beside(ax, -0.85, "Found in", size=7)
-    canvas.percent_ticks(ax.xaxis, *ax.get_xlim(), most=3)
+    canvas.percent_ticks(ax.xaxis, *ax.get_xlim(), maximum=3)
     ax.set_xlabel("Relative abundance")
     legend(ax, key, lift=9)
     split = "class" if focus.classes else f"third of “{focus.cohort.target.label}”"
     return (
-        f"For each {split}: the median, middle half and middle 90% of the samples in which the taxon was found."
-        " On the right is the share of samples in which it was found, in the order of the key."
+        f"For each {split}: the median, middle half and middle 90% of the samples in which the {focus.words.taxon}"
+        " was found. On the right is the share of samples in which it was found, in the order of the key."
     )
 
 
-def _dots(ax: Axes, groups: list[np.ndarray], names: list[str]) -> str:
-    kept = thin(np.arange(len(names)), MOST_CLASSES)
+def _dots(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:
+    kept = thin(np.arange(len(names)), MAX_CLASSES)
     means = np.array([groups[code].mean(axis=0) for code in kept])
     found = np.array([(groups[code] > 0).mean(axis=0) for code in kept])
     x, y = np.nonzero(found)
@@ -183,7 +181,7 @@ def _dots(ax: Axes, groups: list[np.ndarray], names: list[str]) -> str:
     }
     legend(ax, key | {"Most abundant": Patch(color=canvas.SHADES(1.0))})
     caption = (
-        "A dot's area is the share of the class's samples in which the taxon was found. Its shade is the mean"
-        " relative abundance, against that in the taxon's richest class."
+        f"A dot's area is the share of the class's samples in which the {focus.words.taxon} was found. Its shade is the"
+        " mean relative abundance, against that in its richest class."
     )
     return caption + (f" {len(kept)} of {len(names)} classes are shown." if len(kept) < len(names) else "")

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from phenotax.data.target import CHANCE
-from phenotax.errors import DOUBTS, NO_SIGNAL, has_telling_taxa, is_at_chance
+from phenotax.notices.notice import doubts, has_telling_taxa, is_at_chance
+from phenotax.notices.wording import Gravity
 from phenotax.report.focus import Focus
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.run.comparison import relative_gain
@@ -42,12 +43,16 @@ def verdict(focus: Focus) -> str:
         return f"Every tested sample has the same {label}, so these splits can't show whether it can be predicted."
     if not has_signal(focus):
         return f"The prediction of {label} can't be told from chance."
-    subject = (
-        "microbiome" if focus.of_shares else "model of all the tables" if len(focus.tables) > 1 else "model"
-    )
+    subject = "model of all the tables" if len(focus.cohort.tables) > 1 else focus.words.microbiome
     subject = f"With its covariates, the {subject}" if focus.with_covariates else f"The {subject}"
-    doubt = next((f", but {clause}" for code, clause in DOUBTS.items() if code in _codes(focus)), "")
-    return f"{subject} {claim(focus)}{doubt}.{_added(focus)}"
+    added = filter(None, (check.verdict(focus) for check in focus.lead.checks))
+    return " ".join([f"{subject} {claim(focus)}{gravest_doubt(focus)}.", *added])
+
+
+def gravest_doubt(focus: Focus) -> str:
+    """A clause to end a verdict with, if there is a doubt."""
+    own = (finding.code for finding in focus.lead.findings if finding.gravity is Gravity.DOUBT)
+    return next((f", but {clause}" for clause in doubts(own).values()), "")
 
 
 def claim(focus: Focus) -> str:
@@ -66,22 +71,7 @@ def claim(focus: Focus) -> str:
 
 
 def _grade(value: float, metric: str) -> str:
-    return next((word for least, word in GRADES[metric].items() if value >= least), "only weakly")
-
-
-def _added(focus: Focus) -> str:
-    """What the microbiome adds to any covariates."""
-    if not focus.lead.covariates or not (added := focus.lead.covariates.added):
-        return ""
-    columns = listed([f"“{shorten(name, 30)}”" for name in focus.lead.covariates.columns])
-    amount = added.score
-    if added.low <= 0:
-        return f" It adds nothing clear to {columns}: {shown(amount)} in {TITLES[added.metric]} ({span(amount)})."
-    return f" It adds {shown(amount)} ({span(amount)}) to the {TITLES[added.metric]} of {columns}."
-
-
-def _codes(focus: Focus) -> set[str]:
-    return {finding.code for finding in focus.lead.findings}
+    return next((word for minimum, word in GRADES[metric].items() if value >= minimum), "only weakly")
 
 
 def tiles(focus: Focus) -> list[Tile]:
@@ -147,6 +137,11 @@ def ranking(focus: Focus) -> list[str]:
 
 def findings(focus: Focus) -> list[str]:
     """The lead's findings, then any other kind that another model has, except that it is at chance."""
-    said = _codes(focus) | NO_SIGNAL.keys()
-    others = [f"{o.name}: {f.message}" for o in focus.outcomes for f in o.findings if f.code not in said]
-    return [finding.message for finding in focus.lead.findings] + others
+    said = {finding.code for finding in focus.lead.findings}
+    others = [
+        f"{outcome.name}: {finding.text(shared=True)}"
+        for outcome in focus.outcomes
+        for finding in outcome.findings
+        if finding.code not in said and finding.gravity is not Gravity.NO_SIGNAL
+    ]
+    return [finding.text(shared=True) for finding in focus.lead.findings] + others

@@ -3,9 +3,7 @@
 from phenotax.data.table import Table
 from phenotax.errors import counted
 from phenotax.report.focus import Focus
-from phenotax.report.wording import listed, shown, span
-from phenotax.run.outcome import Outcome
-from phenotax.scoring.scores import TITLES
+from phenotax.report.wording import listed
 
 UNITS = {"counts": "read counts", "percent": "percentages", "fraction": "proportions", "other": "abundances"}
 SCALED = {
@@ -25,56 +23,35 @@ TESTED = {
 }
 
 
-def adding_up(outcome: Outcome) -> str:
-    """Which table is best alone, and whether the others add to it."""
-    if not (scored := [table for table in outcome.tables if table.score.value is not None and table.gain]):
-        return ""
-    best = max(scored, key=lambda table: table.score.value or 0)
-    assert best.gain
-    gain = best.gain.score
-    if best.gain.low > 0:
-        verdict = "they add up"
-    elif best.gain.high < 0:
-        verdict = "the others do harm"
-    else:
-        verdict = "there is no clear gain"
-    return (
-        f"Alone, “{best.name}” has the best {TITLES[gain.metric]}, {shown(best.score)}. All the tables together differ"
-        f" from it by {shown(gain)} ({span(gain)}), so {verdict}."
-    )
-
-
 def scaling(focus: Focus) -> list[str]:
     """How each table was scaled, for the methods."""
-    if len(focus.tables) == 1:
+    if len(focus.cohort.tables) == 1:
         return [_scaling(focus.cohort.table)]
     return [
         f"The table “{name}” had {counted(len(table.features), 'feature')} in"
         f" {counted(int(table.present().sum()), 'sample')}. {_scaling(table)}"
-        for name, table in focus.tables.items()
+        for name, table in focus.cohort.tables.items()
     ]
 
 
 def _scaling(table: Table) -> str:
-    if table.kind == "shares":
+    if table.kind.is_relative:
         return f"Each sample's {UNITS[table.unit]} were scaled to sum to one."
-    return (
-        f"{SCALED[table.kind]}, held within three standard deviations, and taken as its mean where missing."
-    )
+    return f"{SCALED[table.kind.name]}, held within three standard deviations, and taken as its mean where missing."
 
 
 def combining(focus: Focus) -> list[str]:
     """How the tables became one prediction, for the methods."""
-    if len(focus.tables) == 1:
+    if len(focus.cohort.tables) == 1:
         return []
-    weighing, joining = (
+    weighting, joining = (
         [f"“{outcome.name}”" for outcome in focus.outcomes if outcome.method.learner.side_by_side == joins]
         for joins in (False, True)
     )
     sentences = []
-    if weighing:
+    if weighting:
         sentences += [
-            f"{f'In {listed(weighing)}, each' if focus.compares else 'Each'} table was fitted by itself, and their"
+            f"{f'In {listed(weighting)}, each' if focus.compares else 'Each'} table was fitted by itself, and their"
             " scores were added with weights that each split learned by inner validation."
         ]
     if joining:
@@ -82,7 +59,7 @@ def combining(focus: Focus) -> list[str]:
             f"{f'In {listed(joining)}, the' if focus.compares else 'The'} tables' inputs were scaled to equal total"
             " variance and set side by side."
         ]
-    if not all(table.present().all() for table in focus.tables.values()):
+    if not all(table.present().all() for table in focus.cohort.tables.values()):
         sentences += [
             "A sample that lacked a table was scored from the others. Each table's scores were calibrated to the labels"
             " of all training samples, so that lacking one carried no information."
@@ -104,6 +81,7 @@ def distance(focus: Focus) -> str:
     """What the principal coordinates show."""
     table = focus.cohort.table
     measure = (
-        "Bray-Curtis dissimilarity" if table.kind == "shares" else "the distance between standardised values"
+        "Bray-Curtis dissimilarity" if table.kind.is_relative else "the distance between standardised values"
     )
-    return f"{measure} in “{table.name}”" if table.also else measure
+    first, *others = focus.cohort.tables
+    return f"{measure} in “{first}”" if others else measure

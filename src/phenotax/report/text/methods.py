@@ -8,9 +8,7 @@ import numpy as np
 from phenotax.errors import counted, some
 from phenotax.report.focus import Focus
 from phenotax.report.text import kinds
-from phenotax.report.wording import listed, number, p_value
-from phenotax.scoring.regrouping import NEAR
-from phenotax.scoring.scores import TITLES
+from phenotax.report.wording import listed, number
 from phenotax.version import __version__
 
 # A work is listed when the methods cite it by this key.
@@ -57,7 +55,7 @@ TRANSFORMS = {
 }
 RESCALES = {"standard": "features were standardised", "minmax": "features were rescaled to about [0, 1]"}
 DROPPED = {"input": "on the inputs", "first": "after the first", "all": "after each"}
-MOST_CLASSES = 8
+MAX_CLASSES = 8
 
 
 def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
@@ -66,7 +64,7 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
         " ".join(part)
         for part in (
             _data(focus) + _models(focus) + kinds.combining(focus),
-            _validation(focus) + _checks(focus),
+            _validation(focus) + of_checks(focus),
             _taxa(focus, figures),
         )
     ]
@@ -81,14 +79,18 @@ def cited(paragraphs: list[str]) -> list[str]:
 def _data(focus: Focus) -> list[str]:
     table = focus.cohort.table
     sizes = np.bincount(focus.cohort.y) if focus.classes else ()
-    if len(sizes) > MOST_CLASSES:
+    if len(sizes) > MAX_CLASSES:
         kind = f"{len(sizes)} classes of {min(sizes):,} to {max(sizes):,} samples"
     else:
         kind = (
             listed([f"{size:,} “{name}”" for name, size in zip(focus.classes, sizes, strict=True)])
             or "a number"
         )
-    rank = f" at {table.rank} rank" if table.rank and table.rank != "all" and not table.also else ""
+    rank = (
+        f" at {table.rank} rank"
+        if table.rank and table.rank != "all" and len(focus.cohort.tables) == 1
+        else ""
+    )
     return [
         f"We used phenotax {__version__} to predict “{focus.cohort.target.label}” ({kind}) from "
         f"{counted(focus.features, 'feature')}{rank} in {focus.size}.",
@@ -99,7 +101,7 @@ def _data(focus: Focus) -> list[str]:
 
 def choices(focus: Focus) -> list[str]:
     """What was done to the files before any model saw them."""
-    options, tables = focus.evaluation.options, focus.tables.values()
+    options, tables = focus.evaluation.options, focus.cohort.tables.values()
     hosts = {"kept": "Host reads were kept as a feature.", "set aside": "Host reads were removed."}
     sentences = [hosts[host] for host in sorted({table.host for table in tables}) if host in hosts]
     if aside := [name for table in tables for name in table.aside if name != focus.cohort.target.label]:
@@ -112,12 +114,9 @@ def choices(focus: Focus) -> list[str]:
         sentences += ["Features with one ID were taken to be the same in every file."]
     if rules := options.get("relabel"):
         sentences += [f"Labels were renamed by the rules {some(rules, 20)}."]
-    return [
-        *sentences,
-        *(
-            f"We left out {counted(len(step.samples), 'sample')} {step.reason}."
-            for step in focus.cohort.left_out
-        ),
+    steps = map(focus.evaluation.anonymous, focus.evaluation.left_out)
+    return sentences + [
+        f"We left out {counted(len(step['samples']), 'sample')} {step.brief}." for step in steps
     ]
 
 
@@ -129,9 +128,7 @@ def _models(focus: Focus) -> list[str]:
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
         if steps := "; ".join(_steps(focus.settings(outcome), focus)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
-    if size := focus.lead.settings.get("panel"):
-        sentences += [f"Each split chose its own {counted(size, 'feature')} from its training samples."]
-    if wanted := focus.lead.specificity:
+    if wanted := focus.evaluation.options["specificity"]:
         sentences += [
             f"A sample was called “{focus.classes[1]}” when its probability passed a threshold that each split set for"
             f" {100 * wanted:g}% specificity, by inner validation"
@@ -168,10 +165,10 @@ def _network(settings: Mapping[str, Any], focus: Focus) -> str:
 def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
     """A clause for each step that was switched on."""
     steps = []
-    if least := settings.get("min_abundance"):
-        steps.append(f"abundances under {100 * least:g}% were set to zero")
-    if least := settings.get("min_prevalence"):
-        steps.append(f"features in under {100 * least:g}% of training samples were dropped")
+    if minimum := settings.get("min_abundance"):
+        steps.append(f"abundances under {100 * minimum:g}% were set to zero")
+    if minimum := settings.get("min_prevalence"):
+        steps.append(f"features in under {100 * minimum:g}% of training samples were dropped")
     if transform := TRANSFORMS.get(settings.get("normalise", "")):
         steps.append(f"abundances were transformed by {transform}")
     if rescale := RESCALES.get(settings.get("rescale", "")):
@@ -194,7 +191,7 @@ def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
 
 def _validation(focus: Focus) -> list[str]:
     run = focus.evaluation
-    sentences = [f"Performance was estimated by {run.plan.description}, with seed {run.seed}.", *units(focus)]
+    sentences = [f"Performance was estimated by {run.validation}, with seed {run.seed}.", *units(focus)]
     sentences += [
         "Nothing was learned from a split's test samples. Each fit left out the features that fewer than three of its"
         " subjects had, and used only the presence of those that fewer than five had."
@@ -217,7 +214,9 @@ def _validation(focus: Focus) -> list[str]:
         ]
     if focus.compares:
         sentences += ["All models shared the same splits. We did not correct for the number of comparisons."]
-    bases = {gap.basis for outcome in focus.outcomes for gap in outcome.paired if gap.metric == focus.metric}
+    gaps = [gap for check in focus.lead.checks for gap in check.differences()]
+    gaps += [gap for outcome in focus.outcomes for gap in outcome.differences]
+    bases = {gap.basis for gap in gaps if gap and gap.metric == focus.metric}
     return sentences + [sentence for basis, sentence in DIFFERENCES.items() if basis in bases]
 
 
@@ -237,7 +236,7 @@ def units(focus: Focus) -> list[str]:
 def intervals(focus: Focus) -> str:
     """How the intervals of scores were made."""
     widened = (
-        ", and widened by √2 for overlapping training sets" if len(focus.evaluation.plan.splits) > 1 else ""
+        ", and widened by √2 for overlapping training sets" if len(focus.evaluation.split_names) > 1 else ""
     )
     bounded, errors = (
         ("rates and areas", "losses") if focus.classes else ("correlations", "errors and 1 − R²")
@@ -249,34 +248,8 @@ def intervals(focus: Focus) -> str:
     )
 
 
-def _checks(focus: Focus) -> list[str]:
-    sentences = []
-    if any(other.how == NEAR for other in focus.lead.regroupings):
-        sentences += [
-            "To check for unrecorded groups, a ridge regression was validated again with near neighbours kept together."
-        ]
-    if checked := focus.lead.confounders:
-        sentences += [
-            f"On the same splits we scored {counted(len(checked), 'possible confounder')}, each alone."
-        ]
-    if covariates := focus.lead.covariates:
-        saved = (
-            "which are part of the saved model" if covariates.saved else "which the saved model doesn't use"
-        )
-        sentences += [
-            f"The {focus.worded('microbiome')} was also scored with covariates ({listed(covariates.columns)}), {saved}."
-        ]
-    if test := focus.lead.permutation:
-        sentences += [
-            f"The {TITLES[focus.cohort.target.headline]} was tested against"
-            f" {counted(len(test.scores), 'permutation')}"
-            f" of the labels that respected subjects and studies ({p_value(test.p_value)})."
-        ]
-    if focus.lead.learning_curve:
-        sentences += [
-            "For a learning curve, each split was fitted again on 25%, 50% and 75% of its training subjects."
-        ]
-    return sentences
+def of_checks(focus: Focus) -> list[str]:
+    return [sentence for check in focus.lead.checks for sentence in check.methods(focus)]
 
 
 def _taxa(focus: Focus, figures: set[str]) -> list[str]:
@@ -285,12 +258,12 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
         tests = focus.evaluation.associations
         adjusted = f", adjusted for {listed(tests.adjusted_for)}" if tests.adjusted_for else ""
         sentences += [
-            f"Each taxon in at least 5% of samples and five subjects was tested against the label{adjusted}, with the"
-            " linear model of MaAsLin 2 (Mallick et al. 2021)."
+            f"Each {focus.words.taxon} in at least 5% of samples and five subjects was tested against the"
+            f" label{adjusted}, with the linear model of MaAsLin 2 (Mallick et al. 2021)."
             f" The response was {kinds.tested_values(focus)}. We used the larger of"
             " the usual standard error and one that is robust to unequal variances and repeated subjects."
         ]
-        if len(focus.tables) > 1:
+        if len(focus.cohort.tables) > 1:
             sentences += ["Each table was tested, and its q-values worked out, by itself."]
         if focus.evaluation.design.repeated:
             sentences += ["A subject's samples with one label were averaged."]
@@ -307,10 +280,11 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
         sentences += [f"Profiles were drawn by principal coordinates of {kinds.distance(focus)}."]
     if "importance" in figures:
         sentences += [
-            "To find a taxon's importance, its input was set to its typical training value in each held-out sample,"
+            f"To find a {focus.words.taxon}'s importance, its input was set to its typical training value in each"
+            " held-out sample,"
             f" and we measured how far the change in {'log-odds' if focus.classes else 'the predicted value'} that it"
             " accounts for moved samples toward their true label."
         ]
     if "tsne" in figures:
         sentences += ["The last hidden layer was projected by t-SNE (van der Maaten and Hinton 2008)."]
-    return list(map(focus.worded, sentences))
+    return sentences

@@ -4,60 +4,64 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.data.target import Metric, class_names
+from phenotax.data.target import Metric
 from phenotax.errors import counted
-from phenotax.model.fitted import FEW_TAXA, NO_READS, NO_VALUES, POOR_VALUES, UNLIKE, FittedModel
-from phenotax.model.unsure import DEPENDS_ON_MIX, LEVEL_UNKNOWN
+from phenotax.model.card import Card
+from phenotax.model.fitted import FittedModel
+from phenotax.model.predictions import Flag, Predictions
 from phenotax.report.wording import listed, percent, shorten, shown, span
-from phenotax.scoring.scores import TITLES, Score
+from phenotax.scoring.scores import TITLES, own_score
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 ADAPTED_TO = "of the samples that the model was adapted to"
 FLAGS = {
-    NO_VALUES: "No call: the sample has no values.",
-    POOR_VALUES: "No call: too many of the sample's values are missing, or far outside the training range.",
-    NO_READS: "No call: the sample has no reads.",
-    FEW_TAXA: "No call: too little of the sample lies in taxa that the model knows.",
-    UNLIKE: "Don't rely on this call: the sample is unlike those that the model learned from.",
-    DEPENDS_ON_MIX: "Don't rely on this call: it depends on this laboratory's mix of classes, which isn't known.",
-    LEVEL_UNKNOWN: "Don't rely on this number: no labels have shown whether this laboratory's run too high or too low.",
+    Flag.NONE: "",
+    Flag.NO_VALUES: "No call: the sample has no values.",
+    Flag.POOR_VALUES: "No call: too many of the sample's values are missing, or far outside the training range.",
+    Flag.NO_READS: "No call: the sample has no reads.",
+    Flag.FEW_TAXA: "No call: too little of the sample lies in taxa that the model knows.",
+    Flag.UNLIKE: "Don't rely on this call: the sample is unlike those that the model learned from.",
+    Flag.DEPENDS_ON_MIX: "Don't rely on this call: it depends on this laboratory's mix of classes, which isn't known.",
+    Flag.LEVEL_UNKNOWN: "Don't rely on this number: no labels have shown whether this laboratory's run high or low.",
 }
 
 
-def flag_meaning(flag: str) -> str:
-    """A flag of a table of predictions as a sentence."""
-    return " ".join(FLAGS.get(part, f"{part[0].upper()}{part[1:]}.") for part in flag.split("; ") if part)
+def flag_meanings(predicted: Predictions) -> list[str]:
+    """Each sample's flag, and any tables that it was scored without, in sentences."""
+    lacks = np.where(predicted.is_called, predicted.tables.lacking(predicted.used), "")
+    parts = zip(predicted.flags, lacks, strict=True)
+    return [" ".join(filter(None, [FLAGS[flag], gap and f"Scored without {gap}."])) for flag, gap in parts]
 
 
 def model_card(model: FittedModel) -> dict[str, Any]:
     """Its `label`, its `scores`, the `basis` of those, its training `cohort`, and the `doubts` about it."""
-    about = model.about
-    doubts = list(model.doubts.values())
+    card = model.card
+    doubts = list(card.doubts.values())
     return {
         "label": model.target.label,
-        "simulated": bool(about.get("simulated")),
-        "scores": _scores(model),
-        "basis": _basis(about),
+        "simulated": card.simulated,
+        "scores": [] if card.adapted else _scores(model),
+        "basis": _basis(card),
         "cohort": _cohort(model),
         "mix": _mix(model),
-        "reference": ADAPTED_TO if "adapted" in about else "training samples",
-        "scaled_on": "samples that it was scaled on" if "adapted" in about else "training samples",
+        "reference": ADAPTED_TO if card.adapted else "training samples",
+        "scaled_on": "samples that it was scaled on" if card.adapted else "training samples",
         "doubts": f"Its training found that {listed(doubts[:3])}." if doubts else "",
     }
 
 
 def _mix(model: FittedModel) -> str:
     """The mix of classes under which its probabilities hold."""
-    if "adapted" not in model.about or model.usual is None:
+    if not model.card.adapted:
         return "the training cohort's mix of classes"
-    if np.allclose(model.usual, model.usual[0]):
+    if np.allclose(model.prior, model.prior[0]):
         return "that the classes are equally common"
-    commonest = model.usual.argmax() if model.target.positive is None else 1
-    return f"that {percent(model.usual[commonest])} of people are “{shorten(class_names(model.target)[commonest], 24)}”"
+    commonest = model.prior.argmax() if model.target.positive is None else 1
+    return f"that {percent(model.prior[commonest])} of people are “{shorten(model.target.classes[commonest], 24)}”"
 
 
 def _scores(model: FittedModel) -> list[dict[str, str]]:
-    names = [f"“{shorten(name, 24)}”" for name in class_names(model.target)]
+    names = [f"“{shorten(name, 24)}”" for name in model.target.classes]
     meanings: dict[Metric, str] = {
         "r2": "1 is perfect, and 0 is guessing",
         "mae": "How far off it is on average",
@@ -68,40 +72,39 @@ def _scores(model: FittedModel) -> list[dict[str, str]]:
             meanings["sensitivity"] = f"Share of {names[1]} called right"
             meanings["specificity"] = f"Share of {names[0]} called right"
         meanings["accuracy"] = "Share of all calls that were right"
-    values, intervals = model.about.get("scores", {}), model.about.get("intervals", {})
-    scores = (Score(m, values[m], intervals.get(m)) for m in meanings if values.get(m) is not None)
+    scores = (own_score(model.card, metric) for metric in meanings if metric in model.card.scores)
     return [
         {"name": TITLES[s.metric], "value": shown(s), "interval": span(s), "meaning": meanings[s.metric]}
         for s in scores
     ]
 
 
-def _basis(about: dict[str, Any]) -> str:
-    if "adapted" in about:
+def _basis(card: Card) -> str:
+    if card.adapted:
         return (
-            f"It was adapted to {counted(about['adapted']['samples'], 'sample')} from another laboratory, and has"
+            f"It was adapted to {counted(card.adapted.samples, 'sample')} from another laboratory, and has"
             " no score of its own until it is validated there."
         )
-    if "scores" not in about:
+    if not card.scores:
         return (
             "These samples were scored by their genera, in a part of the model that has no score of its own."
         )
-    return f"The scores come from {about['validation']}, with 95% intervals."
+    return f"The scores come from {card.validation}, with 95% intervals."
 
 
 def _cohort(model: FittedModel) -> str:
-    about = model.training
-    if "samples" not in about:
+    card = model.card
+    if not card.samples:
         return ""
-    cohort = counted(about["samples"], "sample")
-    if about.get("subjects", about["samples"]) < about["samples"]:
-        cohort += f" from {counted(about['subjects'], 'subject')}"
-    if about.get("studies"):
-        cohort += f" in {about['studies']:,} studies"
-    sizes = zip(class_names(model.target), about.get("class_sizes", ()), strict=False)
+    cohort = counted(card.samples, "sample")
+    if card.subjects and card.subjects < card.samples:
+        cohort += f" from {counted(card.subjects, 'subject')}"
+    if card.studies:
+        cohort += f" in {card.studies:,} studies"
+    sizes = zip(model.target.classes, card.class_sizes, strict=False)
     classes = [f"{size:,} “{shorten(name, 24)}”" for name, size in sizes]
-    if len(classes) > MOST_NAMED:
-        classes[MOST_NAMED - 1 :] = [f"{len(classes) - MOST_NAMED + 1} other classes"]
+    if len(classes) > MAX_NAMED:
+        classes[MAX_NAMED - 1 :] = [f"{len(classes) - MAX_NAMED + 1} other classes"]
     learned = f"It learned from {cohort}{f', and was tested on {listed(classes)}' if classes else ''}."
     if model.adjustment:
         learned += f" It also uses {shorten(listed(model.adjustment.encoding.columns), 80)}."

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from phenotax.report.focus import Focus
+from phenotax.report.pieces import Listing
 from phenotax.report.text import answer
 from phenotax.report.text.methods import methods
-from phenotax.report.text.tables import Listing, tables
+from phenotax.report.text.tables import tables
 
 
 class Text(NamedTuple):

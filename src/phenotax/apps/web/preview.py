@@ -1,0 +1,148 @@
+"""What phenotax makes of the files and options so far, found by the steps that a run begins with."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phenotax.api.for_model import read_for
+from phenotax.api.inputs import MAIN, read_cohort
+from phenotax.api.model import load
+from phenotax.api.tables import stated_kinds
+from phenotax.apps.web.sorting import refuse_packed_results
+from phenotax.data.metadata import Metadata
+from phenotax.data.table import TAXA, Table
+from phenotax.design.columns import with_source_files
+from phenotax.io.describe import describe_sheet
+from phenotax.io.read import read_table
+from phenotax.io.request import Roles
+from phenotax.io.sheets import holds_profiles, read_metadata
+from phenotax.model.fitted import FittedModel
+from phenotax.notices.notice import Notice, findings_of, notes_of
+from phenotax.options import Reading, TrainOptions, check_options, pick
+from phenotax.report.text.model import model_card
+from phenotax.run.experiment import Experiment
+from phenotax.synthetic.marks import without_synthetic
+
+PLAINER = {"table": "plain table", "other": "shares"}
+
+
+def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None:
+    """Say each part as soon as it is known, so that a later error leaves the earlier parts in view."""
+    tables, label = arguments.pop("table", []), arguments.pop("label", None)
+    paths = np.atleast_1d(arguments.pop("metadata", [])).tolist()
+    model = load(arguments["model"]).fitted if verb != "train" and "model" in arguments else None
+    if model:
+        say(model=card_of(model))
+    for path in tables:
+        refuse_packed_results(path)
+    sheets = [read_metadata(path) for path in paths]
+    if sheets:
+        say(columns=_columns(sheets))
+    if not tables and not (model and "also" in arguments):
+        return
+    if model:
+        read = read_for(model, tables, arguments, paths[0] if paths else None, label)
+        found = {name: [table] for name, table in read.items()}
+        say(read=_read(found))
+    elif not (label and sheets and verb == "train"):  # Otherwise joining reads them.
+        found = _unjoined(tables, paths, sheets, label, arguments)
+        say(read=_read(found))
+    if tables and not sheets:
+        say(columns=_columns(_own_sheets(next(iter(found.values()))[0], tables)))
+    if label and verb == "train":
+        say(**_cohort(tables, paths, label, check_options(arguments, TrainOptions)))
+
+
+def card_of(model: FittedModel) -> dict[str, Any]:
+    """What a model says of itself, with its classes and the tables that it takes."""
+    tables = [{"name": name, "kind": part.kind.name} for name, part in model.tables.items()]
+    return model_card(model) | {"tables": tables, "classes": model.target.classes}
+
+
+def _unjoined(
+    tables: list[str], paths: list[str], sheets: list[Metadata], label: str | None, arguments: dict[str, Any]
+) -> dict[str, list[Table]]:
+    """The profiles, which are a table for each study if there are several, and any other data."""
+    also = arguments.get("also", {})
+    name = MAIN if TAXA in also else TAXA
+    kinds = stated_kinds(arguments.get("values"), [name, *also])
+    hint = set().union(*(sheet.values() for sheet in sheets))
+    roles = Roles(label or "", (label,) if label else (), headings=tuple(n for s in sheets for n in s.cells))
+    read = partial(read_table, sample_hint=hint, ignore=paths, roles=roles)
+    reading = pick(arguments | {"values": kinds.get(name)}, Reading)
+    profiles = [read(one, **reading) for one in (tables if sheets[1:] else [tables])]
+    hint.update(*(table.samples for table in profiles))
+    return {name: profiles} | {own: [read(files, values=kinds.get(own))] for own, files in also.items()}
+
+
+def _own_sheets(table: Table, paths: list[str]) -> list[Metadata]:
+    """What a table's file says of its samples: within the table, or apart from it, as in a workbook."""
+    if table.sheet:
+        return [table.sheet]
+    if paths[1:] or holds_profiles(Path(paths[0])):
+        return []
+    sheet = read_metadata(paths[0])
+    is_the_table = 2 * sheet.cells.columns.isin([*table.samples, *table.features]).mean() >= 1
+    return [] if is_the_table else [sheet]
+
+
+def _columns(sheets: list[Metadata]) -> dict[str, dict[str, Any]]:
+    """Each column of any sheet, as `inspect` describes it."""
+    columns: dict[str, dict[str, Any]] = {}
+    for sheet in sheets:
+        for name, column in describe_sheet(sheet)["columns"].items():
+            if earlier := columns.get(name):
+                values = Counter(earlier["values"]) + Counter(column["values"])
+                column["values"] = dict(values.most_common())
+                column["distinct"] = max(len(values), earlier["distinct"], column["distinct"])
+                if "min" in earlier and "min" in column:
+                    column |= {
+                        "min": min(earlier["min"], column["min"]),
+                        "max": max(earlier["max"], column["max"]),
+                    }
+            columns[name] = column
+    return columns
+
+
+def _read(found: dict[str, list[Table]], notices: Sequence[Notice] = ()) -> dict[str, Any]:
+    """How many samples there are, what each kind of data holds, and what was assumed."""
+    notes = (note for tables in found.values() for table in tables for note in table.notes)
+    return {
+        "samples": sum(len(table.samples) for table in next(iter(found.values()))),
+        "tables": [_kind(name, tables) for name, tables in found.items()],
+        "notes": list(dict.fromkeys(map(str, [*notes, *notes_of(notices)]))),
+    }
+
+
+def _kind(name: str, tables: list[Table]) -> dict[str, Any]:
+    words = (word for table in tables for word in (table.format, table.unit, table.rank))
+    return {
+        "name": name,
+        "samples": sum(int(table.present().sum()) for table in tables),
+        "features": len({feature for table in tables for feature in table.features}),
+        "are_shares": tables[0].kind.is_relative,
+        "read_as": ", ".join(dict.fromkeys(PLAINER.get(word, word) for word in words if word)),
+    }
+
+
+def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOptions) -> dict[str, Any]:
+    cohort = with_source_files(without_synthetic(read_cohort(tables, sheets, label, options)))
+    experiment = Experiment.set_up(cohort, options)
+    design, plan, classes = experiment.design, experiment.plan, cohort.target.classes
+    notices = cohort.notices + design.notices + plan.notices + design.study_findings
+    return {
+        "read": _read({name: [table] for name, table in cohort.tables.items()}, notices),
+        "cohort": {
+            "subjects": design.subjects,
+            "by_likeness": design.source == "profiles",
+            "studies": len(design.study_names),
+            "classes": {name: int((cohort.y == c).sum()) for c, name in enumerate(classes)},
+            "validation": plan.description,
+            "findings": list(map(str, findings_of(notices))),
+            "roles": [(role.column.name, role.name, role.evidence) for role in design.roles],
+        },
+    }

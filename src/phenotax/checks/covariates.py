@@ -1,0 +1,107 @@
+"""What the microbiome adds to some metadata columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self, get_args
+
+from phenotax.errors import some
+from phenotax.notices.notice import Notice, is_at_chance
+from phenotax.report.focus import Focus
+from phenotax.report.pieces import Figure, Line
+from phenotax.report.wording import listed, shorten, shown, span
+from phenotax.run.check import Check, Source, Tested
+from phenotax.run.outcome import Evaluation
+from phenotax.run.tasks import Task
+from phenotax.scoring.performance import chance_findings
+from phenotax.scoring.scores import Difference, Score
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Covariates(Check):
+    """The headline score from each source, on the same splits.
+
+    Attributes:
+        saved: Whether the covariates are part of the model.
+        added: The score of both together minus that of the covariates alone.
+        carry_it: Whether such a model beats chance only through them.
+    """
+
+    OUTPUTS = ("figures/covariates.svg",)
+
+    columns: tuple[str, ...]
+    saved: bool
+    scores: dict[Source, Score]
+    added: Difference | None
+    carry_it: bool
+
+    @classmethod
+    def of(cls, tested: Tested, tasks: list[list[Task]]) -> Self | None:
+        if not (fits := tested.fits) or (columns := fits.experiment.training_set.covariates) is None:
+            return None
+        held_out = {source: fits.held_out(source=source) for source in get_args(Source)}
+        scores = {source: tested.headline(own) for source, own in held_out.items()}
+        saved = tested.options["keep_covariates"]
+        carry_it = saved and not is_at_chance(tested.notices) and bool(chance_findings(scores["microbiome"]))
+        return cls(
+            tuple(columns), saved, scores, fits.gain(held_out["both"], held_out["covariates"]), carry_it
+        )
+
+    def notices(self) -> Sequence[Notice]:
+        return [Notice("covariates-only", columns=self.columns)] * self.carry_it
+
+    def differences(self) -> Sequence[Difference | None]:
+        return [self.added]
+
+    def keys(self, evaluation: Evaluation) -> dict[str, Any]:
+        scores = {source: score.to_dict() for source, score in self.scores.items()}
+        added = self.added and asdict(self.added)
+        return {
+            "covariates": {
+                "columns": list(self.columns),
+                "saved": self.saved,
+                "scores": scores,
+                "added": added,
+            }
+        }
+
+    def lines(self, focus: Focus) -> Iterator[Line]:
+        yield f"{self.scores['both'].title} with the covariates {some(self.columns)}:"
+        added = [["the microbiome adds", f"{self.added.score}"]] if self.added else []
+        yield [[source, f"{score}"] for source, score in self.scores.items()] + added
+
+    def verdict(self, focus: Focus) -> str:
+        if not self.added:
+            return ""
+        columns, amount = listed([f"“{shorten(name, 30)}”" for name in self.columns]), self.added.score
+        if self.added.low <= 0:
+            return f"It adds nothing clear to {columns}: {shown(amount)} in {amount.title} ({span(amount)})."
+        return f"It adds {shown(amount)} ({span(amount)}) to the {amount.title} of {columns}."
+
+    def methods(self, focus: Focus) -> list[str]:
+        saved = "which are part of the saved model" if self.saved else "which the saved model doesn't use"
+        return [
+            f"The {focus.words.microbiome} was also scored with covariates ({listed(self.columns)}), {saved}."
+        ]
+
+    def figures(self, focus: Focus) -> dict[str, Figure]:
+        title = f"What the {focus.words.microbiome} adds"
+        return {"covariates": Figure("checks", title, self._draw)} if focus.has_headline else {}
+
+    def _draw(self, ax: "Axes", focus: Focus) -> str:
+        from phenotax.report.figures.canvas import MUTED
+        from phenotax.report.figures.scores import BARS, Row, draw_scores
+
+        microbiome = focus.words.microbiome
+        rows = [
+            Row(microbiome.capitalize(), self.scores["microbiome"]),
+            Row("Covariates", self.scores["covariates"], MUTED),
+            Row("Both", self.scores["both"]),
+        ]
+        draw_scores(ax, rows, focus.metric)
+        return (
+            f"Covariates: {listed(self.columns)}. The {microbiome} adds to them as far as both together outscore the"
+            f" covariates alone. {BARS}"
+        )

@@ -1,0 +1,121 @@
+"""Notices from using a saved model: how a table matched it, and what adapting assumed."""
+
+from phenotax.notices.wording import Gravity, Wording
+
+ADVICE = Gravity.ADVICE
+_ADAPT = "run `phenotax adapt MODEL TABLE --out FILE` to make a model for tables like this one."
+_REFUSED = "{source:file} matches the model too poorly to be scored: "
+_SHOWS = "it shows {shown:,} of the model's {ours:count feature}, and its median coverage is {coverage:.0%}. "
+_NOT_ITS_SCORES = "The cross-validated scores are not the genus model's."
+
+WORDINGS = {
+    "trained": Wording(
+        "The model's training found that {doubt}. Read its report before relying on these calls.", ADVICE
+    ),
+    "shifted-table": Wording(
+        "Every call is flagged, since {source:file} is unlike the training samples, so calls may lean to one side."
+        " {sign}. The likely cause is {cause}. {remedy}. Failing that, " + _ADAPT,
+        ADVICE,
+    ),
+    "shifted-table/renumbered": Wording(
+        "Every call is flagged, since {source:file} is unlike the training samples, so calls may lean to one side."
+        " {sign}. The likely cause is OTUs or ASVs that another run numbered, so that one name stands for different"
+        " organisms. Give both tables their own --taxonomy and train at --rank genus. If the numbers do agree, "
+        + _ADAPT,
+        ADVICE,
+        option="taxonomy",
+    ),
+    "shifted-table/values": Wording(
+        "Every call is flagged, since the values of {source:file} are shifted from those in training, so calls may"
+        " lean to one side. The likely cause is another instrument, batch, unit or transform. Process the samples as"
+        " in training. Failing that, " + _ADAPT,
+        ADVICE,
+    ),
+    "level-unknown": Wording(
+        "The model was adapted without knowing its table's mix of classes, so its probabilities may all be too high or"
+        " too low, and every call is flagged. Their order is not affected. Adapt the first model again, with the labels"
+        " of about ten samples or, for two classes, --prevalence.",
+        ADVICE,
+        option="prevalence",
+    ),
+    "level-unknown/number": Wording(
+        "The model was adapted with no labels to a table unlike the training one, so its answers may all be too high or"
+        " too low, although their order is not affected. Adapt the first model again, with the values of about ten"
+        " samples.",
+        ADVICE,
+    ),
+    "refused/names": Wording(
+        _REFUSED
+        + _SHOWS
+        + "Its names, such as {theirs:some 2}, seem to come from another profiler, database or rank than"
+        " the model's, such as {ours:some 2}. Profile the samples as the training samples were, or add lineages with"
+        " --taxonomy.{adapt}",
+        option="taxonomy",
+    ),
+    "refused/taxa": Wording(
+        _REFUSED
+        + _SHOWS
+        + "It seems to have been filtered, sequenced too shallowly or taken from another body site. Give"
+        " the whole, unfiltered table of samples like those in training.{adapt}"
+    ),
+    "refused/features": Wording(
+        _REFUSED
+        + "it has {matched:,} of the model's {ours:count feature}. Its names are like {theirs:some 2}, and the"
+        " model's like {ours:some 2}. Name them as in training."
+    ),
+    "refused/values": Wording(
+        _REFUSED
+        + "it has values for {coverage:.0%} of the model's features, and those are too few or far outside the"
+        " training range. Check that they have the unit and the transform that they had in training.{adapt}"
+    ),
+    "may-adapt": Wording(" If it is another laboratory's, try `phenotax adapt MODEL TABLE --out FILE`."),
+    "unusual-samples": Wording("{sign}, in {samples:count sample}{samples:ids}."),
+    "unusual-samples/values": Wording(
+        "{sign} than in training, in {samples:count sample} of {source:file}{samples:ids}."
+    ),
+    "matched-by-number": Wording(
+        "Features such as {features:some 1} were matched by number, which holds only if one run numbered these samples"
+        " and the training samples.",
+        option="taxonomy",
+    ),
+    "features-missing": Wording(
+        "{source:file} has no value for {features:count feature}, with {weight:.0%} of the model's weight:"
+        " {features:some}. If they were measured, name them as in training."
+    ),
+    "pseudocount": Wording(
+        "A pseudocount was subtracted from {samples:count sample}, since the training table had zeros."
+    ),
+    "detection-limit": Wording(
+        "Shares below {limit:g} were taken as zero in {samples:count sample}, since the training table was filtered or"
+        " rarefied to that limit."
+    ),
+    "by-genus": Wording(
+        "The table shares genera with the model, but few of its finer features, so the model's companion for genera was"
+        " used. " + _NOT_ITS_SCORES,
+        option="rank",
+    ),
+    "by-genus/some": Wording(
+        "The model's companion for genera scored {samples:count sample} with few of its finer features{samples:ids}. "
+        + _NOT_ITS_SCORES
+        + " To compare all the samples by one model, add --rank genus.",
+        option="rank",
+    ),
+    "table-not-given": Wording(
+        "The model's table {table!r} was not given, so every sample is scored without it, and less well.",
+        option="also",
+    ),
+    "not-adapted-to": Wording(
+        "Left out {samples:count sample} with little that the model knows{samples:ids}."
+    ),
+    "adapted-without": Wording(
+        "{source:file} has no value for {features:count feature}, which the new model does without: {features:some}."
+        " Expect it to be less accurate."
+    ),
+    "never-reported": Wording(
+        "The table never shows {features:count feature} that most training samples had, so their absence no longer"
+        " counts as evidence: {features:some}."
+    ),
+    "joint-model-dropped": Wording(
+        "The new model averages its models of each table, since one of them all can't be adapted."
+    ),
+}

@@ -1,0 +1,149 @@
+"""Scoring a saved model's predictions on a cohort that it was not trained on."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from phenotax.data.cohort import Cohort
+from phenotax.data.known_labels import KnownLabels
+from phenotax.data.target import Metric, need_two_classes
+from phenotax.design.likeness import Space
+from phenotax.design.roles import find_design
+from phenotax.errors import InputError, some
+from phenotax.learners.method import Method
+from phenotax.model.fitted import FittedModel
+from phenotax.model.predictions import Predictions
+from phenotax.notices.notice import findings_of, left_out
+from phenotax.notices.wording import Gravity
+from phenotax.run.check import Check, Tested, run_checks
+from phenotax.run.external_findings import of_origin, of_predictions, of_scores
+from phenotax.run.outcome import Evaluation, Outcome
+from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.performance import assess
+from phenotax.scoring.scores import Performance, Score, Scores, own_score
+
+# The others set classes against each other, and flatter a model that is tested on one.
+FOR_ONE_CLASS = ("accuracy", "sensitivity", "specificity", "brier", "log_loss")
+# Of a design's findings, those that don't speak of splits.
+ABOUT_THE_COHORT = ("inseparable", "subject-missing")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ExternalValidation(Evaluation):
+    """A saved model's evaluation. Its cohort holds the samples that have both a label and a prediction.
+
+    Attributes:
+        predicted: What the model made of the whole table, and `labels` what the sheet says of it.
+    """
+
+    model: FittedModel
+    predicted: Predictions
+    labels: KnownLabels
+
+    @property
+    def validation(self) -> str:
+        return "applying it, unchanged, to this cohort"
+
+    @property
+    def split_names(self) -> list[str]:
+        return ["outside"]
+
+    @property
+    def flags(self) -> dict[str, int]:
+        """How many of the scored samples have each flag, commonest first."""
+        flags = self.predicted.flag_texts()[self.labels.known & self.predicted.is_called]
+        return dict(Counter(filter(None, flags)).most_common())
+
+    @property
+    def uncalled(self) -> int:
+        return int((~self.predicted.is_called).sum())
+
+    def own(self, metric: Metric) -> Score:
+        """A score from the model's own cross-validation, if its file has it."""
+        return own_score(self.model.card, metric)
+
+    def predictions(self) -> pd.DataFrame:
+        """A row for every sample, as `predict` gives it, with its label as `true`."""
+        return self.predicted.to_frame().assign(
+            true=self.labels.metadata[self.cohort.target.label].to_numpy()
+        )
+
+
+def validate_externally(
+    model: FittedModel,
+    predicted: Predictions,
+    labels: KnownLabels,
+    checks: Sequence[type[Check]],
+    options: Mapping[str, Any],
+) -> ExternalValidation:
+    """Set a model's predictions against their labels. `options` may have a subject, a study and a seed."""
+    target, seed = labels.target, options.get("seed") or 0
+    need_two_classes(target, prevalence=options.get("prevalence"))
+    cohort, rows = _scored_cohort(predicted, labels)
+    present, y = target.narrowed(cohort.y)  # Finding subjects takes every class to be there.
+    narrowed = replace(cohort, target=present, y=y)
+    design = find_design(narrowed, Space.of(narrowed), options.get("subject"), options.get("study") or "none")
+    everyone = np.arange(len(rows))
+    held_out = HeldOut(
+        target, everyone, 0 * everyone, cohort.y, predicted.probabilities[rows], predicted.predictions[rows]
+    )
+    performance = assess(held_out, design.groups, seed, model.decision_weights, options.get("prevalence"))
+    if len(present.classes) == 1:
+        performance = _of_one_class(performance)
+
+    origin = of_origin(model, predicted.tables, cohort.tables)
+    is_advised = any(notice.code in ("shifted-table", "poor-match") for notice in predicted.notices)
+    notices = (
+        *origin,
+        *of_scores(target, performance, own_score(model.card, target.headline), is_advised, bool(origin)),
+        *of_predictions(predicted.is_called[labels.known], held_out, predicted.flag_texts()[rows] != ""),
+        # Doubts from training get codes of their own, since they are not about these scores.
+        *(
+            one.having(original=f"trained-{one.code}") if one.key == "trained" else one
+            for one in predicted.notices
+        ),
+        *cohort.notices,
+        *(one for one in design.notices if one.gravity is Gravity.NOTE or one.code in ABOUT_THE_COHORT),
+    )
+    tested = Tested(cohort, design, held_out, model.decision_weights, options, notices)
+    probabilities, notices = run_checks(tested, {check: [] for check in checks})
+    method = Method(model.card.model, model.card.model, model.card.settings, ())
+    outcome = Outcome(
+        method, method.settings, held_out, performance, notices, probabilities, model.decision_weights
+    )
+    return ExternalValidation(
+        cohort, design, (outcome,), options, None, model=model, predicted=predicted, labels=labels
+    )
+
+
+def _scored_cohort(predicted: Predictions, labels: KnownLabels) -> tuple[Cohort, np.ndarray]:
+    """The samples with a label and a prediction, sorted by name as any cohort is, and their rows in the table."""
+    samples, uncalled = np.array(predicted.tables.samples, object), labels.known & ~predicted.is_called
+    flags = sorted(map(str, set(predicted.flags[uncalled])))
+    if uncalled.sum() == labels.known.sum():
+        causes = "".join(f" {finding}" for finding in findings_of(predicted.notices))
+        raise InputError(f"No sample with a label got a call ({some(flags)}).{causes}")
+    notices = labels.notices
+    for flag in flags:
+        notices += left_out("no-call", samples[uncalled & (predicted.flags == flag)], flag=flag)
+    rows = np.flatnonzero(labels.known & predicted.is_called)
+    rows = rows[np.argsort(samples[rows])]
+    return Cohort(predicted.tables, labels.metadata, labels.target, labels.y, notices).take(rows), rows
+
+
+def _of_one_class(performance: Performance) -> Performance:
+    def defined(scores: Scores) -> Scores:
+        each = (score if score.metric in FOR_ONE_CLASS else Score(score.metric) for score in scores.each)
+        return replace(scores, each=tuple(each))
+
+    return replace(
+        performance,
+        overall=defined(performance.overall),
+        baseline=defined(performance.baseline),
+        per_split=tuple(map(defined, performance.per_split)),
+        per_class=tuple(map(defined, performance.per_class)),
+    )
