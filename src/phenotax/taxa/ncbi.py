@@ -1,20 +1,26 @@
-"""The names and renames of NCBI's taxonomy of bacteria and archaea, which scripts/ncbi_names.py derives."""
+"""The names and renames of NCBI's taxonomy, which scripts/ncbi_names.py derives."""
 
 import gzip
 import json
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 FILE = Path(__file__).with_name("ncbi.json.gz")
+OTHERS_FILE = FILE.with_name("ncbi-others.json.gz")
+# Vertebrates, land plants, and the invertebrates whose microbes are studied. Worms of the gut are not among them.
+HOST_CLADES = frozenset({
+    "Chordata", "Streptophyta", "Embryophyta", "Arthropoda", "Mollusca", "Cnidaria", "Porifera", "Annelida",
+    "Echinodermata",
+})  # fmt: skip
 
 # R puts an X before a leading digit or sign, and a name loses its Candidatus once it is validly published.
 _IGNORED = re.compile(r"^X(?=[\d.])|^Candidatus(?=[\W_]+[^\W_])|[\W_]+")
 
 
 class Names(NamedTuple):
-    """Every name here is a `spelling`.
+    """Bacteria and archaea. Every name here is a `spelling`.
 
     Attributes:
         current: For each rank down to species, the names that it has or had, with the one now in use. Only
@@ -35,3 +41,9 @@ def spelling(name: str) -> str:
 def known_names() -> Names:
     """The table, which is read when it is first needed."""
     return Names(**json.loads(gzip.decompress(FILE.read_bytes())))
+
+
+@cache
+def other_names(group: Literal["microbes", "hosts"]) -> frozenset[str]:
+    """The genera and higher taxa within HOST_CLADES, or those of all other eukaryotes and of viruses."""
+    return frozenset(json.loads(gzip.decompress(OTHERS_FILE.read_bytes()))[group].split())
