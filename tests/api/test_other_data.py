@@ -326,10 +326,10 @@ def test_the_command_line_equals_python_and_can_be_repeated(command, saved, both
     assert len(json.loads((saved / "third" / "metrics.json").read_text())["models"][1]["tables"]) == 2
 
 
-def test_two_tables_with_no_also_get_the_command(command, saved, monkeypatch):
+def test_two_tables_with_no_also_get_the_option(command, saved, monkeypatch):
     monkeypatch.chdir(saved)
     status, _, said = command("train", "taxa.tsv", "peaks.csv", "--metadata", "sheet.csv", "--label", "label")
-    assert status == 2 and "phenotax train " in said and "--also " in said
+    assert status == 2 and "--also NAME=FILE" in said
 
 
 @pytest.mark.parametrize("closed", [True, False])

@@ -85,7 +85,7 @@ def test_a_table_of_just_the_panel_scores_as_the_full_one(panel, planted, tmp_pa
         (lambda taxa: (taxa / 10**5).assign(**{"Total reads": 10**5}), "shares already"),
         (lambda taxa: taxa.assign(unclassified=10**5, total=10**6), "unclassified reads"),
         (lambda taxa: taxa.assign(**{"Host reads": 10**6}), "called 'total'"),
-        (lambda taxa: taxa.assign(**{"Host reads": 10**6, "other": 10**5}), "Count that in 'other'"),
+        (lambda taxa: taxa.assign(Zorbibacter=10**6, other=10**5), "Count that in 'other'"),
         (lambda taxa: taxa.assign(**{"total A": 10**6, "total B": 10**7}), "Keep only the one"),
     ],
 )

@@ -81,7 +81,7 @@ def test_another_naming_scheme_is_refused(trained, planted):
 
 
 def test_a_poor_sample_among_good_ones_gets_no_call(trained, planted):
-    frame = planted[0][:20].assign(stranger=0)
+    frame = planted[0][:20].assign(g__Stranger=0)
     frame.iloc[0], frame.iloc[1, -1], frame.iloc[2, :-1] = 0, 10**8, 100
     predictions = trained.model.predict(frame, explain=True)
     assert predictions.flag[:4].tolist() == [

@@ -63,10 +63,10 @@ def test_other_numbers_become_metadata(counts, write, kind, saved):
     read = read_table(table if saved == "frame" else write((table if saved == "rows" else table.T).to_csv()))
     assert read.features == tuple(GENERA)
     np.testing.assert_allclose(pd.to_numeric(read.sheet.cells["xyz"]), stray)
-    assert "'xyz'" in " ".join(read.notes)
+    assert "'xyz'" in " ".join(map(str, read.notes))
 
 
-@pytest.mark.parametrize("name", ["UCG-005", "S24-7", "Other", "uncultured", "Zorbax", "Candida albicans"])
+@pytest.mark.parametrize("name", ["UCG-005", "S24-7", "Other", "uncultured", "Zorbibacter", "Candida"])
 @pytest.mark.parametrize("unit", ["counts", "fractions", "filtered"])
 def test_taxa_with_odd_names_stay(counts, name, unit):
     table = counts.rename(columns={"Dialister": name})
@@ -74,8 +74,27 @@ def test_taxa_with_odd_names_stay(counts, name, unit):
     assert read_table(table).features == read_table(table[:1]).features == tuple(table.columns)
 
 
-def test_a_rare_taxon_is_no_code(counts):
-    assert "Zorbax" in read_table(counts.assign(Zorbax=np.arange(40) % 8 == 0)).features
+@pytest.mark.parametrize("name", ["calprotectin", "Calprotectin", "Firmicutes/Bacteroidetes ratio", "MOCA"])
+@pytest.mark.parametrize("place", [0, 3, 8])
+def test_an_unknown_word_among_taxa_is_metadata_whatever_it_holds(counts, name, place):
+    counts.insert(place, name, counts["Dorea"].to_numpy()[::-1])
+    assert read_table(counts).aside == (name,)
+
+
+def test_a_taxon_stays_whatever_it_holds(counts):
+    table = counts.assign(Candida=SICK, Blastocystis=AGES, Skunavirus=counts.sum(axis=1) * 2)
+    assert read_table(table).features == tuple(table.columns)
+
+
+def test_an_unknown_name_with_the_prefix_of_the_taxa_stays(counts):
+    table = counts.add_prefix("g_").rename(columns={"g_Dorea": "g_spotted_fever_group"})
+    assert read_table(table.assign(d_dimer=AGES)).features == tuple(table.columns)
+
+
+def test_a_code_is_judged_by_its_place_and_its_numbers(counts):
+    table = counts.assign(**{"UCG-005": AGES, "IL6": AGES + 0.5, "age": AGES, "CD4": AGES})
+    assert read_table(table).aside == ("IL6", "age", "CD4")
+    assert read_table(counts.add_prefix("g__").assign(CD4=AGES)).aside == ("CD4",)
 
 
 def test_sparse_tables_are_audited(counts):
@@ -104,22 +123,21 @@ def test_what_is_set_aside_joins_the_sheet(counts):
     assert cohort.metadata["age"].tolist() == list(map(str, AGES))
 
 
-def test_a_copy_of_a_column_is_set_aside_under_any_name(counts):
-    table = counts.rename(columns={"Dorea": "Zorbax"})
-    cohort = read_cohort(table, sheet_of(counts, calprotectin=counts["Dorea"]), "label", {})
-    assert cohort.table.aside == ("Zorbax",)
+def test_a_code_that_the_metadata_has_or_that_copies_the_label_is_set_aside(counts):
+    cohort = read_cohort(counts.assign(CD4=AGES, t2d=SICK), sheet_of(counts, cd4=AGES), "label", {})
+    assert cohort.table.aside == ("CD4", "t2d")
 
 
 def test_a_doubtful_feature_that_tells_the_label_is_reported_and_kept(counts):
     telling = (counts["Dorea"] * np.where(SICK, 300, 1)).to_numpy()
     table = counts.copy()
-    table.insert(2, "fcal", telling)
+    table.insert(2, "S100", telling)
     cohort = read_cohort(table, sheet_of(counts), "label", {})
-    assert ([finding.code for finding in findings_of(cohort.notices)], "fcal" in cohort.table.features) == (
+    assert ([finding.code for finding in findings_of(cohort.notices)], "S100" in cohort.table.features) == (
         ["doubtful-feature"],
         True,
     )
-    assert not findings_of(read_cohort(table, sheet_of(counts), "label", {"keep_feature": "fcal"}).notices)
+    assert not findings_of(read_cohort(table, sheet_of(counts), "label", {"keep_feature": "S100"}).notices)
     assert not findings_of(read_cohort(counts.assign(Dorea=telling), sheet_of(counts), "label", {}).notices)
 
 
@@ -232,12 +250,12 @@ def test_a_frame_with_rows_of_metadata(counts):
     assert read_cohort(frame, None, "status", {}).table.to_frame().to_dict() == counts.to_dict()
 
 
-def test_a_taxon_with_a_plain_name_stays_among_otus(counts):
+def test_a_plain_name_among_otus_can_be_kept(counts):
     otus = counts.set_axis(["first isolate", *(f"Otu{j}" for j in range(2, 9))], axis=1)
-    for frame in (otus, otus[:3]):
-        table = read_table(frame)
-        assert table.features == tuple(otus.columns)
-        assert "Kept as abundances, though not named like the rest: 'first isolate'" in table.notes[0]
+    assert "'first isolate'. No known microbe has such a name; --keep-feature" in str(
+        read_table(otus).notes[0]
+    )
+    assert read_table(otus, keep_feature="first isolate").features == tuple(otus.columns)
 
 
 def test_a_word_without_the_zeros_of_the_otus_is_metadata(counts):
@@ -245,7 +263,7 @@ def test_a_word_without_the_zeros_of_the_otus_is_metadata(counts):
     assert read_table(otus.assign(calprotectin=counts["Dorea"] + 1)).aside == ("calprotectin",)
 
 
-def test_a_phrase_that_mentions_a_taxon_is_judged_by_its_values(counts):
+def test_a_phrase_that_only_mentions_a_taxon_is_metadata(counts):
     name = "Firmicutes/Bacteroidetes ratio"
     assert read_table(shares(counts).assign(**{name: AGES / 20})).aside == (name,)
     table = read_table(counts.rename(columns={"Dorea": "Bifidobacterium longum infantis"}))
@@ -253,7 +271,7 @@ def test_a_phrase_that_mentions_a_taxon_is_judged_by_its_values(counts):
 
 
 def test_rows_without_names_are_refused(write):
-    with pytest.raises(InputError, match="3 of the 3 features have no name"):
+    with pytest.raises(InputError, match=r"Most features of .* have no name"):
         read_table(write("#OTU ID,S1,S2\n,1,2\n,3,4\n,5,6\n"))
 
 
@@ -345,7 +363,7 @@ def test_a_plant_host_is_set_aside_unless_plants_are_what_was_surveyed():
     }
 
 
-def test_a_host_with_no_lineage_is_pointed_out(write):
+def test_a_host_with_no_lineage_is_set_aside(write):
     def folder(top, name):
         species = [top, "Blautia obeum", "Dorea longicatena", "Vibrio harveyi"]
         for sample in "ab":
@@ -356,7 +374,6 @@ def test_a_host_with_no_lineage_is_pointed_out(write):
         return path.parent
 
     fish = folder("Oreochromis niloticus", "fish")
-    note = read_table(fish).notes[-1]
-    assert note.startswith("'Oreochromis niloticus' has 90% of the reads")
-    assert len(read_table(fish, set_aside=[note.split("'")[-2]]).features) == 3
-    assert "host" not in " ".join(read_table(folder("Aeromonas veronii", "microbe")).notes)
+    assert "Host reads were set aside ('Oreochromis niloticus')" in str(read_table(fish).notes[-1])
+    assert [len(read_table(fish, keep_host=keep).features) for keep in (False, True)] == [3, 4]
+    assert len(read_table(folder("Aeromonas veronii", "microbe")).features) == 4

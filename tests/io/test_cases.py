@@ -37,7 +37,7 @@ def cohort_in(shared):
 def test_other_numbers_among_genera(cohort_in, case, label, aside):
     table = cohort_in(case, label).table
     assert (sorted(table.aside), len(table.features)) == (aside, 61)
-    assert all(repr(name) in " ".join(table.notes) for name in aside)
+    assert all(repr(name) in " ".join(map(str, table.notes)) for name in aside)
 
 
 @pytest.mark.parametrize("own", [True, False])

@@ -16,8 +16,7 @@ import pytest
 from phenotax.errors import InputError
 from phenotax.io.describe import describe
 from phenotax.io.read import read_table
-from phenotax.io.sheets import read_metadata
-from phenotax.io.taxonomies import read_taxonomy
+from phenotax.io.sheets import read_metadata, read_taxonomy
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAMPLES = ["S1", "S2", "S3", "S4"]
@@ -68,10 +67,8 @@ def test_r_frames_serve_as_metadata_and_taxonomy():
 
 
 def test_a_choice_is_told_or_refused():
-    assert "The assay 'counts' was read, and not 'clr'." in read_table(FIXTURES / "summarized.rds").notes
-    assert (
-        "The abundances are those of the object 'counts'." in read_table(FIXTURES / "workspace.RData").notes
-    )
+    assert "those of 'counts', and not of 'clr'" in str(read_table(FIXTURES / "summarized.rds").notes[0])
+    assert any("those of 'counts'" in str(note) for note in read_table(FIXTURES / "workspace.RData").notes)
     with pytest.raises(InputError, match=r"several objects.*'ps', 'filtered'\. In R"):
         read_table(FIXTURES / "two.RData")
 

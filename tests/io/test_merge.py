@@ -76,9 +76,11 @@ def test_a_table_of_every_rank_gives_its_own_rows():
     assert merged(stacked, part("b", [f"{NEW}Bacteroides"]))[0] == [[9], [1]]
 
 
-def test_a_single_profile_of_every_rank_is_counted_once_beside_a_table():
+def test_a_single_profile_of_every_rank_is_counted_once_beside_a_table(write):
     names = [OLD.removesuffix("|g__"), f"{OLD}Bacteroides", f"{OLD}Bacteroides|s__Bacteroides_ovatus"]
-    assert merged(part("a", names, [9, 9, 9], samples=1), part("b", [f"{NEW}Bacteroides"]))[0] == [[9], [1]]
+    profile = write("".join(f"{name}\t9\n" for name in names), "a.tsv")
+    table = write(f"taxon\tb1\tb2\n{NEW}Bacteroides\t1\t2\n", "b.tsv")
+    assert read_table([profile, table]).values.tolist() == [[9], [1], [2]]
 
 
 def numbered(source, values):
@@ -96,7 +98,7 @@ def test_numbers_must_come_from_one_table():
 
     for whole in (values, in_order(values)):
         assert merge([numbered("a", whole[:30]), numbered("b", whole[30:])], "all").values.shape == (60, 100)
-    for one, other in ((in_order(values[:30]), in_order(values[30:])), (values[:30], values[30:, ::-1])):
+    for one, other in ((in_order(values[:30]), in_order(values[30:])), (values[:30], values[30:, :90])):
         with pytest.raises(InputError, match="numbered separately"):
             merge([numbered("a", one), numbered("b", other)], "all")
 
@@ -115,14 +117,6 @@ def test_sequences_merge_where_the_files_share_some():
     for other in (hashes[5:], ["Blautia", "Dorea"]):
         with pytest.raises(InputError, match="can't be merged"):
             merge([part("a", hashes[:5]), part("b", other)], "all")
-
-
-def test_numbering_that_a_filter_has_disordered_is_still_refused():
-    rng = np.random.default_rng(1)
-    values = rng.lognormal(3, 1, (16, 200)) * (rng.random((16, 200)) < rng.uniform(0.1, 1, 200) ** 2)
-    assert len(merge([numbered("a", values[:8]), numbered("b", values[8:, :190])], "all").features) == 200
-    with pytest.raises(InputError, match="list different numbers"):
-        merge([numbered("a", values[:8]), numbered("b", values[8:, :9:-1])], "all")
 
 
 def test_motus_merge_by_the_species_that_have_names():

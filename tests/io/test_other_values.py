@@ -75,7 +75,7 @@ def read(tmp_path):
 def test_the_kind_is_judged_from_the_values(read, frame, kind):
     table = read(frame)
     assert (table.kind.name, list(table.samples)) == (kind, list(frame))
-    is_in_doubt = kind != "shares" or frame.equals(pathways())
+    is_in_doubt = kind != "shares" or frame.equals(counts() * 1.37 + 0.1)
     assert any(f"taken as {kind}" in str(note) for note in table.notes) == is_in_doubt
 
 
@@ -160,7 +160,7 @@ def test_an_instruments_sample_names_find_their_samples(spelling):
 
 def test_a_list_of_frames_of_the_same_samples_is_pointed_to_also():
     sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
-    with pytest.raises(InputError, match=r"also=\{"):
+    with pytest.raises(InputError, match="also="):
         phenotax.train([counts().T, metabolites().T], sheet, "label")
 
 
@@ -241,7 +241,7 @@ def test_peaks_keep_their_names_when_rows_are_numbered_anew(dropped):
 
 
 def test_one_heading_makes_no_list_of_peaks(read):
-    assert read(counts().rename(columns={"S00": "MZ", "S01": "RT"})).samples[:2] == ("MZ", "RT")
+    assert read(counts().rename(columns={"S00": "MZ"}), sample_hint=["MZ", *SAMPLES]).samples[0] == "MZ"
     turned = (
         metabolites().T.rename_axis(index="Sample name", columns=None).assign(mass=np.linspace(50, 90, 24))
     )
@@ -253,7 +253,7 @@ def test_compounds_of_one_name_are_never_summed(read, turned):
     frame = metabolites().rename({"Cholcic acid": "Cholbic acid"})
     for table in (read(frame.T.rename_axis(columns=None) if turned else frame), phenotax.read_table(frame.T)):
         assert list(table.features) == list(frame.index[2:])
-        assert "Left out 2 features that nothing tells apart: 'Cholbic acid'" in table.notes[0]
+        assert "Left out 2 features that nothing tells apart: 'Cholbic acid'" in str(table.notes[-1])
     with pytest.raises(InputError, match="duplicate feature names: 'Unknown'"):
         read(metabolites().rename(lambda name: "Unknown" if "acid" in name else name))
 
@@ -318,7 +318,7 @@ def test_a_word_in_a_frame_is_read_as_in_a_file():
     table = phenotax.read_table(frame)
     assert len(table.features) == 40 and np.isnan(table.to_frame().loc["S03", "PC 30:1"])
     frame.loc["S03", "PC 30:1"] = ">1000"
-    with pytest.raises(InputError, match="'S03' and column 'PC 30:1' is '>1000'"):
+    with pytest.raises(InputError, match="'PC 30:1' in sample 'S03' is '>1000'"):
         phenotax.read_table(frame)
 
 
@@ -329,10 +329,10 @@ def test_a_note_says_when_concentrations_could_be_counts_or_fractions(read):
         assert any("taken as shares" in str(note) and evidence in str(note) for note in read(frame).notes)
 
 
-def test_advice_on_the_kind_says_how_to_name_a_further_table(read):
-    for reader in (read, phenotax.read_table):
-        with pytest.raises(InputError, match="--values metabolites=intensities"):
-            reader(metabolites().mask(noise(40) < 1.2))
+def test_advice_on_the_kind_says_how_to_name_a_further_table():
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "label": ["a", "b"] * 12})
+    with pytest.raises(InputError, match="--values genes=intensities"):
+        read_cohort(counts(), sheet, "label", {"also": {"genes": pathways().mask(noise(40) > 3)}})
 
 
 def test_lipids_go_by_their_species(read):
@@ -455,7 +455,9 @@ def test_repeated_genera_of_fungi_are_summed(write):
 
 
 def test_repeated_genera_among_clr_values_need_no_retention_time():
-    notes = " ".join(read_table(clr().rename(index=dict.fromkeys(clr().index[:2], "Blautia"))).notes)
+    notes = " ".join(
+        map(str, read_table(clr().rename(index=dict.fromkeys(clr().index[:2], "Blautia"))).notes)
+    )
     assert "Left out 2 features" in notes and "m/z" not in notes
 
 

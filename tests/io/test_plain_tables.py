@@ -71,11 +71,11 @@ def test_a_workbook_is_read_past_its_cover_sheet(tmp_path):
     ("text", "message"),
     [
         (CLEAN.replace("12\t", "-12\t"), r"'Otu2' in sample 'Sé1' is negative \(-12\)"),
-        (CLEAN.replace("12\t", "\t"), "line 3: the cell of row 'Otu2' and column 'Sé1' is missing"),
-        (CLEAN.replace("12\t", "NaN\t"), "line 3: .* is 'NaN', not a number"),
+        (CLEAN.replace("12\t", "\t"), "line 3: the value of 'Otu2' in sample 'Sé1' is missing"),
+        (CLEAN.replace("12\t", "NaN\t"), r"line 3: .* is missing \('NaN'\)"),
         (CLEAN.replace("12\t", "inf\t"), "line 3: .* is 'inf', not a number"),
-        (CLEAN.replace("1200.5\t0", "NA\tNA"), "line 2: .* is 'NA', not a number"),
-        ("taxon\tS1\nOtu1\tNA\nOtu2\t3\n", "line 2: .* is 'NA', not a number"),
+        (CLEAN.replace("1200.5\t0", "NA\tNA"), r"line 2: .* is missing \('NA'\)"),
+        ("taxon\tS1\nOtu1\tNA\nOtu2\t3\n", r"line 2: .* is missing \('NA'\)"),
         (CLEAN.replace("\t4000", ""), "line 4: the row 'Otu3' has 2 cells where 3"),
         (CLEAN.replace("0.25", "0.25\t7"), "line 3: the row 'Otu2' has 4 cells"),
         (CLEAN.replace("Sé1", "S2"), "duplicate sample IDs: 'S2'"),
@@ -110,7 +110,8 @@ def test_large_counts_stay_exact(write):
 
 def test_orientation_comes_from_the_option_then_the_hints(write):
     path = write("name\ta\tb\nx\t1\t2\ny\t3\t4\n")
-    assert "--samples-in" in read_table(path).notes[0]
+    with pytest.raises(InputError, match=r"Nothing in .* shows whether .* Add --samples-in rows"):
+        read_table(path)
     assert read_table(path, sample_hint={"x", "y", "case"}).samples == ("x", "y")
     assert read_table(path, feature_hint=["a", "b"]).samples == ("x", "y")
     assert read_table(path, sample_hint={"x", "y"}, samples_in="columns").samples == ("a", "b")
@@ -169,8 +170,8 @@ def test_bad_objects_name_the_cell():
         read_table(sparse.csr_array(np.array([[1, 0], [0, -2]])))
     with pytest.raises(InputError, match="'b' in sample 'S1' is missing"):
         read_table(pd.DataFrame({"a": [1], "b": [None]}, index=["S1"]))
-    with pytest.raises(InputError, match="text in 'Otu2'"):
-        read_table(pd.DataFrame({"Otu1": [1, 2], "Otu2": [3, "<10"]}))
+    with pytest.raises(InputError, match="'Otu2' in sample '1' is '>10', not a number"):
+        read_table(pd.DataFrame({"Otu1": [1, 2], "Otu2": [3, ">10"]}))
 
 
 @pytest.mark.parametrize("what", ["samples", "features", "values", "bytes"])

@@ -209,7 +209,7 @@ def test_an_artifact_is_known_by_its_top_metadata(tmp_path):
         archive.writestr("u/provenance/metadata.yaml", "type: FeatureTable[Frequency]\n")
         archive.writestr("u/metadata.yaml", "uuid: u\ntype: FeatureData[Taxonomy]\n")
         archive.writestr("u/data/taxonomy.tsv", "Feature ID\tTaxon\nf1\tk__Bacteria\n")
-    with pytest.raises(InputError, match=r"FeatureData\[Taxonomy\].*--taxonomy"):
+    with pytest.raises(InputError, match="--taxonomy"):
         read_table(tmp_path / "x.qza")
     assert describe(tmp_path / "x.qza")["ranks"] == {"domain": 1}
 

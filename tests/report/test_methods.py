@@ -24,7 +24,7 @@ CHANGES = {
     "also": ({"peaks": pd.DataFrame(np.random.default_rng(0).normal(size=(N, 6)), IDS).add_prefix("p")}, {}),
     "rank": ("genus", {}),
     "keep_host": (True, {}),
-    "set_aside": (["marker"], {"keep_feature": None}),
+    "set_aside": (["Blautia"], {}),
     "keep_feature": (["marker"], {}),
     "same_ids": (True, {}),
     "values": ("intensities", {}),
@@ -79,6 +79,7 @@ def cohort():
     table, metadata, _ = planted_cohort(samples=N, features=40, seed=1)
     rng, rows = np.random.default_rng(0), np.arange(N)
     frame = table.to_frame().assign(**{"Homo sapiens": rng.poisson(50, N), "marker": rng.poisson(30, N)})
+    frame["Blautia"] = rng.poisson(30, N)
     columns = {
         "age": 20 + rows % 31,
         "three": np.array(list("abc"))[rows // 20],

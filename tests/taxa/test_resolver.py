@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from phenotax.data.summing import in_genera_of
 from phenotax.io.read import read_table
-from phenotax.io.taxonomies import by_named_ranks
+from phenotax.io.taxonomies import lineages_in
+from phenotax.taxa.classification import ModelGenera
 from phenotax.taxa.matching import match, note_other_names, reading_rank
 from phenotax.taxa.names import parse_lineage, spell
 from phenotax.taxa.ncbi import FILE
@@ -43,8 +45,10 @@ def test_ranks_come_from_names(text, lineage):
 
 
 def test_ranks_that_a_file_names_are_obeyed():
-    rows = [["Bacteria", "Some clade", "Odd"], ["Archaea"]]
-    assert by_named_ranks(["Superkingdom", "Clade", "Class"], rows) == [("Bacteria", "", "Odd"), ("Archaea",)]
+    about = pd.DataFrame(
+        [["Bacteria", "Some clade", "Odd"], ["Archaea"]], None, ["Superkingdom", "Clade", "Class"]
+    )
+    assert lineages_in(about) == [("Bacteria", "", "Odd"), ("Archaea",)]
 
 
 @pytest.mark.parametrize(
@@ -107,8 +111,8 @@ def test_a_species_goes_to_the_models_genus():
     assert matches(old, ["Phocaeicola vulgatus"]) == [0]
     assert matches(old + new, ["Bacteroides vulgatus", "Bacteroides ovatus"]) == [1, 0]
     frame = pd.DataFrame([[1, 2]], columns=["Bacteroides vulgatus", "Bacteroides ovatus"])
-    table = read_table(frame, rank="genus", feature_hint=old + new)
-    assert [lineage[-1] for lineage in table.lineages] == ["Phocaeicola", "Bacteroides"]
+    table = in_genera_of(ModelGenera(old + new, list(map(parse_lineage, old + new))), read_table(frame))
+    assert [lineage[-2] for lineage in table.lineages] == ["Phocaeicola", "Bacteroides"]
     assert any("Bacteroides vulgatus in Phocaeicola" in str(note) for note in table.notes)
 
 

@@ -93,7 +93,7 @@ def _check_model(model: FittedModel, options: AdaptOptions) -> None:
     if model.card.adapted:
         raise InputError(
             "The model is already adapted to one laboratory, and would take its own guesses for evidence. "
-            "Adapt the model that `phenotax train` wrote."
+            "Adapt the model that training gave."
         )
     if options["prevalence"] is not None and model.target.positive is None:
         raise InputError(

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from phenotax.api.tables import MAX_TABLES, named_tables, stated_kinds, stated_whole
 from phenotax.data.align import aligned
-from phenotax.data.summing import LacksRank
+from phenotax.data.summing import LacksRank, in_genera_of
 from phenotax.data.table import Table, Tables, Unit
 from phenotax.errors import InputError, some
 from phenotax.io.assay import PanelTaxa, as_assay
@@ -20,8 +21,10 @@ from phenotax.model.measurement_model import MeasurementModel
 from phenotax.model.table_model import TableModel
 from phenotax.notices.notice import Notice
 from phenotax.options import Reading, pick
+from phenotax.taxa.classification import ModelGenera
 from phenotax.taxa.matching import reading_rank
-from phenotax.taxa.ranks import ALL
+from phenotax.taxa.names import written_depths
+from phenotax.taxa.ranks import ALL, RANKS
 
 
 def read_for(
@@ -41,11 +44,13 @@ def read_for(
             raise InputError(
                 f"The model learned from {kind} as {name!r}, so it can't take --values {stated}."
             )
-    tables = {
-        name: _read_one(model, model.tables[name], source, {} if position else options, metadata, label)
-        for position, (name, source) in enumerate(sources.items())
+    (name, given), *rest = sources.items()
+    main = _read_one(model, model.tables[name], given, options, metadata, label)
+    others = {own: one for own, one in main.companions.items() if own in model.tables} | dict(rest)
+    tables = {name: main} | {
+        own: _read_one(model, model.tables[own], one, {}, metadata, label) for own, one in others.items()
     }
-    source = next(iter(tables.values())).source
+    source = main.source
     return aligned(
         {name: tables.get(name) or _not_given(name, part, source) for name, part in model.tables.items()}
     )
@@ -79,12 +84,21 @@ def _read_one(
     roles = Roles(
         label or "",
         aside=(*model.card.set_aside, *covariates, model.target.label, *([label] if label else ())),
-        kept=frozenset([*part.features, *model.card.kept_features]),
-        for_model=_last_step(part, panel, bool(model.genus_model), options),
-        assay_size=panel.assay_size if panel else 0,
+        kept=frozenset([*part.features, *model.card.kept_features, *(panel.printed if panel else ())]),
     )
+    step = _last_step(part, panel, bool(model.genus_model), options)
     sheets = metadata if isinstance(metadata, list | tuple) else [metadata]
-    return read_table(table, feature_hint=part.features, ignore=sheets, roles=roles, **reading)
+    return read_table(table, feature_hint=part.features, ignore=sheets, roles=roles, each=step, **reading)
+
+
+def _summed_to(part: MeasurementModel, table: Table) -> str | None:
+    """The rank that a model's absolute abundances were summed to, if a new table's taxa are finer."""
+    if not part.kind.takes_logarithm or not all(
+        lineage[:1] != ("",) and lineage for lineage in part.lineages
+    ):
+        return None
+    ours, theirs = (max(written_depths(x.features, x.lineages), default=0) for x in (part, table))
+    return RANKS[ours - 1] if ours < theirs and any(table.lineages) else None
 
 
 def _last_step(
@@ -92,18 +106,21 @@ def _last_step(
 ) -> Callable[[Table], Table]:
     """What gives one file's table the rank and the names that a model needs."""
     if isinstance(part, MeasurementModel):
-        return part.with_its_names
+        return lambda table: part.with_its_names(
+            ranked(table, options.get("rank") or _summed_to(part, table))
+        )
     assert isinstance(part, AbundanceModel)
     asked = options.get("rank")
     rank = asked or reading_rank(part.features, part.lineages, part.rank)
+    by_genera = partial(in_genera_of, ModelGenera(part.features, part.lineages))
 
     def at_its_rank(table: Table) -> Table:
         try:
-            return ranked(table, rank, part.features)
+            return ranked(by_genera(table) if rank == "genus" else table, rank)
         except LacksRank:
             if asked or not takes_genera:
                 raise
-            return ranked(table, "genus", part.features)
+            return ranked(by_genera(table), "genus")
 
     def as_panel(table: Table) -> Table:
         return as_assay(panel, table, stated_whole(options.get("values"))) if panel else table

@@ -18,7 +18,7 @@ from phenotax.data.cohort import Cohort, in_order, join
 from phenotax.data.metadata import Metadata, has_column
 from phenotax.data.table import TAXA, Table, Tables
 from phenotax.errors import InputError, counted, some
-from phenotax.io.audit.label import against_metadata
+from phenotax.io.audit.label import against_label
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
 from phenotax.io.sheets import read_metadata
@@ -44,22 +44,30 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
 
     (first, table), *rest = (sources := named_tables(table, options.get("also"))).items()
     name = first or (MAIN if TAXA in sources else TAXA)
-    kinds = stated_kinds(options.get("values"), [name, *dict(rest)])
-    options = {**options, "values": kinds.get(name)}
+    # The first table's file may hold further tables, whose names are not known before it is read.
+    values = options.get("values") or ()
+    own_kind = [entry for entry in values if entry.rpartition("=")[0].strip() in ("", name)]
+    options = {**options, "values": stated_kinds(own_kind, [name]).get(name)}
     given = list(metadata) if isinstance(metadata, list | tuple) else [metadata]
 
     def with_others(profiles: Table, ids: Collection[str], headings: Sequence[str], widen: bool) -> Tables:
         hint, roles = {*ids, *profiles.samples}, Roles(label, aside, headings=tuple(headings))
-        read = partial(read_table, sample_hint=hint, ignore=[*given, *files_of({"": table})], roles=roles)
-        return aligned(
-            {name: profiles} | {own: read(source, values=kinds.get(own)) for own, source in rest}, widen
-        )
+        read = partial(read_table, sample_hint=hint, ignore=[*given, *files_of({"": table})])
+        others = named_tables({name: table}, {**profiles.companions, **dict(rest)})
+        stated = stated_kinds(values, others)
+        tables = {
+            own: profiles
+            if own == name
+            else read(one, values=stated.get(own), roles=replace(roles, table=own))
+            for own, one in others.items()
+        }
+        return aligned(tables, widen)
 
     if len(given) > 1:
         cohort = _read_studies(table, given, Roles(label, aside), options)
         tables = with_others(cohort.table, (), cohort.metadata.columns, widen=False)
         tables = tables.each(lambda one: in_order(one, np.arange(len(cohort.y))))
-        return _with_gaps_noted(against_metadata(replace(cohort, tables=tables)))
+        return _with_gaps_noted(against_label(replace(cohort, tables=tables)))
     metadata = given[0] if given else None
 
     def read(sheet: Metadata | None) -> Table:
@@ -75,7 +83,7 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
     else:
         profiles = read(sheet := other_sheet(table, profiles, label))
     tables = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
-    return _with_gaps_noted(against_metadata(join(tables, sheet, label, pick(options, Labelling))))
+    return _with_gaps_noted(against_label(join(tables, sheet, label, pick(options, Labelling))))
 
 
 def no_label(purpose: str, table: Any, metadata: Any) -> InputError:

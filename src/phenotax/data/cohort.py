@@ -128,7 +128,7 @@ def described(
 
 def _refuse_unnamed(table: Table, sheet: Metadata) -> None:
     """A bare matrix's samples are numbered from 0, and must not be paired with ages or with IDs that start at 1."""
-    if table.format != "matrix" or table.samples != tuple(map(str, range(len(table.samples)))):
+    if not table.is_bare:
         return
     if not any(cells.is_unique and cells.isin(table.samples).all() for _, cells in sheet.cells.items()):
         raise InputError(

@@ -16,6 +16,7 @@ PEOPLE = re.compile(r"subject|patient|participant|donor|individual|(?:\b|_)id\b"
 _SUFFIXES = re.compile(
     r"(?<=.)(?:[._-](?:gz|bz2|xz|zst|txt|tsv|csv|tab|out|biom|xlsx?|ods|parquet|rds|fastq|fq"
     r"|(?:taxonomic_)?profiled?|bugs_list|mpa\d?"
+    r"|[1-4]_(?:metaphlan_profile|genefamilies|reactions|pathabundance)"
     r"|metaphlan\d?|kraken2?|k2?report2?|report|bracken(?:_species|_genuses)?|motus|sylphmpa"
     r"|kaiju(?:_summary)?|krakenuniq|cami|relab|rel-abundance|gather|with-lineages|summarized|krona|singlem"
     r"|abundance(?:-rpks|-cpm|-relab)?|pathabundance|genefamilies))+$",
@@ -82,7 +83,7 @@ def pair(samples: Sequence[str], ids: Sequence[str], within: bool = False) -> Pa
         if len(pairing.pairs) < min(len(samples), len(distinct)):
             found = _repair(pairing, samples, distinct, cause, repair)
             clash = clash or found
-    if not pairing.pairs and len(samples) > 1 and (ending := _common_ending(samples)):
+    if (within or not pairing.pairs) and (ending := _added_ending(pairing, samples, distinct)):
         _repair(pairing, samples, distinct, f"the ending {ending!r}", lambda name: name.removesuffix(ending))
     if within and not pairing.pairs and (inner := _framed(samples, distinct)):
         _repair(pairing, samples, distinct, "the text around them", lambda name: inner.get(name, name))
@@ -91,10 +92,13 @@ def pair(samples: Sequence[str], ids: Sequence[str], within: bool = False) -> Pa
     return pairing
 
 
-def _common_ending(samples: Sequence[str]) -> str:
-    """What a pipeline added to every sample, such as its database's name."""
-    endings = (samples[0][mark.start() :] for mark in re.finditer(r"[._-]", samples[0]))
-    return next((ending for ending in endings if all(name.endswith(ending) for name in samples)), "")
+def _added_ending(pairing: Pairing, samples: Sequence[str], ids: set[str]) -> str:
+    """What a pipeline added to the samples that are left, such as a database's name, if that is the same in all."""
+    free = ids.difference(pairing.pairs.values())
+    left = [name for name in samples if name not in pairing.pairs] if free else []
+    stems = ((name, name[: mark.start()]) for name in left for mark in re.finditer(r"[._-]", name))
+    endings = Counter({name: name[len(stem) :] for name, stem in stems if stem in free}.values())
+    return next(iter(endings)) if len(endings) == 1 and endings.total() > 1 else ""
 
 
 def _framed(samples: Sequence[str], ids: set[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from phenotax.data.matrices import dense, membership, side_by_side
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.notices.notice import Notice
+from phenotax.taxa.classification import ModelGenera
 from phenotax.taxa.names import is_bare_name, is_taxon, parse_name, spell, written_depths
 from phenotax.taxa.ranks import ALL, GENUS, OR_HIGHER, RANKS, SPECIES, Lineage, cut
 
@@ -57,6 +58,19 @@ def at_rank(table: Table, rank: str | None) -> Table:
     if rank is None or rank == table.rank:
         return table
     return _sum(table, rank)
+
+
+def in_genera_of(model: ModelGenera, table: Table) -> Table:
+    """A table that is about to be summed to genus, with each species in the genus that a model has it in."""
+    if table.rank == ALL:
+        return table
+    placed = tuple(map(model.place, table.lineages))
+    moved = {
+        f"{old[SPECIES]} in {new[GENUS]}": None
+        for old, new in zip(table.lineages, placed, strict=True)
+        if len(old) > SPECIES and old[GENUS] != new[GENUS]
+    }
+    return replace(table, lineages=placed).noting(*[Notice("other-genus", species=list(moved))] * bool(moved))
 
 
 def _pick(table: Table, rank: str | None) -> Table:

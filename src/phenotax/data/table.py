@@ -1,10 +1,8 @@
 """The table that every reader gives, and the named tables that every model takes."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -35,19 +33,23 @@ class Table:
         rank: The rank that the features were chosen at or summed to; None if they are as in the source.
         host: Whether host reads were kept on request, or found and set aside. Otherwise they are as in the source.
         source: The file or object, as messages name it.
-        format: The format that was recognised.
+        format: The format that was recognised, as a caption for people.
+        tool: The profiler that wrote it, with its rank or measure if it has several. Files must share this to merge.
+        database: The release of the profiler's database, if the file states it.
         notes: What reading assumed or set aside.
         sheet: What the source itself says of its samples, with their IDs in the column `sample_id`.
         files: Each sample's file, by name alone, if tables of several samples each were merged.
         id_heading: What the source calls its column of sample IDs, if it has one.
-        only_taxa: Whether it is one sample's profile in a tool's own columns, which holds no metadata or totals.
+        is_bare: Whether it came from a matrix without sample IDs, so that its samples are only numbered from 0.
+        only_taxa: Whether it holds single samples' profiles in a tool's own columns, with no metadata or totals.
         aside: The features that were moved to the sheet, as being no abundances.
         kept: The features that the user said are abundances.
         placed: By ID, the share of a sample's reads that is left, where some were set aside for having no taxon.
         to_species: By ID, the share of a sample's reads that named a species, if it was since summed to a higher rank.
-        in_percent: The features that the source marks as percentages. It is filled only for what may be an assay.
+        in_percent: The features that the source marks as percentages.
         is_final: Whether it was read for a saved model, so that a merge must leave its features as they are.
         is_assay: Whether it holds just a panel's taxa, and the rest of each sample as one more feature.
+        companions: By name, the other kinds of data that its source holds on these samples, not yet read.
     """
 
     values: Matrix
@@ -58,7 +60,7 @@ class Table:
     rank: str | None = None
     source: str = "the table"
     format: str = "table"
-    notes: tuple[Notice | str, ...] = ()
+    notes: tuple[Notice, ...] = ()
     host: Literal["as found", "kept", "set aside"] = "as found"
     sheet: Metadata | None = None
     files: tuple[str, ...] = ()
@@ -71,6 +73,10 @@ class Table:
     in_percent: tuple[str, ...] = ()
     is_final: bool = False
     is_assay: bool = False
+    is_bare: bool = False
+    tool: str = ""
+    database: str = ""
+    companions: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def kind(self) -> Kind:
@@ -86,7 +92,7 @@ class Table:
         samples = pd.Index(self.samples, name="sample_id")
         return pd.DataFrame(dense(self.values), index=samples, columns=list(self.features))
 
-    def noting(self, *notes: Notice | str) -> "Table":
+    def noting(self, *notes: Notice) -> "Table":
         """The same table with more notes."""
         return replace(self, notes=(*self.notes, *notes))
 
@@ -122,9 +128,11 @@ class Table:
             {ids[sample]: share for sample, share in shares.items() if sample in ids}
             for shares in (self.placed, self.to_species)
         )
-        return replace(
-            self, samples=tuple(map(ids.__getitem__, self.samples)), placed=placed, to_species=to_species
-        )
+        sheet = self.sheet
+        if sheet:
+            sheet = replace(sheet, cells=sheet.cells.assign(sample_id=sheet.cells["sample_id"].map(ids)))
+        samples = tuple(map(ids.__getitem__, self.samples))
+        return replace(self, samples=samples, sheet=sheet, placed=placed, to_species=to_species)
 
     def left_with(self, reads: np.ndarray, of: np.ndarray) -> "Table":
         """The same table, recording that each sample has only so many of the reads that it had."""
@@ -162,7 +170,7 @@ class Tables(dict[str, Table]):
     @property
     def notes(self) -> tuple[Notice, ...]:
         """What reading each table assumed."""
-        return tuple(as_notice(note, table.source) for table in self.values() for note in table.notes)
+        return tuple(note for table in self.values() for note in table.notes)
 
     def present(self) -> np.ndarray:
         """(samples, tables): which tables have data on each sample."""
@@ -181,11 +189,3 @@ class Tables(dict[str, Table]):
     def take(self, rows: np.ndarray) -> "Tables":
         """The samples at these positions."""
         return self.each(lambda table: table.take(rows))
-
-
-def as_notice(note: Notice | str, source: str = "") -> Notice:
-    """The readers still give some notes as sentences."""
-    if isinstance(note, Notice):
-        return note
-    folder = Path(source).parent
-    return Notice("reading", text=note.replace(f"{folder}{os.sep}", "") if folder.name else note)

@@ -11,8 +11,8 @@ from phenotax.data.matrices import dense
 from phenotax.data.numerals import to_floats
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
-from phenotax.io.audit.sums import names_a_total
-from phenotax.io.plain import PERCENT
+from phenotax.io.headings import PERCENT
+from phenotax.notices.notice import Notice
 from phenotax.options import WHOLES
 from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import Lineage
@@ -22,7 +22,10 @@ SLACK = 1.02
 # An assay may measure as many taxa again as the panel has, or this many, beside the panel's own.
 SPARE = 5
 _REST = re.compile(r"(?<![a-z])(?:others?|rest|remain[a-z]*)(?![a-z])", re.IGNORECASE)
-_DEPTH = re.compile(r"(?:.*[ _.])?depth|(?:n|num|number)?[ _.]?(?:of )?reads|16s.*", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:.*[ _.])?(?:depth|(?:totals?|sum)(?:[ _.].*)?)|(?:n|num|number)?[ _.]?(?:of )?reads|16s.*",
+    re.IGNORECASE,
+)
 
 
 class PanelTaxa(NamedTuple):
@@ -32,6 +35,11 @@ class PanelTaxa(NamedTuple):
     lineages: Sequence[Lineage]
     columns: np.ndarray
     find: Callable[[Table], np.ndarray]
+
+    @property
+    def printed(self) -> dict[str, int]:
+        """The panel's taxa by their names in the report, which an assay's table is likely to use."""
+        return {short_name(self.features[j], self.lineages[j]): j for j in self.columns}
 
     @property
     def assay_size(self) -> int:
@@ -51,9 +59,7 @@ def as_assay(model: PanelTaxa, table: Table, whole: int | None) -> Table:
         return table
     names = tuple(PERCENT.sub("", name) for name in table.features)
     panel, found = model.columns, model.find(replace(table, features=names))
-    # An assay's table is likely to use the names in the report, which aren't always the features' own.
-    printed = {short_name(model.features[j], model.lineages[j]): j for j in panel}
-    if len(printed) == len(panel):
+    if len(printed := model.printed) == len(panel):
         found = np.array([printed.get(name, j) for name, j in zip(names, found, strict=True)])
     if not _is_assay(found, panel):
         return table
@@ -84,10 +90,7 @@ def as_assay(model: PanelTaxa, table: Table, whole: int | None) -> Table:
         format="assay",
         is_assay=True,
         placed={},
-    ).noting(
-        f"The table was taken for an assay of the panel's taxa, {how}. So few taxa can't show whether a sample is"
-        " unusual, or was among those that the model was trained on."
-    )
+    ).noting(how)
 
 
 def _is_assay(found: np.ndarray, panel: np.ndarray) -> bool:
@@ -103,14 +106,16 @@ def _is_in_percent(taxa: Table) -> bool:
     return bool(marked.any() and not dense(taxa.values)[:, ~marked].any())
 
 
-def _totals(table: Table, found: np.ndarray, values: np.ndarray, whole: int | None) -> tuple[np.ndarray, str]:
-    """Each sample's total, from a row for it or for the remainder or else from the unit, and where it came from."""
+def _totals(
+    table: Table, found: np.ndarray, values: np.ndarray, whole: int | None
+) -> tuple[np.ndarray, Notice]:
+    """Each sample's total, from a row for it or for the remainder or else from the unit, with a note of that."""
     given = {table.features[j]: dense(table.values[:, [j]])[:, 0] for j in np.flatnonzero(found < 0)}
     if table.sheet:
         cells = table.sheet.cells.set_index("sample_id").reindex(table.samples).fillna("")
         given |= {name: to_floats(cells[name].to_numpy()) for name in table.aside if name in cells}
     rests = [name for name in given if _REST.search(name)]
-    wholes = [name for name in given if name not in rests and (names_a_total(name) or _DEPTH.fullmatch(name))]
+    wholes = [name for name in given if name not in rests and _TOTAL.fullmatch(name)]
     wholes = [name for name in wholes if name.strip().lower() == "total"] or wholes
     if len(wholes or rests) > 1:
         raise InputError(
@@ -125,13 +130,13 @@ def _totals(table: Table, found: np.ndarray, values: np.ndarray, whole: int | No
                 f"In {table.source}, the panel's taxa seem to be shares already, while {wholes[0]!r} is an amount."
                 " Leave it out, or give the taxa in its unit."
             )
-        return totals, f"and {wholes[0]!r} was taken as each sample's total"
+        return totals, Notice("assay/total", name=wholes[0])
     unknown = [name for name in given if name in table.features and name not in rests]
     if rests and not unknown:
         taxa = table.select(np.flatnonzero(found >= 0)).totals()
-        return taxa + given[rests[0]], f"and {rests[0]!r} was taken as the rest of each sample"
+        return taxa + given[rests[0]], Notice("assay/rest", name=rests[0])
     if whole:
-        return np.full(len(values), float(whole)), f"read as shares of {whole} for each sample"
+        return np.full(len(values), float(whole)), Notice("assay/unit", whole=whole)
     if rests:
         raise InputError(
             f"{table.source} holds the panel's taxa and {some(unknown)}. Count that in {rests[0]!r} if it is a part of"

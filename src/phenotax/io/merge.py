@@ -1,11 +1,9 @@
 """One table from many files, where a taxon that a file doesn't list is zero."""
 
-import re
-import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,55 +16,53 @@ from phenotax.errors import InputError, some
 from phenotax.files import distinct_names
 from phenotax.io.reconciling import at_common_rank, one_feature_a_taxon
 from phenotax.io.request import sample_name
-from phenotax.io.stacking import Stack, stack
+from phenotax.io.stacking import DENSE_CELLS, Stack, stack
+from phenotax.notices.notice import Notice
 from phenotax.options import Values
 from phenotax.taxa.ranks import ALL, RANKS
 
-DENSE_CELLS = 5_000_000
-MAX_ALIKE = 5
-_PARTICULARS = re.compile(r"'.*'(?: and [\d,]+ more)?|\d[\d.,]*")
+# Of the many notes of one kind that a folder's files give, a few speak for the rest.
+MAX_ALIKE = 3
 
 
 def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table:
     """Stack the samples of these tables, at one rank and with one feature for each taxon.
 
     A table that lists every rank must have the rank ALL. With `same_ids`, OTUs' IDs are taken on trust.
-    Tables that were read for a model are only stacked, so that none can change another's samples.
+    Tables that are final are only stacked, so that none can change another's samples.
     """
     stacked = stack(tables, source)
-    samples, kind = _sample_names(stacked), _common_kind(stacked)
-    is_final = all(part.is_final for part in stacked.parts)
-    notes: tuple[str, ...] = ()
+    kind, is_final = _common_kind(stacked), all(part.is_final for part in stacked.parts)
+    samples = _samples(stacked)
+    notes: tuple[Notice, ...] = ()
     if len(stacked.parts) > 1 and kind == "shares" and not is_final:
         stacked, notes = at_common_rank(stacked, source, same_ids)
     parts = stacked.parts
-    notes = (*_notes(parts), *notes)
-    formats = list(dict.fromkeys(part.format for part in parts if part.format))
-    if len(formats) > 1:
-        notes += (
-            f"The files differ in format or database ({some(formats)}), which a model can mistake for biology.",
-        )
-    if len({part.is_assay for part in parts if part.format}) > 1:
+    filled = [part for part, columns in zip(parts, stacked.columns, strict=True) if len(columns)] or parts
+    formats, units = (list(dict.fromkeys(x)) for x in zip(*((x.format, x.unit) for x in filled), strict=True))
+    if len({part.is_assay for part in filled}) > 1:
         raise InputError(
             f"Some of {source} hold only the panel's taxa, and others whole profiles. Give them apart."
         )
-    units = {part.unit for part in parts if part.format}
     merged = Table(
         stacked.values,
         samples,
         stacked.features,
         stacked.lineages,
-        unit=units.pop() if len(units) == 1 else "other",
-        rank=max((part.rank for part in parts if part.rank), key=(*RANKS, ALL).index, default=None),
+        unit=units[0] if len(units) == 1 else "other",
+        rank=max((part.rank for part in filled if part.rank), key=(*RANKS, ALL).index, default=None),
         source=source,
         format=", ".join(formats),
-        notes=notes,
+        tool=filled[0].tool if len(formats) == 1 else "",
+        database=filled[0].database if len(formats) == 1 else "",
+        notes=(*_notes(parts), *notes, *[Notice("formats-differ", formats=formats)] * (len(formats) > 1)),
         host=next((part.host for part in parts if part.host != "as found"), "as found"),
-        sheet=_sheet(parts, samples, source),
+        sheet=_sheet(parts, source),
         files=_files(parts),
+        only_taxa=all(part.only_taxa for part in filled),
         aside=tuple(dict.fromkeys(name for part in parts for name in part.aside)),
         kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
-        placed=_placed(parts, samples),
+        placed={sample: share for part in parts for sample, share in part.placed.items()},
         to_species={sample: share for part in parts for sample, share in part.to_species.items()},
         is_final=is_final,
         is_assay=any(part.is_assay for part in parts),
@@ -80,26 +76,25 @@ def merge(tables: Iterable[Table], source: str, same_ids: bool = False) -> Table
     return merged
 
 
-def _notes(parts: list[Table]) -> Iterator[str]:
-    """Each note once. Of the many that differ only in their names and figures, one file's speaks for the rest."""
-    alike: dict[str, dict[str, str]] = {}
-    for part in parts:
-        for note in map(str, part.notes):
-            alike.setdefault(_PARTICULARS.sub("", note.replace(part.source, "")), {}).setdefault(
-                note, part.source
-            )
-    for sources in alike.values():
-        if len(sources) <= MAX_ALIKE:
-            yield from sources
-        else:
-            note, source = next(iter(sources.items()))
-            yield f"{note} That is for {source}, and other files have notes like it."
+def named_apart(tables: Iterable[Table]) -> Iterator[Table]:
+    """A name that the first files all give their one sample is no sample's: the file's is, or else its folder's."""
+    tables = iter(tables)
+    first = list(islice(tables, 3))
+    shared = first[0].samples if first[1:] and len({table.samples for table in first}) == 1 else ()
+    renames = (sample_name, lambda source: Path(source).absolute().parent.name) if len(shared) == 1 else ()
+    rename = next((x for x in renames if len({x(table.source) for table in first}) > 1), None)
+    for table in chain(first, tables):
+        yield (
+            table.renamed({shared[0]: rename(table.source)}) if rename and table.samples == shared else table
+        )
 
 
-def _placed(parts: list[Table], samples: tuple[str, ...]) -> dict[str, float]:
-    if not any(part.placed for part in parts):
-        return {}
-    return dict(zip(samples, np.concatenate([part.placed_shares() for part in parts]).tolist(), strict=True))
+def _notes(parts: list[Table]) -> Iterator[Notice]:
+    alike: dict[str, dict[Notice, None]] = defaultdict(dict)
+    for note in (note for part in parts for note in part.notes):
+        if len(alike[note.key]) < MAX_ALIKE:
+            alike[note.key][note] = None
+    return chain.from_iterable(alike.values())
 
 
 def _common_kind(stacked: Stack) -> Values:
@@ -122,36 +117,16 @@ def _with_gaps(stacked: Stack) -> np.ndarray:
     return values
 
 
-def _sample_names(stacked: Stack) -> tuple[str, ...]:
-    parts = stacked.parts
-    names = [sample for part in parts for sample in part.samples]
-    if len(names) == len(parts) > 1:
-        # A name that every file shares is no sample's: the file's name is, or else its folder's.
-        for rename in (sample_name, lambda source: Path(source).absolute().parent.name):
-            if len(set(names)) == 1 and len(set(renamed := [rename(part.source) for part in parts])) > 1:
-                names = renamed
+def _samples(stacked: Stack) -> tuple[str, ...]:
+    names = tuple(sample for part in stacked.parts for sample in part.samples)
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        owners = [k for k, part in enumerate(parts) for _ in part.samples]
-        holders = [k for k, name in zip(owners, names, strict=True) if name == repeated[0]]
-        files, remedy = [parts[k].source for k in holders], "Give each sample once."
-        if len(repeated) > 1 and 2 * len(repeated) > min(len(parts[k].samples) for k in holders):
-            taxa_first = sorted(
-                holders, key=lambda k: not parts[k].kind.is_relative or not any(stacked.table(k).lineages)
-            )
-            remedy += f" {two_kinds(*(parts[k].source for k in taxa_first[:2]))}"
-        raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {some(files)}. {remedy}")
-    return tuple(names)
-
-
-def two_kinds(first: str, second: str) -> str:
-    """Advice for two tables of the same samples."""
-    if not Path(second).exists():  # It was an object.
-        return "If these are two kinds of data on the same samples, give the second as also={'metabolites': table}."
-    also = f"{sample_name(second).replace('=', '-')}={second}"
-    return (
-        "If these are two kinds of data on the same samples, run: "
-        f"{shlex.join(['phenotax', 'train', first, '--also', also])}, with your other options."
-    )
+        holders = [part for part in stacked.parts if repeated[0] in part.samples]
+        remedy = "Give each sample once."
+        if len(repeated) > 1 and 2 * len(repeated) > min(len(part.samples) for part in holders):
+            remedy += " If they are two kinds of data, give the second with --also NAME=FILE (also=...)."
+        files = some(part.source for part in holders)
+        raise InputError(f"There are duplicate sample IDs: {repeated[0]!r} is in {files}. {remedy}")
+    return names
 
 
 def _files(parts: list[Table]) -> tuple[str, ...]:
@@ -164,19 +139,13 @@ def _files(parts: list[Table]) -> tuple[str, ...]:
     return tuple(name for name, part in zip(names, parts, strict=True) for _ in part.samples)
 
 
-def _sheet(parts: list[Table], samples: tuple[str, ...], source: str) -> Metadata | None:
+def _sheet(parts: list[Table], source: str) -> Metadata | None:
     """What the files say of their own samples, stacked."""
-    sheets = []
-    names = iter(samples)
-    for part in parts:
-        renamed = dict(zip(part.samples, islice(names, len(part.samples)), strict=True))
-        if part.sheet:
-            cells = part.sheet.cells[part.sheet.cells["sample_id"].isin(renamed)]
-            sheets.append(replace(part.sheet, cells=cells.assign(sample_id=cells["sample_id"].map(renamed))))
-    if not sheets:
+    if not (sheets := [part.sheet for part in parts if part.sheet]):
         return None
+    own = [x.sheet.cells[x.sheet.cells["sample_id"].isin(x.samples)] for x in parts if x.sheet]
     return Metadata(
-        pd.concat([sheet.cells for sheet in sheets], ignore_index=True).fillna(""),
+        pd.concat(own, ignore_index=True).fillna(""),
         source,
         frozenset().union(*(sheet.categorical for sheet in sheets)),
         frozenset().union(*(sheet.numeric for sheet in sheets)),

@@ -1,118 +1,157 @@
-"""Telling which side of a plain table holds the samples."""
+"""Telling which side of a table holds the samples."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from phenotax.data.identifiers import ID_HEADER, loosely
-from phenotax.data.matrices import Matrix
+from phenotax.data.identifiers import SAMPLE_HEADER
+from phenotax.data.matrices import dense
 from phenotax.data.metadata import heading_key
+from phenotax.errors import InputError, some
+from phenotax.io.headings import FEATURE_HEADER, PLACE_HEADERS, SAMPLE_FIGURE, VALUE_HEADER
+from phenotax.io.organisms import are_functions, are_taxa, spread
+from phenotax.io.parts import Draft
 from phenotax.io.request import Request
-from phenotax.taxa.names import is_opaque, parse_lineage
-from phenotax.taxa.ncbi import spelling
-from phenotax.taxa.resolver import levels_of
+from phenotax.io.taxonomies import lineages_in
+from phenotax.notices.notice import Notice
 
-FEATURE_HEADER = re.compile(
-    r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence|pathway"
-    r"|gene[ _]family|reaction|classification)(?:[ _.-]?(?:ids?|names?)| HUMAnN .*)?",
-    re.IGNORECASE,
-)
-# As in tax.ASV1 and New.ReferenceOTU7
-NUMBERED = re.compile(r"(?:OTU|ASV|(?<![a-z])(?:[Oo]tu|[Aa]sv))[ _.-]?\d")
-_LATIN = re.compile(
-    r"[A-Z][a-z]+(?:aceae|ales|ella|bacter|coccus|bacillus|monas|oides|ium|spira|myces|vibrio|ia)(?![a-z])"
-)
-MIN_LEVELS = 5
+# Features differ in size so many times more than samples do, and by this much in natural logarithms.
+LEVELS_APART, MIN_SPREAD, MIN_LEVELS = 2, 1, 5
+# The letters in a compound's or a function's name, where an ID has only a few
+MIN_LETTERS = 6
+
+Sign = Callable[[Draft, Request], object]
 
 
-def samples_are_rows(
-    rows: Sequence[str],
-    columns: Sequence[str],
-    corner: str,
-    values: Matrix,
-    request: Request,
-    text: Sequence[str] = (),
-) -> bool | None:
-    """Whether the rows are samples, by the surest evidence there is; None if there is none.
+def oriented(draft: Draft, request: Request) -> Draft:
+    """The draft with its samples in rows, by the first sign that holds for one side and not for the other.
 
-    `text` names the columns that hold words.
+    A guess from the values gets a note, and so does turning a DataFrame, whose samples are otherwise its rows.
     """
     if request.samples_in:
-        return request.samples_in == "rows"
-
-    def hinted(hint: Collection[str], key: Callable[[str], str]) -> list[float]:
-        if (memo := (id(hint), key)) not in request.memo:
-            request.memo[memo] = set(map(key, hint))
-        return [_share(names, lambda name: key(name) in request.memo[memo]) for names in (rows, columns)]
-
-    for hint, repair, is_samples in (
-        (request.sample_hint, loosely, True),
-        (request.feature_hint, spelling, False),
-    ):
-        for key in (str, repair):
-            in_rows, in_columns = hinted(hint, key)
-            if abs(in_rows - in_columns) > 0.5 and max(in_rows, in_columns) > 5 * min(in_rows, in_columns):
-                return (in_rows > in_columns) == is_samples
-    if abs(lead := _share(columns, is_feature) - _share(rows, is_feature)) > 0.2:
-        return lead > 0
-    if FEATURE_HEADER.fullmatch(corner):
-        return False
-    named = set(map(heading_key, request.roles.aside))  # The label stands on the same side as the taxa.
-    sides = [not named.isdisjoint(map(heading_key, names)) for names in (rows, [*columns, *text])]
-    if sides[0] != sides[1]:
-        return sides[1]
-    in_rows, in_columns = hinted(request.sample_hint, loosely)
-    # Rows that are only numbered also match the metadata's ages.
-    is_chance = in_rows > 0 == in_columns and all(map(str.isdigit, rows)) and _by_levels(values) is False
-    if (in_rows > 0) != (in_columns > 0):
-        return in_rows > 0 and not is_chance
-    closed = [_is_closed(np.asarray(values.sum(axis=axis))) for axis in (1, 0)]
-    if closed[0] != closed[1]:
-        return closed[0]
-    if abs(in_rows - in_columns) > 0.3:
-        return in_rows > in_columns
-    by_levels = _by_levels(values)
-    if "sample" in corner.lower() and ID_HEADER.fullmatch(corner):
-        return by_levels is not False  # MetaboAnalyst heads its tables so, either way round.
-    known = [_share(names, is_known) for names in (rows, columns)]
-    return known[1] > known[0] if abs(known[1] - known[0]) > 0.3 else by_levels
-
-
-def _by_levels(values: Matrix) -> bool | None:
-    """Whether the rows are samples, in a table of measurements. Features differ in size far more than samples do."""
-    if not isinstance(values, np.ndarray) or min(values.shape) < MIN_LEVELS:
-        return None
-    cells = values[:: 1 + len(values) // 200, :: 1 + values.shape[1] // 200]
-    if (cells > 0).mean() < 0.7 or (cells < 0).any():
-        return None
-    logs = np.ma.log(np.ma.masked_invalid(cells))
-    # Quartiles, so that a blank or a column of masses counts for nothing.
-    rows, columns = (np.ptp(np.quantile(logs.mean(axis=k).compressed(), [0.25, 0.75])) for k in (1, 0))
-    return bool(columns > rows) if max(rows, columns) > max(1, 3 * min(rows, columns)) else None
-
-
-def is_feature(name: str) -> bool:
-    """Whether a name is surely a taxon's or an OTU's."""
-    lineage = parse_lineage(name)
-    written = "__" in name or (len(lineage) > 1 and all(lineage[:2]))  # 'Control mouse' reads as a species.
-    return bool(
-        is_opaque(name)
-        or NUMBERED.search(name)
-        or (lineage and written)
-        or _LATIN.match(lineage[-1] if lineage else name)
+        return draft.turned() if request.samples_in == "columns" else draft
+    has_names = any(draft.rows.index)
+    is_shared = draft.columns.index.name == draft.rows.index.name  # The corner usually heads the rows.
+    probe = replace(draft, columns=draft.columns.rename_axis("")) if is_shared else draft
+    ways = {"rows": probe, "columns": probe.turned()}
+    for sign in (*BY_NAMES, *(BY_GUESS if has_names else ())):
+        if len(fitting := [way for way, one in ways.items() if sign(one, request)]) == 1:
+            way, is_told = fitting[0], fitting == ["columns"] if draft.usually_rows else sign in BY_GUESS
+            note = Notice("samples-in", way=way, sample=ways[way].rows.index[len(ways[way].rows) // 2])
+            return (draft if way == "rows" else draft.turned()).noting(*[note] * is_told)
+    if draft.usually_rows:
+        return draft
+    if not has_names:
+        raise InputError(
+            f"{draft.source} has no column that names its rows. Add one or, if the rows are samples that have no"
+            " IDs, add --samples-in rows."
+        )
+    raise InputError(
+        f"Nothing in {draft.source} shows whether its samples are the rows ({some(draft.rows.index, 2)}) or the"
+        f" columns ({some(draft.columns.index, 2)}). Add --samples-in rows or --samples-in columns."
     )
 
 
-def is_known(name: str) -> bool:
-    """Whether a name is a feature's, or starts with a taxon that the resolver knows. This may load its table."""
-    return is_feature(name) or bool(levels_of(re.split("[ _.]", name)[0]))
+def _share(side: pd.DataFrame, test: Callable[[str], object]) -> float:
+    names = spread(side.index)
+    return sum(bool(test(name)) for name in names) / max(1, len(names))
 
 
-def _share(names: Sequence[str], test: Callable[[str], bool]) -> float:
-    spread = names[:: max(1, len(names) // 200)]
-    return sum(map(test, spread)) / max(1, len(spread))
+def _are_listed(draft: Draft, request: Request) -> bool:
+    # Rows that are only numbered also match the metadata's ages.
+    return _share(draft.rows, lambda name: not name.isdigit() and request.lists_sample(name)) > 1 / 2
 
 
-def _is_closed(totals: np.ndarray) -> bool:
-    return len(totals) > 1 and any(np.allclose(totals, whole, rtol=0.01) for whole in (1, 100))
+def _has_expected_features(draft: Draft, request: Request) -> bool:
+    return _share(draft.columns, request.lists_feature) > 1 / 2
+
+
+def _has_named_features(draft: Draft, request: Request) -> bool:
+    return are_taxa(names := list(draft.columns.index)) or are_functions(names)
+
+
+def _has_described_features(draft: Draft, request: Request) -> bool:
+    """They have lineages, or an m/z. A sample may have a mass."""
+    headings = [str(draft.columns.index.name), *map(str, draft.columns), *draft.rows.index[:100]]
+    has_mz = any(PLACE_HEADERS["m/z"].fullmatch(name) and "z" in name.lower() for name in headings)
+    return has_mz or bool(lineages_in(draft.columns.head(200)))
+
+
+def _has_the_label(draft: Draft, request: Request) -> bool:
+    named = set(map(heading_key, request.roles.aside))
+    return bool(named) and not named.isdisjoint(
+        map(heading_key, map(str, (*draft.rows, *draft.columns.index)))
+    )
+
+
+def _has_a_heading_of_features(draft: Draft, request: Request) -> bool:
+    is_one_sample = all(map(VALUE_HEADER.fullmatch, draft.rows.index))
+    return is_one_sample or bool(FEATURE_HEADER.fullmatch(str(draft.columns.index.name)))
+
+
+def _has_some_listed(draft: Draft, request: Request) -> bool:
+    lead = _share(draft.rows, request.lists_sample) - _share(draft.columns, request.lists_sample)
+    is_by_chance = all(map(str.isdigit, draft.rows.index)) and _has_steady_rows(draft.turned(), request)
+    return (lead > 0 and not is_by_chance) or _share(draft.columns, request.lists_feature) > 0
+
+
+def _has_closed_rows(draft: Draft, request: Request) -> bool:
+    return len(draft.rows) == 1 or is_closed(draft.values.sum(axis=1))
+
+
+def is_closed(totals: np.ndarray) -> bool:
+    """Whether every total is 1, or every one is 100, but for rounding."""
+    return any(np.allclose(totals, whole, rtol=0.005) for whole in (1, 100))
+
+
+def _has_steady_rows(draft: Draft, request: Request) -> bool:
+    cells = np.nan_to_num(
+        dense(draft.values[:: 1 + len(draft.rows) // 500][:, :: 1 + len(draft.columns) // 500])
+    )
+    if min(cells.shape) < MIN_LEVELS or (cells < 0).any() or not cells.any():
+        return False
+    # Quartiles, so that a blank or a column of masses counts for nothing.
+    rows, columns = (
+        np.ptp(np.quantile(np.log(x[x > 0]), [0.25, 0.75])) for x in (cells.sum(1), cells.sum(0))
+    )
+    return bool(columns > max(MIN_SPREAD, LEVELS_APART * rows))
+
+
+def _has_figures_of_samples(draft: Draft, request: Request) -> bool:
+    """Such as an age or a treatment. Features too have a class, a total and a mean."""
+    names = (str(name) for name in (*draft.rows, *draft.columns.index[:50], *draft.columns.index[-50:]))
+    return any(
+        SAMPLE_FIGURE.fullmatch(x) and not re.search("(?i)class|total|sum|mean|average", x) for x in names
+    )
+
+
+def _has_worded_features(draft: Draft, request: Request) -> bool:
+    names = spread(draft.columns.index)
+    stems = {stem for name in names if len(stem := re.sub(r"[\W\d_]", "", name)) >= MIN_LETTERS}
+    return 2 * len(stems) > len(names)
+
+
+def _has_a_heading_of_samples(draft: Draft, request: Request) -> bool:
+    """This comes last, since MetaboAnalyst heads its tables so either way round."""
+    return bool(SAMPLE_HEADER.fullmatch(str(draft.rows.index.name)))
+
+
+BY_NAMES: tuple[Sign, ...] = (
+    _are_listed,
+    _has_expected_features,
+    _has_named_features,
+    _has_described_features,
+    _has_a_heading_of_features,
+    _has_the_label,
+    _has_some_listed,
+)
+BY_GUESS: tuple[Sign, ...] = (
+    _has_closed_rows,
+    _has_steady_rows,
+    _has_figures_of_samples,
+    _has_worded_features,
+    _has_a_heading_of_samples,
+)

@@ -1,32 +1,36 @@
 """From whatever the user has to a table at one rank."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from itertools import chain, groupby
+from pathlib import Path, PurePath
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from phenotax.data.metadata import has_column
-from phenotax.data.summing import LacksRank, at_rank, no_taxa
+from phenotax.data.summing import LacksRank, at_rank, classified_reads, no_taxa
 from phenotax.data.table import Table, Unit
-from phenotax.errors import InputError, some
-from phenotax.io import objects
-from phenotax.io.audit import audit
+from phenotax.errors import InputError, counted, some
+from phenotax.io.audit.aside import set_aside
 from phenotax.io.audit.host import microbes
-from phenotax.io.audit.non_features import without_metadata, without_named
-from phenotax.io.audit.repeats import mark_ranks
-from phenotax.io.audit.values import as_kind
-from phenotax.io.merge import merge
-from phenotax.io.paths import is_general, read_paths
-from phenotax.io.reconciling import by_genera_of
+from phenotax.io.audit.non_features import named
+from phenotax.io.audit.values import with_kind
+from phenotax.io.contents import Contents, blaming, opened
+from phenotax.io.merge import merge, named_apart
+from phenotax.io.objects import part_of
+from phenotax.io.paths import tables_in, tables_in_archive
 from phenotax.io.request import Request, Roles
-from phenotax.io.taxonomies import read_taxonomy, with_taxonomy
+from phenotax.io.sheets import read_taxonomy
+from phenotax.io.stored import table_in, table_of
+from phenotax.io.taxonomies import with_taxonomy
+from phenotax.notices.notice import Notice
 from phenotax.options import Reading, Values, check_options, checked_kind
-from phenotax.taxa.ranks import ALL
+from phenotax.taxa.ranks import ALL, SPECIES, cut
+
+Step = Callable[[Table], Table]
 
 
 def read_table(
@@ -38,6 +42,7 @@ def read_table(
     feature_hint: Collection[str] = (),
     ignore: Sequence[Any] = (),
     roles: Roles | None = None,
+    each: Step | None = None,
     **options: Unpack[Reading],
 ) -> Table:
     """Read abundances in any supported format, recognised by content.
@@ -47,118 +52,139 @@ def read_table(
             AnnData or a Table.
         samples: The IDs of a matrix's samples.
         features: The names of a matrix's features.
-        sample_hint: Text that includes the sample IDs, which settles the orientation.
+        sample_hint: Text that includes the sample IDs, which settles the layout.
         feature_hint: Names that the features are expected to have, likewise.
         ignore: Files in a folder that aren't profiles, such as the metadata.
         roles: What the label or a model says of the names in the table.
+        each: A last step in place of choosing a rank. Each file then has it as if no other had been given.
 
     Returns:
         The table without unclassified rows. A sample with no reads stays, as a row of zeros.
     """
     options = check_options(options, Reading)
-    rank = options["rank"]
-    lineages = None if options["taxonomy"] is None else read_taxonomy(options["taxonomy"])
-    roles = _with_choices(roles or Roles(), options, lineages or ())
-    stated = _stated(options["values"] or ())
-    to_rank = roles.for_model or partial(ranked, rank=rank, features=feature_hint)
-
-    def finish(table: Table, is_merged: bool = False) -> Table:
-        """All that follows the audit. For a model, each file has it by itself, as if no other had been given."""
-        if table.is_final or not table.features or not table.samples:
-            return table
-        table = _of_its_kind(table, stated, roles)
-        if table.kind.is_relative and (len(table.samples) == 1 or is_merged):
-            # What one file shows to be metadata is so in all, or it would tell the files apart.
-            table = mark_ranks(without_named(table, replace(roles, aside=(*roles.aside, *table.aside))))
-        table = _with_kept(table, options)
-        if lineages and table.rank != ALL:
-            table = with_taxonomy(table, lineages)
-        if not table.kind.is_relative:
-            return to_rank(_at_no_rank(table, rank))
-        table = microbes(table, options["keep_host"], feature_hint)
-        if table.features and table.unit == "other" and not table.format.startswith("HUMAnN"):
-            table = replace(table, unit=_unit(at_rank(table, None)))
-        return to_rank(table) if table.features else table
-
-    if isinstance(source, Table):
-        table = _with_kept(without_named(replace(source, is_final=False), roles), options)
-        _check_names(table, options)
-        table = with_taxonomy(table, lineages) if lineages else table
-        if stated and stated != table.kind.name:
-            table = as_kind(replace(table, unit="other"), stated)
-        if not table.kind.is_relative:
-            return _with_values(_at_no_rank(table, rank))
-        table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
-        return to_rank(table) if roles.each_alone or (rank and rank != table.rank) else table
-    expected = feature_hint if len(feature_hint) else lineages or ()
+    taxonomy = {} if options["taxonomy"] is None else read_taxonomy(options["taxonomy"])
+    roles, stated = _with_choices(roles or Roles(), options), _stated(options["values"] or ())
     request = Request(
-        options["profiler"], options["samples_in"], sample_hint, expected, roles, options["same_ids"], stated
+        options["profiler"], options["samples_in"], sample_hint, feature_hint, roles, stated, taxonomy
     )
-    if roles.each_alone:
-        request = replace(request, before_merge=partial(_among_others, finish))
-    given = source if isinstance(source, list | tuple) else [source]
+
+    def finish(table: Table) -> Table:
+        if not table.features or not table.samples:
+            return table
+        # What one file shows to be metadata is so in all, or it would tell the files apart.
+        table = set_aside(
+            table, named(table.features, replace(roles, aside=(*roles.aside, *table.aside))), "asked"
+        )
+        table = replace(
+            table, kept=(*table.kept, *(x for x in options["keep_feature"] or () if x in table.features))
+        )
+        table = with_taxonomy(table, taxonomy) if taxonomy and table.rank != ALL else table
+        table = with_kind(table, request) if stated and stated != table.kind.name else table
+        if table.kind.is_relative:
+            table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
+            table = replace(table, unit=_unit(table)) if table.unit == "other" and table.features else table
+        rank = options["rank"] or (source.rank if isinstance(source, Table) else None)
+        return table if not table.features else each(table) if each else ranked(table, rank)
+
+    skipped: list[PurePath] = []
+    found, name = _tables(
+        source, request, _paths([options["taxonomy"], *ignore]), skipped, (samples, features)
+    )
+    if isinstance(found, Table):
+        with blaming(found.source):
+            table = finish(found)
+    elif each:
+        table = _each_alone(named_apart(found), finish, name)
+    else:
+        table = finish(merge(named_apart(found), name, options["same_ids"]))
+    if skipped:
+        table = table.noting(Notice("files-skipped", files=sorted(path.name for path in skipped)))
+    _check_names(table, options)
+    is_file = bool(_paths(source if isinstance(source, list | tuple) else [source])) or isinstance(
+        source, Contents
+    )
+    if not table.features or not table.samples or (is_file and not table.present().any()):
+        raise no_taxa(table, "holds no taxa or values: it is empty, or has no classified reads")
+    return replace(table, is_final=bool(each))
+
+
+def _tables(
+    source: Any,
+    request: Request,
+    others: list[Path],
+    skipped: list[PurePath],
+    names: tuple[Any, Any] = (None, None),
+) -> tuple[Table | Iterable[Table], str]:
+    """A source's audited table, or those of its many files with a name for them all."""
+    given = list(source) if isinstance(source, list | tuple) else [source]
     if not given:
         raise InputError("No table was given.")
-    if paths := _paths(given):
-        table = read_paths(
-            paths, request, [path for other in (options["taxonomy"], *ignore) for path in _paths([other])]
+    paths, first = _paths(given), given[0]
+    if len(paths) == len(given) and (paths[1:] or paths[0].is_dir()):
+        name = f"{paths[0]} and {counted(len(paths) - 1, 'other')}" if paths[1:] else str(paths[0])
+        return tables_in(paths, request, others, skipped), name
+    if given[1:] and all(isinstance(one, pd.DataFrame | str | os.PathLike | Table) for one in given):
+        found = [_tables(one, request, others, skipped)[0] for one in given]
+        for n, one in enumerate(given):
+            if isinstance(one, pd.DataFrame) and isinstance(table := found[n], Table):
+                found[n] = replace(table, source=f"table {n + 1}")
+        return chain.from_iterable(
+            [x] if isinstance(x, Table) else x for x in found
+        ), f"the {len(given)} tables"
+    if isinstance(first, Table):
+        return replace(first, is_final=False), ""
+    if isinstance(first, str | os.PathLike | Contents) and not given[1:]:
+        if (file := opened(first)).archive:
+            return tables_in_archive(file.archive, request, skipped), file.source
+        return table_in(file, request), ""
+    return table_of(
+        part_of(first if isinstance(first, pd.DataFrame) else source, request.samples_in, *names), request
+    ), ""
+
+
+def _each_alone(tables: Iterable[Table], finish: Step, source: str) -> Table:
+    """The finished tables, stacked. A failed sample's profile is left with no features, and stops no other."""
+    failures: list[LacksRank] = []
+
+    def finished() -> Iterator[Table]:
+        for _, run in groupby(tables, _likeness):
+            table = first = next(run)
+            if first.only_taxa:
+                table = merge((replace(one, is_final=True) for one in chain([first], run)), first.source)
+            try:
+                table = finish(table)
+            except LacksRank as error:
+                if len(first.samples) > 1:
+                    raise
+                failures.append(error)
+                table = replace(
+                    table.select(np.arange(0)), notes=(Notice("lacks-rank", samples=table.samples),)
+                )
+            yield replace(table, is_final=True)
+
+    if not (merged := merge(finished(), source)).features and failures:
+        raise failures[0]
+    return merged
+
+
+def _likeness(table: Table) -> object:
+    """Equal for profiles that give the same whether they are finished together or alone, which is far slower."""
+    listed = set(table.lineages)
+    parents = {lineage[:-1] for lineage in listed} - listed if table.rank == ALL else ()
+    # Another file's row for a clade would hide that this one must sum it from below.
+    if not table.only_taxa or any(any(x) and cut(x, len(x)) not in listed for x in parents):
+        return object()
+    return table.format, table.unit, table.rank, min(max(map(len, listed), default=0), SPECIES + 1)
+
+
+def ranked(table: Table, rank: str | None) -> Table:
+    """The table at a rank. Shares and amounts of taxa add up, and logarithms don't."""
+    if rank and not table.kind.is_relative and not (table.kind.takes_logarithm and any(table.lineages)):
+        raise InputError(
+            f"--rank adds up abundances, but the values of {table.source} are {table.kind.name}. Leave it out, or if"
+            " they are counts or relative abundances, add --values shares."
         )
-    elif all(isinstance(one, pd.DataFrame | str | os.PathLike | Table) for one in given) and given is source:
-        table = _merged(given, request)
-    else:
-        table = audit(objects.read(source, request, samples, features), request)
-    table = finish(table, is_merged=len(paths) > 1 or any(map(Path.is_dir, paths)))
-    _check_names(table, options)
-    if not table.kind.is_relative:
-        table = _with_values(table)
-    elif not table.features or not table.samples or (paths and not table.values.max()):
-        raise no_taxa(table, "holds no taxa: it is empty or has no classified reads")
-    return replace(table, is_final=roles.each_alone)
-
-
-def ranked(table: Table, rank: str | None, features: Collection[str]) -> Table:
-    """The table at a rank, with each species in the genus that these features call it by."""
-    rank = "domain" if rank == "kingdom" else rank
-    return at_rank(by_genera_of(table, rank, features), rank) if table.kind.is_relative else table
-
-
-def _of_its_kind(table: Table, stated: Values | None, roles: Roles) -> Table:
-    """The table as intensities or transformed values, if that is stated or its values show it."""
-    if not table.kind.is_relative or stated == "shares":
-        return table
-    if not stated and not (table.unit == "other" and is_general(table)):
-        return table
-    table = as_kind(table, stated)
-    return table if table.kind.is_relative else without_metadata(table, roles)
-
-
-def _among_others(finish: Callable[[Table], Table], table: Table) -> Table:
-    """One of several files, finished. A failed sample's profile gets no call, and doesn't stop the rest."""
-    try:
-        table = finish(table)
-    except LacksRank as error:
-        if len(table.samples) > 1:
-            raise
-        table = replace(table.select(np.arange(0)), rank=None, format="", notes=(str(error),))
-    return replace(table, is_final=True)
-
-
-def _merged(sources: Sequence[Any], request: Request) -> Table:
-    """A list that holds objects, as a list of files would be read."""
-
-    def read(source: Any, name: str) -> Table:
-        if isinstance(source, pd.DataFrame):
-            return audit(replace(objects.read(source, request, None, None), source=name), request)
-        return (
-            replace(source, is_final=False)
-            if isinstance(source, Table)
-            else read_paths([Path(source)], request)
-        )
-
-    tables = [read(source, f"table {n}") for n, source in enumerate(sources, 1)]
-    if len(tables) == 1:
-        return tables[0]
-    return merge(map(request.before_merge, tables), f"the {len(tables)} tables", request.same_ids)
+    return at_rank(table, "domain" if rank == "kingdom" else rank)
 
 
 def _stated(kinds: Collection[str]) -> Values | None:
@@ -167,33 +193,12 @@ def _stated(kinds: Collection[str]) -> Values | None:
     return next(map(checked_kind, kinds), None)
 
 
-def _at_no_rank(table: Table, rank: str | None) -> Table:
-    if rank:
-        raise InputError(
-            f"--rank adds up abundances, but the values of {table.source} are {table.kind.name}. Leave it out, or if"
-            " they are counts or relative abundances, add --values shares."
-        )
-    return table
-
-
-def _with_values(table: Table) -> Table:
-    if not table.features or not table.present().any():
-        raise InputError(f"{table.source} holds no values.")
-    return table
-
-
-def _with_choices(roles: Roles, options: Reading, taxa: Collection[str]) -> Roles:
-    """Add the user's word on names. What a taxonomy lists is a taxon."""
+def _with_choices(roles: Roles, options: Reading) -> Roles:
+    """Add the user's word on names, which overrules a model's."""
     aside, kept = options["set_aside"] or (), options["keep_feature"] or ()
-    if both := sorted(set(kept) & {*aside, *(() if roles.each_alone else roles.aside)}):
+    if both := sorted(set(kept) & {*aside, roles.label}):
         raise InputError(f"{some(both)} can't be both a feature and metadata. Take it out of --keep-feature.")
-    known = roles.kept.union(taxa).difference(aside)
-    return replace(roles, aside=(*roles.aside, *aside), kept=known.union(kept))
-
-
-def _with_kept(table: Table, options: Reading) -> Table:
-    kept = [name for name in options["keep_feature"] or () if name in table.features]
-    return replace(table, kept=(*table.kept, *kept))
+    return replace(roles, aside=(*roles.aside, *aside), kept=roles.kept.difference(aside).union(kept))
 
 
 def _check_names(table: Table, options: Reading) -> None:
@@ -210,8 +215,7 @@ def _check_names(table: Table, options: Reading) -> None:
 
 
 def _paths(sources: Sequence[Any]) -> list[Path]:
-    are_paths = all(isinstance(source, str | os.PathLike) for source in sources)
-    return list(map(Path, sources)) if are_paths else []
+    return [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
 
 
 def _unit(table: Table) -> Unit:
@@ -220,5 +224,5 @@ def _unit(table: Table) -> Unit:
     data = data.T if data.flags.f_contiguous else data
     if all((block == block.round()).all() for block in np.array_split(data, 1 + data.size // (1 << 20))):
         return "counts"
-    largest = table.totals().max()
+    largest = classified_reads(table).max()
     return "fraction" if largest <= 1.02 else "percent" if largest <= 102 else "other"

@@ -1,9 +1,8 @@
 """Bringing stacked tables to one rank, and to one feature for each taxon."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +11,13 @@ from phenotax.data.matrices import membership
 from phenotax.data.summing import at_rank
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
-from phenotax.io.audit.repeats import mark_ranks
 from phenotax.io.numbering import check_numbering, is_counted_off
 from phenotax.io.stacking import Stack, stack
-from phenotax.taxa.classification import Classification, ModelGenera
+from phenotax.notices.notice import Notice
+from phenotax.taxa.classification import Classification
 from phenotax.taxa.index import Entry, Index, Step, entry, marks_in
 from phenotax.taxa.matching import note_other_names
-from phenotax.taxa.names import is_taxon, named_lineage, own_id, parse_lineage, parse_name
+from phenotax.taxa.names import is_taxon, named_lineage, own_id, parse_name
 from phenotax.taxa.ranks import ALL, GENUS, RANKS, SPECIES, Lineage
 
 # With fewer features than this, what a file lacks says nothing about how it was made.
@@ -28,28 +27,8 @@ MIN_SHARED = 0.05
 _OTUS = len(RANKS) + 1  # The depth of an OTU or the like, which is finer than any rank
 
 
-def by_genera_of(table: Table, rank: str | None, features: Collection[str]) -> Table:
-    """A table that is about to be summed to genus, with each species in the genus that these features call it by."""
-    if rank != "genus" or table.rank == ALL or not len(features):
-        return table
-    placed = tuple(map(_placer(tuple(features)), table.lineages))
-    moved = {
-        f"{old[SPECIES]} in {new[GENUS]}": None
-        for old, new in zip(table.lineages, placed, strict=True)
-        if len(old) > SPECIES and old[GENUS] != new[GENUS]
-    }
-    notes = [f"Species were counted in the model's genus for them: {some(moved, 5)}."] if moved else []
-    return replace(table, lineages=placed).noting(*notes)
-
-
-@lru_cache(maxsize=1)  # Each of a folder's files asks the same.
-def _placer(features: tuple[str, ...]) -> Callable[[Lineage], Lineage]:
-    return lru_cache(maxsize=1 << 16)(ModelGenera(features, list(map(parse_lineage, features))).place)
-
-
-def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, tuple[str, ...]]:
+def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, tuple[Notice, ...]]:
     """The tables at the finest rank that all of them have, with a note if that changed any."""
-    stacked = _with_profiles_marked(stacked, source)
     kinds = _kinds(stacked)
     depths = {depth for depth, _ in kinds.values()} - {0}
     if depths == {_OTUS}:
@@ -79,22 +58,9 @@ def at_common_rank(stacked: Stack, source: str, same_ids: bool) -> tuple[Stack, 
             classification.add(tables[k].features, placed)
             tables[k] = at_rank(replace(tables[k], lineages=placed), rank)
         classification.add(tables[k].features, tables[k].lineages)
-    note = f"The files were merged at the rank of {rank}, the finest at which they can be compared."
+    note = Notice("merged-at-rank", rank=rank)
     again = stack((replace(table, rank=rank) for table in tables), source)
     return replace(again, was_sparse=stacked.was_sparse), (note,)
-
-
-def _with_profiles_marked(stacked: Stack, source: str) -> Stack:
-    """Find which one-sample profiles list every rank, unless the files are all alike and can be judged merged."""
-    unjudged = {k for k, part in enumerate(stacked.parts) if len(part.samples) == 1 and part.rank is None}
-    if (
-        not unjudged
-        or len({(len(part.samples) == 1, part.format) for part in stacked.parts if part.format}) < 2
-    ):
-        return stacked
-    tables = map(stacked.table, range(len(stacked.parts)))
-    marked = (mark_ranks(table) if k in unjudged else table for k, table in enumerate(tables))
-    return replace(stack(marked, source), was_sparse=stacked.was_sparse)
 
 
 def _kinds(stacked: Stack) -> dict[int, tuple[int, bool]]:
@@ -112,10 +78,10 @@ def _kinds(stacked: Stack) -> dict[int, tuple[int, bool]]:
             kinds[k] = (min(depth, SPECIES + 1), True) if part.rank == ALL else (depth, False)
             # One sample may simply have nothing at the finer ranks, so it is taken to be like its tool's others.
             if len(part.samples) == 1 and (len(own) < TELLING or own.min() < depth):
-                profiles[part.format].append(k)
+                profiles[part.tool].append(k)
     for name, members in profiles.items():
         alike = [
-            kinds[k] for k in kinds if stacked.parts[k].format == name and len(stacked.parts[k].samples) == 1
+            kinds[k] for k in kinds if stacked.parts[k].tool == name and len(stacked.parts[k].samples) == 1
         ]
         kinds |= dict.fromkeys(members, (max(alike)[0], any(lists_all for _, lists_all in alike)))
     return kinds
@@ -161,7 +127,10 @@ def _unreconciled(source: str, features: tuple[str, ...]) -> InputError:
 def one_feature_a_taxon(stacked: Stack, merged: Table) -> Table:
     """Pool the features that different files name differently. Two that any one file lists stay apart."""
     order = _fullest_first(stacked)
-    if all(len(columns) == len(stacked.features) for columns in stacked.columns) or _one_database(stacked):
+    databases = {part.database for part in stacked.parts}  # Within one release, no name can differ.
+    if all(len(x) == len(stacked.features) for x in stacked.columns) or (
+        len(databases) == 1 and all(databases)
+    ):
         return merged
     target, introduced = _targets(stacked, order)
     _refuse_strangers(stacked, target)
@@ -185,11 +154,6 @@ def _fullest_first(stacked: Stack) -> list[int]:
     """The files' positions, with those that give no higher ranks last, since the first name is the one kept."""
     has_ranks = np.array([any(lineage[:GENUS]) for lineage in stacked.lineages], bool)
     return sorted(range(len(stacked.parts)), key=lambda k: not has_ranks[stacked.columns[k]].any())
-
-
-def _one_database(stacked: Stack) -> bool:
-    """Whether every file states the same release of MetaPhlAn's database, so that no name can differ."""
-    return len({part.format for part in stacked.parts}) == 1 and "(mpa_" in stacked.parts[0].format
 
 
 def _targets(stacked: Stack, order: list[int]) -> tuple[np.ndarray, list[np.ndarray]]:

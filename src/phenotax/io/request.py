@@ -1,21 +1,22 @@
 """What every reader is told, and the checks that every table passes."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from phenotax.data.identifiers import without_suffixes
+from phenotax.data.identifiers import loosely, without_suffixes
 from phenotax.data.matrices import Matrix
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import limits
 from phenotax.options import Values
 from phenotax.taxa.names import parse_lineage, spell
+from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import Lineage
 
 UNNAMED = "(unnamed)"
@@ -33,39 +34,44 @@ class Roles:
         aside: Names that are metadata wherever they stand, such as the label's.
         kept: Features that are abundances, whatever they look like.
         headings: The columns of the metadata.
-        for_model: A saved model's last step in reading each file, which takes the place of choosing a rank.
-        assay_size: A table of up to this many features is an assay's, whose total or remainder may be any size.
+        table: The name that options know the table by, unless it is the first.
     """
 
     label: str = ""
     aside: tuple[str, ...] = ()
     kept: frozenset[str] = frozenset()
     headings: tuple[str, ...] = ()
-    for_model: Callable[[Table], Table] | None = None
-    assay_size: int = 0
-
-    @property
-    def each_alone(self) -> bool:
-        """Whether a sample must read the same in any company, as it must for a saved model."""
-        return self.for_model is not None
+    table: str = ""
 
 
 @dataclass(frozen=True)
 class Request:
-    """The options that readers need. `memo` lets a reader reuse work across the files of one call.
-
-    `before_merge` is applied to each of several files' tables.
-    """
+    """The options that readers need. `trees` collects the taxa of Kraken's reports, which a folder's files repeat."""
 
     profiler: str | None = None
     samples_in: str | None = None
     sample_hint: Collection[str] = ()
     feature_hint: Collection[str] = ()
     roles: Roles = Roles()
-    same_ids: bool = False
     values: Values | None = None
-    before_merge: Callable[[Table], Table] = lambda table: table
-    memo: dict[Any, Any] = field(default_factory=dict)
+    taxonomy: Mapping[str, Lineage] = field(default_factory=dict)
+    trees: list[Any] = field(default_factory=list)
+
+    def lists_sample(self, name: str) -> bool:
+        """Whether the metadata has this ID, in any spelling."""
+        return bool(self.sample_hint) and (name in self.sample_hint or loosely(name) in self._samples)
+
+    def lists_feature(self, name: str) -> bool:
+        """Whether the expected features or the taxonomy have this name, in any spelling."""
+        return name in self.taxonomy or (bool(self._features) and spelling(name) in self._features)
+
+    @cached_property
+    def _samples(self) -> set[str]:
+        return set(map(loosely, self.sample_hint))
+
+    @cached_property
+    def _features(self) -> set[str]:
+        return set(map(spelling, self.feature_hint)) - {""}
 
 
 def sample_name(source: str) -> str:
@@ -82,74 +88,47 @@ def full_name(feature: str, lineage: Lineage) -> str:
 def taken_apart(name: str) -> tuple[Lineage, str]:
     """The reverse of `full_name`."""
     lineage, _, feature = name.partition(ID_MARK)
-    return parse_lineage(lineage), feature or name
+    return parse_lineage(lineage), feature or name or UNNAMED
 
 
-def lacks_names(features: Sequence[str]) -> bool:
-    """Whether most features have no name. A few blanks are only the reads that no taxon was found for."""
-    return len(features) > 1 and 2 * features.count("") > len(features)
-
-
-def checked(
-    values: Matrix,
-    samples: Sequence[str],
-    features: Sequence[str],
-    lineages: Sequence[Lineage] | None = None,
-    *,
-    source: str,
-    any_values: bool = False,
-    **details: Any,
-) -> Table:
-    """A table from (samples, features) values, refusing duplicate names and values that aren't abundances.
-
-    Lineages default to what the features' names say. `details` are the other fields of Table. A format
-    that may hold `any_values` leaves those to the audit.
-    """
-    limits.check(source, "samples", len(samples))
-    limits.check(source, "features", len(features))
-    if values.shape != (len(samples), len(features)):
+def profile(values: Matrix, samples: Sequence[str], names: Sequence[str], source: str, **more: Any) -> Table:
+    """A profiler's table, from (samples, features) abundances. `more` has other fields of Table."""
+    pairs = list(map(taken_apart, names))
+    features, lineages = tuple(name for _, name in pairs), tuple(lineage for lineage, _ in pairs)
+    more.setdefault("format", more["tool"])
+    table = checked(Table(values, tuple(samples), features, lineages, source=source, **more))
+    if fault := first_fault(values):
         raise InputError(
-            f"{source} names {len(samples):,} samples and {len(features):,} features, but its values have the "
-            f"shape {values.shape}."
+            f"{source}: the value of {some([features[fault[1]]])} in sample {samples[fault[0]]!r} is"
+            f" {values[fault]:g}, which is no abundance. Give the file as the tool wrote it."
         )
-    if "" in samples:
-        raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
-    if lacks_names(features):
-        raise InputError(
-            f"{source}: {features.count(''):,} of the {len(features):,} features have no name. Give each its "
-            "taxon or ID."
-        )
-    if lineages is None:
-        pairs = list(map(taken_apart, features))
-        lineages, features = [lineage for lineage, _ in pairs], [name for _, name in pairs]
-    if not all(features):
-        features = [name or UNNAMED for name in features]
-    for what, names in (("sample IDs", samples), ("feature names", features)):
-        if len(set(names)) < len(names):
-            repeated = [name for name, uses in Counter(names).items() if uses > 1]
-            raise InputError(
-                f"{source} has duplicate {what}: {some(repeated)}. Rename, merge or remove them."
-            )
-    table = Table(values, tuple(samples), tuple(features), tuple(lineages), source=source, **details)
-    if not any_values and (fault := first_fault(table)):
-        raise InputError(f"{fault} Give counts or relative abundances, with 0 for an absent taxon.")
     return table
 
 
-def first_fault(table: Table, kind: Values = "shares") -> str:
-    """A sentence on the first cell that a table of this kind can't hold, if there is one."""
-    values, minimum = table.values, -LARGEST if kind == "transformed" else 0
+def checked(table: Table) -> Table:
+    """Refuse a table that is too large, or whose names don't tell its samples and its features apart."""
+    source, samples = table.source, table.samples
+    limits.check(source, "samples", len(samples))
+    limits.check(source, "features", len(table.features))
+    if "" in samples:
+        raise InputError(f"{source}: sample number {samples.index('') + 1} has no ID. Name it, or remove it.")
+    for what, names in (("sample IDs", samples), ("feature names", table.features)):
+        if len(set(names)) < len(names):
+            repeated = [name for name, uses in Counter(names).items() if uses > 1]
+            raise InputError(f"{source} has duplicate {what}: {some(repeated)}. Give each a name of its own.")
+    return table
+
+
+def first_fault(values: Matrix, kind: Values = "shares") -> tuple[int, int] | None:
+    """The row and column of the first value that a table of this kind can't hold."""
+    minimum = -LARGEST if kind == "transformed" else 0
     data = values if isinstance(values, np.ndarray) else values.data
     if not data.size or (data.min() >= minimum and data.max() < LARGEST):
-        return ""
+        return None
     faulty = ~((data >= minimum) & (data < LARGEST)) & ((kind == "shares") | ~np.isnan(data))
-    if not faulty[np.unravel_index(first := int(faulty.argmax()), faulty.shape)]:
-        return ""
+    if not faulty.any():
+        return None
+    first = int(faulty.argmax())
     if isinstance(values, np.ndarray):
-        row, column = divmod(first, len(table.features))
-    else:
-        row, column = int(np.searchsorted(values.indptr, first, side="right")) - 1, values.indices[first]
-    value = values[row, column]
-    problem = "missing" if np.isnan(value) else f"negative ({value:g})" if value < 0 else f"{value:g}"
-    cell = f"{some([table.features[column]])} in sample {table.samples[row]!r}"
-    return f"{table.source}: the value of {cell} is {problem}."
+        return divmod(first, values.shape[1])
+    return int(np.searchsorted(values.indptr, first, side="right")) - 1, int(values.indices[first])

@@ -13,6 +13,8 @@ from phenotax.io import limits
 from phenotax.taxa.names import own_id
 from phenotax.taxa.ranks import Lineage
 
+# A stack or a long table of up to so many cells is held dense.
+DENSE_CELLS = 5_000_000
 _NO_VALUES = np.empty((0, 0))
 
 

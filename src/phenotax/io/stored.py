@@ -1,120 +1,114 @@
-"""The table that an R, AnnData or Parquet file holds, with its own taxonomy and metadata."""
+"""One pass from a file's parts to its audited table, with any taxonomy and metadata that lie beside that."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from phenotax.data.metadata import Metadata
 from phenotax.data.table import Table
 from phenotax.errors import InputError
-from phenotax.io.containers.contents import Role, may_be_abundances, names_taxa, role, sides, the_one
-from phenotax.io.containers.parts import Assay, Frame, Part
-from phenotax.io.objects import lineages_in
-from phenotax.io.orientation import samples_are_rows
-from phenotax.io.request import Request, checked
-from phenotax.io.sheets import as_text, own_sheet
-from phenotax.io.text.grid import Grid, to_grid
-from phenotax.taxa.names import parse_lineage
-
-FORMATS = ("R ", "AnnData", "Parquet")
-
-
-def read(
-    parts: Sequence[Part], source: str, request: Request, read_grid: Callable[[Grid, Request], Table]
-) -> Table:
-    """The one table among a file's parts. A data frame goes to `read_grid`, as its export to text would."""
-    part = _table_among(parts, source, request)
-    others = [x for x in parts if isinstance(x, Frame) and x is not part]
-    if not request.sample_hint:
-        ids = {as_text(name) for x in others if role(x) == "metadata" for name in x.keyed().index}
-        request = replace(request, sample_hint=ids, memo={})
-    if isinstance(part, Assay):
-        table = _from_assay(part, source, request)
-    else:
-        table = read_grid(as_grid(part.cells, source), request)
-        table = replace(table, format=part.format if table.format == "table" else table.format)
-    if len(parts) > 1:
-        table = table.noting(f"The abundances are those of the object {part.name!r}.")
-    if not any(table.lineages) and (taxa := _companion(others, "taxonomy", table.features)):
-        table = _with_ranks(table, taxa[1]).noting(f"The taxonomy is that of the object {taxa[0]!r}.")
-    if table.sheet is None and (about := _companion(others, "metadata", table.samples)):
-        table = replace(table, sheet=own_sheet(about[1], source))
-    return table
+from phenotax.io import long
+from phenotax.io.audit import audit
+from phenotax.io.audit.repeats import mark_ranks
+from phenotax.io.contents import Contents, blaming, role, text_of, the_one
+from phenotax.io.headings import heads_samples
+from phenotax.io.layout import draft_of, layout_of
+from phenotax.io.organisms import are_taxa, spread
+from phenotax.io.parts import Draft, Frame, Part
+from phenotax.io.profilers import taxpasta
+from phenotax.io.profilers.registry import merged_by, recognised
+from phenotax.io.request import Request
+from phenotax.io.sheets import sheet_of
+from phenotax.io.taxonomies import taxonomy_of, with_taxonomy
+from phenotax.io.text.grid import Grid
+from phenotax.io.text.opening import NotATable
+from phenotax.io.text.values import as_text
+from phenotax.notices.notice import Notice
 
 
-def _table_among(parts: Sequence[Part], source: str, request: Request) -> Part:
+def table_of(part: Part, request: Request) -> Table:
+    """A profiler's table as its format describes it, and any other by its layout."""
+    if isinstance(part, Draft):
+        return audit(
+            taxpasta.from_biom(part, request) if part.made_by.startswith("taxpasta") else part, request
+        )
+    if isinstance(part, Grid) and (table := recognised(part, request)):
+        return mark_ranks(table)
+    tool = merged_by(part) if isinstance(part, Grid) else {}
+    request = replace(request, values=request.values or "shares") if tool else request
+    layout = layout_of(part)
+    return replace(audit(long.pivot(layout, request) or draft_of(layout, request), request), **tool)
+
+
+def table_in(file: Contents, request: Request) -> Table:
+    """The one table among a file's parts."""
+    with blaming(file.source):
+        if file.archive:
+            raise NotATable(f"{file.source} is an archive. To read the profiles in it, give it by name.")
+        if len(file.parts) == 1:
+            return table_of(file.parts[0], request)
+        roles = [(part, role(part)) for part in file.parts]
+        others = {
+            wanted: [x for x, own in roles if own == wanted and not isinstance(x, Draft)]
+            for _, wanted in roles
+        }
+        sheets = [sheet_of(part) for part in others.get("metadata", ()) if not text_of(part).empty]
+        hint = request.sample_hint or {
+            cell
+            for sheet in sheets
+            for name, ids in sheet.cells.items()
+            if heads_samples(name)
+            for cell in ids
+        }
+        tables = [part for part, own in roles if own == "table"]
+        part = _best(tables or others.get("metadata", []), file.source, replace(request, sample_hint=hint))
+        table = table_of(part, replace(request, sample_hint=hint))
+        table = table.noting(
+            Notice("part-chosen", name=part.name, others=[x.name for x in file.parts if x is not part])
+        )
+        for other in () if any(table.lineages) else others.get("taxonomy", ()):
+            with suppress(InputError):  # It may be of other features.
+                table = with_taxonomy(table, taxonomy_of(text_of(other), other.source) or {})
+                table = table.noting(Notice("taxonomy-chosen", name=other.name))
+                break
+        for sheet in () if table.sheet else sheets:
+            for key, ids in sheet.cells.items():
+                if ids.is_unique and 2 * ids.isin(table.samples).sum() > len(table.samples):
+                    cells = sheet.cells.drop(columns=[key, "sample_id"], errors="ignore")
+                    cells.insert(0, "sample_id", ids)
+                    return replace(table, sheet=replace(sheet, cells=cells))
+        return table
+
+
+def _best(found: Sequence[Part], source: str, request: Request) -> Part:
     """Each kind of evidence narrows the choice, unless it would leave nothing."""
-    if len(parts) == 1:
-        return parts[0]
-    hint = set(request.sample_hint)
-    found = list(filter(may_be_abundances, parts))
-    # A table with a missing or negative value is then refused for that fault.
-    found = found or [x for x in parts if role(x) == "table" and names_taxa(x)]
-    evidence: tuple[Callable[[Part], bool], ...] = (
-        lambda x: not hint.isdisjoint(name for side in sides(x) for name in map(as_text, side)),
-        lambda x: isinstance(x, Assay) and x.is_oriented,
-        names_taxa,
+    evidence: tuple[Callable[[Part], object], ...] = (
+        _may_be_abundances,
+        lambda x: any(
+            request.lists_sample(name) and not name.isdigit() for side in _sides(x) for name in side
+        ),
+        lambda x: isinstance(x, Draft) and x.is_oriented,
+        lambda x: any(map(are_taxa, _sides(x))),
     )
     for holds in evidence:
         found = list(filter(holds, found)) or found
-    return the_one([(x.name, x) for x in found], source, "table of abundances")
+    return the_one(found, source, "table of abundances")
 
 
-def _from_assay(assay: Assay, source: str, request: Request) -> Table:
-    values, samples, features, notes = assay.values, assay.rows, assay.columns, assay.notes
-    if values.shape != (len(samples), len(features)):
-        raise InputError(
-            f"{source} lacks a name for each row and column of its matrix. Name them, and save it again."
-        )
-    if not assay.is_oriented:
-        by_rows = samples_are_rows(list(samples.index), list(features.index), "", values, request)
-        if by_rows is None:
-            notes += ("The matrix's columns were taken as samples; --samples-in rows overrules that.",)
-        if not by_rows:
-            values, samples, features = values.T, features, samples
-    if not isinstance(values, np.ndarray):
-        values = sparse.csr_array(values)
-        values.sum_duplicates()
-        values.eliminate_zeros()
-    sheet: Metadata | None = own_sheet(samples, source)
-    names = list(samples.index), list(features.index)
-    table = checked(
-        values, *names, source=source, format=assay.format, notes=notes, sheet=sheet, any_values=True
-    )
-    return _with_ranks(table, features)
+def _sides(part: Part) -> list[list[str]]:
+    """Some of the names along a part's top and its side."""
+    if isinstance(part, Grid):
+        return [*part.head[:3], *([cell for row in part.head for cell in row[j : j + 1]] for j in (0, 1))]
+    if isinstance(part, Draft):
+        return [list(spread(side.index)) for side in (part.rows, part.columns)]
+    sides = part.cells.columns, part.cells.index, *(column for _, column in part.cells.iloc[:, :1].items())
+    return [list(map(as_text, spread(pd.Index(side)))) for side in sides]
 
 
-def _with_ranks(table: Table, about: pd.DataFrame) -> Table:
-    """The table with the lineages in a frame that has a row for each of its features."""
-    lineages = lineages_in(about) or []
-    if not any(lineages) and about.shape[1] and about.columns.astype(str).str.fullmatch(r"(?:ta|V)\d+").all():
-        # R's own names for columns that were given none
-        lineages = [parse_lineage(";".join(map(as_text, row))) for row in about.to_numpy()]
-    if not any(lineages):
-        return table
-    return replace(
-        table, lineages=tuple(new or old for new, old in zip(lineages, table.lineages, strict=True))
-    )
-
-
-def _companion(frames: list[Frame], wanted: Role, names: Collection[str]) -> tuple[str, pd.DataFrame] | None:
-    """The name and rows of the only frame in this role that lists most of these names."""
-    found = []
-    for frame in (x for x in frames if role(x) == wanted):
-        cells = frame.keyed()
-        for keyed in (cells, *(cells.set_index(name) for name in cells.columns[:3])):
-            keyed = keyed.set_axis(list(map(as_text, keyed.index)))
-            if keyed.index.is_unique and 2 * keyed.index.isin(names).sum() > len(names):
-                found.append((frame.name, keyed.reindex(list(names))))
-                break
-    return found[0] if len(found) == 1 else None
-
-
-def as_grid(cells: pd.DataFrame, source: str) -> Grid:
-    """A data frame as its export to text."""
-    has_names = not isinstance(cells.index, pd.RangeIndex)
-    text = cells.to_csv(sep="\t", index=has_names, lineterminator="\n", float_format=as_text)
-    return to_grid(text, source)
+def _may_be_abundances(part: Part) -> bool:
+    """False for the distances, ordinations and log-ratios that a workspace holds beside its counts."""
+    if isinstance(part, Grid):
+        return len(part) > 1
+    values = part.cells.select_dtypes("number").to_numpy(float) if isinstance(part, Frame) else part.values
+    return _sides(part)[0] != _sides(part)[1] and 0 not in values.shape and bool(values.min() >= 0)

@@ -1,129 +1,84 @@
-"""Taxonomy files, which give each feature's lineage: QIIME 2's, mothur's, or one column a rank."""
+"""Lineages from what a file says of its features: a column for each rank, or one of whole lineages."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Table
-from phenotax.errors import InputError, counted, some
-from phenotax.io.containers.contents import taxa_in
-from phenotax.io.layout import LINEAGE_HEADER
-from phenotax.io.orientation import is_known
-from phenotax.io.sheets import as_text, frame_sheet, grid_sheet
-from phenotax.io.text.grid import Grid, to_grid
-from phenotax.io.text.opening import Blob, decode, open_file
-from phenotax.io.text.values import read_columns
+from phenotax.errors import InputError, some
+from phenotax.io.headings import LINEAGE_HEADER, is_taxonomic
+from phenotax.io.organisms import are_taxa, spread
+from phenotax.io.text.values import as_text
+from phenotax.notices.notice import Notice
 from phenotax.taxa.names import parse_lineage
 from phenotax.taxa.ncbi import spelling
 from phenotax.taxa.ranks import LETTERS, RANK_NAMES, Lineage
-
-ARTIFACT = "FeatureData[Taxonomy]"
-
-
-def read_taxonomy(source: Any) -> dict[str, Lineage]:
-    """Each feature's lineage, from a file, a DataFrame, a Series or a mapping of IDs to lineages."""
-    if isinstance(source, Mapping):
-        return {
-            as_text(name): parse_lineage(x) if isinstance(x, str) else tuple(x) for name, x in source.items()
-        }
-    if isinstance(source, pd.DataFrame | pd.Series):
-        found, name = _from_cells(frame_sheet(source).cells, "The taxonomy"), "The taxonomy"
-    else:
-        found, name = taxonomy_in(open_file(Path(source), _like_a_taxonomy)), str(source)
-    if found is None:
-        raise InputError(
-            f"{name} is not a taxonomy. It needs feature IDs, and either a column of lineages called Taxon or "
-            "one column a rank (Kingdom, Phylum and so on)."
-        )
-    return found
+from phenotax.taxa.resolver import DOMAINS
 
 
-def _like_a_taxonomy(grid: Grid) -> bool:
-    """Whether a sheet of a workbook has lineages or ranks beside its IDs."""
-    names = (name for row in grid.head[:3] for name in row[1:])
-    return any(name.lower() in RANK_NAMES or LINEAGE_HEADER.fullmatch(name) for name in names)
+def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
+    """Each row's lineage, if any columns give it."""
+    headings = list(map(str, about))
+
+    def texts(j: int) -> list[str]:
+        return list(map(as_text, about.iloc[:, j].tolist()))
+
+    ranked = [j for j, name in enumerate(headings) if name.lower() in RANK_NAMES]
+    joined = [j for j, name in enumerate(headings) if LINEAGE_HEADER.fullmatch(name)]
+    joined += [j for j in range(len(headings)) if j not in ranked and _are_lineages(about.iloc[:, j])]
+    lineages: list[Lineage] = []
+    if ranked[1:] or (ranked and not joined):
+        ranks, columns = [headings[j].lower() for j in ranked], list(map(texts, ranked))
+        # Compounds have a class too, and a kingdom or a species.
+        if {"phylum", "genus", "rank2"}.intersection(ranks) or are_taxa(
+            [x for c in columns for x in set(c) if x]
+        ):
+            lineages = from_ranks(ranks, columns)
+    elif headings and about.columns.astype(str).str.fullmatch(r"(?:ta|V)\d+").all():  # R's names for none
+        lineages = [
+            parse_lineage(";".join(row)) for row in zip(*map(texts, range(len(headings))), strict=True)
+        ]
+    for j in joined:
+        lineages = lineages if any(lineages) else list(map(parse_lineage, texts(j)))
+    return lineages if any(lineages) else None
 
 
-def taxonomy_in(file: Grid | Blob) -> dict[str, Lineage] | None:
-    """The lineages in an opened file; None if it is no taxonomy."""
-    if isinstance(file, Blob):
-        if file.artifact != ARTIFACT:
-            about = taxa_in(file)
-            return None if about is None else _from_cells(frame_sheet(about).cells, file.source)
-        file = to_grid(decode(file.data, file.source), file.source)
-    if not file:
+def _are_lineages(column: pd.Series) -> bool:
+    cells = [cell for cell in spread(column, 50) if isinstance(cell, str) and (";" in cell or "__" in cell)]
+    return any(not DOMAINS.isdisjoint(x := parse_lineage(cell)) or (x and "__" in cell[:5]) for cell in cells)
+
+
+def from_ranks(headings: Sequence[str], columns: Sequence[Sequence[str]]) -> list[Lineage]:
+    """Lineages from one column a rank, with its heading in lower case."""
+    order = sorted(range(len(headings)), key=lambda j: (RANK_NAMES[headings[j]], headings[j] == "kingdom"))
+    rows = zip(*(columns[j] for j in order), strict=True)
+    if all(heading[-1].isdigit() for heading in headings):  # Rank1, Rank2 and so on give only an order.
+        return [parse_lineage(";".join(row)) for row in rows]
+    letters = [LETTERS[RANK_NAMES[headings[j]]] for j in order]
+    bare = ([name.split("__", 1)[-1] for name in row] for row in rows)
+    return [parse_lineage(";".join(map("{}__{}".format, letters, row))) for row in bare]
+
+
+def taxonomy_of(cells: pd.DataFrame, source: str) -> dict[str, Lineage] | None:
+    """Each feature's lineage, from text with a column of IDs; None if that is no taxonomy."""
+    if cells.shape[1] > 1 and _are_lineages(cells.columns[1:2].to_series()):  # QIIME 2's header is optional.
+        cells = pd.DataFrame([cells.columns, *cells.to_numpy()], dtype=object)
+    # MicrobiomeAnalyst heads its IDs #TAXONOMY.
+    others = [name for name in cells if not is_taxonomic(str(name))] or list(cells.columns[:1])
+    others = [name for name in others if not _are_lineages(cells[name])]
+    if not others or not (lineages := lineages_in(cells)):
         return None
-    first = file.head[0]
-    if len(first) > 1 and any(parse_lineage(first[1])[:1]):  # QIIME 2's header is optional.
-        return _from_cells(
-            pd.DataFrame(dict(zip(("id", "taxon"), read_columns(file, [0, 1]), strict=True))), file.source
-        )
-    return _from_cells(grid_sheet(file).cells, file.source)
-
-
-def _from_cells(cells: pd.DataFrame, source: str) -> dict[str, Lineage] | None:
-    headers = [str(header) for header in cells]
-    columns = [cells.iloc[:, j].tolist() for j in range(len(headers))]
-    ranked = [j for j, header in enumerate(headers) if header.lower() in RANK_NAMES]
-    joined = [j for j, header in enumerate(headers) if LINEAGE_HEADER.fullmatch(header)]
-    joined += [
-        j
-        for j, texts in enumerate(columns)
-        if any((";" in x or "__" in x) and parse_lineage(x) for x in texts[:50])
-    ]
-    if len(ranked) > 1:
-        used, lineages = ranked, from_ranks([headers[j] for j in ranked], [columns[j] for j in ranked])
-    elif joined:
-        used, lineages = joined[:1], [parse_lineage(text) for text in columns[joined[0]]]
-    else:
-        return None
-    others = [j for j in range(len(headers)) if j not in used]
-    if not others or not any(lineages):
-        return None
-    ids = columns[max(others, key=lambda j: sum(not _is_score(x) for x in set(columns[j])))]
+    ids = max(others, key=lambda name: sum(not NUMBER.fullmatch(x) for x in set(cells[name])))
     found: dict[str, Lineage] = {}
-    for feature, lineage in zip(ids, lineages, strict=True):
+    for feature, lineage in zip(cells[ids], lineages, strict=True):
         if found.setdefault(feature, lineage) != lineage:
             raise InputError(f"{source} gives {feature!r} two lineages. Keep one row for each feature.")
     return found
 
 
-def _is_score(cell: str) -> bool:
-    return cell.replace(".", "", 1).replace(",", "", 1).isdigit()
-
-
-def are_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
-    """Whether columns headed as ranks hold taxa. Compounds have a class too, and a kingdom or species."""
-    ranks = {header.lower() for header in headers}
-    if "class" not in ranks or ranks & {"phylum", "genus"}:
-        return True
-    names = list(dict.fromkeys(name for column in columns for name in column if name))[:200]
-    return 4 * sum(map(is_known, names)) > len(names)
-
-
-def from_ranks(headers: Sequence[str], columns: Sequence[Sequence[str]]) -> list[Lineage]:
-    """Lineages from one column a rank."""
-    order = sorted(
-        range(len(headers)), key=lambda j: (RANK_NAMES[headers[j].lower()], headers[j].lower() == "kingdom")
-    )
-    letters = [LETTERS[RANK_NAMES[headers[j].lower()]] for j in order]
-    bare = [[name.split("__", 1)[-1] for name in columns[j]] for j in order]
-    if all(header[-1].isdigit() for header in headers):  # Rank1, Rank2 and so on give only an order.
-        return [parse_lineage(";".join(row)) for row in zip(*(columns[j] for j in order), strict=True)]
-    return [parse_lineage(";".join(map("{}__{}".format, letters, row))) for row in zip(*bare, strict=True)]
-
-
-def by_named_ranks(ranks: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Lineage] | None:
-    """Lineages from lists of names whose places have these ranks, of which some may be unranked clades."""
-    kept = [j for j, rank in enumerate(ranks) if rank.lower() in RANK_NAMES]
-    columns = [[row[j] if j < len(row) else "" for row in rows] for j in kept]
-    return from_ranks([ranks[j] for j in kept], columns) or None
-
-
-def with_taxonomy(table: Table, taxonomy: dict[str, Lineage]) -> Table:
+def with_taxonomy(table: Table, taxonomy: Mapping[str, Lineage]) -> Table:
     """The table with these lineages. A feature that isn't listed keeps its own."""
     found = [taxonomy.get(feature) for feature in table.features]
     if None in found:  # R may have changed the names on one side.
@@ -137,5 +92,5 @@ def with_taxonomy(table: Table, taxonomy: dict[str, Lineage]) -> Table:
             "Give --taxonomy the file that was made with this table."
         )
     if absent:
-        table = table.noting(f"The taxonomy lacks {counted(len(absent), 'feature')}: {some(absent)}.")
+        table = table.noting(Notice("taxonomy-lacks", features=absent))
     return replace(table, lineages=tuple(new or old for new, old in zip(found, table.lineages, strict=True)))

@@ -2,14 +2,123 @@
 
 from phenotax.notices.wording import Wording
 
+_ASIDE = "Set aside as metadata, not abundances: {names:some 8}."
+
 
 def _left_out(reason: str, more: str = "") -> Wording:
     """One step of those by which a cohort lost samples. Its brief reads on from '12 samples'."""
     return Wording("Left out {samples:count sample} " + reason + "{samples:ids}." + more, brief=reason)
 
 
+def _set_aside(reason: str) -> Wording:
+    return Wording(_ASIDE + f" {reason}; --keep-feature NAME overrules that.", option="keep_feature")
+
+
+def _evidence(reason: str) -> Wording:
+    return Wording(f", since {reason}; --values overrules that")
+
+
+def _values(kind: str, treatment: str) -> Wording:
+    return Wording(f"The values of {{source:file}} were taken as {kind}{{why}}. {treatment}", option="values")
+
+
+def _assay(how: str) -> Wording:
+    return Wording(
+        f"The table was taken for an assay of the panel's taxa, {how}. So few taxa can't show whether a sample is"
+        " unusual, or was among those that the model was trained on."
+    )
+
+
 WORDINGS = {
-    "reading": Wording("{text}"),
+    "files-skipped": Wording("Passed over {files:count file} with no profile{files:ids}."),
+    "part-chosen": Wording("The abundances are those of {name!r}, and not of {others:some}."),
+    "taxonomy-chosen": Wording("The taxonomy is that of {name!r}.", option="taxonomy"),
+    "taxonomy-lacks": Wording(
+        "The taxonomy lacks {features:count feature}: {features:some}.", option="taxonomy"
+    ),
+    "samples-in": Wording(
+        "The {way} were taken as the samples, such as {sample:id}. --samples-in overrules that.",
+        option="samples_in",
+    ),
+    "samples-numbered": Wording("The samples have no IDs, so they are numbered from {first!r}."),
+    "names-are-numbers": Wording("The numbers under {column!r} were taken as the rows' names."),
+    "not-samples": Wording(
+        "Set aside {names:count description} of the features, as being no samples{names:ids}."
+    ),
+    "set-aside/asked": Wording(_ASIDE),
+    "set-aside/no-taxon": _set_aside("No known microbe has such a name"),
+    "set-aside/listed": _set_aside("The metadata has the same column"),
+    "set-aside/label": _set_aside("The values are the label in code"),
+    "set-aside/total": _set_aside("The values are the total of the rest"),
+    "set-aside/other": _set_aside("The name or the values are unlike the features'"),
+    "peaks-named": Wording(
+        "Features with no name of their own go by {places}, as {example!r} does. A table to predict must give them"
+        " the same, so export it from the same alignment."
+    ),
+    "repeats-summed": Wording("Features of one name were summed: {features:some}."),
+    "repeats-left-out": Wording(
+        "Left out {count:count feature} that nothing tells apart: {features:some}. To use them, give each a name or"
+        " an ID of its own."
+    ),
+    "strata": Wording("Rows of unmapped reads, and any that split a function by species, were set aside."),
+    "copies": Wording("Set aside as repeating the reads of rows below: {features:some}."),
+    "remainders": Wording(
+        "{features:count row} of higher taxa, such as {features:some 1}, were read as the reads left over from the"
+        " taxa below them. If they are totals, remove them."
+    ),
+    "unclassified": Wording("Unclassified reads were set aside: {features:some}."),
+    "host": Wording("Host reads were set aside ({name!r}); --keep-host keeps them.", option="keep_host"),
+    "values/shares": _values("shares", "Each sample is scaled to sum to one."),
+    "values/intensities": _values(
+        "intensities", "They are not scaled to a total. Each feature's logarithm is standardised."
+    ),
+    "values/transformed": _values(
+        "transformed",
+        "Each feature is standardised. If the transform was fitted to all the samples, as z-scores and batch"
+        " corrections are, then test samples shaped it, which is outside phenotax's control.",
+    ),
+    "evidence/negative": _evidence("many are negative"),
+    "evidence/logarithms": _evidence("they have the narrow range of logarithms"),
+    "evidence/absolute": _evidence("they are too large for reads, as absolute abundances are"),
+    "evidence/peaks": _evidence("the features are a mass spectrometer's peaks"),
+    "evidence/measured": _evidence("they are not of taxa, nor counts, and make no whole"),
+    "evidence/taxa": _evidence("they are of taxa, though they may be absolute abundances"),
+    "evidence/reads": _evidence("they look like read counts"),
+    "evidence/fractions": _evidence("no sample sums to over 1"),
+    "evidence/zeros": _evidence("most are zero"),
+    "missing-cells": Wording(
+        "{source:file} has {cells:count missing cell}. Each counts as its feature's mean, so write 0 for what was"
+        " measured and not found."
+    ),
+    "formats-differ": Wording(
+        "The files differ in format or database ({formats:some}), which a model can mistake for biology."
+    ),
+    "merged-at-rank": Wording(
+        "The files were merged at the rank of {rank}, the finest at which they can be compared."
+    ),
+    "ids-on-trust": Wording(
+        "An ID such as {example!r} was taken to mean one organism in every file. With no taxonomy that can't be"
+        " confirmed, and it is wrong if the files were made separately.",
+        option="same_ids",
+    ),
+    "in-study": Wording("{study}: {note}"),
+    "ids-reused": Wording(
+        "Several tables use the same {count:count sample ID}, so each was joined to one sheet ({pairs}), and its IDs"
+        " now start with the study's name, as {example:id} does."
+    ),
+    "studies-share": Wording(
+        "The studies {studies:some 8} share {samples:count sample}{samples:ids}. Each counts once, and they were dealt"
+        " to those studies in turn."
+    ),
+    "words-borrowed": Wording("In {column!r} of {study}, another sheet's words were used: {pairs}."),
+    "covariate-missing": Wording(
+        "The covariate {column!r} is missing from {studies:some}. If it has another heading there, rename it."
+    ),
+    "lacks-rank": Wording("There are no taxa at the model's rank in {samples:count sample}{samples:ids}."),
+    "other-genus": Wording("Species were counted in the model's genus for them: {species:some 5}."),
+    "assay/total": _assay("and {name!r} was taken as each sample's total"),
+    "assay/rest": _assay("and {name!r} was taken as the rest of each sample"),
+    "assay/unit": _assay("read as shares of {whole} for each sample"),
     "left-out/no-row": Wording(
         "Left out {samples:count sample} with no row in {source:file}{samples:ids}.",
         brief="with no row in the metadata",

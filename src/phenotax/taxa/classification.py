@@ -67,6 +67,7 @@ class ModelGenera:
     def __init__(self, features: Sequence[str], lineages: Sequence[Lineage]) -> None:
         self._features, self._lineages = features, lineages
         self._genera = {cut(lineage, GENUS + 1) for lineage in lineages if lineage}
+        self._placed: dict[Lineage, Lineage] = {}  # A folder's files repeat the same species.
 
     @cached_property
     def _classification(self) -> Classification:
@@ -78,4 +79,6 @@ class ModelGenera:
         """A lineage stays as it is if it names no species, or is written as one of the model's is."""
         if len(lineage) <= SPECIES or cut(lineage, GENUS + 1) in self._genera:
             return lineage
-        return self._classification.place([lineage])[0]
+        if lineage not in self._placed:
+            self._placed[lineage] = self._classification.place([lineage])[0]
+        return self._placed[lineage]

@@ -14,7 +14,7 @@ LOCAL_ID = re.compile(r"(?:z?otu|asv|e?sv|denovo|seq|phylo|feature)[ _.-]?\d+", 
 DIGEST = re.compile(r"[0-9a-f]{32,64}|[ACGTN]{40,}")
 WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
 
-_ROOTS = ("", "root", "cellular organisms")
+_ROOTS = ("", "root", "ncbi", "cellular organisms")
 _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
 # R's name repair turns ; and | into dots, and SINTAX writes d:Bacteria,p:Firmicutes. One set of first
 # characters makes the search several times quicker.

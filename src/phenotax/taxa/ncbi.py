@@ -3,9 +3,12 @@
 import gzip
 import json
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from phenotax.taxa.ranks import GENUS
 
 FILE = Path(__file__).with_name("ncbi.json.gz")
 OTHERS_FILE = FILE.with_name("ncbi-others.json.gz")
@@ -15,6 +18,8 @@ HOST_CLADES = frozenset({
     "Echinodermata",
 })  # fmt: skip
 
+# A word is taken for a genus that is newer than the table if it ends in the same letters as a few known ones.
+ENDING, MIN_ALIKE = 5, 3
 # R puts an X before a leading digit or sign, and a name loses its Candidatus once it is validly published.
 _IGNORED = re.compile(r"^X(?=[\d.])|^Candidatus(?=[\W_]+[^\W_])|[\W_]+")
 
@@ -47,3 +52,14 @@ def known_names() -> Names:
 def other_names(group: Literal["microbes", "hosts"]) -> frozenset[str]:
     """The genera and higher taxa within HOST_CLADES, or those of all other eukaryotes and of viruses."""
     return frozenset(json.loads(gzip.decompress(OTHERS_FILE.read_bytes()))[group].split())
+
+
+def is_like_a_microbe(word: str) -> bool:
+    """Whether a word is a virus's or a microbial eukaryote's name, or ends as those of bacteria do."""
+    return word in other_names("microbes") or (len(word) > ENDING + 1 and word[-ENDING:] in _endings())
+
+
+@cache
+def _endings() -> frozenset[str]:
+    uses = Counter(genus[-ENDING:] for genus in known_names().current[GENUS])
+    return frozenset(ending for ending in uses if uses[ending] >= MIN_ALIKE)

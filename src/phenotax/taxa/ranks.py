@@ -3,7 +3,9 @@
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species", "strain")
 GENUS, SPECIES = RANKS.index("genus"), RANKS.index("species")
 LETTERS = "dpcofgst"
-RANK_NAMES = {"superkingdom": 0, "kingdom": 0} | {rank: level for level, rank in enumerate(RANKS)}
+RANK_NAMES = {"superkingdom": 0, "kingdom": 0, "division": 1} | {
+    rank: level for level, rank in enumerate(RANKS)
+}
 RANK_NAMES |= {f"rank{level + 1}": level for level in range(SPECIES + 1)}  # As phyloseq imports BIOM
 ALL = "all"
 

@@ -12,8 +12,6 @@ from phenotax.apps.web.preview import look
 from phenotax.apps.web.sorting import uploads_in
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
-from phenotax.io.audit.values import FOR_ALSO
-from phenotax.io.merge import two_kinds
 from phenotax.io.read import read_table
 from phenotax.options import described
 
@@ -85,16 +83,13 @@ def test_the_command_parses_back_to_its_arguments():
         ("Run `phenotax adapt MODEL TABLE --out FILE` first.", "Run Adapt first."),
         ("The model's column '--rank' isn't there.", "The model's column '--rank' isn't there."),
         ("It is higher in “--rank”.", "It is higher in “--rank”."),
-        (f"Add --values intensities. {FOR_ALSO}", "Set Values: intensities."),
+        ("Add --values intensities.", "Set Values: intensities."),
         ("Run taxpasta with --add-rank.", "Run taxpasta with --add-rank."),
         ("dropped-files/run/a.tsv is empty.", "run/a.tsv is empty."),
         ("For logarithms add --values transformed.", "For logarithms set Values: transformed."),
-        ("If so, list them all: --label 'label,A group'.", "If so, tick the rest under Other headings."),
+        ("If so, list them all: --label 'label,A group'.", "If so, list them all: Other headings."),
         ("Add --taxonomy FILE.", "Add a file marked “Taxonomy”."),
-        (
-            two_kinds("dropped-files/a b.tsv", __file__),
-            "If these are two kinds of data on the same samples, mark one as “Other data”.",
-        ),
+        ("Give it with --also NAME=FILE (also=...).", "Give it with a file marked “Other data”."),
     ],
 )
 def test_flags_become_the_pages_words(message, shown):
@@ -113,26 +108,35 @@ def test_a_flag_of_another_screen_becomes_a_link_to_its_field_there():
 def test_a_sheet_among_the_profiles_is_sent_to_its_role(write):
     with pytest.raises(InputError) as refusal:
         read_table(write("sample_id\tlabel\nA\tsick\nB\twell\n", "people.tsv"))
-    assert words(str(refusal.value)).endswith("choose that role beside it.")
+    assert words(str(refusal.value)).endswith(
+        "give it as a file marked “Metadata” or a file marked “Taxonomy”."
+    )
 
 
 @pytest.mark.parametrize(
-    ("message", "filled", "place"),
+    ("message", "file", "filled", "place"),
     [
-        ("dropped-files/a.tsv has no genera. Try --rank family.", ["rank"], "rank"),
-        ("dropped-files/a.tsv has no genera. Try --rank family.", [], "dropped-files/a.tsv"),
+        ("It has no genera. Try --rank family.", "dropped-files/a.tsv", ["rank"], "rank"),
+        ("It has no genera. Try --rank family.", "dropped-files/a.tsv", [], "dropped-files/a.tsv"),
         (
-            "dropped-files/run/sheet.tsv lacks what dropped-files/a.tsv has.",
+            "It lacks what dropped-files/a.tsv has.",
+            "dropped-files/run/sheet.tsv",
             [],
             "dropped-files/run/sheet.tsv",
         ),
-        ("dropped-files/run/S1.txt is empty.", [], "dropped-files/run"),
-        ("Choose the --label first.", [], "label"),
-        ("The disk is full.", [], "files"),
+        ("It is empty.", "dropped-files/run/S1.txt", [], "dropped-files/run"),
+        ("Choose the --label first.", None, [], "label"),
+        ("The disk is full.", None, [], "files"),
     ],
 )
-def test_an_error_goes_beside_what_it_names(message, filled, place):
-    assert place_of(message, FIELDS, filled, ["a.tsv", "run", "run/sheet.tsv"]) == place
+def test_an_error_goes_beside_what_it_is_about(message, file, filled, place):
+    assert place_of(message, file, FIELDS, filled, ["a.tsv", "run", "run/sheet.tsv"]) == place
+
+
+def test_a_refusal_knows_its_file(write):
+    with pytest.raises(InputError) as refusal:
+        read_table([write("taxon,S1\nOtu1,3\n", "a.csv"), bad := write("taxon,S2\nOtu1,-3\n", "b.csv")])
+    assert refusal.value.file == str(bad)
 
 
 def roles_in(folder, contents):

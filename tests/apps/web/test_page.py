@@ -330,5 +330,5 @@ def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, traine
         page.get_by_role("link", name="Adapt").click()
         page.wait_for_url("**/adapt")
         page.click("#run")
-        expect(page.locator(".problem")).to_contain_text("Mark the model from training as “Model”")
+        expect(page.locator(".problem")).to_contain_text("Adapt the model that training gave")
         settle(page)

@@ -2,32 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import PurePath
 from typing import NamedTuple
 
 from phenotax.apps.web.fields import Field, fields_of
 from phenotax.apps.web.uploads import FILES, ROLES
-from phenotax.io.audit.values import FOR_ALSO
 from phenotax.options import KINDS_OF_VALUES
 
 SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
 # The place of problems that are no one field's or file's.
 FILE_LIST = "files"
-# Advice that a change of names alone would leave wrong here.
-ADVICE = {
-    f" {FOR_ALSO}": "",
-    "A metadata sheet goes after --metadata, and a taxonomy after --taxonomy.": (
-        "If it is a metadata sheet or a taxonomy, choose that role beside it."
-    ),
-    "Adapt the model that `phenotax train` wrote.": (
-        f"Mark the model from training as “{ROLES['model']}”, and adapt that one."
-    ),
-}
 _NAMED = re.compile(
     r"""
     (?<![\w=])(?:'[^']*'|"[^"]*"|“[^”]*”)(?!\w)      # Quoted text is the user's, and stays as it is.
     | `phenotax\ (?P<verb>[a-z]+)[^`]*`              # A command
-    | (?P<two_kinds>run:\ phenotax\ train\ .*?\ --also\ .*,\ with\ your\ other\ options)
-    | (?P<headings>list\ them\ all:\ --label\ .*(?=\.$))
     | (?P<keyword>\ \([a-z_]+=[\w.]+\))              # A flag as Python spells it
     | (?P<passing>\b(?:[Pp]ass|[Aa]dd)\ )?(?<![\w-])--(?P<flag>[a-z][a-z-]*[a-z])
       (?:\ (?:COLUMN|FILE|NAME=FILE|NAME|N)\b(?!=) | \ (?P<value>\w[\w-]*(?:=[\w-]*)?|'[^']*'))?
@@ -46,8 +34,6 @@ class Part(NamedTuple):
 
 def reworded(message: str, fields: Mapping[str, Field], columns: Collection[str] = ()) -> list[Part]:
     """A message in parts. A flag that is no field or role, such as another program's, stays as it is."""
-    for advice, own in ADVICE.items():
-        message = message.replace(advice, own)
     message, parts, end = without_folder(message), [], 0
     for found in _NAMED.finditer(message):
         if (replacement := list(_replacement(found, fields, columns))) or found["keyword"]:
@@ -61,12 +47,10 @@ def _replacement(
 ) -> Iterator[Part]:
     if found["verb"] in SCREENS:
         yield Part(SCREENS[found["verb"]], screen=found["verb"])
-    if found["two_kinds"]:
-        yield Part(f"mark one as “{ROLES['also']}”", FILE_LIST)
-    if found["headings"]:
-        yield from (Part("tick the rest under "), Part("Other headings", "other_headings"))
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
     screen = ""
+    if name == "label" and "," in value:  # The page has a field of its own for the later headings.
+        name, value = "other_headings", ""
     if name not in fields and name not in ROLES:
         # What is said of calls can advise on how their model was made.
         if not (screen := next((verb for verb in ("adapt", "train") if name in fields_of(verb)), "")):
@@ -84,16 +68,17 @@ def _replacement(
         yield Part(f" {value}")
 
 
-def place_of(message: str, fields: Mapping[str, Field], filled: Collection[str], files: Iterable[str]) -> str:
-    """Where an error belongs: at a filled field that it names, a file that it names, or any field that it names."""
+def place_of(
+    message: str, file: str | None, fields: Mapping[str, Field], filled: Collection[str], files: Iterable[str]
+) -> str:
+    """Where an error belongs: at a filled field that it names, at its `file`, or at any field that it names."""
     named = [part.field for part in reworded(message, fields) if part.field in fields]
-    text = message.replace("\\", "/")
-    # A folder's name is also the start of its files' names, so the longer comes first.
-    found = sorted(
-        (text.find(f"{FILES}/{name}"), -len(name), name) for name in files if f"{FILES}/{name}" in text
-    )
-    places = [*(name for name in named if name in filled), *(f"{FILES}/{name}" for *_, name in found), *named]
-    return places[0] if places else FILE_LIST
+    # A file within a folder or an archive is shown at that.
+    path = PurePath(file or "")
+    holders = [
+        f"{FILES}/{name}" for name in sorted(files, key=len)[::-1] if path.is_relative_to(f"{FILES}/{name}")
+    ]
+    return next(iter([*(name for name in named if name in filled), *holders, *named]), FILE_LIST)
 
 
 def without_folder(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from phenotax.api.results import Result
 from phenotax.design.plan import ROLES
 from phenotax.errors import InputError
-from phenotax.io.describe import kind_of
+from phenotax.io.contents import opened, role_of
 from phenotax.io.paths import unwanted_files
 from phenotax.io.sheets import read_metadata
 from phenotax.model.file.storage import is_model_file
@@ -71,8 +71,8 @@ def _role(file: Path) -> str:
     if is_model_file(file):
         return "model"
     with suppress(InputError):
-        if (kind := kind_of(file)) != "metadata":
+        if (kind := role_of(contents := opened(file))) != "metadata":
             return kind
-        if (cells := read_metadata(file).cells.iloc[:, 1:]).size:
+        if (cells := read_metadata(contents).cells.iloc[:, 1:]).size:
             return "splits" if cells.isin([*ROLES, ""]).all(axis=None) else kind
     return "table"

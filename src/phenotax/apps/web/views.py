@@ -121,12 +121,13 @@ def _problems(session: Session, verb: str) -> dict[str, str]:
             field.value(session.entered.get(field, ""))
         except InputError as error:
             problems[name] = str(error).removesuffix(field.option.help)  # That is under the field already.
-    failed = session.run.said.get("error") if session.run and session.run.request["verb"] == verb else None
-    found = None if session.is_looking or problems else session.seen.get("error")
+    failed = session.run.said if session.run and session.run.request["verb"] == verb else {}
+    found = {} if session.is_looking or problems else session.seen
     filled = [name for name, field in fields.items() if session.entered.get(field)]
     files = [upload.name for upload in session.uploads.listed.values() if upload.role != "unused"]
-    for message in filter(None, (session.refusal, failed, found)):
-        problems.setdefault(place_of(message, fields, filled, files), message)
+    for said in ({"error": session.refusal}, failed, found):
+        if message := said.get("error"):
+            problems.setdefault(place_of(message, said.get("file"), fields, filled, files), message)
     return problems
 
 

@@ -137,7 +137,7 @@ def main() -> None:
         try:
             _answer(json.loads(requests.get()), say)
         except Exception as error:
-            say(error=_explained(error))
+            say(error=_explained(error), file=error.file if isinstance(error, InputError) else None)
         print(file=server, flush=True)
 
 

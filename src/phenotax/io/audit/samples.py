@@ -1,129 +1,122 @@
-"""Columns beside the samples that are no samples: totals, means, spreads and facts about the features."""
+"""Which of a draft's rows are samples, and their IDs."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from phenotax.data.matrices import Matrix, close, dense
-from phenotax.data.table import Table
-from phenotax.errors import some
-from phenotax.io.audit.kinds import is_word
-from phenotax.io.audit.sums import is_closed, names_a_total, ranked
-from phenotax.io.request import UNNAMED
+from phenotax.data.identifiers import SAMPLE_HEADER
+from phenotax.data.matrices import close, dense
+from phenotax.data.metadata import distinct, heading_key
+from phenotax.io.headings import VALUE_HEADER, is_feature_figure, is_taxonomic, words_of
+from phenotax.io.organisms import is_word
+from phenotax.io.parts import Draft
+from phenotax.io.request import UNNAMED, Request, sample_name
+from phenotax.notices.notice import Notice
 
-# So many columns at each end of a table are looked at.
-REACH = 8
-_LOGARITHM = re.compile(r"log[ _]?(?:2|10)", re.IGNORECASE)
+# What a tool may report of each sample, best first. Plain names, as beside their percentages, count as ''.
+MEASURES = (
+    "area", "tpm", "", "intensity", "abundance", "rpkm", "count", "read", "tag", "height", "coverage", "%", "percent",
+)  # fmt: skip
+_MEASURE = re.compile(rf"(?:^|[\W_])({'|'.join(filter(None, MEASURES))})s?(?![a-z])\W*", re.IGNORECASE)
+_SUMMARIES = ("average", "mean", "stdev", "sd")
+# A total or mean agrees with the samples' sum within this share of the whole.
+ROUNDING = 0.003
+MIN_SUMMED, JUDGED_FEATURES = 3, 2000
 
 
-def without_statistics(table: Table, sample_hint: Collection[str]) -> Table:
-    """Set aside columns such as p-values and retention times, which would mislead every later judgement."""
-    return _without(table, statistics(table.values, table.samples, sample_hint))
+def without_non_samples(draft: Draft, request: Request) -> Draft:
+    """Move the numbers that describe the features, such as their totals or masses, to what is known of those."""
+    names = list(draft.rows.index)
+    is_other = _figures(draft, names)
+    is_other[~is_other] = _other_measures(list(draft.rows.index[~is_other]))
+    if not draft.rows.index.is_unique:  # MS-DIAL heads each class's mean by the class, and says so above.
+        is_summary = draft.rows.map(lambda cell: str(cell).lower() in _SUMMARIES).any(axis=1).to_numpy()
+        is_other |= is_summary & draft.rows.index.duplicated(keep=False)
+    for i in np.flatnonzero(is_other):
+        is_other[i] = not request.lists_sample(names[i]) or names.count(names[i]) > 1
+    is_other &= not is_other.all()
+    found = np.flatnonzero(is_other).tolist()
+    unused = [name for name in map(str, draft.columns) if name.split(" (")[0] and not is_taxonomic(name)]
+    if found:
+        headings = distinct([*map(str, draft.columns), *(names[i] for i in found)])[draft.columns.shape[1] :]
+        figures = pd.DataFrame(dict(zip(headings, map(draft.texts, found), strict=True)), dtype=object)
+        about = pd.concat([draft.columns.reset_index(drop=True), figures], axis=1).set_axis(
+            draft.columns.index
+        )
+        draft = replace(draft.without(is_other), columns=about)
+    passed = [*unused, *(names[i] or UNNAMED for i in found)]
+    return draft.noting(Notice("not-samples", names=passed)) if passed else draft
 
 
-def statistics(values: Matrix, samples: Sequence[str], sample_hint: Collection[str]) -> set[int]:
-    """The 'samples' at either end that are named by a word, as the rest are not, and hold other kinds of numbers."""
-    worded = [is_word(_LOGARITHM.sub("", name)) and name not in sample_hint for name in samples]
-    real = np.flatnonzero(np.logical_not(worded))
-    if len(real) < 3 or not (worded[0] or worded[-1]):
-        return set()
-    usual, found = dense(values[real[:: 1 + len(real) // 30]]), set[int]()
-    for end in (range(real[0]), range(len(samples) - 1, real[-1], -1)):
-        misfits = [k for k, i in enumerate(end) if _misfits(dense(values[[i]])[0], usual)]
-        # They stand together, so one tells on those further out.
-        found.update(end[: max(misfits, default=-1) + 1])
+def _figures(draft: Draft, names: list[str]) -> np.ndarray:
+    """Rows that stand among the text, or whose name is a plain word and whose name or values are no sample's."""
+    found = np.array([name in draft.apart for name in names], bool)
+    is_worded = np.array([is_word(words_of(name)) for name in names], bool) & any(names)
+    found[is_worded] |= np.array([is_feature_figure(names[i]) for i in np.flatnonzero(is_worded)], bool)
+    inner = np.flatnonzero(~is_worded & ~found)
+    # If the samples are named by words too, only the ends are judged.
+    if 2 * len(inner) <= np.count_nonzero(~found):
+        inner = np.flatnonzero(~found)[1:-1]
+    if not len(inner) or not (is_worded | found).any():
+        return found
+    cells = dense(draft.values[:, :: 1 + len(draft.columns) // JUDGED_FEATURES])
+    for end in (range(inner[0]), range(len(names) - 1, inner[-1], -1)):
+        for k, i in enumerate(end):
+            others = ~found & (np.arange(len(names)) != i)
+            if is_worded[i] and not found[i]:
+                found[i] = are_other_numbers(cells[i], cells[inner]) or is_sum(cells[i], cells[others])
+            if found[i]:  # Such columns stand together, so one tells on those further out.
+                found[list(end[:k])] = True
     return found
 
 
-def _misfits(own: np.ndarray, usual: np.ndarray) -> bool:
-    """Whether a row can't be one more of the usual samples."""
-    own, usual = np.nan_to_num(own), np.nan_to_num(usual)
-    if own.min() < 0 <= usual.min():
-        return True
-    has_decimals = bool((own != own.round()).any())
-    if (usual == usual.round()).all():
-        return has_decimals and not is_closed(own.sum(keepdims=True), 0.02)
-    if is_closed(usual.sum(axis=1), 0.02):
-        return has_decimals and not is_closed(own.sum(keepdims=True), 0.2)
-    if len(own) < 10 or np.mean(own != 0) < 0.75:
+def are_other_numbers(own: np.ndarray, usual: np.ndarray) -> bool:
+    """Whether values are all missing, or have gaps, signs or decimals where the usual ones have none."""
+
+    def traits(values: np.ndarray) -> np.ndarray:
+        return np.array([np.isnan(values).any(), (values < 0).any(), (values % 1 > 0).any()])
+
+    return bool(np.isnan(own).all() or (traits(own) & ~traits(usual)).any())
+
+
+def is_sum(own: np.ndarray, others: np.ndarray) -> bool:
+    """Whether a row is the others' sum, or in proportion to it as their mean is, and no copy of one of them."""
+    if len(others) < MIN_SUMMED and not np.array_equal(own, others.sum(axis=0)):
         return False
-    if has_decimals and own.all() and np.median((usual == 0).sum(axis=1)) >= max(10, len(own) / 4):
-        return True
-    # Some features are high in every sample and others low, which a p-value or a mass knows nothing of.
-    ranks = ranked(np.vstack([own, usual]).T).T
-    others = ranks[1:].sum(axis=0) - ranks * (np.arange(len(ranks)) > 0)[:, None]
-    likeness = (ranks * others).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-12)
-    typical = np.median(likeness[1:])
-    return bool(typical > 0.4 and likeness[0] < min(typical / 2, likeness[1:].min()))
+    rows = np.nan_to_num(np.vstack([own, np.nansum(others, axis=0), others]))
+    apart = np.abs(close(rows[1:]) - close(rows[:1])).sum(axis=1)
+    return bool(own.any() and apart[0] < ROUNDING < apart[1:].min(initial=1))
 
 
-def without_false_samples(table: Table, sample_hint: Collection[str]) -> Table:
-    """Set aside the 'samples' at either end of a table that have a word for a name, and aren't profiles."""
-    samples = table.samples
-    ends = [i for i in range(len(samples)) if min(i, len(samples) - 1 - i) < REACH]
-    suspects = [i for i in ends if is_word(samples[i]) and samples[i] not in sample_hint]
-    if len(samples) < 2 or not suspects:
-        return table
-    spread = range(0, len(table.features), 1 + len(table.features) // 500)
-    taxa = [j for j in spread if not names_a_total(table.features[j])] or list(spread)
-    values = dense(table.values[:, taxa]).astype(np.float64)
-    level = _level(values, suspects)
-    named = {i for i in suspects if names_a_total(samples[i]) or samples[i] == UNNAMED} - level
-    found = level | _summaries(values, suspects, level | named)
-    if len(rest := np.delete(values, [*found, *named], axis=0)):
-        # A named total may be rounded, or some of its samples since removed, so its shares need only be close.
-        whole = close(rest.sum(axis=0, keepdims=True))
-        found |= {i for i in named if np.abs(close(values[[i]]) - whole).sum() < 0.5}
-    return _without(table, found)
+def _other_measures(names: list[str]) -> np.ndarray:
+    """Where each sample has a column for each of several measures, those of all but the best."""
+    if all(map(VALUE_HEADER.fullmatch, names)):
+        return np.arange(len(names)) > 0
+    groups: dict[str, set[str]] = defaultdict(set)
+    for name in names:
+        if found := _MEASURE.search(name):
+            groups[found[1].lower()].add(name)
+    groups[""] = {_MEASURE.sub("", name) for group in groups.values() for name in group}.intersection(names)
+    size = max(map(len, groups.values()))
+    rivals = [measure for measure in MEASURES if len(groups[measure]) == size > 1]
+    best = groups[rivals[0]] if rivals[1:] and 2 * len(rivals) * size >= len(names) else names
+    return ~np.isin(names, list(best))
 
 
-def _without(table: Table, found: set[int]) -> Table:
-    if not found:
-        return table
-    kept = table.take(np.setdiff1d(np.arange(len(table.samples)), list(found)))
-    return kept.noting(not_samples([table.samples[i] for i in sorted(found)]))
-
-
-def not_samples(names: Sequence[str]) -> str:
-    """The note on columns that were set aside."""
-    return f"Set aside as totals or other figures about the features, not samples: {some(names, REACH)}."
-
-
-def _level(values: np.ndarray, suspects: list[int]) -> set[int]:
-    """The suspects that are much the same for every feature, as a length or an identity is and no profile."""
-    spread = values.std(axis=1) / np.maximum(values.mean(axis=1), 1e-300)
-    if values.shape[1] < 10 or np.median(spread) < 0.8:
-        return set()
-    return {i for i in suspects if values[i].all() and spread[i] < 0.3}
-
-
-def _summaries(values: np.ndarray, suspects: list[int], doubted: set[int]) -> set[int]:
-    """The suspects that were worked out from the samples. Those that are `doubted` never count as samples."""
-    # Summaries stand together, so the samples are what is left without a run of suspects at one end.
-    runs = {tuple(side[: n + 1]) for side in (suspects, suspects[::-1]) for n in range(len(suspects))}
-    found = set()
-    for run in runs:
-        if len(real := np.delete(values, [*run, *doubted], axis=0)) >= 3:
-            figures = _figures(real)
-            found |= {i for i in (*run, *doubted) if _is_among(values[i], figures, real)}
-    return found
-
-
-def _figures(values: np.ndarray) -> np.ndarray:
-    """(figures, features): what people work out for each feature."""
-    present, spread = (values > 0).sum(axis=0), values.std(axis=0, ddof=1)
-    sizes = [values.sum(axis=0), *np.quantile(values, [0, 0.5, 1], axis=0)]
-    return np.array([*sizes, spread, spread**2, present])
-
-
-def _is_among(own: np.ndarray, figures: np.ndarray, real: np.ndarray) -> bool:
-    """Whether a row is one of the figures and no copy of a sample.
-
-    Rows are compared as shares, so a mean or a percentage is a sum, and a standard error is a spread.
-    """
-
-    def equals_one_of(rows: np.ndarray) -> bool:
-        return bool((np.abs(close(rows) - close(own[None])).sum(axis=1) < 0.003).any())
-
-    return len(np.unique(own)) >= 5 and equals_one_of(figures) and not equals_one_of(real)
+def with_ids(draft: Draft, request: Request) -> Draft:
+    """The draft with an ID for each sample. One sample is its file's, and those that have none are numbered."""
+    names, heading = list(draft.rows.index), str(draft.rows.index.name or "")
+    if len(names) == 1 and (not names[0] or VALUE_HEADER.fullmatch(names[0])):
+        return replace(draft, rows=draft.rows.set_axis(pd.Index([sample_name(draft.source)], name=names[0])))
+    are_classes = 2 * len(set(names)) < len(names) and not SAMPLE_HEADER.fullmatch(heading)
+    are_classes |= (
+        bool(heading) and heading_key(heading) == heading_key(request.roles.label) and not request.sample_hint
+    )
+    if not names or (any(names) and not are_classes):
+        return draft
+    rows = draft.rows.assign(**{heading or "class": names}) if any(names) else draft.rows
+    ids = [f"sample {i + 1:0{len(str(len(names)))}}" for i in range(len(names))]
+    return replace(draft, rows=rows.set_axis(ids)).noting(Notice("samples-numbered", first=ids[0]))

@@ -1,192 +1,149 @@
-"""Whether a table's values are shares of a whole, intensities or already transformed, or a mixture of those."""
+"""Whether a table's values are shares of a whole, intensities or already transformed. Only this judges that."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from phenotax.data.matrices import Matrix, dense
+from phenotax.data.cells import UNDETECTED, is_gap
+from phenotax.data.matrices import dense
 from phenotax.data.table import Table
-from phenotax.errors import InputError, counted, some
+from phenotax.errors import InputError, some
 from phenotax.io import limits
-from phenotax.io.audit.kinds import Kind, judge_names
-from phenotax.io.audit.sums import is_closed, ranked, some_rows
-from phenotax.io.orientation import NUMBERED
-from phenotax.io.request import first_fault
+from phenotax.io.headings import FUNCTION_HEADER, PERCENT
+from phenotax.io.naming import places_of
+from phenotax.io.organisms import Sign, are_functions, are_taxa, signs
+from phenotax.io.orientation import is_closed
+from phenotax.io.parts import Draft
+from phenotax.io.request import Request, first_fault
+from phenotax.io.text.values import Written
+from phenotax.notices.notice import Notice
 from phenotax.options import Values
-from phenotax.taxa.names import is_opaque, parse_lineage
-from phenotax.taxa.ranks import Lineage
 
-# Negative values in a smaller share of the features are slips or codes, and no transform.
-SIGNED = 0.2
+# Negative values in a smaller share of the features, or with fewer levels, are slips or codes and no transform.
+SIGNED, MIN_LEVELS = 0.2, 3
+# Totals are the same if the smallest is this share of the largest.
+SAME = 0.98
 # Sequencing finds a few reads of something, while an instrument's smallest peak is far above this.
 FEW_READS = 10
-# A typical feature follows its sample's overall level this closely where sequencing depth sets both.
-TOGETHER = 0.5
-# A sample with this many times less of everything than most is a blank.
-BLANK = 20
-# A table mixes kinds if each has this many features. Fewer numbers among taxa are set aside as metadata.
-MANY, MAX_JUDGED = 30, 2000
-MIN_SAMPLES = 8
-# Up to this many plain words beside a list of IDs are likelier metadata than the compounds that have a name.
-FEW_WORDS = 8
-# Without the name, the option would change the first table.
-FOR_ALSO = "For a table given with --also, put its name first, as in --values metabolites=intensities."
-ASSUMED: dict[Values, str] = {
-    "shares": "Each sample is scaled to sum to one.",
-    "intensities": "They are not scaled to a total. Each feature's logarithm is standardised.",
-    "transformed": "Each feature is standardised. If the transform was fitted to all the samples, as z-scores and"
-    " batch corrections are, then test samples shaped it, which is outside phenotax's control.",
-}
+# Some taxon has fewer reads than this, while copies by qPCR are more.
+MIN_COPIES = 1000
+# Few runs give a sample so many reads, while a gram of stool has more cells.
+MAX_READS = 1e9
+# The logarithms of counts and copies lie in this range: from log10 of 2 to log2 of 10^12. In base 10 they stay
+# below the third number, as few tables of percentages do.
+MIN_LOG, MAX_LOG, MAX_LOG10 = 0.3, 40, 13
+JUDGED_SAMPLES, JUDGED_FEATURES, MIN_VALUES = 200, 2000, 10
 
 
-def kind_of(
-    values: Matrix, features: Sequence[str], lineages: Sequence[Lineage] | None
-) -> tuple[Values, str]:
-    """What the (samples, features) values are, and the evidence. Shares need none, unless they are in doubt."""
-    step = 1 + len(features) // MAX_JUDGED
-    if not isinstance(values, np.ndarray) and not values.nnz > values.shape[0] * values.shape[1] / 2:
-        return "shares", ""
-    cells = dense(some_rows(values)[:, ::step])
+def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
+    """What the values are, and the key of the evidence. Shares need none, unless they are in doubt."""
+    rows = table.values[:: 1 + len(table.samples) // JUDGED_SAMPLES]
+    cells = dense(rows[:, :: 1 + len(table.features) // JUDGED_FEATURES])
     known = cells[np.isfinite(cells)]
-    is_whole, found = bool((known == known.round()).all()), known[known > 0]
-    if (cells < 0).any():
-        is_signed = (cells < 0).any(axis=0).mean() >= SIGNED and len(np.unique(known[known < 0])) >= 3
-        return ("transformed", "many are negative") if is_signed else ("shares", "")
-    if not len(found):
+    if len(np.unique(known[known < 0])) >= MIN_LEVELS and (cells < 0).any(axis=0).mean() >= SIGNED:
+        return "transformed", "negative"
+    totals = np.asarray(np.nansum(rows, 1, np.float64) if isinstance(rows, np.ndarray) else rows.sum(axis=1))
+    found, totals = known[known > 0], totals[totals > 0]
+    if not len(found) or (totals.min() > SAME * totals.max() and (len(totals) > 2 or is_closed(totals))):
         return "shares", ""
-    totals = np.nan_to_num(dense(some_rows(values))).sum(axis=1, dtype=np.float64)
-    totals = totals[totals > 0]
-    if len(totals) < MIN_SAMPLES or totals.min() > 0.98 * totals.max():
+    is_of_taxa, are_reads = are_taxa(table.features, table.lineages), _are_reads(found)
+    has_zeros, is_mostly_zero = len(found) < len(known), 2 * len(found) < len(known)
+    is_part = totals.max() <= (102 if is_of_taxa else 1.02)
+    if not is_of_taxa and places_of(draft.columns):
+        return "intensities", "peaks"
+    if (is_of_taxa or has_zeros) and _are_logarithms(found, totals):
+        return "transformed", "logarithms"
+    # One sample's file lists only what was found, so its lack of zeros shows nothing.
+    has_no_rare_taxa = is_of_taxa and found.min() > MIN_COPIES and not is_mostly_zero and len(totals) > 2
+    if not are_reads and (has_no_rare_taxa or np.median(totals) > MAX_READS):
+        return "intensities", "absolute"
+    if is_of_taxa:
+        return "shares", "" if is_part or are_reads else "taxa"
+    if are_functions(table.features) or FUNCTION_HEADER.fullmatch(str(draft.columns.index.name)):
         return "shares", ""
-    looks = ""
-    if is_whole and found.min() <= FEW_READS:
-        looks = "they look like read counts"
-    elif totals.max() <= 1.02:
-        looks = "no sample sums to over 1"
-    # Reads leave zeros. Without any, these could as well be concentrations.
-    if (looks and len(found) < len(known)) or are_organisms(features[::step], lineages and lineages[::step]):
-        return "shares", ""
-    if looks:
-        return "shares", looks
-    if 2 * len(found) < cells.size:
-        return "shares", "most are zero"
-    if len(known) < cells.size:
-        return "intensities", "they have gaps and are not of taxa"
-    if _rise_together(cells[cells.any(axis=1)]):
-        return "shares", "they rise and fall together, as they would with sequencing depth"
-    return "intensities", "they are not of taxa, nor counts, and make no whole"
+    if are_reads or is_part:  # Reads leave zeros. Without any, these could as well be concentrations.
+        return "shares", "" if has_zeros else "reads" if are_reads else "fractions"
+    return ("shares", "zeros") if is_mostly_zero and len(known) == cells.size else ("intensities", "measured")
 
 
-def are_organisms(features: Sequence[str], lineages: Sequence[Lineage] | None) -> bool:
-    """Whether most names are of taxa or OTUs. Other IDs, such as K00001 and HMDB01, say nothing either way."""
-    kinds = judge_names(features, lineages).kinds
-    are_taxa = [
-        kind == Kind.KNOWN
-        or (kind == Kind.WRITTEN and bool(any(lineage) or is_opaque(name) or NUMBERED.search(name)))
-        for kind, name, lineage in zip(kinds, features, lineages or map(parse_lineage, features), strict=True)
-    ]
-    return 2 * sum(are_taxa) > len(features)
-
-
-def are_measured_ids(table: Table) -> bool:
-    """Whether features named by IDs are no shares, so that the plain words beside them may be named compounds."""
-    names = judge_names(table.features, table.lineages)
-    if not names.uniform or names.odd.sum() <= FEW_WORDS or table.format.startswith("HUMAnN"):
+def _are_reads(found: np.ndarray) -> bool:
+    """Whole numbers, of which some are small. If all are multiples of 1,000, they are reads in another unit."""
+    if (found % 1).any() or found.max() >= 2**53:
         return False
-    ids = table.select(np.flatnonzero(~names.odd))
-    return not are_organisms(ids.features, ids.lineages) and (
-        not table.kind.is_relative or kind_of(ids.values, ids.features, ids.lineages)[0] != "shares"
+    return bool(found.min() <= FEW_READS * np.gcd.reduce(found.astype(np.int64)))
+
+
+def _are_logarithms(found: np.ndarray, totals: np.ndarray) -> bool:
+    top = MAX_LOG if totals.min() > 102 else MAX_LOG10
+    is_in_range = np.quantile(found, 0.1) >= MIN_LOG and 1 < found.max() <= top
+    return bool(is_in_range and (found % 1).any() and len(found) >= MIN_VALUES)
+
+
+def with_kind(table: Table, request: Request, draft: Draft | None = None) -> Table:
+    """The table as the kind that was stated or that its draft shows, refusing a cell that doesn't fit."""
+    kind, evidence = (
+        (request.values or "shares", "") if request.values or not draft else kind_of(table, draft)
     )
-
-
-def _rise_together(cells: np.ndarray) -> bool:
-    """Whether one factor scales all of a sample's values, as depth does those of genes and pathways."""
-    common = cells[:, (cells > 0).mean(axis=0) >= 0.9]
-    if common.shape[1] < MANY:
-        return False
-    logs = np.log(np.where(common > 0, common, np.median(common, axis=0)))
-    level = np.median(logs - logs.mean(axis=0), axis=1, keepdims=True)
-    # Blanks are low in everything. The plain ones are left out, and ranks limit the sway of the rest.
-    real = level[:, 0] > np.median(level) - np.log(BLANK)
-    return bool(np.median(ranked(level[real]).T @ ranked(logs[real])) > TOGETHER)
-
-
-def as_kind(table: Table, stated: Values | None) -> Table:
-    """The table as the kind that was stated or that its values show, refusing a cell that doesn't fit."""
-    kind, evidence = (stated, "") if stated else kind_of(table.values, table.features, table.lineages)
-    if fault := first_fault(table, kind):
-        remedy = "Correct it, or if the values are logarithms or the like, add --values transformed."
-        if kind == "transformed" or not fault.endswith(("missing.", ").")):
-            remedy = "Correct it."
-        elif stated == "shares":
-            remedy = "Give counts or relative abundances, not transformed values, with 0 for an absent taxon."
-        elif stated == "intensities":
-            remedy = "Intensities are expected here, so give the values from before any transform."
-        elif kind == "shares":
-            remedy = (
-                "Counts and relative abundances need a number in every cell, with 0 for an absent taxon. For"
-                " intensities add --values intensities, and for transformed values --values transformed."
-            )
-        raise InputError(f"{fault} {remedy} {FOR_ALSO}" if "--values" in remedy else f"{fault} {remedy}")
-    why = f", since {evidence}; --values overrules that" if evidence else ""
-    assumed = f"The values of {table.source} were taken as {kind}{why}. {ASSUMED[kind]}"
+    _check_cells(table, kind, request, draft.written if draft else None)
+    why = Notice(f"evidence/{evidence}") if evidence else ""
+    note = Notice(f"values/{kind}", source=table.source, why=why)
     if kind == "shares":
-        return table.noting(assumed) if evidence else table
+        table = table if table.kind.is_relative else replace(table, unit="other")
+        return table.noting(note) if evidence else table
     limits.check(table.source, "values", len(table.samples) * len(table.features))
     values = dense(table.values)
     # Joining tables by hand leaves a sample that was never measured as a row of zeros.
     if len(table.features) > 1 and (blank := ~np.nan_to_num(values).any(axis=1)).any():
         values = np.where(blank[:, None], np.nan, values)
-    table = replace(table, values=values, unit=kind, rank=None).noting(assumed)
-    if gaps := int(np.isnan(values[table.present()]).sum()):
-        return table.noting(
-            f"{table.source} has {counted(gaps, 'missing cell')}. Each counts as its feature's mean, so write 0 for"
-            " what was measured and not found."
+    table = replace(table, values=values, unit=kind).noting(note)
+    gaps = int(np.isnan(values[table.present()]).sum())
+    return table.noting(Notice("missing-cells", source=table.source, cells=gaps)) if gaps else table
+
+
+def _check_cells(table: Table, kind: Values, request: Request, written: Written | None) -> None:
+    fault = first_fault(table.values, kind)
+    if written:
+        # Zero is not the least of transformed values, so it can't stand for one that was not detected.
+        is_word = np.array([not is_gap(text) for text in written.texts])[written.codes] & np.isnan(
+            table.values
         )
-    return table
-
-
-def refuse_mixed(table: Table) -> None:
-    """Refuse taxa with another kind of data pasted on, since one scaling would drown one of them."""
-    if len(table.features) < MANY + 5 or len(table.samples) < MIN_SAMPLES:
+        is_undetected = np.array(
+            [kind == "transformed" and bool(UNDETECTED.fullmatch(x)) for x in written.texts]
+        )
+        fault = next(((i, j) for i, j in np.argwhere(is_word | is_undetected[written.codes])), fault)
+    if fault is None:
         return
-    if not isinstance(table.values, np.ndarray):
-        return
-    values = np.nan_to_num(some_rows(table.values)).astype(np.float64, copy=False)
-    for taxa in _candidates(table, values):
-        if taxa.sum() >= 5 and (~taxa).sum() >= MANY and _differ(values[:, taxa], values[:, ~taxa]):
-            first, second = (some(np.array(table.features, object)[part], 2) for part in (taxa, ~taxa))
-            raise InputError(
-                f"{table.source} mixes two kinds of data, and scaling them as one would drown one kind: the abundances"
-                f" {first}, and the values of {second}. Save each kind as a table of its own, and run: phenotax train"
-                f" taxa.tsv --also other=other.tsv, with your other options. To read it"
-                " as one kind all the same, add --values shares or --values intensities."
-            )
+    (i, j), value = fault, table.values[fault]
+    text, line = written.cell(i, j) if written else ("", 0)
+    option = f"--values {request.roles.table}{'=' if request.roles.table else ''}"
+    is_taxon = signs([table.features[j]], [table.lineages[j]])[0] <= Sign.HARMLESS
+    if value == 0:
+        problem = f"{text!r}, which can't count as zero among logarithms. Write the limit of detection on their scale"
+    elif not np.isnan(value):
+        problem = f"negative ({value:g}). Correct it" if value < 0 else f"{value:g}. Correct it"
+        problem += f" or, for logarithms and the like, add {option}transformed" * bool(
+            value < 0 and not request.values
+        )
+    elif not is_gap(text):
+        problem = f"{text[:40]!r}, not a number. Correct it"
+    else:
+        problem = f"missing{f' ({text!r})' * bool(text)}. Write 0 where nothing was found"
+        problem += f" or, if these are measurements, add {option}intensities" * (
+            not is_taxon and not request.values
+        )
+    raise InputError(
+        f"{table.source}{f', line {line}' * bool(line)}: the value of {some([table.features[j]])} in sample"
+        f" {table.samples[i]!r} is {problem}.{' If that is no abundance, add --set-aside NAME.' * (not is_taxon)}"
+    )
 
 
-def _candidates(table: Table, values: np.ndarray) -> list[np.ndarray]:
-    """Masks of the features that may be the abundances: those named as taxa, and a run that makes a whole."""
-    masks, places = [~judge_names(table.features, table.lineages).doubtful], np.arange(values.shape[1])
-    for order in (places, places[::-1]):
-        sums = values[:, order].cumsum(axis=1)
-        for whole in (1, 100):
-            if (ends := np.flatnonzero((np.abs(sums / whole - 1) < 1e-3).mean(axis=0) > 0.9)).size:
-                masks.append(np.isin(places, order[: ends[-1] + 1]))
-    return masks
-
-
-def _differ(taxa: np.ndarray, rest: np.ndarray) -> bool:
-    """Whether most of the rest could not be more of the same abundances."""
-    sums, rest = taxa.sum(axis=1), rest[:, rest.any(axis=0)]
-    if taxa.min() < 0 or not rest.size:
-        return False
-    # Columns of metadata are mostly codes, while measurements differ in nearly every sample.
-    rest = rest[:, (np.diff(np.sort(rest, axis=0), axis=0) > 0).mean(axis=0) > 0.25]
-    if rest.shape[1] < MANY:
-        return False
-    are_counts = (taxa == taxa.round()).all() and sums.max() > 102
-    misfits = (rest < 0).any(axis=0) | (are_counts & (rest != rest.round()).any(axis=0))
-    if not are_counts and (is_closed(sums, 0.02) or np.median(rest.sum(axis=1)) > 100 * sums.max()):
-        misfits |= rest.max(axis=0) > 1.02 * sums.max()
-    return bool(misfits.mean() > 0.5)
+def in_percent(table: Table, draft: Draft) -> tuple[str, ...]:
+    """The features with a percent sign in their cells, or all of them if the heading over the table says so."""
+    if any(PERCENT.search(str(side.index.name)) for side in (draft.rows, draft.columns)):
+        return table.features
+    if draft.written is None:
+        return ()
+    is_marked = np.array([text.endswith("%") for text in draft.written.texts])[draft.written.codes].any(
+        axis=0
+    )
+    return tuple(table.features[j] for j in np.flatnonzero(is_marked))

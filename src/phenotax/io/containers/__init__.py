@@ -1,1 +1,1 @@
-"""Files that hold typed objects, not text: R's, AnnData's and Parquet. Each is taken apart into `parts`."""
+"""Files that hold typed objects, not text: R's, AnnData's, BIOM and Parquet. Each is taken apart into `parts`."""

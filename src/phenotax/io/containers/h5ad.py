@@ -10,11 +10,13 @@ from phenotax.data.matrices import Matrix
 from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.containers.hdf5 import load
-from phenotax.io.containers.parts import Assay, chosen_layer
+from phenotax.io.parts import Draft, chosen_layer
+from phenotax.io.text.opening import Blob
 
 
-def assay(root: Any, source: str) -> Assay:
+def draft(root: Any, file: Blob) -> Draft:
     """The matrix, `obs` and `var` of an opened file."""
+    source = file.source
     stored = ({"X": root["X"]} if "X" in root else {}) | dict(root.get("layers", {}))
     if not stored or "_index" not in root["obs"].attrs:
         raise InputError(
@@ -22,8 +24,8 @@ def assay(root: Any, source: str) -> Assay:
         )
     samples, features = _frame(root["obs"], source, "samples"), _frame(root["var"], source, "features")
     shape = (len(samples), len(features))
-    values, notes = chosen_layer({name: _matrix(x, shape, source) for name, x in stored.items()}, "layer")
-    return Assay("", "AnnData", values, samples, features, notes=notes)
+    values, notes = chosen_layer({name: _matrix(x, shape, source) for name, x in stored.items()})
+    return Draft(source, "AnnData", values, samples, features, notes=notes)
 
 
 def _matrix(stored: Any, shape: tuple[int, int], source: str) -> Matrix:

@@ -2,15 +2,14 @@
 
 import io
 
-import pandas as pd
-
 from phenotax.io import limits
-from phenotax.io.containers.parts import Frame
-from phenotax.io.text.opening import NotATable
+from phenotax.io.parts import Frame
+from phenotax.io.text.opening import Blob, NotATable
 
 
-def frame(data: bytes, source: str) -> Frame:
+def parts(blob: Blob) -> list[Frame]:
     """The file's columns, with the index that pandas may have stored."""
+    data, source = blob.data, blob.source
     try:
         from pyarrow import parquet
     except ImportError:
@@ -25,7 +24,4 @@ def frame(data: bytes, source: str) -> Frame:
     limits.check_unpacked(source, "bytes", size, len(data))
     table = file.read(use_threads=False)
     table.validate(full=True)  # Damaged text would otherwise fail only when it is used.
-    cells = table.to_pandas(use_threads=False)
-    if isinstance(cells.index, pd.MultiIndex) or cells.index.name not in (None, *cells.columns):
-        cells = cells.reset_index()
-    return Frame("", "Parquet", cells)
+    return [Frame(source, "Parquet", table.to_pandas(use_threads=False))]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from phenotax.io.limits import LIMITS
+from phenotax.io import limits
 from phenotax.io.text.opening import composed
 
 SYMBOL, PAIRS, ENVIRONMENT, CALL, BYTECODE, POINTER, WEAK_REFERENCE, S4 = 1, 2, 4, 6, 21, 22, 23, 25
@@ -24,6 +24,7 @@ _PACKAGES = {247, 248, 249}
 _CONSTANTS = {241, 242, 250, 251, 252, 253, NULL}  # The built-in environments, and markers
 _CODE_WITH_ATTRIBUTES = {239, 240}
 _HAS_ATTRIBUTES, _HAS_TAG, _LATIN1, _UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 << 15
+_BYTES_OF_A_TEXT = 64
 _INT = struct.Struct(">i")
 
 
@@ -45,9 +46,9 @@ class RObject:
         return {name or str(i + 1): x for i, (name, x) in enumerate(zip(names, self.value, strict=True))}
 
 
-def read_stream(data: bytes) -> RObject:
+def read_stream(data: bytes, source: str) -> RObject:
     """The object in an .rds file, or the named list of those in an .RData file."""
-    return _Reader(data).item()
+    return _Reader(data, source).item()
 
 
 def _named_list(kind: int, names: list[str], values: list[RObject]) -> RObject:
@@ -55,7 +56,8 @@ def _named_list(kind: int, names: list[str], values: list[RObject]) -> RObject:
 
 
 class _Reader:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, source: str) -> None:
+        self.source, self.expansion = source, 0
         self.data, self.at = memoryview(data), data.index(b"X\n") + 2
         self.seen: list[RObject] = []  # Symbols and environments are written once, and then by number.
         self.encoding = "utf-8"
@@ -90,7 +92,7 @@ class _Reader:
             return self.pairs(flags)
         if kind == COMPACT:
             about, state = self.item(), self.item()
-            found = _expanded(about.value[0].value, state)
+            found = self.expanded(about.value[0].value, state)
             return RObject(found.kind, found.value, self.item().named())
         found = RObject(kind)
         if kind in (SYMBOL, ENVIRONMENT, POINTER, WEAK_REFERENCE, *_PACKAGES):
@@ -170,13 +172,20 @@ class _Reader:
         else:
             self.item()
 
+    def expanded(self, form: str, state: RObject) -> RObject:
+        """The vector behind one of R's compact forms. A few bytes stand for 1:1e7, so all count towards a limit."""
+        if form in ("compact_intseq", "compact_realseq") and 0 <= state.value[0] <= limits.LIMITS["features"]:
+            size, start, step = state.value
+            self.grow(8 * int(size))
+            return RObject(REAL, start + step * np.arange(int(size)))
+        if form == "deferred_string":
+            self.grow(_BYTES_OF_A_TEXT * len(state.value[0].value))
+            numbers = state.value[0].value.tolist()
+            return RObject(
+                STRINGS, [None if x != x or x == MISSING_INTEGER else f"{x:.15g}" for x in numbers]
+            )
+        return state.value[0] if form.startswith("wrap_") else RObject()
 
-def _expanded(form: str, state: RObject) -> RObject:
-    """The vector behind one of R's compact forms, such as 1:100."""
-    if form in ("compact_intseq", "compact_realseq") and state.value[0] <= LIMITS["features"]:
-        size, start, step = state.value
-        return RObject(REAL, start + step * np.arange(int(size)))
-    if form == "deferred_string":
-        numbers = state.value[0].value.tolist()
-        return RObject(STRINGS, [None if x != x or x == MISSING_INTEGER else f"{x:.15g}" for x in numbers])
-    return state.value[0] if form.startswith("wrap_") else RObject()
+    def grow(self, size: int) -> None:
+        self.expansion += size
+        limits.check_unpacked(self.source, "bytes", self.expansion, len(self.data))

@@ -38,8 +38,6 @@ def read(grid: Grid, request: Request) -> Table | None:
             f"{grid.source} has the levels {some(sorted(codes), 8)} in taxonomy_lvl. Give Bracken's output for "
             "one of D, P, C, O, F, G, S or S1."
         )
-    table = described.read(grid, row, BRACKEN, request)
-    if not codes:
-        return table
-    rank = RANKS[_LEVELS[codes.pop()]]
-    return replace(table, format=f"Bracken {rank}", rank=rank)
+    table = described.read(grid, row, BRACKEN)
+    rank = RANKS[_LEVELS[codes.pop()]] if codes else None
+    return replace(table, format=f"Bracken {rank}", tool=f"Bracken {rank}", rank=rank) if rank else table

@@ -34,4 +34,4 @@ def read(grid: Grid, request: Request) -> Table | None:
                 f"{grid.source}, line {grid.numbers[i]}: this sample's columns differ from the first one's. "
                 "Keep each sample in its own file."
             )
-    return described.read(grid.only(rows), 0, CAMI, request, samples or [sample])
+    return described.read(grid.only(rows), 0, CAMI, samples or [sample])

@@ -26,7 +26,7 @@ def _genome(name: str, taxonomy: str, classification: str) -> str:
 def read(grid: Grid, request: Request) -> Table | None:
     """The best measure of abundance that the table has."""
     if (row := grid.find("contigname", "contiglen", "totalavgdepth")) is not None:
-        return named_by_files(described.read(grid, row, METABAT, request))
+        return named_by_files(described.read(grid, row, METABAT))
     row = next((row for key in ("genome", "contig") if (row := grid.find(key)) is not None), None)
     if row is None:
         return None
@@ -52,4 +52,4 @@ def read(grid: Grid, request: Request) -> Table | None:
     form = Format(
         f"CoverM {method.removesuffix(' (%)')}", about, values, _genome, sample=("sample",), zero="NaN"
     )
-    return named_by_files(described.read(grid, row, form, request))
+    return named_by_files(described.read(grid, row, form))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, Literal, cast
+from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from phenotax.data.numerals import NUMBER
 from phenotax.data.table import Table, Unit
 from phenotax.errors import InputError, some
 from phenotax.io import limits
-from phenotax.io.audit.sums import names_a_total
-from phenotax.io.request import ID_MARK, Request, checked, sample_name
+from phenotax.io.headings import is_feature_figure
+from phenotax.io.organisms import is_word
+from phenotax.io.request import ID_MARK, profile, sample_name
 from phenotax.io.text.grid import Grid, heading
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import clade_name, parse_lineage, parse_name
@@ -53,18 +54,18 @@ class Format:
     zero: str | None = None
 
 
-def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence[str] = ()) -> Table:
+def read(grid: Grid, row: int, form: Format, samples: Sequence[str] = ()) -> Table:
     """The table below the header in this row. `samples` names the file's one sample, or else each row's."""
     header, body = grid.row(row), grid.below(row)
     headings = list(map(heading, header))
     columns, names, unit = _value_columns(body, header, form)
     text = [name for name in (*form.about, *form.sample) if name in headings]
-    values = read_values(_with_zeros(body, form.zero), header, columns, headings.index(text[0]))
+    values = read_values(body, header, columns, headings.index(text[0]), form.zero)
     if _ends_in_total(body, values):
         body, values, samples = body.only(range(len(body) - 1)), values[:-1], samples[: len(body) - 1]
     cells = dict(zip(text, read_columns(body, list(map(headings.index, text))), strict=True))
     about = [cells.get(name, [""] * len(body)) for name in form.about]
-    features = list(map(_once(form.taxon, request), *about)) if form.taxon else about[0]
+    features: list = list(map(_remembering(form.taxon), *about)) if form.taxon else about[0]
     samples = samples or next((cells[name] for name in form.sample if any(cells.get(name, ()))), ())
     if len(set(samples)) == 1:
         names, samples = [samples[0]], ()
@@ -72,9 +73,10 @@ def read(grid: Grid, row: int, form: Format, request: Request, samples: Sequence
         values, features, found = _gathered(body, values, features, samples, form.pooled)
         names = found or names
     names = [sample_name(grid.source) if name in _NO_SAMPLE else name for name in names]
-    # A profile that lists nothing says nothing about its tool's rank or unit.
-    table = checked(values.T, names, features, source=grid.source, format=form.name if features else "")
-    return replace(table, unit=unit, rank=_rank(table, form), only_taxa=len(names) == 1)
+    table = profile(
+        values.T, names, features, grid.source, tool=form.name, unit=unit, only_taxa=len(names) == 1
+    )
+    return replace(table, rank=_rank(table, form))
 
 
 def _value_columns(body: Grid, header: list[str], form: Format) -> tuple[list[int], list[str], Unit]:
@@ -82,7 +84,7 @@ def _value_columns(body: Grid, header: list[str], form: Format) -> tuple[list[in
     others = [j for j, name in enumerate(header) if name and heading(name) not in form.about]
     for pattern, unit in form.values.items():
         if pattern == OTHER_COLUMNS and len(others) > 1:
-            others = [j for j in others if not holds_words(body, j)]
+            others = [j for j in others if not holds_words(body, j) and not _is_figure(header[j])]
         fits = re.compile(pattern.replace("_", "[ _]"), re.IGNORECASE).fullmatch
         if found := {j: match for j in others if (match := fits(header[j]))}:
             return list(found), [match.groupdict().get("sample") or "" for match in found.values()], unit
@@ -98,25 +100,21 @@ def holds_words(body: Grid, column: int) -> bool:
     return bool(cells) and not any(map(NUMBER.fullmatch, cells))
 
 
+def _is_figure(name: str) -> bool:
+    return is_word(name) and is_feature_figure(name)
+
+
 def _ends_in_total(body: Grid, values: np.ndarray) -> bool:
     """No tool writes a row of totals, but a person may add one."""
-    if len(body) < 3 or not names_a_total(next(filter(None, body.row(len(body) - 1)), "")):
+    if len(body) < 3 or not _is_figure(next(filter(None, body.row(len(body) - 1)), "")):
         return False
     return bool(np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-2))
 
 
-def _once(function: Callable[..., Any], request: Request) -> Callable[..., Any]:
-    """A function that remembers its answers, since a folder repeats the same taxa in every file."""
-    if function not in request.memo:
-        request.memo[function] = cache(function)
-    return cast(Callable[..., Any], request.memo[function])
-
-
-def _with_zeros(body: Grid, zero: str | None) -> Grid:
-    if zero is None:
-        return body
-    cell = re.compile(f"(?<={body.delimiter}){zero}(?={body.delimiter}|$)")
-    return replace(body, lines=[cell.sub("0", line) for line in body.lines])
+@lru_cache(maxsize=4)
+def _remembering(taxon: Callable[..., str | None]) -> Callable[..., str | None]:
+    """A folder repeats the same taxa in every file."""
+    return lru_cache(maxsize=1 << 16)(taxon)
 
 
 def _gathered(

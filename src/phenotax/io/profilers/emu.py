@@ -40,9 +40,9 @@ def read(grid: Grid, request: Request) -> Table | None:
         # Other tables list their ranks from the top down.
         upwards = len(levels) > 1 and levels == sorted(levels, reverse=True) and levels[-1] <= 1
         if others in (["abundance"], ["abundance", "estimated_counts"]):
-            return described.read(grid, row, ONE, request) if upwards or headings[0] == "tax_id" else None
+            return described.read(grid, row, ONE) if upwards or headings[0] == "tax_id" else None
         # With --split-tables there is one column of names, and only the file's name shows whose it is.
         is_combined = upwards or "emu-combined-abundance" in grid.source
         if is_combined and others and "abundance" not in others and headings[-len(others) :] == others:
-            return described.read(grid, row, COMBINED, request)
+            return described.read(grid, row, COMBINED)
     return None

@@ -41,4 +41,4 @@ def read(grid: Grid, request: Request) -> Table | None:
     ranks = sorted(set(_RANK.findall("\n".join(grid.lines))))
     if len(ranks) > 1:
         raise InputError(f"{grid.source} holds Kaiju's tables for {some(ranks)}. Give those of one rank.")
-    return named_by_files(described.read(grid, row, _format("".join(ranks)), request))
+    return named_by_files(described.read(grid, row, _format("".join(ranks))))

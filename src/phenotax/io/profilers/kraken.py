@@ -1,6 +1,7 @@
 """Kraken reports: six or eight columns, KrakenUniq's, and those combined by KrakenTools."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -146,10 +147,7 @@ def _combined(grid: Grid, row: int, request: Request) -> Table:
     # Names given with --sample-names stand in the header; otherwise it has S1, S2 and so on.
     numbered = labels == [f"S{k}" for k in range(1, len(labels) + 1)]
     samples = [files.get(label, label).rsplit("/", 1)[-1] if numbered else label for label in labels]
-    table = _table(grid.below(row), request, len(header), columns, samples)
-    return checked(
-        table.values, samples, table.features, table.lineages, source=grid.source, format=FORMAT, rank=ALL
-    )
+    return checked(_table(grid.below(row), request, len(header), columns, samples))
 
 
 def _table(
@@ -168,17 +166,15 @@ def _table(
             f"{body.source}, line {body.numbers[twice.argmax()]}: taxid {report.taxids[twice][0]} is listed twice. "
             "Keep each report in its own file."
         )
-    trees = request.memo.setdefault(FORMAT, [])
-    for tree in trees[-4:]:
+    for tree in request.trees[-4:]:
         if tree.agrees(report, places := tree.taxids.get_indexer(report.taxids)):
             break
     else:
-        trees.append(tree := _Tree())
+        request.trees.append(tree := _Tree())
         places = np.full(len(body), -1)
     if (places < 0).any():
         tree.learn(report, places)
     features, lineages = (tuple(known[places].tolist()) for known in (tree.features, tree.lineages))
     reads = numbers[:, 1:].T.astype(np.float64)
-    return Table(
-        reads, tuple(samples), features, lineages, "counts", ALL, body.source, FORMAT, only_taxa=True
-    )
+    table = Table(reads, tuple(samples), features, lineages, "counts", ALL, body.source, FORMAT, tool=FORMAT)
+    return replace(table, only_taxa=len(samples) == 1)

@@ -1,10 +1,11 @@
 """mothur's .shared files, which have samples in rows, and its .tax.summary files."""
 
 from phenotax.data.table import Table
-from phenotax.errors import InputError, some
-from phenotax.io.request import Request, checked, sample_name
+from phenotax.errors import InputError
+from phenotax.io.request import Request, profile, sample_name
 from phenotax.io.text.grid import Grid
 from phenotax.io.text.values import read_columns, read_values
+from phenotax.notices.notice import Notice
 from phenotax.taxa.names import spell
 from phenotax.taxa.ranks import ALL, RANKS, Lineage
 
@@ -28,9 +29,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     rows = [i for i, label in enumerate(labels) if label == labels[0]]
     values = read_values(body.only(rows), header, columns, keys[1])
     names = [groups[i] for i in rows], [header[j] for j in columns]
-    table = checked(values, *names, source=grid.source, format="mothur shared")
+    table = profile(values, *names, grid.source, tool="mothur shared")
     if others := [label for label in dict.fromkeys(labels) if label != labels[0]]:
-        return table.noting(f"The first label, {labels[0]!r}, is used, and not {some(others)}.")
+        return table.noting(Notice("part-chosen", name=labels[0], others=others))
     return table
 
 
@@ -60,4 +61,4 @@ def read_summary(grid: Grid, request: Request) -> Table | None:
     samples = header[total + 1 :] or [sample_name(grid.source)]
     values = read_values(body.only(i for i, _ in rows), header, columns, taxon)
     features = [feature for _, feature in rows]
-    return checked(values.T, samples, features, source=grid.source, format="mothur summary", rank=ALL)
+    return profile(values.T, samples, features, grid.source, tool="mothur summary", rank=ALL)

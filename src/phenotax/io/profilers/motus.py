@@ -25,10 +25,10 @@ def read(grid: Grid, request: Request) -> Table | None:
     for row, cells in enumerate(grid.head):
         corner = cells[0] if cells else ""
         if corner in _CORNERS:
-            return described.read(grid, row, _CORNERS[corner], request)
+            return described.read(grid, row, _CORNERS[corner])
         # Version 4 has no # there, and other tables call any cluster a MOTU.
         if corner.lower() == "motu" and (
             grid.lines[0].lower().startswith("#tool") or "mOTUv" in "".join(grid.lines[row : row + 3])
         ):
-            return described.read(grid, row, BY_ID, request)
+            return described.read(grid, row, BY_ID)
     return None

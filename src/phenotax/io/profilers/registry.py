@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
 from phenotax.data.table import Table
 from phenotax.io.profilers import (
-    biom,
     bracken,
     cami,
     coverm,
     emu,
-    humann,
     kaiju,
     kraken,
     metaphlan,
@@ -25,7 +24,6 @@ from phenotax.io.profilers import (
 )
 from phenotax.io.request import Request, sample_name
 from phenotax.io.text.grid import Grid
-from phenotax.io.text.opening import Blob
 
 # Each gives None for a grid that isn't in its format. What none of them knows is read as a plain table.
 READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
@@ -42,23 +40,32 @@ READERS: tuple[Callable[[Grid, Request], Table | None], ...] = (
     singlem.read,
     coverm.read,
     picrust.refuse_stratified,
-    humann.read,
     metaphlan.read,
 )
-# What mOTUs 4 and Emu add to a profile's name for the second form of it that they write.
-_SECOND_FORM = re.compile(r"\.relab$|-threshold-[\d.e-]+(?=\.tsv$)")
+# What mOTUs 4 and Emu add to a profile's name for the other forms of it that they write.
+_OTHER_FORM = re.compile(r"\.relab$|(?<=rel-abundance)-(?:threshold-[\d.e-]+|[a-z]+)(?=\.tsv$)")
+# One run of HUMAnN writes all of these to one folder, and they must not be merged as samples.
+_HUMANN = {"# Pathway": "pathways", "# Gene Family": "gene families", "# Reaction": "reactions"}
 
 
 def repeats_a_profile(name: str, names: Collection[str]) -> bool:
-    """Whether a file is only another form of one among these names."""
-    first = _SECOND_FORM.sub("", name)
-    return first != name and first in names
+    """Whether a file is only another form of one among these names, or Emu's table of them all."""
+    if name.startswith("emu-combined-"):
+        return any(other.endswith("rel-abundance.tsv") for other in names)
+    return (first := _OTHER_FORM.sub("", name)) != name and first in names
 
 
-def recognised(file: Grid | Blob, request: Request) -> Table | None:
+def recognised(grid: Grid, request: Request) -> Table | None:
     """A file's table if it is in a known format, with every rank and row that it lists."""
-    if isinstance(file, Blob):
-        return biom.read(file, request)
-    if not file:  # A profiler that finds nothing may write nothing.
-        return Table(np.zeros((1, 0)), (sample_name(file.source),), (), (), source=file.source, format="")
-    return next(filter(None, (reader(file, request) for reader in READERS)), None)
+    if not grid:  # A profiler that finds nothing may write nothing.
+        return Table(np.zeros((1, 0)), (sample_name(grid.source),), (), (), source=grid.source, format="")
+    return next(filter(None, (reader(grid, request) for reader in READERS)), None)
+
+
+def merged_by(grid: Grid) -> dict[str, Any]:
+    """For a plain table that HUMAnN, MetaPhlAn or Kraken's tools wrote, the fields of Table that say so."""
+    for cells in filter(None, grid.head):
+        for corner in filter(cells[0].startswith, _HUMANN):
+            kind = "pathway coverage" if cells[-1].endswith("_Coverage") else _HUMANN[corner]
+            return {"tool": f"HUMAnN {kind}", "format": f"HUMAnN {kind}"}
+    return metaphlan.merged(grid)

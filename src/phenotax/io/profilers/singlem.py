@@ -30,5 +30,5 @@ def read(grid: Grid, request: Request) -> Table | None:
         )
     for form in (FILLED, PROFILE):
         if (row := grid.find("sample", "taxonomy", *form.values)) is not None:
-            return described.read(grid, row, form, request)
+            return described.read(grid, row, form)
     return None

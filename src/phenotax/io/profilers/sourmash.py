@@ -70,9 +70,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     """Each genome's or clade's share of the sample."""
     if is_kreport(grid):
         lines = ["percent\tbases\town\tcode\ttaxid\tname", *grid.lines]
-        return described.read(replace(grid, lines=lines, numbers=[0, *grid.numbers]), 0, KREPORT, request)
+        return described.read(replace(grid, lines=lines, numbers=[0, *grid.numbers]), 0, KREPORT)
     if (row := grid.find("intersect_bp", "f_unique_weighted")) is not None:
-        return described.read(grid, row, GATHER, request)
+        return described.read(grid, row, GATHER)
     if (
         grid.find("intersect_bp", "jaccard") is not None
         or grid.find("status", "fraction", "lineage") is not None
@@ -82,7 +82,7 @@ def read(grid: Grid, request: Request) -> Table | None:
             "sourmash tax metagenome."
         )
     if (row := grid.find("rank", "fraction", "lineage")) is not None:
-        return described.read(grid, row, SUMMARY, request)
+        return described.read(grid, row, SUMMARY)
     if grid.head[0][:2] == ["fraction", "superkingdom"]:
-        return described.read(grid, 0, KRONA, request)
+        return described.read(grid, 0, KRONA)
     return None

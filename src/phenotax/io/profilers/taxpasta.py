@@ -9,7 +9,8 @@ from phenotax.data.matrices import membership
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io import limits
-from phenotax.io.request import Request, checked, sample_name
+from phenotax.io.parts import Draft
+from phenotax.io.request import Request, profile, sample_name
 from phenotax.io.text.grid import Grid, heading
 from phenotax.io.text.values import read_columns, read_values
 from phenotax.taxa.names import clade_name
@@ -44,7 +45,7 @@ def read(grid: Grid, request: Request) -> Table | None:
     stacked = profiler == "metaphlan" or taxa["lineage"].any()
     features = [path[-1] for path in paths]
     rank = ALL if stacked else None
-    table = checked(values, samples, features, source=grid.source, format=f"taxpasta {profiler}", rank=rank)
+    table = profile(values, samples, features, grid.source, tool=f"taxpasta {profiler}", rank=rank)
     if profiler == "metaphlan":  # taxpasta multiplies its percentages by a million.
         return replace(table, values=values.astype(np.float64) / 1e6, unit="percent")
     if not stacked:
@@ -57,7 +58,21 @@ def read(grid: Grid, request: Request) -> Table | None:
     ]
     rows, columns = np.array(pairs).T
     sums = values @ membership(rows, columns, (len(paths), len(clades)))
-    return checked(sums, samples, list(clades), source=grid.source, format=table.format, rank=ALL)
+    return profile(sums, samples, list(clades), grid.source, tool=table.tool, rank=ALL)
+
+
+def from_biom(draft: Draft, request: Request) -> Draft:
+    """Its BIOM files give each read once, except from MetaPhlAn, where every rank sums to a hundred million."""
+    if (
+        request.profiler.lower() == "metaphlan"
+        if request.profiler
+        else (draft.values.sum(axis=1) > 1.5e8).any()
+    ):
+        raise InputError(
+            f"{draft.source} is from taxpasta, whose BIOM files stack MetaPhlAn's ranks without naming them. Write a "
+            "TSV with --add-rank, or, if it is from another tool, name that with --profiler."
+        )
+    return replace(draft, columns=draft.columns.rename(dict.fromkeys(("0", "NCBI:txid0"), "unclassified")))
 
 
 def _wide(grid: Grid, row: int) -> tuple[np.ndarray, list[str], pd.DataFrame]:

@@ -11,7 +11,7 @@ import pandas as pd
 from phenotax.data.cohort import FILE, Cohort, join
 from phenotax.data.metadata import Metadata, align, heading_key, upright
 from phenotax.data.relabelling import relabel
-from phenotax.data.table import TAXA, Table, Tables, as_notice
+from phenotax.data.table import TAXA, Table, Tables
 from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
@@ -42,7 +42,7 @@ class Studies(NamedTuple):
     study: str
     rows: pd.DataFrame
     sheets: Mapping[str, Metadata]
-    notes: tuple[Notice | str, ...]
+    notes: tuple[Notice, ...]
     repeats: tuple[Notice, ...]
 
 
@@ -60,7 +60,7 @@ def join_studies(
         studies.label,
         pick({**options, "relabel": None}, Labelling),
     )
-    notes = (as_notice(note, given[0].source) for note in (*studies.notes, *gaps))
+    notes = (*studies.notes, *gaps)
     findings = check_classes(cohort, studies.rows, studies.sheets, options)
     return replace(
         cohort,
@@ -90,7 +90,7 @@ def stack_studies(
     merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label)
     rows, respelled = spelled_out(rows, (label, study))
     sheet = _as_sheet(rows, [*sheets.values(), *extras])
-    notes: tuple[Notice | str, ...] = (
+    notes: tuple[Notice, ...] = (
         *(note for listing in listings for note in listing.notes),
         *changes,
         *renames,
@@ -102,7 +102,7 @@ def stack_studies(
 
 def _distinct_ids(
     tables: Sequence[Table], listings: Sequence[Listing]
-) -> tuple[list[dict[str, str]], tuple[str, ...]]:
+) -> tuple[list[dict[str, str]], tuple[Notice, ...]]:
     """Each table's IDs and their new ones. Tables that have an ID in common get their study's name in front."""
     uses = Counter(sample for table in tables for sample in table.samples)
     study_of = {listing.table: listing.study for listing in listings}
@@ -117,11 +117,7 @@ def _distinct_ids(
     pairs = "; ".join(
         f"{files[n]} to {study_of[n]!r}" for n, own in enumerate(ids) if own.keys() - own.values()
     )
-    note = (
-        f"Several tables use the same {counted(len(reused), 'sample ID')}, so each was joined to one sheet ({pairs}),"
-        f" and its IDs now start with the study's name, as {example!r} does."
-    )
-    return ids, (note,)
+    return ids, (Notice("ids-reused", count=len(reused), pairs=pairs, example=example),)
 
 
 def _merged(tables: Sequence[Table], ids: Sequence[Mapping[str, str]], options: Mapping[str, Any]) -> Table:

@@ -9,12 +9,13 @@ from phenotax.data.cells import folded
 from phenotax.data.cohort import FILE
 from phenotax.data.metadata import heading_key, numbers
 from phenotax.errors import InputError, some
+from phenotax.notices.notice import Notice
 
 # A column with more values than this in one sheet holds IDs or amounts, and no categories.
 MAX_LEVELS = 6
 
 
-def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
     """The stacked rows, where a sheet that has M and F takes another sheet's male and female."""
     rows, notes = rows.copy(), []
     for name in rows.columns.difference([FILE, *untouched]):
@@ -29,7 +30,7 @@ def spelled_out(rows: pd.DataFrame, untouched: Collection[str]) -> tuple[pd.Data
             if longer := next(filter(None, (_abbreviated(own, other) for other in longest_first)), None):
                 rows[name] = rows[name].mask(rows[FILE] == study, rows[name].replace(longer))
                 pairs = ", ".join(f"{short!r} as {long!r}" for short, long in sorted(longer.items()))
-                notes.append(f"In {name!r} of {study}, another sheet's words were used: {pairs}.")
+                notes.append(Notice("words-borrowed", column=name, study=study, pairs=pairs))
     return rows, tuple(notes)
 
 
@@ -42,7 +43,7 @@ def _abbreviated(own: set[str], other: set[str]) -> dict[str, str]:
     return longer if len(set(longer.values())) == len(longer) else {}
 
 
-def check_covariates(rows: pd.DataFrame, covariates: Collection[str]) -> tuple[str, ...]:
+def check_covariates(rows: pd.DataFrame, covariates: Collection[str]) -> tuple[Notice, ...]:
     """Refuse a covariate that two sheets write in different ways, and note the sheets that lack one."""
     notes, wanted = [], set(map(heading_key, covariates))
     for name in (name for name in rows if heading_key(name) in wanted):
@@ -59,7 +60,5 @@ def check_covariates(rows: pd.DataFrame, covariates: Collection[str]) -> tuple[s
                 f"The covariate {name!r} is {first}, but {second}. Write it the same way in every sheet."
             )
         if lacking := [study for study, cells in given.items() if cells.empty]:
-            notes.append(
-                f"The covariate {name!r} is missing from {some(lacking)}. If it has another heading there, rename it."
-            )
+            notes.append(Notice("covariate-missing", column=name, studies=lacking))
     return tuple(notes)

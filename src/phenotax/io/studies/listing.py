@@ -16,6 +16,7 @@ from phenotax.data.metadata import Metadata, align, class_key, column, has_colum
 from phenotax.data.table import Table
 from phenotax.errors import InputError, counted, some
 from phenotax.files import distinct_names
+from phenotax.notices.notice import Notice
 
 
 class Listing(NamedTuple):
@@ -25,7 +26,7 @@ class Listing(NamedTuple):
     study: str
     sheet: Metadata
     frame: pd.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Notice, ...] = ()
 
 
 def named(sheets: Sequence[Metadata]) -> dict[str, Metadata]:
@@ -166,7 +167,9 @@ def _with_notes(listings: list[Listing]) -> list[Listing]:
     noted = []
     for listing in listings:
         notes = align(listing.sheet, own)[1] if (own := samples.pop(listing.study, None)) else ()
-        noted.append(listing._replace(notes=tuple(f"{listing.study}: {note}" for note in notes)))
+        noted.append(
+            listing._replace(notes=tuple(Notice("in-study", study=listing.study, note=x) for x in notes))
+        )
     return noted
 
 

@@ -11,7 +11,7 @@ from phenotax.data.matrices import count_taxa
 from phenotax.data.metadata import class_key
 from phenotax.data.namesakes import same_people
 from phenotax.data.table import Table
-from phenotax.errors import InputError, counted, some
+from phenotax.errors import InputError
 from phenotax.notices.notice import Notice, left_out
 
 # Two people can have the very same profile if it is as simple as this.
@@ -20,7 +20,7 @@ MIN_TAXA = 10
 
 def each_sample_once(
     table: Table, rows: pd.DataFrame, written: Mapping[str, str], label: str
-) -> tuple[Table, pd.DataFrame, tuple[Notice, ...], tuple[str, ...]]:
+) -> tuple[Table, pd.DataFrame, tuple[Notice, ...], tuple[Notice, ...]]:
     """The table and its rows with one copy of each shared sample, the copies that were left out, and a note.
 
     Shared samples are dealt to their studies in turn. Each study so keeps some of its controls, and no model is tested
@@ -52,10 +52,8 @@ def each_sample_once(
         kept[own] = False
         kept[known[turn % len(known)]] = True
     copies = np.setdiff1d(places[~kept], places[kept])
-    note = (
-        f"The studies {some(sorted(set(studies[np.concatenate(shared)])), 8)} share {counted(len(shared), 'sample')}, "
-        f"such as {ids[places[shared[0][0]]]!r}. Each counts once, and they were dealt to those studies in turn."
-    )
+    names = sorted(set(studies[np.concatenate(shared)]))
+    note = Notice("studies-share", studies=names, samples=[ids[places[own[0]]] for own in shared])
     steps = left_out("repeats", (table.samples[number] for number in copies))
     return table.take(np.setdiff1d(np.arange(len(table.samples)), copies)), rows[kept], steps, (note,)
 

@@ -53,12 +53,14 @@ class Grid:
         lines: The rows that aren't empty.
         numbers: The line number of each.
         delimiter: What separates cells.
+        name: The sheet's name, in a workbook of several.
     """
 
     source: str
     lines: list[str]
     numbers: list[int] | range
     delimiter: str
+    name: str = ""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -68,7 +70,7 @@ class Grid:
         return cleaned_cells(self.split(self.lines[i]))
 
     def split(self, line: str, maximum: int = -1) -> list[str]:
-        """A line's cells as written. After `most` of them, the rest may be left unsplit."""
+        """A line's cells as written. After `maximum` of them, the rest may be left unsplit."""
         return _split(line, self.delimiter, maximum)
 
     @cached_property
@@ -132,7 +134,7 @@ class Grid:
         return {}
 
     def fitted(self, i: int, width: int, minimum: int = 0) -> list[str]:
-        """A row's cells as written, padded to the width. It must have `least` cells, and none beyond."""
+        """A row's cells as written, padded to the width. It must have `minimum` cells, and none beyond."""
         cells = self.split(self.lines[i])
         if len(cells) == width:
             return cells

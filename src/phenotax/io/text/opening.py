@@ -5,9 +5,9 @@ import re
 import sys
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -17,8 +17,6 @@ from phenotax.errors import InputError
 from phenotax.io import limits
 from phenotax.io.text import archives, workbooks
 from phenotax.io.text.grid import Grid, to_grid
-
-Merit = Callable[[Grid], Any]
 
 STANDARD_INPUT = Path("-")
 # The module that unpacks each kind of compressed file, by its first bytes
@@ -69,14 +67,14 @@ class Blob:
     Attributes:
         source: The file, as messages name it.
         data: Its unpacked bytes.
-        kind: "HDF5", "JSON", "R", "Parquet" or "archive"; empty for text from an artifact.
-        artifact: The type of the QIIME 2 artifact that the data came from, if any.
+        kind: "HDF5", "JSON", "R", "Parquet" or "archive".
+        caption: What users call the wrapping that the data came in, if any.
     """
 
     source: str
     data: bytes
     kind: str
-    artifact: str = ""
+    caption: str = ""
 
 
 @contextmanager
@@ -92,27 +90,27 @@ def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
         ) from error
 
 
-def open_file(path: Path, merit: Merit) -> Grid | Blob:
-    """A file's content, known by its bytes and not by its name. Of a workbook, the sheet with most `merit`.
+def open_file(path: Path) -> list[Grid] | Blob:
+    """A file's content, known by its bytes and not by its name. Text is one grid, and a workbook several.
 
     An archive of one file stands for that file, and the path - for standard input.
     """
     if path == STANDARD_INPUT:
-        return _content(_standard_input(sys.stdin), "standard input", merit)
+        return _content(_standard_input(sys.stdin), "standard input")
     try:
         stream = path.open("rb")
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from error
     with stream:
-        return _content(_unpacked(stream, str(path), path.stat().st_size), str(path), merit)
+        return _content(_unpacked(stream, str(path), path.stat().st_size), str(path))
 
 
-def open_member(archive: Blob, member: archives.Member, merit: Merit) -> Grid | Blob:
+def open_member(archive: Blob, member: archives.Member) -> list[Grid] | Blob:
     """`open_file` for a file in an archive."""
     source = f"{archive.source}/{member.name}"
     with damaged(source, Exception), member.open() as stream:
         data = _unpacked(stream, source, min(member.size, len(archive.data)))
-    return _content(data, source, merit, is_member=True)
+    return _content(data, source, is_member=True)
 
 
 def members_of(archive: Blob) -> list[archives.Member]:
@@ -133,21 +131,21 @@ def _kind(data: bytes) -> str:
     return next((kind for kind, start in _KINDS.items() if re.match(start, data)), "")
 
 
-def _content(data: bytes, source: str, merit: Merit, is_member: bool = False) -> Grid | Blob:
+def _content(data: bytes, source: str, is_member: bool = False) -> list[Grid] | Blob:
     kind = _kind(data)
     if not kind:
         text = decode(data, source)
         del data  # A large table shouldn't be held as bytes, text and lines at once.
-        return to_grid(text, source)
+        return [to_grid(text, source)]
     if kind == "xls":
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise NotATable(f"{source} is protected by a password. Save a copy without one.")
         with damaged(source, Exception):
-            return _best_sheet(workbooks.sheets(data, source), source, merit)
+            return _grids(workbooks.sheets(data, source), source)
     if kind == "zip":
         with damaged(source, Exception), zipfile.ZipFile(io.BytesIO(data)) as zipped:
             if workbooks.is_workbook(zipped):
-                return _best_sheet(workbooks.sheets(data, source, zipped), source, merit)
+                return _grids(workbooks.sheets(data, source, zipped), source)
             if artifact := _artifact(zipped, source, len(data)):
                 return artifact
     if kind not in ("zip", "tar"):
@@ -156,7 +154,7 @@ def _content(data: bytes, source: str, merit: Merit, is_member: bool = False) ->
         raise NotATable(f"{source} is an archive inside an archive. Unpack the outer one.")
     archive = Blob(source, data, "archive")
     members = members_of(archive)
-    return open_member(archive, members[0], merit) if len(members) == 1 else archive
+    return open_member(archive, members[0]) if len(members) == 1 else archive
 
 
 def decode(data: bytes, source: str) -> str:
@@ -209,14 +207,14 @@ def _read(stream: IO[bytes], source: str, packed: int) -> bytes:
     return data.getvalue()
 
 
-def _best_sheet(sheets: Iterable[tuple[str, str]], source: str, merit: Merit) -> Grid:
-    grids = [grid for name, text in sheets if (grid := to_grid(composed(text), name))] or [
-        to_grid("", source)
-    ]
-    return max(grids, key=merit) if grids[1:] else grids[0]
+def _grids(sheets: Iterable[tuple[str, str]], source: str) -> list[Grid]:
+    grids = [replace(grid, name=name) for name, text in sheets if (grid := to_grid(composed(text), source))]
+    if len(grids) < 2:
+        return grids or [to_grid("", source)]
+    return [replace(grid, source=f"{source} (sheet {grid.name!r})") for grid in grids]
 
 
-def _artifact(archive: zipfile.ZipFile, source: str, packed: int) -> Blob | None:
+def _artifact(archive: zipfile.ZipFile, source: str, packed: int) -> list[Grid] | Blob | None:
     """The data of a QIIME 2 artifact; None for another zip file."""
     limits.check_unpacked(source, "bytes", sum(member.file_size for member in archive.infolist()), packed)
 
@@ -225,7 +223,11 @@ def _artifact(archive: zipfile.ZipFile, source: str, packed: int) -> Blob | None
         return _read(archive.open(name), source, packed) if name else b""
 
     # Only the top metadata.yaml counts: provenance holds those of other artifacts.
-    if found := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE):
-        data = member(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)")
-        return Blob(source, data, _kind(data), found[1].decode())
-    return None
+    if not (found := re.search(rb"^type: *(\S+)", member(r"[^/]+/metadata\.yaml"), re.MULTILINE)):
+        return None
+    if not re.search(rb"Frequency]|PresenceAbsence]|Taxonomy]", found[1]):
+        raise NotATable(
+            f"{source} is a QIIME 2 artifact of type {found[1].decode()}. A FeatureTable[Frequency] is needed."
+        )
+    content = _content(member(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)"), source, is_member=True)
+    return replace(content, caption="QIIME 2 artifact") if isinstance(content, Blob) else content

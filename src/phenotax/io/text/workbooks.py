@@ -23,7 +23,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def sheets(data: bytes, source: str, archive: zipfile.ZipFile | None = None) -> Iterator[tuple[str, str]]:
-    """Each visible sheet's name for messages, and its text. `archive` is the same data, unless it is an xls."""
+    """Each visible sheet's name and its text. `archive` is the same data, unless it is an xls."""
     import python_calamine as calamine
 
     is_ods = archive is not None and "content.xml" in archive.namelist()
@@ -40,11 +40,10 @@ def sheets(data: bytes, source: str, archive: zipfile.ZipFile | None = None) -> 
             _fill(rows, merges.get(name, []) if is_ods else sheet.merged_cell_ranges)
             text = io.StringIO()
             csv.writer(text, delimiter="\t").writerows(rows)
-            yield source if len(found) == 1 else f"{source} (sheet {name!r})", text.getvalue()
+            yield name, text.getvalue()
     except BaseException as error:
-        if (
-            type(error).__name__ == "PanicException"
-        ):  # Rust's, on some damage. It is no Exception, and has no import.
+        # Rust's, on some damage. It is no Exception, and has no import.
+        if type(error).__name__ == "PanicException":
             raise ValueError(str(error)) from None
         raise
 
