@@ -377,3 +377,19 @@ def test_a_host_with_no_lineage_is_set_aside(write):
     assert "Host reads were set aside ('Oreochromis niloticus')" in str(read_table(fish).notes[-1])
     assert [len(read_table(fish, keep_host=keep).features) for keep in (False, True)] == [3, 4]
     assert len(read_table(folder("Aeromonas veronii", "microbe")).features) == 4
+
+
+def test_many_unknown_names_strewn_among_taxa_are_taxa(counts):
+    known = counts[GENERA * 6].set_axis([f"{genus} sp{n}" for n in range(6) for genus in GENERA], axis=1)
+    unknown = counts[GENERA * 4].set_axis([f"Zorb{a}x{b}" for a in "aeio" for b in "abcdefgh"], axis=1)
+    table = pd.concat([known.iloc[:, :24], unknown, known.iloc[:, 24:]], axis=1)
+    assert read_table(table.assign(calprotectin=AGES)).features == tuple(table.columns)
+
+
+def test_an_estimator_says_what_it_sets_aside(counts):
+    with pytest.warns(UserWarning, match=r"'calprotectin'.*keep_feature"):
+        fitted = phenotax.Classifier(model="ridge").fit(counts.assign(calprotectin=AGES), SICK)
+    assert fitted.model_.features == tuple(sorted(GENERA))
+    np.testing.assert_allclose(
+        fitted.predict_proba(counts.assign(calprotectin=9)), fitted.predict_proba(counts)
+    )

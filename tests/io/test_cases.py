@@ -195,3 +195,23 @@ def test_strata_in_any_container(shared):
 def test_refusals(shared, case, message):
     with pytest.raises(InputError, match=message):
         read_table(shared / "cases" / case)
+
+
+@pytest.mark.parametrize(
+    ("file", "shape", "kind"),
+    [
+        ("mzmine-empty-columns/quant.csv", (12, 40), "intensities"),
+        ("compound-id-column/table.tsv", (12, 30), "intensities"),
+        ("metabolon-workbook/report.xlsx", (12, 30), "intensities"),
+        ("qpcr-copies/table.tsv", (80, 10), "intensities"),
+        ("qpcr-log-copies/table.tsv", (80, 10), "transformed"),
+        ("fungi-in-percent/table.tsv", (60, 20), "shares"),
+        ("presence-with-eukaryotes/table.tsv", (60, 70), "shares"),
+        ("dominant-candida/table.tsv", (60, 69), "shares"),
+        ("whole-number-assay/table.tsv", (200, 10), "shares"),
+        ("emu-collapsed/profiles", (3, 5), "shares"),
+    ],
+)
+def test_the_size_and_the_kind_of_values(shared, file, shape, kind):
+    table = read_table(shared / "cases" / file)
+    assert (table.values.shape, table.kind.name) == (shape, kind)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from phenotax.api.inputs import read_cohort
 from phenotax.errors import InputError
 from phenotax.io.describe import describe
 from phenotax.io.read import read_table
@@ -161,3 +162,21 @@ def test_published_phyloseq_objects_hold_what_r_prints(shared, name, shape, read
     table = read_table(shared / "formats/r" / name, keep_host=True)
     assert (table.values.shape, table.values.sum()) == (shape, reads)
     assert set(table.sheet.cells["host_disease"]) == {"Healthy", "IBS"}
+
+
+def test_an_assay_may_be_a_data_frame_and_a_time_zone_unknown():
+    table = read_table(FIXTURES / "assay-frame.rds")
+    assert table.to_frame().to_dict() == COUNTS.to_dict()
+    assert table.sheet.cells["taken"][0] == "2020-01-01 12:00:00"
+
+
+def test_several_experiments_are_named_tables_of_the_same_samples():
+    sheet = pd.DataFrame({"sample_id": SAMPLES, "dose": [0.5, 1.5, 4.25, 3.5]})
+    tables = read_cohort(FIXTURES / "experiments.rds", sheet, "dose", {}).tables
+    assert list(tables) == ["taxa", "acids"] and tables.first.lineages == LINEAGES
+    np.testing.assert_array_equal(tables["acids"].to_frame()["acetate"][SAMPLES], [60.5, 70.5, np.nan, 81.5])
+
+
+def test_sequences_that_r_stores_in_a_few_bytes_count_towards_the_limit():
+    with pytest.raises(InputError, match="too large"):
+        read_table(FIXTURES / "sequences.rds")

@@ -1,5 +1,6 @@
 """The models as scikit-learn estimators."""
 
+import warnings
 from dataclasses import dataclass, make_dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -24,6 +25,7 @@ from phenotax.learners.method import Method
 from phenotax.learners.training_set import TrainingSet
 from phenotax.model.card import Card
 from phenotax.model.predictions import predict_with
+from phenotax.notices.notice import Notice
 from phenotax.options import Settings, TrainOptions, check_options, described, pick
 from phenotax.run.tasks import Task, run_task
 
@@ -54,6 +56,8 @@ class _Estimator(_Settings):
 
     def _fit(self, table: Table, target: Target, y: np.ndarray, groups: Any) -> Self:
         check_consistent_length(table.values, y, groups)
+        if table.aside:  # An estimator prints no notes.
+            warnings.warn(str(Notice("set-aside/estimator", names=table.aside)), stacklevel=3)
         if len(y) < 2:
             raise InputError("Training needs more than 1 sample.")
         # An order that depends on the content alone, so that rows and columns may come in any order.

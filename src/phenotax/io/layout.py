@@ -77,7 +77,7 @@ def draft_of(layout: Layout, request: Request) -> Draft:
     part, header = layout.part, layout.header
     margin, notes = _margin(layout, request)
     if not (block := sorted(set(layout.numeric).difference(margin))):
-        raise _no_numbers(part.source)
+        raise no_numbers(part.source)
     values, written = read_numbers(layout.body, len(header), block)
     are_peaks = any(place.fullmatch(name) for name in header[:100] for place in PLACE_HEADERS.values())
     rows = keyed(layout.columns(margin), len(layout.body), request, are_peaks)
@@ -93,10 +93,10 @@ def draft_of(layout: Layout, request: Request) -> Draft:
     return replace(draft, format="OTU table" if header[0] == "#OTU ID" else "table").noting(*notes)
 
 
-def _no_numbers(source: str) -> NotATable:
+def no_numbers(source: str) -> NotATable:
     return NotATable(
-        f"{source} has no rows of numbers, so it isn't a table of abundances. If it is a metadata sheet or a"
-        " taxonomy, give it as --metadata or --taxonomy."
+        f"{source} has no columns of abundances. If it is a metadata sheet or a taxonomy,"
+        " give it as --metadata or --taxonomy."
     )
 
 
@@ -120,7 +120,7 @@ def _of_grid(grid: Grid) -> Layout:
     text = [j for j, own in enumerate(cells) if _is_text(own)]
     numbers = [j for j, own in enumerate(cells) if any(map(_is_number, own)) and not _is_text(own)]
     if not numbers or not (wide := wide_rows(grid, min(width, numbers[-1] + 1))):
-        raise _no_numbers(grid.source)
+        raise no_numbers(grid.source)
     # The first column may number the rows.
     judged = spread([j for j in numbers if j] or numbers)
     over = [[row[j] for j in judged if j < len(row)] for row in grid.head]

@@ -30,9 +30,10 @@ _REMAINDER = re.compile(
     r"|mitochondria|(?:clade|family|lineage|subgroup)[ _.][IVX]+[ab]?)(?![a-z])",
     re.IGNORECASE,
 )
-# Words that only microbes' names have
+# Words and endings that only the names of organisms have
 _MICROBIAL = re.compile(
-    r"(?:virus|phage|bacterium|archaeon|symbiont|Candidatus|[a-z][ _.](?:spp?|clade|cluster|lineage))(?![a-z])"
+    r"(?:virus(?:es)?|phage|phyta|bacterium|archaeon|symbiont|phytoplasma|Candidatus)(?![a-z])"
+    r"|\w[ _.](?:spp?|clade|cluster|lineage|[a-z]{3,}(?:ic(?:a|us|um)|ensis|ii|ae))(?![a-z])"
     r"|(?:marine|gut|soil|termite|terrestrial)[ _.]group"
 )
 # These only mention a taxon, as in 'Helicobacter pylori status', or are also a genus's name, as Cancer is.

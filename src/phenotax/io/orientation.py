@@ -99,7 +99,7 @@ def _has_some_listed(draft: Draft, request: Request) -> bool:
 
 
 def _has_closed_rows(draft: Draft, request: Request) -> bool:
-    return len(draft.rows) == 1 or is_closed(draft.values.sum(axis=1))
+    return is_closed(draft.values.sum(axis=1))
 
 
 def is_closed(totals: np.ndarray) -> bool:
@@ -135,8 +135,12 @@ def _has_worded_features(draft: Draft, request: Request) -> bool:
 
 
 def _has_a_heading_of_samples(draft: Draft, request: Request) -> bool:
-    """This comes last, since MetaboAnalyst heads its tables so either way round."""
+    """This comes late, since MetaboAnalyst heads its tables so either way round."""
     return bool(SAMPLE_HEADER.fullmatch(str(draft.rows.index.name)))
+
+
+def _is_one_sample(draft: Draft, request: Request) -> bool:
+    return len(draft.rows) == 1
 
 
 BY_NAMES: tuple[Sign, ...] = (
@@ -154,4 +158,5 @@ BY_GUESS: tuple[Sign, ...] = (
     _has_figures_of_samples,
     _has_worded_features,
     _has_a_heading_of_samples,
+    _is_one_sample,
 )

@@ -82,7 +82,7 @@ def read_table(
         table = with_kind(table, request) if stated and stated != table.kind.name else table
         if table.kind.is_relative:
             table = microbes(table, options["keep_host"] or table.host == "kept", feature_hint)
-            table = replace(table, unit=_unit(table)) if table.unit == "other" and table.features else table
+            table = replace(table, unit=_unit(table))
         rank = options["rank"] or (source.rank if isinstance(source, Table) else None)
         return table if not table.features else each(table) if each else ranked(table, rank)
 
@@ -220,6 +220,10 @@ def _paths(sources: Sequence[Any]) -> list[Path]:
 
 def _unit(table: Table) -> Unit:
     """What the values seem to measure. Filtered proportions sum to less than their whole."""
+    if (
+        table.unit != "other" or not table.features or table.tool.startswith("HUMAnN")
+    ):  # Its own are per kilobase.
+        return table.unit
     data = table.values if isinstance(table.values, np.ndarray) else table.values.data
     data = data.T if data.flags.f_contiguous else data
     if all((block == block.round()).all() for block in np.array_split(data, 1 + data.size // (1 << 20))):

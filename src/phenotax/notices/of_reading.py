@@ -46,6 +46,9 @@ WORDINGS = {
         "Set aside {names:count description} of the features, as being no samples{names:ids}."
     ),
     "set-aside/asked": Wording(_ASIDE),
+    "set-aside/estimator": Wording(
+        _ASIDE + " To keep one, fit on the table from phenotax.read_table(frame, keep_feature=[NAME])."
+    ),
     "set-aside/no-taxon": _set_aside("No known microbe has such a name"),
     "set-aside/listed": _set_aside("The metadata has the same column"),
     "set-aside/label": _set_aside("The values are the label in code"),

@@ -55,8 +55,14 @@ def other_names(group: Literal["microbes", "hosts"]) -> frozenset[str]:
 
 
 def is_like_a_microbe(word: str) -> bool:
-    """Whether a word is a virus's or a microbial eukaryote's name, or ends as those of bacteria do."""
-    return word in other_names("microbes") or (len(word) > ENDING + 1 and word[-ENDING:] in _endings())
+    """Whether a word names a virus, a microbial eukaryote or a former genus, or ends as the genera of bacteria do."""
+    is_known = word in other_names("microbes") or word.lower() in _former_genera()
+    return is_known or (len(word) > ENDING + 1 and word[-ENDING:] in _endings())
+
+
+@cache
+def _former_genera() -> frozenset[str]:
+    return frozenset(genus for genera in known_names().genera.values() for genus in genera)
 
 
 @cache

@@ -22,7 +22,7 @@ from phenotax.io.request import UNNAMED, Request, Roles
 UNIFORM = 0.9
 # So many microbes in a row make a table one of taxa, however much else it holds.
 MIN_RUN = 5
-# So many measurements beside taxa are a second kind of data.
+# So many unknown names are no mere metadata.
 MANY = 30
 # An instrument's large values may be rounded to whole numbers too.
 MAX_CODE = 10_000
@@ -100,6 +100,9 @@ def _among_taxa(table: Table, request: Request) -> list[int] | None:
     prefixes = Counter(map(_prefix, some_taxa))
     shared = {x for x in prefixes if 10 * prefixes[x] > len(some_taxa) and sign_of(x) > Sign.MICROBE}
     others = [j for j in np.flatnonzero(found >= Sign.CODE).tolist() if _prefix(names[j]) not in shared]
+    strewn = {j for j in others if taxa[0] < j < taxa[-1]}
+    if len(strewn) >= MANY:  # Metadata stands together, so these are organisms that the table of names lacks.
+        others = [j for j in others if j not in strewn]
     if is_of_taxa and (not are_written or len(others) > len(taxa)):
         codes = _database_codes(table, taxa, others, is_alone=bool(request.feature_hint))
         others = [j for j in others if j not in codes]

@@ -10,7 +10,8 @@ import pandas as pd
 from phenotax.data.identifiers import SAMPLE_HEADER
 from phenotax.data.matrices import close, dense
 from phenotax.data.metadata import distinct, heading_key
-from phenotax.io.headings import VALUE_HEADER, is_feature_figure, is_taxonomic, words_of
+from phenotax.io.headings import SAMPLE_FIGURE, VALUE_HEADER, is_feature_figure, is_taxonomic, words_of
+from phenotax.io.layout import no_numbers
 from phenotax.io.organisms import is_word
 from phenotax.io.parts import Draft
 from phenotax.io.request import UNNAMED, Request, sample_name
@@ -37,7 +38,10 @@ def without_non_samples(draft: Draft, request: Request) -> Draft:
         is_other |= is_summary & draft.rows.index.duplicated(keep=False)
     for i in np.flatnonzero(is_other):
         is_other[i] = not request.lists_sample(names[i]) or names.count(names[i]) > 1
-    is_other &= not is_other.all()
+    if is_other.all():  # One sample's column may be headed as a total, but not as a taxonomy's confidence is.
+        is_other = np.array([not (VALUE_HEADER.fullmatch(x) or SAMPLE_FIGURE.fullmatch(x)) for x in names])
+        if is_other.all():
+            raise no_numbers(draft.source)
     found = np.flatnonzero(is_other).tolist()
     unused = [name for name in map(str, draft.columns) if name.split(" (")[0] and not is_taxonomic(name)]
     if found:

@@ -44,14 +44,20 @@ def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
         return "transformed", "negative"
     totals = np.asarray(np.nansum(rows, 1, np.float64) if isinstance(rows, np.ndarray) else rows.sum(axis=1))
     found, totals = known[known > 0], totals[totals > 0]
-    if not len(found) or (totals.min() > SAME * totals.max() and (len(totals) > 2 or is_closed(totals))):
+    if not len(found):
+        return "shares", ""
+    are_logarithms = _are_logarithms(found, totals)
+    are_equal = totals.min() > SAME * totals.max() and (len(totals) > 2 or is_closed(totals))
+    if are_equal and (
+        totals.max() <= 102 or not are_logarithms
+    ):  # Many logarithms have much the same sum too.
         return "shares", ""
     is_of_taxa, are_reads = are_taxa(table.features, table.lineages), _are_reads(found)
     has_zeros, is_mostly_zero = len(found) < len(known), 2 * len(found) < len(known)
     is_part = totals.max() <= (102 if is_of_taxa else 1.02)
     if not is_of_taxa and places_of(draft.columns):
         return "intensities", "peaks"
-    if (is_of_taxa or has_zeros) and _are_logarithms(found, totals):
+    if (is_of_taxa or has_zeros) and are_logarithms:
         return "transformed", "logarithms"
     # One sample's file lists only what was found, so its lack of zeros shows nothing.
     has_no_rare_taxa = is_of_taxa and found.min() > MIN_COPIES and not is_mostly_zero and len(totals) > 2

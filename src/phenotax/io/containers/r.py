@@ -93,9 +93,11 @@ def _experiments(x: RObject, name: str, source: str) -> Iterator[Draft]:
             # Several samples of one subject keep their own names.
             rows = side(ids if ids.is_unique else ids.index, about.reindex(ids))
             rows = rows.join(draft.rows.drop(columns=rows.columns, errors="ignore").set_axis(rows.index))
-            drafts.append(replace(draft, rows=rows))
+            drafts.append(replace(draft, rows=rows, source=f"{source} (experiment {key!r})"))
     drafts.sort(key=lambda draft: not (lineages_in(draft.columns) or are_taxa(list(draft.columns.index))))
-    yield from (replace(first, name=name, companions=tuple(drafts[1:])) for first in drafts[:1])
+    yield from (
+        replace(first, name=name, source=source, companions=tuple(drafts[1:])) for first in drafts[:1]
+    )
 
 
 def _sides(x: RObject) -> tuple[pd.DataFrame, pd.DataFrame]:
