@@ -66,7 +66,9 @@ def test_other_numbers_become_metadata(counts, write, kind, saved):
     assert "'xyz'" in " ".join(map(str, read.notes))
 
 
-@pytest.mark.parametrize("name", ["UCG-005", "S24-7", "Other", "uncultured", "Zorbibacter", "Candida"])
+@pytest.mark.parametrize(
+    "name", ["UCG-005", "S24-7", "Other", "uncultured", "Zorbibacter", "Candida", "candida_albicans"]
+)
 @pytest.mark.parametrize("unit", ["counts", "fractions", "filtered"])
 def test_taxa_with_odd_names_stay(counts, name, unit):
     table = counts.rename(columns={"Dialister": name})

@@ -102,6 +102,13 @@ def test_a_taxonomy_is_no_table_of_one_sample(write):
         read_table(write("Feature ID\tTaxon\tConfidence\nASV1\td__Bacteria\t0.9\nASV2\td__Archaea\t0.7\n"))
 
 
+def test_a_row_of_units_is_passed_over_but_a_faulty_row_is_not(write):
+    rows = "Sample,Taxon,Count\n,,-\nA,Blautia,{}\nA,Dorea,2\nB,Blautia,3\nB,Dorea,4\n"
+    assert read_table(write(rows.format(1))).values.tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(InputError, match=r"line 3: .* is 'about 1', not a number"):
+        read_table(write(rows.format("about 1")))
+
+
 def test_no_value_becomes_a_name(write):
     with pytest.raises(InputError, match="no column that names its rows"):
         read_table(write(AREAS.to_csv(index=False)))

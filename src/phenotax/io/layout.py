@@ -141,9 +141,13 @@ def _of_grid(grid: Grid) -> Layout:
         raise InputError(
             f"{grid.source}: the header has {len(header):,} names for {width:,} columns. Name each."
         )
-    tiers = {i for i in wide if i < start} | {i for i in worded if i > start}
+    # Below the header, a row of classes has one name and a row of units none. Any other is data, however faulty.
+    names = [sum(bool(row[j]) for j in text if j < len(row)) for row in grid.head]
+    later = {i for i in range(start + 1, len(over)) if not names[i] and not any(map(_is_number, over[i]))}
+    tiers = {i for i in wide if i < start} | later | {i for i in worded if i > start and names[i] < 2}
     body = _data(grid.only(i for i in range(start + 1, len(grid)) if i not in tiers), width)
-    above = [grid.head[i] for i in sorted(tiers) if not grid.head[i][0].startswith(("# ", "#q2:"))]
+    above = [grid.head[i] for i in sorted(tiers) if any(grid.head[i])]
+    above = [row for row in above if not row[0].startswith(("# ", "#q2:"))]
     used = {j for j, name in enumerate(header) if name or any(cells[j : j + 1])}
     return Layout(grid, header, body, sorted(used.intersection(text)), sorted(used.difference(text)), above)
 

@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 
 # So many names speak for a whole table.
 JUDGED = 300
+MIN_LETTERS = 7
 # Any instrument may number its features so.
 _NUMBERED = re.compile(r"(?:feature|seq)?[ _.-]?\d+", re.IGNORECASE)
 # As in tax.ASV1 and New.ReferenceOTU7
@@ -71,9 +72,10 @@ def sign_of(name: str) -> Sign:
         return Sign.WRITTEN
     if not _NO_TAXON.fullmatch(name):
         words = _WORD.findall(name.title() if name.isupper() else name[:1].upper() + name[1:])
-        # The names of eukaryotes are so many that they count only as they are properly written.
+        # Eukaryotes' names are so many that a short one counts only as it is properly written.
         first = next(iter(_WORD.findall(name)), "")
-        if _MICROBIAL.search(name) or any(map(levels_of, words)) or is_like_a_microbe(first):
+        genus = words[0] if words and len(words[0]) >= MIN_LETTERS else first
+        if _MICROBIAL.search(name) or any(map(levels_of, words)) or is_like_a_microbe(genus):
             return Sign.MICROBE
         if _REMAINDER.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)) or first in other_names("hosts"):
             return Sign.HARMLESS
