@@ -388,6 +388,12 @@ def test_many_unknown_names_strewn_among_taxa_are_taxa(counts):
     assert read_table(table.assign(calprotectin=AGES)).features == tuple(table.columns)
 
 
+def test_a_rare_unknown_name_between_taxa_stays_unless_it_is_yes_or_no(counts):
+    counts.insert(3, "Zorbax", np.where(AGES > 55, AGES, 0))
+    counts.insert(3, "smoker", np.where(AGES > 55, 1, 0))
+    assert read_table(counts).aside == ("smoker",)
+
+
 def test_an_estimator_says_what_it_sets_aside(counts):
     with pytest.warns(UserWarning, match=r"'calprotectin'.*keep_feature"):
         fitted = phenotax.Classifier(model="ridge").fit(counts.assign(calprotectin=AGES), SICK)

@@ -33,7 +33,7 @@ _REMAINDER = re.compile(
 )
 # Words and endings that only the names of organisms have
 _MICROBIAL = re.compile(
-    r"(?:virus(?:es)?|phage|phyta|bacterium|archaeon|symbiont|phytoplasma|Candidatus)(?![a-z])"
+    r"(?:virus(?:es)?|phage|phyta|bacterium|archaeon|symbiont|satellite|viroid|phytoplasma|Candidatus)(?![a-z])"
     r"|\w[ _.](?:spp?|clade|cluster|lineage|[a-z]{3,}(?:ic(?:a|us|um)|ensis|ii|ae))(?![a-z])"
     r"|(?:marine|gut|soil|termite|terrestrial)[ _.]group"
 )

@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -37,6 +37,7 @@ class Names(NamedTuple):
     genera: dict[str, list[str]]
 
 
+@lru_cache(maxsize=1 << 16)
 def spelling(name: str) -> str:
     """A name without the case and punctuation that tools change."""
     return _IGNORED.sub("", name).casefold()

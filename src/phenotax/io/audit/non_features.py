@@ -91,6 +91,8 @@ def _among_taxa(table: Table, request: Request) -> list[int] | None:
     if not is_of_taxa and min(signs(spread(names), spread(table.lineages)), default=Sign.WORD) > Sign.MICROBE:
         return None
     found = np.array(signs(names, table.lineages))
+    if found.max() <= Sign.HARMLESS:
+        return []
     taxa = np.flatnonzero(found <= Sign.MICROBE).tolist()
     some_taxa = [names[j] for j in spread(taxa)]
     are_written = np.mean([sign == Sign.WRITTEN for sign in signs(some_taxa)]) >= UNIFORM
@@ -100,9 +102,11 @@ def _among_taxa(table: Table, request: Request) -> list[int] | None:
     prefixes = Counter(map(_prefix, some_taxa))
     shared = {x for x in prefixes if 10 * prefixes[x] > len(some_taxa) and sign_of(x) > Sign.MICROBE}
     others = [j for j in np.flatnonzero(found >= Sign.CODE).tolist() if _prefix(names[j]) not in shared]
+    # Metadata is seldom strewn among the taxa, so many such names, or rare ones, are organisms of unknown name.
     strewn = {j for j in others if taxa[0] < j < taxa[-1]}
-    if len(strewn) >= MANY:  # Metadata stands together, so these are organisms that the table of names lacks.
-        others = [j for j in others if j not in strewn]
+    if len(strewn) < MANY:
+        strewn = {j for j in strewn if not request.feature_hint and _is_rare(_column(table, j))}
+    others = [j for j in others if j not in strewn]
     if is_of_taxa and (not are_written or len(others) > len(taxa)):
         codes = _database_codes(table, taxa, others, is_alone=bool(request.feature_hint))
         others = [j for j in others if j not in codes]
@@ -134,6 +138,11 @@ def _database_codes(table: Table, taxa: list[int], others: list[int], is_alone: 
     usual = np.append(usual, 0.5) if is_alone else usual
     inner = {j for j in others if start < j < end}.difference(words)
     return {j for j in inner if not are_other_numbers(_column(table, j), usual)}
+
+
+def _is_rare(values: np.ndarray) -> bool:
+    """Whether values are mostly zero, and are no code for yes and no."""
+    return bool(np.mean(values == 0) > 1 / 2 and values.min() >= 0 and values.max() != 1)
 
 
 def _is_measured(values: np.ndarray) -> bool:
