@@ -102,6 +102,12 @@ def test_a_taxonomy_is_no_table_of_one_sample(write):
         read_table(write("Feature ID\tTaxon\tConfidence\nASV1\td__Bacteria\t0.9\nASV2\td__Archaea\t0.7\n"))
 
 
+@pytest.mark.parametrize("rows", ["A,ill,30\nB,well,41\n", "A,ill,30,2\nB,well,41,low\nC,ill,35,3\n"])
+def test_a_sheet_that_is_given_as_the_table_is_pointed_to_its_option(write, rows):
+    with pytest.raises(InputError, match="--metadata"):
+        read_table(write("sample_id,status,age" + ",dose" * ("low" in rows) + "\n" + rows))
+
+
 def test_a_row_of_units_is_passed_over_but_a_faulty_row_is_not(write):
     rows = "Sample,Taxon,Count\n,,-\nA,Blautia,{}\nA,Dorea,2\nB,Blautia,3\nB,Dorea,4\n"
     assert read_table(write(rows.format(1))).values.tolist() == [[1, 2], [3, 4]]

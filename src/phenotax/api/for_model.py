@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.api.assay import PanelTaxa, as_assay
 from phenotax.api.tables import MAX_TABLES, named_tables, stated_kinds, stated_whole
 from phenotax.data.align import aligned
 from phenotax.data.summing import LacksRank, in_genera_of
 from phenotax.data.table import Table, Tables, Unit
 from phenotax.errors import InputError, some
-from phenotax.io.assay import PanelTaxa, as_assay
 from phenotax.io.read import ranked, read_table
 from phenotax.io.request import Roles
 from phenotax.model.abundance_model import AbundanceModel

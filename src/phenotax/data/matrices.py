@@ -25,6 +25,11 @@ def count_taxa(values: Matrix) -> np.ndarray:
     return np.asarray((values > 0).sum(axis=1))
 
 
+def some_rows(values: Matrix) -> Matrix:
+    """A few hundred rows from all through a matrix, which are enough to judge its values by."""
+    return values[:: 1 + values.shape[0] // 200]
+
+
 def dense(values: Matrix) -> np.ndarray:
     """The values as an array. Select columns or rows of a large sparse matrix first."""
     return values if isinstance(values, np.ndarray) else values.toarray()

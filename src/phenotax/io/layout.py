@@ -144,7 +144,8 @@ def _of_grid(grid: Grid) -> Layout:
     # Below the header, a row of classes has one name and a row of units none. Any other is data, however faulty.
     names = [sum(bool(row[j]) for j in text if j < len(row)) for row in grid.head]
     later = {i for i in range(start + 1, len(over)) if not names[i] and not any(map(_is_number, over[i]))}
-    tiers = {i for i in wide if i < start} | later | {i for i in worded if i > start and names[i] < 2}
+    later |= {i for i in worded if i > start and (names[i] < 2 or grid.head[i][0][:1] == "#")}
+    tiers = {i for i in wide if i < start} | later
     body = _data(grid.only(i for i in range(start + 1, len(grid)) if i not in tiers), width)
     above = [grid.head[i] for i in sorted(tiers) if any(grid.head[i])]
     above = [row for row in above if not row[0].startswith(("# ", "#q2:"))]

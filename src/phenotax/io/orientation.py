@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.identifiers import SAMPLE_HEADER
-from phenotax.data.matrices import dense
+from phenotax.data.matrices import dense, some_rows
 from phenotax.data.metadata import heading_key
 from phenotax.errors import InputError, some
 from phenotax.io.headings import FEATURE_HEADER, PLACE_HEADERS, SAMPLE_FIGURE, VALUE_HEADER
@@ -108,9 +108,7 @@ def is_closed(totals: np.ndarray) -> bool:
 
 
 def _has_steady_rows(draft: Draft, request: Request) -> bool:
-    cells = np.nan_to_num(
-        dense(draft.values[:: 1 + len(draft.rows) // 500][:, :: 1 + len(draft.columns) // 500])
-    )
+    cells = np.nan_to_num(dense(some_rows(some_rows(draft.values).T).T))
     if min(cells.shape) < MIN_LEVELS or (cells < 0).any() or not cells.any():
         return False
     # Quartiles, so that a blank or a column of masses counts for nothing.

@@ -47,7 +47,7 @@ def table_in(file: Contents, request: Request) -> Table:
         if file.archive:
             raise NotATable(f"{file.source} is an archive. To read the profiles in it, give it by name.")
         if len(file.parts) == 1:
-            return table_of(file.parts[0], request)
+            return _only_table(file.parts[0], request)
         roles = [(part, role(part)) for part in file.parts]
         others = {
             wanted: [x for x, own in roles if own == wanted and not isinstance(x, Draft)]
@@ -79,6 +79,16 @@ def table_in(file: Contents, request: Request) -> Table:
                     cells.insert(0, "sample_id", ids)
                     return replace(table, sheet=replace(sheet, cells=cells))
         return table
+
+
+def _only_table(part: Part, request: Request) -> Table:
+    """A sheet that is given as the table fails on some cell, which is not the cause."""
+    try:
+        return table_of(part, request)
+    except InputError as error:
+        if isinstance(error, NotATable) or (own := role(part)) == "table":
+            raise
+        raise InputError(f"{error} If this file is the {own}, give it as --{own}.") from None
 
 
 def _best(found: Sequence[Part], source: str, request: Request) -> Part:

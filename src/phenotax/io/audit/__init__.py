@@ -13,6 +13,7 @@ from phenotax.io.audit.pooling import pooled
 from phenotax.io.audit.repeats import mark_ranks, refuse_unmarked_ranks, without_strata
 from phenotax.io.audit.samples import with_ids, without_non_samples
 from phenotax.io.audit.values import in_percent, with_kind
+from phenotax.io.layout import no_numbers
 from phenotax.io.naming import feature_names
 from phenotax.io.orientation import oriented
 from phenotax.io.parts import Draft, Frame, by_sample_id
@@ -36,6 +37,8 @@ def audit(draft: Draft, request: Request) -> Table:
         raise InputError(f"Most features of {draft.source} have no name. Give each its taxon or ID.")
     table = Table(draft.values, tuple(draft.rows.index), tuple(names), tuple(lineages), source=draft.source)
     reasons = non_features(table, draft, request)
+    if len(reasons) == len(names) > 0:
+        raise no_numbers(draft.source)
     aside = [(names[j], draft.turned().texts(j), reason) for j, reason in reasons.items()]
     is_aside = np.isin(np.arange(len(names)), list(reasons))
     draft = draft.turned().without(is_aside).turned()

@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 
 from phenotax.data.cells import is_gap
-from phenotax.data.matrices import Matrix, dense
+from phenotax.data.matrices import dense, some_rows
 from phenotax.data.metadata import heading_key
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
@@ -26,8 +26,6 @@ MIN_RUN = 5
 MANY = 30
 # An instrument's large values may be rounded to whole numbers too.
 MAX_CODE = 10_000
-# The samples that show what kind of numbers a feature holds
-JUDGED_SAMPLES = 200
 
 
 def named(features: tuple[str, ...], roles: Roles) -> list[int]:
@@ -64,10 +62,6 @@ def non_features(table: Table, draft: Draft, request: Request) -> dict[int, str]
         if is_free(j, Sign.WRITTEN) and not any(map(str.isdigit, names[j])) and _is_total(table, j, rest):
             reasons[j] = "total"
     return dict(sorted((reasons | dict.fromkeys(named(names, roles), "asked")).items()))
-
-
-def _some_samples(table: Table) -> Matrix:
-    return table.values[:: 1 + len(table.samples) // JUDGED_SAMPLES]
 
 
 def _column(table: Table, j: int) -> np.ndarray:
@@ -133,7 +127,7 @@ def _database_codes(table: Table, taxa: list[int], others: list[int], is_alone: 
     words = [j for j in others if is_word(table.features[j])]
     start = max((j for j in words if j < taxa[0]), default=-1)
     end = min((j for j in words if j > taxa[-1]), default=len(table.features))
-    usual = dense(_some_samples(table)[:, spread(taxa)])
+    usual = dense(some_rows(table.values)[:, spread(taxa)])
     # A sample to predict must read the same alone, when it may have only whole numbers.
     usual = np.append(usual, 0.5) if is_alone else usual
     inner = {j for j in others if start < j < end}.difference(words)
@@ -154,7 +148,7 @@ def _at_the_ends(table: Table) -> Iterator[int]:
     names = table.features
     pattern, uses = Counter(map(pattern_of, spread(names))).most_common(1)[0] if names else ("", 0)
     is_series = "0" in pattern and uses >= UNIFORM * len(spread(names))
-    cells = dense(_some_samples(table)[:, :: 1 + len(names) // JUDGED])
+    cells = dense(some_rows(table.values)[:, :: 1 + len(names) // JUDGED])
     has_decimals = (cells % 1 > 0).any(axis=0).mean() > 1 / 2 if cells.size else False
 
     def is_odd(j: int) -> bool:
@@ -171,7 +165,7 @@ def _at_the_ends(table: Table) -> Iterator[int]:
 
 def _is_total(table: Table, j: int, rest: np.ndarray) -> bool:
     others = np.isin(np.arange(len(table.features)), rest[rest != j])
-    values = _some_samples(table)
+    values = some_rows(table.values)
     own, sums = dense(values[:, [j]])[:, 0], np.asarray(values[:, np.flatnonzero(others)].sum(axis=1))
     is_telling = others.sum() >= 2 and (len(own) >= 3 or others.sum() >= 10 or table.features[j] == UNNAMED)
     return bool(is_telling and own.any() and np.allclose(own, sums, rtol=2e-3, atol=0))

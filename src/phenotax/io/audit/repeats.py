@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from phenotax.data.matrices import dense, membership
+from phenotax.data.matrices import dense, membership, some_rows
 from phenotax.data.table import Table
 from phenotax.errors import InputError
 from phenotax.io.orientation import is_closed
@@ -30,7 +30,6 @@ COVERS, MOSTLY = 0.7, 0.85
 MANY_PARENTS, NEAR, OFTEN = 20, 0.1, 0.25
 # Names alone repeat the reads if so many ranks each hold this share of the fullest one's.
 MIN_RANKS, FULL = 4, 0.6
-JUDGED_SAMPLES = 200
 
 
 def without_strata(draft: Draft, request: Request) -> Draft:
@@ -52,7 +51,7 @@ def mark_ranks(table: Table) -> Table:
     """Find whether shorter lineages are the totals of longer ones, and not the reads left over from them."""
     if table.rank or table.unit == "transformed" or len({len(lineage) for lineage in table.lineages}) < 2:
         return table
-    values = table.values[:: 1 + len(table.samples) // JUDGED_SAMPLES]
+    values = some_rows(table.values)
     if not (pairs := _children_and_parents(table)):
         depths = [parse_name(feature).depth for feature in table.features]
         return replace(table, rank=ALL) if _repeat_the_reads(table, depths) else table

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from phenotax.data.cells import UNDETECTED, is_gap
-from phenotax.data.matrices import dense
+from phenotax.data.matrices import dense, some_rows
 from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io import limits
@@ -32,12 +32,12 @@ MAX_READS = 1e9
 # The logarithms of counts and copies lie in this range: from log10 of 2 to log2 of 10^12. In base 10 they stay
 # below the third number, as few tables of percentages do.
 MIN_LOG, MAX_LOG, MAX_LOG10 = 0.3, 40, 13
-JUDGED_SAMPLES, JUDGED_FEATURES, MIN_VALUES = 200, 2000, 10
+JUDGED_FEATURES, MIN_VALUES = 2000, 10
 
 
 def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
     """What the values are, and the key of the evidence. Shares need none, unless they are in doubt."""
-    rows = table.values[:: 1 + len(table.samples) // JUDGED_SAMPLES]
+    rows = some_rows(table.values)
     cells = dense(rows[:, :: 1 + len(table.features) // JUDGED_FEATURES])
     known = cells[np.isfinite(cells)]
     if len(np.unique(known[known < 0])) >= MIN_LEVELS and (cells < 0).any(axis=0).mean() >= SIGNED:
