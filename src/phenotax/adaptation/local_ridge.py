@@ -82,8 +82,8 @@ def _local_share(lab: Laboratory) -> float:
     n, k = len(lab.abundances), lab.target.outputs
     need = min(1, lab.is_shifted * lab.lost / MUCH_LOST + lab.contrasts / n / 2)
     # It learns from the differences between classes, so a table of mostly one class teaches it little.
-    ensemble = (lab.target.matrix(lab.y).sum(axis=0) + len(lab.unlabelled) * lab.assumed) / n
-    evenness = (1 - ensemble @ ensemble) / (1 - 1 / k) if k > 1 else 1
+    mix = (lab.target.matrix(lab.y).sum(axis=0) + len(lab.unlabelled) * lab.assumed) / n
+    evenness = (1 - mix @ mix) / (1 - 1 / k) if k > 1 else 1
     return float(LOCAL_SHARE * need * evenness * n / (n + HALF_LOCAL))
 
 

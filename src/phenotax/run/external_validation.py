@@ -110,10 +110,10 @@ def validate_externally(
         *(one for one in design.notices if one.gravity is Gravity.NOTE or one.code in ABOUT_THE_COHORT),
     )
     tested = Tested(cohort, design, held_out, model.decision_weights, options, notices)
-    probabilities, notices = run_checks(tested, {check: [] for check in checks})
+    answers, notices = run_checks(tested, {check: [] for check in checks})
     method = Method(model.card.model, model.card.model, model.card.settings, ())
     outcome = Outcome(
-        method, method.settings, held_out, performance, notices, probabilities, model.decision_weights
+        method, method.settings, held_out, performance, notices, answers, model.decision_weights
     )
     return ExternalValidation(
         cohort, design, (outcome,), options, None, model=model, predicted=predicted, labels=labels

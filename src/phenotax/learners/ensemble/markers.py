@@ -44,6 +44,6 @@ def pooled_markers(profiles: Profiles, classes: np.ndarray, problem: Problem) ->
 
 def _correlations(x: sparse.csc_array, centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted correlation of each column of `x` with each centred column."""
-    abundances = weights / weights.sum()
-    variances = np.maximum(x.power(2).T @ abundances - (x.T @ abundances) ** 2, 0)
-    return x.T @ (abundances * centred) / (np.sqrt(variances * (abundances.T @ centred**2)) + 1e-12)
+    shares = weights / weights.sum()
+    variances = np.maximum(x.power(2).T @ shares - (x.T @ shares) ** 2, 0)
+    return x.T @ (shares * centred) / (np.sqrt(variances * (shares.T @ centred**2)) + 1e-12)

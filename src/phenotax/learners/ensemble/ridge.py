@@ -125,11 +125,11 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
         logits.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return within(roots * score)
 
-    basis, ensembles = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
+    basis, mixtures = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
     # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
-    ensembles = ensembles.reshape(len(penalties), fits, outputs, STEPS)
-    held_out = np.einsum("sho,phos->pho", np.array(logits), ensembles[:, problem.held_by])
-    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], ensembles[:, -1])
+    mixtures = mixtures.reshape(len(penalties), fits, outputs, STEPS)
+    held_out = np.einsum("sho,phos->pho", np.array(logits), mixtures[:, problem.held_by])
+    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixtures[:, -1])
     last = _within_studies(problem.studies, roots[:, -1:])
     duals = last(duals.reshape(len(duals), -1)).reshape(duals.shape) * roots[:, -1:, None]
     coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
