@@ -33,6 +33,17 @@ def test_every_fold_and_penalty_matches_scikit_learn():
         np.testing.assert_allclose(path.coefficients[position], ridge.coef_.T, atol=1e-3)
 
 
+def test_an_input_that_hardly_varies_gets_no_weight():
+    """As a ramp that nearly every sample has climbed. In float32 its variance is lost in rounding."""
+    rng = np.random.default_rng(0)
+    examples = make_examples(n=2000)
+    x = rng.random((2000, 30), np.float32) + examples.y[:, None].astype(np.float32) / 10
+    x[:, :10] = 55.66
+    x[rng.integers(2000, size=10), np.arange(10)] -= 0.5
+    path = ridge_path(Blocks(sparse.csc_array(x)), Problem.of(examples, rng), [1], focus=2)
+    assert not path.coefficients[0, :10].any() and np.abs(path.held_out).max() < 2
+
+
 def test_weights_from_the_label_do_not_reach_held_out_samples():
     rng = np.random.default_rng(0)
     examples, noise = make_examples(n=200), sparse.csc_array(rng.random((200, 2000), np.float32))
@@ -132,7 +143,7 @@ def test_across_studies_the_rare_markers_of_either_class_are_pooled(marked):
     abundances[:, 10:14] *= rng.random((600, 4)) < np.where(examples.y == marked, 0.16, 0.01)[:, None]
     examples = with_profiles(examples, close(abundances))
     members = fit("ensemble", replace(examples, studies=np.arange(600) // 150)).model.members
-    assert len(members) == len(fit("ensemble", examples).model.members) + 1
+    assert "log" not in [member.transform.name for member in fit("ensemble", examples).model.members]
     assert members[-1].transform.columns.tolist() == [10, 11, 12, 13]
     assert members[-1].predictor.weights.argmax() == marked
 

@@ -34,6 +34,9 @@ SCALED, BENT_SCALED = View("relative", damping=1), View("relative", pieces=3)
 PENALTIES, FOCUSED_PENALTIES, THRESHOLD_PENALTIES = (0.1, 0.3, 1, 3, 10, 30), (1, 3, 6), (0.3, 1, 3)
 # Held-out log-likelihoods are divided by this before they weigh the views, as they are noisy.
 TEMPERATURE = 3
+# For new studies, the temperature and the focused ridges' penalties are this many times larger: a few held-out studies
+# are noisier evidence than their samples suggest, and fine contrasts don't carry over.
+CAUTION = 3
 # A focused ridge's slope in a typical cohort, by number of outputs. A small cohort often underrates it.
 USUAL_SLOPES = {1: 1, 2: 6, 3: 4, 4: 4}
 # The share of their weight that the focused ridges keep, by number of outputs. With five classes or more they keep
@@ -41,7 +44,7 @@ USUAL_SLOPES = {1: 1, 2: 6, 3: 4, 4: 4}
 FOCUS_SHARES = {1: 1 / 2, 2: 1, 3: 1 / 2, 4: 1 / 3}
 # Picking out the telling taxa takes samples. With this many, the focused ridge has half its full weight.
 HALF_FOCUSED = 200
-# Thresholds steady a small cohort's fit. They fade out by this many samples, beyond which they add only time.
+# Thresholds steady a small cohort's fit, and one for new studies. Within one study they fade out by this many samples.
 STEPS, MAX_FOR_THRESHOLDS = 8, 500
 # A table with more non-zero cells than this gets fewer thresholds for each taxon.
 AMPLE_CELLS = 100_000
@@ -73,18 +76,24 @@ def fit_ensemble(
     centre, spread = target.scale(training.y)
     problem = Problem.of(training, rng)
     calibrate = calibrator(training, problem.held)
+    is_for_new_studies = problem.studies is not None
+    caution = CAUTION if is_for_new_studies else 1
+    temperature = caution * TEMPERATURE
+
+    def focused(seen: Inputs | Thresholds, penalties: tuple[float, ...], focus: int) -> Component:
+        path = ridge_path(seen.x, problem, [caution * penalty for penalty in penalties], focus)
+        return _focused(seen, path, calibrate, USUAL_SLOPES[k], temperature)
 
     views = (roots() if view is finest else Inputs.of(bendable, view) for view in chosen)
-    parts = [(1.0, _views(views, problem, calibrate))]
+    parts = [(1.0, _views(views, problem, calibrate, temperature))]
     share, n = FOCUS_SHARES.get(k, 0), len(training.y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
-        path = ridge_path(roots().x, problem, FOCUSED_PENALTIES, focus=2 if k == 2 else 1)
-        parts.append((weight, _focused(roots(), path, calibrate, USUAL_SLOPES[k])))
-    weight = settings["threshold_weight"] * share * max(1 - n / MAX_FOR_THRESHOLDS, 0)
+        parts.append((weight, focused(roots(), FOCUSED_PENALTIES, focus=2 if k == 2 else 1)))
+    fading = 1 if is_for_new_studies else max(1 - n / MAX_FOR_THRESHOLDS, 0)
+    weight = settings["threshold_weight"] * share * fading
     steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.abundances.nnz, 1), 2))
     if weight and (thresholds := Thresholds.of(bendable, steps, kind.cuts_per_doubling)).used.any():
-        path = ridge_path(thresholds.x, problem, THRESHOLD_PENALTIES, focus=1)
-        parts.append((weight, _focused(thresholds, path, calibrate, USUAL_SLOPES[k])))
+        parts.append((weight, focused(thresholds, THRESHOLD_PENALTIES, focus=1)))
     scale = spread / sum(weight for weight, _ in parts)
     members = tuple(member.within(kept, weight * scale) for weight, part in parts for member in part.members)
     offset = centre + scale * np.sum([weight * part.offset for weight, part in parts], axis=0)
@@ -94,7 +103,7 @@ def fit_ensemble(
     )
     if (
         is_relative
-        and problem.studies is not None
+        and is_for_new_studies
         and (pools := pooled_markers(profiles, target.matrix(training.y), problem))
     ):
         members += (pools.within(kept),)
@@ -109,7 +118,7 @@ def _without_gaps(scaled: np.ndarray) -> Profiles:
     return Profiles.of(scaled * as_deviations(scaled).all(axis=0), (), 1.0)
 
 
-def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> Component:
+def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator, temperature: float) -> Component:
     """Weigh every view and penalty by its held-out likelihood, then calibrate the blend."""
     inputs, paths = [], []
     for seen in views:
@@ -118,7 +127,7 @@ def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> 
         del seen  # Only one view's matrix is in memory at a time.
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
-    weights = softmax(alone.likelihood / TEMPERATURE) * alone.slope
+    weights = softmax(alone.likelihood / temperature) * alone.slope
     blended = np.tensordot(weights, held_out, 1)
     blend = calibrate(blended[None])
     members = [
@@ -128,10 +137,12 @@ def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator) -> 
     return Component(members, blend.offset[0], blend.slope[0] * blended)
 
 
-def _focused(seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float) -> Component:
+def _focused(
+    seen: Inputs | Thresholds, path: Path, calibrate: Calibrator, usual: float, temperature: float
+) -> Component:
     """Weigh the penalties by their held-out likelihood. A slope below the `usual` one is raised halfway to it."""
     fitted = calibrate(path.held_out)
-    chance = softmax(fitted.likelihood / TEMPERATURE)
+    chance = softmax(fitted.likelihood / temperature)
     weights = chance * np.maximum(fitted.slope, (fitted.slope + usual) / 2)
     member = seen.member(np.tensordot(weights, path.coefficients, 1), weights @ path.intercepts, 1)
     return Component([member], chance @ fitted.offset, np.tensordot(weights, path.held_out, 1))

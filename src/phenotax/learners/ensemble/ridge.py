@@ -106,14 +106,15 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
     within = _within_studies(problem.studies, roots)
     targets = within(roots * (targets - np.einsum("ij,ij->j", shares, targets)))
+    # Inputs that hardly vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
+    varies = variances > ROUNDING * means**2
     emphasis = np.ones_like(variances)
     if focus:
         covariances = x.sums(roots * within(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
-        emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
-    # Inputs that never vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
-    varied = (variances > ROUNDING * means**2).any(axis=0)
-    emphasis = np.repeat(varied * emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
+        emphasis = varies * (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
+    total = (emphasis * variances).sum(axis=0) + 1e-20
+    emphasis = np.repeat(varies.any(axis=0) * emphasis / total, outputs, axis=1)
 
     logits = []
 
