@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from phenotax.api.demo import demo
     from phenotax.api.estimators import Classifier, Regressor
     from phenotax.api.model import Model, load
+    from phenotax.api.models import models
     from phenotax.api.predict import predict
     from phenotax.api.results import Comparison, Result
     from phenotax.api.train import train
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "Validated", "__version__",
-    "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "predict", "read_table", "simulate", "train",
-    "validate",
+    "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "models", "predict", "read_table",
+    "simulate", "train", "validate",
 ]  # fmt: skip
 
 _VERBS = (
@@ -31,6 +32,7 @@ _VERBS = (
     "convert",
     "demo",
     "inspect",
+    "models",
     "predict",
     "simulate",
     "train",

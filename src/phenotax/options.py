@@ -144,12 +144,19 @@ class Choosing(TypedDict, total=False):
     where: Annotated[Sequence[str] | None, Option("Keep only these samples: week=0, site!=ileum, 'age>=18'.")]
 
 
-class Labelling(Choosing, total=False):
+class Classing(Choosing, total=False):
     """How the label is understood."""
 
     classes: Annotated[Sequence[str] | None, Option("Compare only these classes.")]
     positive: Annotated[str | None, Option("Which of two classes counts as positive.")]
     task: Annotated[Literal["auto", "classification", "regression"], Option("The kind of label.", "auto")]
+
+
+class CrossChecking(TypedDict, total=False):
+    cross_check: Annotated[Sequence[str] | None, Option("Other diseases, to see how often they are called cases.")]
+
+
+class Labelling(Classing, CrossChecking): ...
 
 
 class Screening(TypedDict, total=False):
@@ -161,7 +168,7 @@ class Validation(Screening, total=False):
 
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Test on each study of this column in turn; none mixes the studies.")]
-    covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
+    covariate: Annotated[Sequence[str] | None, Option("Also score these columns or models, alone and with the taxa.")]
     keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
     folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", min=2)]
@@ -234,7 +241,7 @@ class Adapting(Choosing, total=False):
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
-class Validating(Choosing, Screening, Seeding, total=False):
+class Validating(Choosing, CrossChecking, Screening, Seeding, total=False):
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
     report: Annotated[bool, Option("Write the report.", True)]
@@ -278,7 +285,7 @@ class AdaptOptions(Adapting, Combining, Reading): ...
 class ValidateOptions(Validating, Combining, Reading): ...
 
 
-class AugmentOptions(Augmenting, Reading, Labelling): ...
+class AugmentOptions(Augmenting, Reading, Classing): ...
 
 
 @cache

@@ -65,7 +65,7 @@ def adapt_and_note(
             " does on this assay, run `phenotax validate` with the samples' labels."
         )
     fitted = first.for_tables(tables)
-    notes = [*tables.notes, *[Notice("by-genus")] * (fitted is not first)]
+    notes = [*tables.notes, *([] if fitted is first else [first.genus_notice()])]
     # As in training, so that the order of the rows can't decide which labels share a fold.
     tables = tables.take(np.argsort(np.array(tables.samples, object)))
     labels = None

@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
+from phenotax.api.model_covariates import with_model_covariates
 from phenotax.api.results import Comparison
 from phenotax.api.tables import named_tables
 from phenotax.checks import CHECKS
@@ -29,6 +30,7 @@ def compare(
     options = check_options(options, CompareOptions)
     folder = None if out is None else Comparison.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
+    cohort, options = with_model_covariates(cohort, options)
     methods = methods_to_compare(options["model"], options["ablate"], pick(options, Settings), cohort.target)
     command = Command.of(
         "compare", named_tables(table, options["also"]), metadata, label, options, CompareOptions

@@ -8,6 +8,7 @@ from phenotax.io.describe import describe
 from phenotax.model.abundance_model import AbundanceModel
 from phenotax.model.file.storage import is_model_file
 from phenotax.options import Reading, check_options
+from phenotax.report.text.reference import card
 
 
 def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
@@ -16,6 +17,10 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         return describe(path, **check_options(options, Reading) | {"keep_host": True})
     model = load(path)
     first, genera = model.fitted.first, model.fitted.genus_model
+    about = {name: value for name, value in model.about.items() if name != "held_out"}
+    if reference := model.fitted.card.reference:
+        del about["reference"]["controls"]
+        about["card"] = list(card(reference).values())
     return {
         "kind": "model",
         "label": model.fitted.target.label,
@@ -26,5 +31,5 @@ def inspect(path: StrPath, **options: Unpack[Reading]) -> dict[str, Any]:
         "rank": first.rank if isinstance(first, AbundanceModel) else None,
         "genera_in_companion": len(genera.first.features) if genera else None,
         "covariates": model.fitted.adjustment.encoding.columns if model.fitted.adjustment else [],
-        **{name: value for name, value in model.about.items() if name != "held_out"},
+        **about,
     }

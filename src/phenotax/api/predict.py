@@ -100,7 +100,7 @@ def against_labels(
     from phenotax.run.external_validation import validate_externally
 
     sheet = label_sheet(tables.first, table, metadata, label)
-    labels = known_labels(model.target, tables.first, sheet, label, pick(options, Choosing))
+    labels = known_labels(model.target, tables.first, sheet, label, options)
     tables, labels = labels.of_wanted(tables)
     covariates = sheet_for(tables.first, table, metadata) if model.adjustment else None
     predicted = predictions.predict(model, tables, covariates, bool(options.get("explain")))

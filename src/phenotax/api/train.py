@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 from phenotax.api.inputs import read_cohort
+from phenotax.api.model_covariates import with_model_covariates
 from phenotax.api.results import Result
 from phenotax.api.tables import named_tables
 from phenotax.checks import CHECKS
@@ -55,6 +56,7 @@ def train(
         )
     folder = None if out is None else Result.folder(out).path
     cohort = without_synthetic(read_cohort(table, metadata, label, options))
+    cohort, options = with_model_covariates(cohort, options)
     method = _method(cohort, options)
     command = Command.of(
         "train", named_tables(table, options["also"]), metadata, label, options, TrainOptions

@@ -17,7 +17,7 @@ from phenotax.errors import InputError
 from phenotax.files import StrPath
 from phenotax.io.outputs import locked
 from phenotax.model.fitted import FittedModel
-from phenotax.options import ValidateOptions, Validating, check_options, pick
+from phenotax.options import ValidateOptions, Validating, check_options, described
 from phenotax.report.text.external_validation import EXTERNAL
 from phenotax.run.external_validation import ExternalValidation
 from phenotax.run.provenance import Command
@@ -120,6 +120,7 @@ def _on_studies(
     tables = read_each(table, len(sheets), lambda one: read_for(model, one, options, metadata, label).first)
     studies = stack_studies(tables, sheets, label, options)
     merged = studies.table.noting(*studies.notes)
-    rest = pick({**options, "relabel": None, "study": options["study"] or studies.study}, Validating)
+    rest = {name: options.get(name) for name in described(Validating)}
+    rest |= {"relabel": None, "study": options["study"] or studies.study}
     profiles = read_for(model, merged, rest, studies.sheet, studies.label)
     return against_labels(model, profiles, merged, studies.sheet, studies.label, rest, insist=True)

@@ -35,7 +35,7 @@ TableFiles = Annotated[
         " object such as phyloseq's."
     ),
 ]
-ModelFile = Annotated[Path, Parameter(help="A model.phenotax file, from `phenotax train`.")]
+ModelFile = Annotated[Path, Parameter(help="A model.phenotax file, or a name from `phenotax models`.")]
 MetadataFile = Annotated[
     Path | None,
     Parameter(help="A sheet with a row for each sample, unless the table holds the label.", metavar="FILE"),
@@ -128,7 +128,7 @@ def serve(
     """Train and use models on a page in your own browser.
 
     Args:
-        model: A model.phenotax file to start with.
+        model: A model.phenotax file, or a name from `phenotax models`, to start with.
         port: The port on this computer; 0 is any free one.
         upload_limit: The gigabytes of files that one tab may hold.
         browser: Open the page at once.
@@ -138,6 +138,14 @@ def serve(
     from phenotax.apps.web import server
 
     server.serve(model, port, upload_limit, browser)
+
+
+@_command(USE, 0, "models")
+def models() -> None:
+    """List the ready-made models, which need no training."""
+    from phenotax.api.models import references
+
+    terminal.show_models(references())
 
 
 @_command(USE, 1, "predict MODEL TABLE...")

@@ -20,7 +20,7 @@ HEADINGS = {
 # What to type after a flag, where its type doesn't say.
 PLACEHOLDERS = {
     **dict.fromkeys(("label", "subject", "study", "covariate"), "COLUMN"),
-    **dict.fromkeys(("positive", "classes"), "CLASS"),
+    **dict.fromkeys(("positive", "classes", "cross_check"), "CLASS"),
     "also": "NAME=FILE",
     "relabel": "OLD=NEW",
     "where": "CONDITION",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from phenotax.api.validate import Validated
     from phenotax.data.table import Table
     from phenotax.model.predictions import Predictions
+    from phenotax.model.reference import Reference
     from phenotax.report.pieces import Line
     from phenotax.run.external_validation import ExternalValidation
     from phenotax.run.outcome import Evaluation, Outcome
@@ -189,6 +190,15 @@ def show_adapted(model: "Model", notes: Sequence[Notice], out: Path) -> None:
     say(f"Wrote {out}. It has no score of its own: run phenotax validate on other labelled samples.", "bold")
 
 
+def show_models(references: Sequence["Reference"]) -> None:
+    """Print the ready-made models to standard output."""
+    from phenotax.report.text.reference import accuracy, purpose
+
+    for reference in references:
+        print(f"{purpose(reference)}\n  {accuracy(reference)}\n")
+    print("To score samples: phenotax predict NAME TABLE\nFor a model's whole card: phenotax inspect NAME")
+
+
 def show_table(table: "Table", out: Path) -> None:
     """What was written."""
     for note in table.notes:
@@ -207,9 +217,13 @@ def show_description(path: Path, description: dict[str, Any], as_json: bool) -> 
     for key, value in description.items():
         if key == "source" or value is None or value == []:
             continue
-        if isinstance(value, dict) and any(isinstance(part, dict) for part in value.values()):
+        if key == "reference":  # The card says the rest in words.
+            lines = _in_columns(
+                [list(value["studies"][0]), *([*map(_inline, row.values())] for row in value["studies"])]
+            )
+        elif isinstance(value, dict) and any(isinstance(part, dict) for part in value.values()):
             lines = [f"{key}:", *(f"  {name}: {_inline(part)}" for name, part in value.items())]
-        elif key == "notes":
+        elif key in ("notes", "card"):
             lines = value
         elif key == "first_features":  # They can be whole sequences.
             lines = [f"first features: {some(value, len(value))}"]
@@ -274,6 +288,10 @@ def _show_folder(out: Path, with_report: bool) -> None:
 
 
 def _show_rows(rows: list[list[str]]) -> None:
+    for line in _in_columns(rows):
+        say(line)
+
+
+def _in_columns(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  " + "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    return ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

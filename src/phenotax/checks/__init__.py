@@ -3,6 +3,7 @@
 from phenotax.checks.by_subject import BySubject
 from phenotax.checks.confounders import Confounders
 from phenotax.checks.covariates import Covariates
+from phenotax.checks.cross_check import CrossCheck
 from phenotax.checks.learning_curve import LearningCurve
 from phenotax.checks.panel import Panel
 from phenotax.checks.permutation import Permutation
@@ -21,6 +22,7 @@ CHECKS = (
     Confounders,
     Permutation,
     Covariates,
+    CrossCheck,
     LearningCurve,
     Training,
 )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.conditions import choose
+from phenotax.data.cross_check import check_against, other_classes
 from phenotax.data.labels import interpret
 from phenotax.data.matrices import Matrix
 from phenotax.data.metadata import Metadata, align, column, has_column, upright
@@ -34,6 +35,7 @@ class Cohort:
         notices: What joining assumed, left out or saw.
         categorical: The columns that are declared to hold categories, even if they are digits.
         study_column: With several sheets, the column of their studies, which are held out unasked.
+        others: The samples of any classes to --cross-check. Nothing learns from them.
     """
 
     tables: Tables
@@ -43,6 +45,7 @@ class Cohort:
     notices: tuple[Notice, ...] = ()
     categorical: frozenset[str] = frozenset()
     study_column: str | None = None
+    others: "Cohort | None" = None
 
     @property
     def table(self) -> Table:
@@ -87,10 +90,20 @@ def join(tables: Tables, sheet: Metadata, label: str, options: Labelling) -> Coh
         raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
     notices += left_out("no-reads", frame.index[~has_data])
     frame, rows = frame[has_data], rows[has_data]
+    others = None
+    if names := options.get("cross_check"):
+        classes, y = other_classes(frame[label], names)
+        others = Cohort(
+            tables.each(lambda one: in_order(one, rows[y >= 0])), frame[y >= 0], classes, y[y >= 0]
+        )
+        notices += left_out("cross-check", frame.index[y >= 0])
+        frame, rows = frame[y < 0], rows[y < 0]
     target, assumed = interpret(frame[label], sheet, options)
+    if others:
+        check_against(target, classes)
     y, known = target.encode(frame[label])
     tables = tables.each(lambda one: in_order(one, rows[known]))
-    return Cohort(tables, frame[known], target, y[known], notices + assumed, sheet.categorical)
+    return Cohort(tables, frame[known], target, y[known], notices + assumed, sheet.categorical, others=others)
 
 
 def in_order(table: Table, rows: np.ndarray) -> Table:

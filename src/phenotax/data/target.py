@@ -12,6 +12,7 @@ import pandas as pd
 from phenotax.data.metadata import encode, numbers
 from phenotax.data.privacy import to_precision
 from phenotax.errors import InputError, some
+from phenotax.options import flag
 
 Metric = Literal[
     "auc", "pr_auc", "accuracy", "balanced_accuracy", "f1_macro", "f1_micro", "precision", "recall", "f1", "mcc",
@@ -241,7 +242,7 @@ def need_two_classes(target: Target, **options: float | None) -> None:
         kind = f"has the classes {some(target.classes, 10)}" if target.classes else "is a number"
         remedy = ", or choose two with --classes or --relabel" if target.classes else ""
         raise InputError(
-            f"--{given[0]} needs two classes, but {target.label!r} {kind}. Leave it out{remedy}."
+            f"{flag(given[0])} needs two classes, but {target.label!r} {kind}. Leave it out{remedy}."
         )
 
 

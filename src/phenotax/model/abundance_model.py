@@ -8,12 +8,14 @@ from scipy import sparse
 from phenotax.data.kinds import ABUNDANCES, Kind
 from phenotax.data.matrices import Matrix, count_taxa, dense, membership
 from phenotax.data.table import Table
+from phenotax.model.reference import Reference
 from phenotax.model.shift.abundances import AbundanceDetector
 from phenotax.model.shift.causes import Comparison
 from phenotax.model.shift.samples import Measures
-from phenotax.model.shift.verdict import Verdict
+from phenotax.model.shift.verdict import Fault, Verdict
 from phenotax.model.table_model import Examined, TableModel
 from phenotax.model.threads import workers
+from phenotax.notices.notice import Notice
 from phenotax.taxa.matching import match, note_other_names
 
 # Cells scored at once, so that a large sparse table is never dense.
@@ -68,6 +70,25 @@ class AbundanceModel(TableModel):
         notices = (*note_other_names(zip(theirs, ours, strict=True)), *repairs, *compared.notices())
         return Examined(
             abundances, logits, verdict, notices, compared.refusal(abundances) if is_refused else None
+        )
+
+    def examine_community(self, table: Table, reference: Reference) -> Examined:
+        """`examine` for a ready-made model, to which every table is another laboratory's."""
+        _, abundances, repairs = self.detector.repaired(table, self._onto(self.find(table)))
+        logits, measures = self._score_and_measure(abundances)
+        verdict = self.detector.judge_community(measures, table.placed_shares())
+        odd = [table.samples[i] for i in np.flatnonzero(verdict.faults[Fault.COMMUNITY])]
+        values = {"source": table.source, "samples": odd, "population": reference.population}
+        notices = [
+            Notice("shifted-table/community" if verdict.shift else "unusual-samples/community", **values)
+        ]
+        refusal = Notice("refused/community", theirs=table.features, **values)
+        return Examined(
+            abundances,
+            logits,
+            verdict,
+            (*repairs, *notices * bool(odd)),
+            refusal if verdict.is_mostly_poor(table.present()) else None,
         )
 
     def resembles_training(self, table: Table) -> bool:

@@ -4,6 +4,7 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+from phenotax.model.reference import Reference
 from phenotax.notices.notice import Notice, doubts
 from phenotax.options import PANEL
 
@@ -16,6 +17,7 @@ STILL_TRUE = (
     "set_aside",
     "kept_features",
     "wanted_specificity",
+    "reference",
 )
 
 
@@ -53,6 +55,7 @@ class Card:
         held_out: The held-out predictions in a few wide bands, as `scoring.bands` gives them.
         findings: The codes of the findings, whose text could name samples.
         set_aside, kept_features: The rows or columns that were taken for metadata, and those that the user kept.
+        reference: Only a ready-made model has one.
     """
 
     model: str = "model"
@@ -76,11 +79,17 @@ class Card:
     kept_features: list[str] = field(default_factory=list)
     relabel: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
+    reference: Reference | None = None
     adapted: Adaptation | None = None
 
     @property
     def is_panel(self) -> bool:
         return self.model == PANEL
+
+    @property
+    def unadapted_reference(self) -> Reference | None:
+        """Its `reference`, if it is a ready-made model that no laboratory has made its own."""
+        return None if self.adapted else self.reference
 
     @property
     def doubts(self) -> dict[str, str]:
@@ -89,8 +98,11 @@ class Card:
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        """Those doubts, which hold for its predictions too."""
-        return tuple(Notice("trained", original=code, doubt=doubt) for code, doubt in self.doubts.items())
+        """What qualifies its every prediction."""
+        notices = [Notice("trained", original=code, doubt=doubt) for code, doubt in self.doubts.items()]
+        if reference := self.unadapted_reference:
+            notices.append(Notice("not-adapted", name=reference.name, population=reference.population))
+        return tuple(notices)
 
     def to_dict(self) -> dict[str, Any]:
         """As users and the model file have it. An adapted model's scores are not its own, so they go under `origin`."""
@@ -106,4 +118,6 @@ class Card:
         entries = deepcopy(plain | plain.get("origin", {}))
         if "adapted" in plain:
             entries["adapted"] = Adaptation(**entries["adapted"], unit=plain["unit"])
+        if plain.get("reference"):
+            entries["reference"] = Reference.from_dict(entries["reference"])
         return cls(**{one.name: entries[one.name] for one in fields(cls) if one.name in entries})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from phenotax.model.fusion import Fusion, Weighting
 from phenotax.model.genera import is_finer, lacks_finer
 from phenotax.model.predictors.support_vectors import SupportVectors
 from phenotax.model.table_model import TableModel
+from phenotax.notices.notice import Notice
+from phenotax.taxa.names import is_taxon
+from phenotax.taxa.ranks import SPECIES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,12 +81,20 @@ class FittedModel:
         return any(isinstance(member.predictor, SupportVectors) for member in members)
 
     def by_genus(self) -> "FittedModel":
-        """Its genus model, with its own record but not its scores."""
+        """Its genus model. One that was not validated by itself takes this model's card, without the scores."""
         assert self.genus_model
+        if self.genus_model.card.scores:
+            return self.genus_model
         card = replace(
             self.card, model="genus companion", settings={}, scores={}, intervals={}, held_out=None
         )
         return replace(self.genus_model, card=card)
+
+    def genus_notice(self, key: str = "by-genus", **values: Any) -> Notice:
+        """The note that its genus model was used."""
+        return Notice(
+            key, caveat="" if self.by_genus().card.scores else Notice("by-genus/unscored"), **values
+        )
 
     def needs_genera(self, tables: Tables) -> np.ndarray:
         """Which samples its genus model should score. Their own taxa decide, so that is the same in any company."""
@@ -93,7 +105,13 @@ class FittedModel:
         shared = np.array([j >= 0 and is_finer(own.features[j], own.lineages[j]) for j in found])
         by_genus = count_taxa(present[:, shared]) < 3 / 4 * count_taxa(present)
         if by_genus.any():  # Most tables are spared a second matching.
-            coarse = (found < 0) & ~np.array(list(map(is_finer, table.features, table.lineages)))
+            if all(
+                map(is_taxon, own.features, own.lineages)
+            ):  # Such a model can use an ASV only by its species.
+                is_fine = [any(lineage[SPECIES : SPECIES + 1]) or not lineage for lineage in table.lineages]
+            else:
+                is_fine = list(map(is_finer, table.features, table.lineages))
+            coarse = (found < 0) & ~np.array(is_fine)
             by_genus &= lacks_finer(present, shared, coarse, self.genus_model.first.find(table))
         # A sample with no reads gets no prediction from either, so it goes with the majority.
         has_reads = table.present()

@@ -13,10 +13,11 @@ from phenotax.data.metadata import Metadata
 from phenotax.data.table import Table, Tables
 from phenotax.data.target import Target
 from phenotax.errors import InputError
-from phenotax.model.abundance_model import BLOCK_CELLS
+from phenotax.model.abundance_model import BLOCK_CELLS, AbundanceModel
 from phenotax.model.covariates import read_covariates
 from phenotax.model.explain import contributions
 from phenotax.model.fitted import FittedModel
+from phenotax.model.reference import Reference
 from phenotax.model.shift.verdict import Verdict
 from phenotax.model.table_model import Examined, TableModel
 from phenotax.notices.notice import Notice, notes_of
@@ -62,6 +63,7 @@ class Predictions:
         probabilities: Or the numbers. These and `predictions` mean nothing where `is_called` is false.
         used: (samples, tables), which tables each was scored from.
         by_genus: Which were scored by the model's genus model.
+        percentiles: For a ready-made model, each one's place among the controls of its studies.
         explanations: If they were asked for.
         refusal: The reason, if the table matches too poorly for these predictions to be given out.
     """
@@ -74,6 +76,7 @@ class Predictions:
     flags: np.ndarray
     used: np.ndarray
     by_genus: np.ndarray
+    percentiles: np.ndarray | None = None
     explanations: Sequence[Explanation] | None = None
     notices: tuple[Notice, ...] = ()
     refusal: Notice | None = None
@@ -106,6 +109,8 @@ class Predictions:
     def to_frame(self) -> pd.DataFrame:
         """The table that users get."""
         frame = pd.DataFrame(self.target.columns(self.probabilities, self.predictions))
+        if self.percentiles is not None:
+            frame["percentile"] = self.percentiles
         frame.loc[~self.is_called] = np.nan
         frame.insert(0, "sample_id", self.tables.samples)
         frame = frame.assign(coverage=self.coverage.round(3), flag=self.flag_texts())
@@ -139,7 +144,7 @@ def predict(
         made = predict_with(model, tables, sheet, explain)
     elif by_genus.all():
         made = predict_with(model.by_genus(), tables, sheet, explain)
-        made = replace(made, notices=(Notice("by-genus"), *made.notices))
+        made = replace(made, notices=(model.genus_notice(), *made.notices))
     else:
         made = _predict_apart(model, tables, by_genus, sheet, explain)
     return replace(made, by_genus=by_genus, notices=(*tables.notes, *made.notices, *model.card.notices))
@@ -155,14 +160,15 @@ def _predict_apart(
     order = np.argsort(np.concatenate(rows))
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(full, name), getattr(genera, name)])[order]
-        for name in ("probabilities", "predictions", "coverage", "flags", "used")
+        for name in ("probabilities", "predictions", "coverage", "flags", "used", "percentiles")
+        if getattr(full, name) is not None
     }
     explanations = [*(full.explanations or ()), *(genera.explanations or ())]
     # The larger part speaks for the table, so that a few odd samples can't have it flagged or refused.
     larger, smaller = (genera, full) if by_genus.mean() > 1 / 2 else (full, genera)
     notices = (
         *larger.notices,
-        Notice("by-genus/some", samples=genera.tables.samples),
+        model.genus_notice("by-genus/some", samples=genera.tables.samples),
         *notes_of(smaller.notices),
     )
     return replace(
@@ -178,7 +184,8 @@ def predict_with(
     model: FittedModel, tables: Tables, sheet: Metadata | None = None, explain: bool = False
 ) -> Predictions:
     """Score every sample with one model. A table that is too poor for a sample is taken as lacking."""
-    examined = [_examine(part, tables[name]) for name, part in model.tables.items()]
+    reference = model.card.unadapted_reference
+    examined = [_examine(part, tables[name], reference) for name, part in model.tables.items()]
     used = np.column_stack([~one.verdict.poor for one in examined])
     # A sample that no table suits gets no prediction, but an estimator must still give it logits.
     scored = used | ~used.any(axis=1, keepdims=True)
@@ -212,14 +219,17 @@ def predict_with(
         flags=_flags(model, tables, used, is_unusual, is_guessed),
         used=used,
         by_genus=np.zeros(len(used), bool),
+        percentiles=reference.percentiles(probabilities[:, 1]) if reference else None,
         explanations=list(_explanations(model, profiles, logits, predictions)) if explain else None,
         notices=tuple(notices),
         refusal=next((one.refusal for one in examined if one.refusal), None),
     )
 
 
-def _examine(part: TableModel, table: Table) -> Examined:
+def _examine(part: TableModel, table: Table, reference: Reference | None) -> Examined:
     """`TableModel.examine`, also for a table that was not given."""
+    if reference and isinstance(part, AbundanceModel):
+        return part.examine_community(table, reference)
     if table.present().any():
         return part.examine(table)
     n = len(table.samples)

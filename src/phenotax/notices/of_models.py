@@ -6,11 +6,31 @@ ADVICE = Gravity.ADVICE
 _ADAPT = "run `phenotax adapt MODEL TABLE --out FILE` to make a model for tables like this one."
 _REFUSED = "{source:file} matches the model too poorly to be scored: "
 _SHOWS = "it shows {shown:,} of the model's {ours:count feature}, and its median coverage is {coverage:.0%}. "
-_NOT_ITS_SCORES = "The cross-validated scores are not the genus model's."
 
 WORDINGS = {
     "trained": Wording(
         "The model's training found that {doubt}. Read its report before relying on these calls.", ADVICE
+    ),
+    "not-specific": Wording(
+        "The model also tells {names:some} from controls, so a positive call doesn't point to one disease.",
+        ADVICE,
+    ),
+    "left-out/cross-check": Wording(
+        "Kept {samples:count sample} of other classes apart, for --cross-check.",
+        brief="kept for the cross-check",
+    ),
+    "model-as-covariate": Wording(
+        "The covariate {name!r} is that model's score. It is too good for any sample that trained the model."
+    ),
+    "not-adapted": Wording(
+        "Trust the order of these scores, but not the calls, until `phenotax adapt {name} TABLE --out FILE` has set"
+        " the model's level for your laboratory. It is for {population}, and is no diagnosis.",
+        ADVICE,
+    ),
+    "shifted-table/community": Wording(
+        "Every call is flagged, since most samples of {source:file} are unlike {population}, which the model is for."
+        " Don't rely on even their order if they are children's, animals' or from another body site.",
+        ADVICE,
     ),
     "shifted-table": Wording(
         "Every call is flagged, since {source:file} is unlike the training samples, so calls may lean to one side."
@@ -68,6 +88,14 @@ WORDINGS = {
         + "it has values for {coverage:.0%} of the model's features, and those are too few or far outside the"
         " training range. Check that they have the unit and the transform that they had in training.{adapt}"
     ),
+    "refused/community": Wording(
+        "{source:file} is nothing like {population}, which the model is for, so it can't be scored. If it is that,"
+        " its features, such as {theirs:some 2}, must name species or genera: add their lineages with --taxonomy.",
+        option="taxonomy",
+    ),
+    "unusual-samples/community": Wording(
+        "The taxa are unlike those of {population} in {samples:count sample}{samples:ids}."
+    ),
     "may-adapt": Wording(" If it is another laboratory's, try `phenotax adapt MODEL TABLE --out FILE`."),
     "unusual-samples": Wording("{sign}, in {samples:count sample}{samples:ids}."),
     "unusual-samples/values": Wording(
@@ -91,15 +119,15 @@ WORDINGS = {
     ),
     "by-genus": Wording(
         "The table shares genera with the model, but few of its finer features, so the model's companion for genera was"
-        " used. " + _NOT_ITS_SCORES,
+        " used.{caveat}",
         option="rank",
     ),
     "by-genus/some": Wording(
-        "The model's companion for genera scored {samples:count sample} with few of its finer features{samples:ids}. "
-        + _NOT_ITS_SCORES
-        + " To compare all the samples by one model, add --rank genus.",
+        "The model's companion for genera scored {samples:count sample} with few of its finer features{samples:ids}."
+        "{caveat} To compare all the samples by one model, add --rank genus.",
         option="rank",
     ),
+    "by-genus/unscored": Wording(" The cross-validated scores are not the genus model's."),
     "table-not-given": Wording(
         "The model's table {table!r} was not given, so every sample is scored without it, and less well.",
         option="also",

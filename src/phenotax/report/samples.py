@@ -99,6 +99,7 @@ def _sample(
         "scored_from": listed(used),
         "lacks": len(model.tables) - len(used),
         "call": called,
+        "percentile": None if predicted.percentiles is None else int(predicted.percentiles[row]),
         "chances": [
             (name, percent(chance), round(100 * chance, 1)) for chance, name in chances[:MAX_CLASSES]
         ],

@@ -60,6 +60,18 @@ class Fits:
         y = cohort.y if tasks[0].labels is None else tasks[0].labels
         return HeldOut(cohort.target, rows, split, y[rows], probabilities, predictions)
 
+    def others(self) -> HeldOut | None:
+        """What `Tested.others` holds."""
+        if not (others := self.experiment.cohort.others):
+            return None
+        target, n, folds = self.experiment.cohort.target, len(others.y), self.own
+        split, rows = np.divmod(np.arange(len(folds) * n), n)
+        probabilities = np.concatenate([fold.others for fold in folds if fold.others is not None])
+        predictions = target.predict(
+            probabilities, np.array([fold.decision_weights for fold in folds])[split]
+        )
+        return HeldOut(target, rows, split, np.ones_like(rows), probabilities, predictions)
+
     def differences(self, a: HeldOut, b: HeldOut) -> tuple[Difference, ...]:
         """Each score of one set of predictions minus another's."""
         experiment = self.experiment
@@ -80,6 +92,7 @@ class Tested:
         decision_weights: Those of the model that was tested.
         notices: What has been found so far.
         fits: The fits behind the predictions. A saved model has none.
+        others: Each split's predictions of all the cohort's `others`, as if they were cases.
     """
 
     cohort: Cohort
@@ -89,6 +102,7 @@ class Tested:
     options: Mapping[str, Any]
     notices: tuple[Notice, ...]
     fits: Fits | None = None
+    others: HeldOut | None = None
 
     @property
     def seed(self) -> int:

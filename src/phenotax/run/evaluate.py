@@ -77,7 +77,7 @@ def _outcome(fits: Fits, checks: dict[type[Check], list[list[Task]]]) -> Outcome
         *_too_few_controls(cohort, design, options["specificity"]),
     )
     probabilities, notices = run_checks(
-        Tested(cohort, design, held_out, weights, options, notices, fits), checks
+        Tested(cohort, design, held_out, weights, options, notices, fits, fits.others()), checks
     )
     effects = [fold.effects for fold in own if fold.effects]
     return Outcome(

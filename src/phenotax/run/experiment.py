@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.table import Tables
 from phenotax.data.target import need_two_classes
 from phenotax.design.batches import batch_codes, studies_held_out
 from phenotax.design.covariates import covariate_columns
@@ -12,6 +14,7 @@ from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, find_design
 from phenotax.design.splits import make_splits
+from phenotax.errors import InputError
 from phenotax.learners.method import Method
 from phenotax.learners.training_set import TrainingSet
 from phenotax.options import Evaluating
@@ -68,14 +71,31 @@ class Experiment:
     def scored_tasks(self, method: Method) -> list[Task]:
         """The fits that give a method's scores."""
         explain, covariates = self.options["report"], bool(self.options["covariate"])
+        others = self._others()
         return [
-            replace(self._with_threshold(task), explain=explain, covariates=covariates)
+            replace(self._with_threshold(task), explain=explain, covariates=covariates, others=others)
             for task in self.tasks(method)
         ]
 
     def final_task(self, method: Method) -> Task:
         """The fit on every sample."""
         return replace(self._with_threshold(self.tasks(method)[0]), split=None)
+
+    def _others(self) -> TrainingSet | None:
+        """The samples to --cross-check, with the cohort's own features."""
+        if not (others := self.cohort.others):
+            return None
+        if list(others.tables) != list(self.cohort.tables):
+            raise InputError(
+                "With --also, --cross-check needs all the samples in one sheet. Stack the sheets."
+            )
+        tables = Tables(
+            (name, table.select(pd.Index(table.features).get_indexer(self.cohort.tables[name].features)))
+            for name, table in others.tables.items()
+        )
+        samples = TrainingSet.of(tables, others.target, others.y, np.arange(len(others.y)))
+        columns = self.training_set.covariates if self.options["keep_covariates"] else None
+        return samples if columns is None else replace(samples, covariates=others.metadata[list(columns)])
 
     def _with_threshold(self, task: Task) -> Task:
         return replace(

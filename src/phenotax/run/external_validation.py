@@ -28,6 +28,7 @@ from phenotax.scoring.scores import Performance, Score, Scores, own_score
 
 # The others set classes against each other, and flatter a model that is tested on one.
 FOR_ONE_CLASS = ("accuracy", "sensitivity", "specificity", "brier", "log_loss")
+ADVISE_ADAPTING = ("shifted-table", "poor-match", "not-adapted")
 # Of a design's findings, those that don't speak of splits.
 ABOUT_THE_COHORT = ("inseparable", "subject-missing")
 
@@ -96,7 +97,7 @@ def validate_externally(
         performance = _of_one_class(performance)
 
     origin = of_origin(model, predicted.tables, cohort.tables)
-    is_advised = any(notice.code in ("shifted-table", "poor-match") for notice in predicted.notices)
+    is_advised = any(notice.code in ADVISE_ADAPTING for notice in predicted.notices)
     notices = (
         *origin,
         *of_scores(target, performance, own_score(model.card, target.headline), is_advised, bool(origin)),
@@ -109,7 +110,8 @@ def validate_externally(
         *cohort.notices,
         *(one for one in design.notices if one.gravity is Gravity.NOTE or one.code in ABOUT_THE_COHORT),
     )
-    tested = Tested(cohort, design, held_out, model.decision_weights, options, notices)
+    cohort, others = _with_others(cohort, predicted, labels)
+    tested = Tested(cohort, design, held_out, model.decision_weights, options, notices, others=others)
     answers, notices = run_checks(tested, {check: [] for check in checks})
     method = Method(model.card.model, model.card.model, model.card.settings, ())
     outcome = Outcome(
@@ -133,6 +135,28 @@ def _scored_cohort(predicted: Predictions, labels: KnownLabels) -> tuple[Cohort,
     rows = np.flatnonzero(labels.known & predicted.is_called)
     rows = rows[np.argsort(samples[rows])]
     return Cohort(predicted.tables, labels.metadata, labels.target, labels.y, notices).take(rows), rows
+
+
+def _with_others(
+    cohort: Cohort, predicted: Predictions, labels: KnownLabels
+) -> tuple[Cohort, HeldOut | None]:
+    """The cohort with the samples to --cross-check, and their predictions."""
+    y, is_other = labels.others.encode(labels.metadata[labels.target.label])
+    if not len(rows := np.flatnonzero(is_other & predicted.is_called)):
+        return cohort, None
+    others, each = (
+        Cohort(predicted.tables, labels.metadata, labels.others, y).take(rows),
+        np.arange(len(rows)),
+    )
+    held_out = HeldOut(
+        labels.target,
+        each,
+        0 * each,
+        np.ones_like(each),
+        predicted.probabilities[rows],
+        predicted.predictions[rows],
+    )
+    return replace(cohort, others=others), held_out
 
 
 def _of_one_class(performance: Performance) -> Performance:

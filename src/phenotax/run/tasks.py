@@ -39,6 +39,7 @@ class Task:
         labels: Shuffled labels to use in place of the true ones.
         specificity: Set the threshold for this, on the logits that the model is to give.
         adjusted: Whether those scores are the ones that take the covariates in.
+        others: Further samples to score, with the model that would be saved.
     """
 
     method: Method
@@ -50,6 +51,7 @@ class Task:
     labels: np.ndarray | None = None
     specificity: float | None = None
     adjusted: bool = False
+    others: TrainingSet | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,7 @@ class Fold:
     model: FittedModel | None = None
     alone: tuple[np.ndarray, ...] = ()
     table_weights: np.ndarray | None = None
+    others: np.ndarray | None = None
 
 
 def run_task(cohort: TrainingSet, task: Task) -> Fold:
@@ -100,7 +103,8 @@ def run_task(cohort: TrainingSet, task: Task) -> Fold:
 
     if split and training.has_one_class:  # Shuffled labels can leave one class to train on.
         flat = probabilities(np.zeros((len(split.test), 1)))
-        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.tables))
+        others = probabilities(np.zeros((len(task.others.y), 1))) if task.others else None
+        return Fold(weights, flat, flat, flat, alone=(flat,) * len(cohort.tables), others=others)
     if task.regroup:
         training = _regrouped(training)
     watched = None
@@ -139,6 +143,10 @@ def run_task(cohort: TrainingSet, task: Task) -> Fold:
         fold = replace(
             fold, covariates=probabilities(alone), both=probabilities(both.apply(logits, tested.covariates))
         )
+    if task.others:
+        logits = fusion.logits(as_prepared(task.others, prepared).profiles)
+        logits = both.apply(logits, task.others.covariates) if both and task.adjusted else logits
+        fold = replace(fold, others=probabilities(logits))
     if task.explain:
         effects = measure_effects(fusion, training, tested, columns, seen)
         fold = replace(fold, effects=effects, hidden=_hidden(fusion, tested.profiles))

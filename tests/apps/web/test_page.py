@@ -295,6 +295,27 @@ def test_a_model_that_is_dropped_in_for_training_leads_to_its_own_screen(open_ta
     settle(page)
 
 
+def test_a_ready_made_model_needs_only_the_samples(open_tab, tmp_path):
+    part = phenotax.load("public:crc").fitted.first
+    usual = part.detector.usual
+    rows = zip(part.features, usual.centre**4 * (usual.prevalence > 0.3), strict=True)
+    (tmp_path / "stool.tsv").write_text(
+        "taxon\tAda\n" + "".join(f"{name}\t{share}\n" for name, share in rows)
+    )
+    page = open_tab()
+    page.get_by_role("link", name="Use a model").click()
+    page.wait_for_url("**/predict")
+    page.wait_for_load_state()
+    page.get_by_role("button", name="public:crc").click()
+    expect(page.locator("#understood")).to_contain_text("It is for adults' stool")
+    drop(page, tmp_path / "stool.tsv")
+    run(page)
+    percentile = phenotax.predict("public:crc", tmp_path / "stool.tsv").percentile[0]
+    expect(page.locator(".calls tbody")).to_contain_text(f"{percentile:.0f}%")
+    expect(page.locator("main")).to_contain_text("Trust the order")
+    assert "predict public:crc " in page.text_content("#command")
+
+
 def test_the_calls_speak_of_a_threshold_and_probabilities_only_if_they_have_them(
     open_tab, planted, files, tmp_path
 ):

@@ -16,7 +16,7 @@ from phenotax.errors import InputError
 from phenotax.options import Settings, described
 
 # These mean something only for the label that they were chosen for.
-OF_THE_LABEL = ("classes", "positive", "relabel", "task")
+OF_THE_LABEL = ("classes", "cross_check", "positive", "relabel", "task")
 NO_SHEET = "Drop in a sheet with each sample's label first."
 
 

@@ -10,6 +10,7 @@ from phenotax.apps.web.jobs import Workers
 from phenotax.apps.web.session import Session
 from phenotax.apps.web.uploads import ROLES, Uploads
 from phenotax.errors import InputError
+from phenotax.model.reference import model_path, public_names
 
 DEMO_LABEL = "label"
 
@@ -54,6 +55,8 @@ class Tab:
                 raise InputError(value)
             case "demo", _ if not self.training.uploads.listed:
                 await self._demo()
+            case "ready-made", _ if session is self.using and name in public_names():
+                uploads.copy_in(model_path(name), "model")
             case "enter", _ if name in fields_of(verb):
                 session.enter(verb, name, value)
             case "role", str() if upload and value in uploads.roles:
@@ -101,5 +104,5 @@ class Tabs:
         tab = self.open[name] = Tab(self._folder / name, self._workers, self._limit)
         if self.model:
             with suppress(OSError):  # If it has been moved since, the screen asks for a model.
-                tab.using.uploads.copy_in(self.model, "model")
+                tab.using.uploads.copy_in(model_path(self.model), "model")
         return name

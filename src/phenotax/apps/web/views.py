@@ -13,6 +13,7 @@ from phenotax.apps.web.session import Session
 from phenotax.apps.web.tabs import Tab
 from phenotax.apps.web.uploads import ROLES
 from phenotax.errors import InputError, counted
+from phenotax.model.reference import public_names
 from phenotax.options import KINDS_OF_VALUES
 from phenotax.report.templating import environment
 from phenotax.report.wording import amount, percent, shorten
@@ -60,6 +61,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         folds={title: fold for title, fold in folds.items() if fold},
         problems=_problems(session, verb),
         progress=session.run.said.get("progress") if session.run else None,
+        ready_made=public_names(),
         kinds_of_values=KINDS_OF_VALUES,
         stopped=bool(run and run.task.cancelled()),
         column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],
@@ -141,9 +143,11 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
         choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
     elif field.name in ("subject", "study"):
         choices = {"": "Find it for me", "none": "None"} | others
-    elif field.name in ("covariate", "other_headings"):
+    elif field.name == "covariate":
+        choices = others | {name: name for name in public_names()}
+    elif field.name == "other_headings":
         choices = others
-    elif field.name in ("positive", "classes"):
+    elif field.name in ("positive", "classes", "cross_check"):
         written = columns.get(label, {}).get("values", ())
         classes = [*session.seen.get("cohort", {}).get("classes", ()), *written]
         choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}

@@ -40,6 +40,8 @@ def run(verb: str, arguments: dict[str, Any], results: Path, say: Say) -> None:
     shown = VERBS[verb](arguments | outputs, say)
     packed = shutil.make_archive(str(results), "zip", results)
     shutil.move(packed, results / f"phenotax-{verb}.zip")
+    if verb != "train" and (reference := load(arguments["model"]).fitted.card.unadapted_reference):
+        arguments["model"] = reference.name  # The user has no such file.
     say(result=shown | {"command": command(verb, arguments)})
 
 

@@ -11,18 +11,21 @@ from phenotax.model.ensemble import Member
 from phenotax.model.file import archive, schema
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictors.trees import Trees
+from phenotax.model.reference import is_public, model_path
 from phenotax.model.table_model import TableModel
 from phenotax.version import __version__
 
 
 def is_model_file(path: StrPath) -> bool:
     """Whether a file is meant to be a model, whatever its state."""
-    if Path(path).suffix == ".phenotax" or not zipfile.is_zipfile(path):
-        return Path(path).suffix == ".phenotax"
+    if is_public(path) or Path(path).suffix == ".phenotax":
+        return True
+    if not zipfile.is_zipfile(path):
+        return False
     try:
         with zipfile.ZipFile(path) as file:
             return archive.MANIFEST in file.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):  # Reading it as a table names the damage.
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):  # Reading it as a table names any damage.
         return False
 
 
@@ -33,10 +36,12 @@ def write_model(model: FittedModel, path: StrPath) -> None:
 
 def read_model(path: StrPath) -> FittedModel:
     """Open a model file, checking that it is whole. No code in it is run."""
-    if not Path(path).is_file():
+    if not (path := model_path(path)).is_file():
         raise InputError(
-            f"There is no model file {path}. `phenotax train` writes one, called model.phenotax."
+            f"There is no model file {path}. `phenotax train` writes one, and `phenotax models` lists ready-made ones."
         )
+    if not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is not a phenotax model. Give the model first, and then the table.")
     try:
         with zipfile.ZipFile(path) as file:
             manifest = archive.read_manifest(file)

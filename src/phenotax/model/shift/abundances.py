@@ -164,6 +164,16 @@ class AbundanceDetector:
         shift = min(found, key=lambda fault: fault.value, default=None)
         return Verdict(measures.coverage * placed, poor, faults, shift, effective_size)
 
+    def judge_community(self, measures: Measures, placed: np.ndarray) -> Verdict:
+        """Ask only whether samples hold the same kind of community, since any other laboratory's differ in the rest."""
+        # Other body sites lie below a third of the limit, and the stools of the very ill above it.
+        poor = measures.similarity < self.limits.min_similarity / 3
+        odd = (measures.similarity < self.limits.min_similarity) | (
+            measures.coverage < self.limits.min_called
+        )
+        shift = Fault.COMMUNITY if odd[measures.taxa > 0].sum() > (measures.taxa > 0).sum() / 2 else None
+        return Verdict(measures.coverage * placed, poor, {Fault.COMMUNITY: odd & ~poor}, shift, len(poor))
+
     def _judge_table(
         self, abundances: Matrix, rows: np.ndarray, smallest: np.ndarray
     ) -> tuple[Fault | None, float]:

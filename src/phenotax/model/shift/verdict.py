@@ -9,6 +9,7 @@ import numpy as np
 class Fault(Enum):
     """What is unusual about a sample or a table, from the most telling sign of its cause to the least."""
 
+    COMMUNITY = auto()
     SET_ASIDE = auto()
     SPECIES = auto()
     DATABASE = auto()

@@ -1,13 +1,14 @@
 """What the page says of a saved model on an outside cohort, where that differs from a training run."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 from phenotax.data.target import CHANCE
 from phenotax.errors import counted
 from phenotax.report.focus import Focus
 from phenotax.report.pieces import Listing, cell
 from phenotax.report.text import answer
+from phenotax.report.text import reference as ready_made
 from phenotax.report.text.methods import choices, cited, intervals, of_checks, units
 from phenotax.report.text.parts import Text
 from phenotax.report.text.tables import tables
@@ -51,6 +52,8 @@ def context(focus: Focus) -> list[str]:
         sentences.append(
             f"In its own cross-validation{when}, the model's {TITLES[own.metric]} was {shown(own)} ({span(own)})."
         )
+    if reference := run.model.card.reference:
+        sentences.append(ready_made.purpose(reference))
     left, flagged = sum(len(step["samples"]) for step in run.left_out), sum(run.flags.values())
     uncalled, scored = run.uncalled, len(run.cohort.y)
     sentences.append(
@@ -67,7 +70,9 @@ def listings(focus: Focus) -> Iterator[Listing]:
     scores = [focus.lead[metric] for metric in (*focus.cohort.target.key_metrics, "brier")]
     if len(focus.classes) == 2:
         scores[1:1] = [performance.per_class[1]["sensitivity"], performance.per_class[1]["specificity"]]
-    rows = [[TITLES[s.metric], cell(s), cell(run.own(s.metric))] for s in scores if s.interval]
+    rows: list[list[Any]] = [
+        [TITLES[s.metric], cell(s), cell(run.own(s.metric))] for s in scores if s.interval
+    ]
     rows.append(
         [
             "Samples",
@@ -77,6 +82,17 @@ def listings(focus: Focus) -> Iterator[Listing]:
     )
     head = ["Score", "This cohort", "Its own cross-validation"]
     yield Listing("own", "Scores with 95% intervals", head, rows, open=True)
+    if reference := run.model.card.reference:
+        yield Listing(
+            "own",
+            f"The card of {reference.name}",
+            ["", ""],
+            list(map(list, ready_made.card(reference).items())),
+            open=True,
+            prose=True,
+        )
+        head, *rows = ready_made.study_rows(reference)
+        yield Listing("own", "Its AUC in each study", head, rows)
     yield from tables(focus)
     if flags := [[flag.capitalize(), f"{count:,}"] for flag, count in run.flags.items()]:
         yield Listing(
@@ -90,9 +106,10 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
     card, performance = run.model.card, focus.lead.performance
     trained = f", trained on {counted(card.samples, 'sample')}" if card.samples else ""
     trained += " and adapted since" if run.model.card.adapted else ""
+    name = f"its model {card.reference.name}" if card.reference else "a saved model"
     sizes = ", ".join(f"{one.samples:,} “{one.name}”" for one in performance.per_class)
     sentences = [
-        f"We used phenotax {__version__} to apply a saved model of “{run.model.target.label}” ({focus.lead.name}"
+        f"We used phenotax {__version__} to apply {name} of “{run.model.target.label}” ({focus.lead.name}"
         f"{trained}) to {focus.size}{f' ({sizes})' if sizes else ''}.",
         f"Features were matched to the model's by {'taxon' if focus.of_taxa else 'name'},"
         " and the model was not changed.",

@@ -9,6 +9,7 @@ from phenotax.errors import counted
 from phenotax.model.card import Card
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Flag, Predictions
+from phenotax.report.text import reference as ready_made
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.scoring.scores import TITLES, own_score
 
@@ -46,6 +47,8 @@ def model_card(model: FittedModel) -> dict[str, Any]:
         "mix": _mix(model),
         "reference": ADAPTED_TO if card.adapted else "training samples",
         "scaled_on": "samples that it was scaled on" if card.adapted else "training samples",
+        "card": list(ready_made.card(card.reference).values()) if card.reference else [],
+        "is_unadapted": bool(card.unadapted_reference),
         "doubts": f"Its training found that {listed(doubts[:3])}." if doubts else "",
     }
 
