@@ -75,9 +75,7 @@ def test_the_manual_names_every_option_file_figure_and_finding():
         for name, option in options.described(group).items()
     }
     codes = {key.partition("/")[0] for key, kind in REGISTRY.items() if kind.gravity and key != "trained"}
-    outputs = {
-        name.removeprefix("figures/").removesuffix(".svg") for check in CHECKS for name in check.OUTPUTS
-    }
+    outputs = {name for check in CHECKS for name in (*check.OUTPUTS, *check.FIGURES)}
     names = {*Result.FILES, *Comparison.FILES, *NAMES, *outputs, *options.MODELS, *codes}
     assert "--keep-host" in flags and "shifted-table" in names
     assert flags - set(re.findall(r"--[\w-]+", manual)) == set()

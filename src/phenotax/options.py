@@ -160,7 +160,8 @@ class Labelling(Classing, CrossChecking): ...
 
 
 class Screening(TypedDict, total=False):
-    prevalence: Annotated[float | None, Option("Give predictive values at this prevalence.", above=0, below=1)]
+    by: Annotated[Sequence[str] | None, Option("Also score each subgroup of these columns, such as sex.")]
+    prevalence: Annotated[float | None, Option("Judge it as a test at this prevalence.", above=0, below=1)]
 
 
 class Validation(Screening, total=False):
@@ -179,14 +180,11 @@ class Validation(Screening, total=False):
     learning_curve: Annotated[bool, Option("Also train on fewer subjects, to see whether more would help.", False)]
 
 
-class Settings(TypedDict, total=False):
-    """How a model is fitted. None means the model's own default."""
+class OtherSettings(TypedDict, total=False):
+    """Those that the default model doesn't have."""
 
-    min_prevalence: Annotated[float | None, Option("Drop features in under this share of samples.", min=0, max=1)]
-    min_abundance: Annotated[float | None, Option("Count lower abundances as 0 (0.0003 is 0.03%).", min=0, below=1)]
     normalise: Annotated[TransformName | None, Option("What is done to relative abundances first.")]
     rescale: Annotated[Rescale | None, Option("Then standardise each feature, or rescale it to [0, 1].")]
-    augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", min=0, max=100)]
     layers: Annotated[int | None, Option("Hidden layers of a network.", min=1)]
     units: Annotated[int | Sequence[int] | None, Option("Units: one number for all layers, or one each.", min=1)]
     dropout: Annotated[float | None, Option("Share of units dropped in training.", min=0, below=1)]
@@ -195,6 +193,14 @@ class Settings(TypedDict, total=False):
     weight_decay: Annotated[float | None, Option("Penalty on the size of a network's weights.", min=0)]
     batch_size: Annotated[int | None, Option("Samples in each training step.", min=1)]
     epochs: Annotated[int | None, Option("Passes over the training samples.", min=1)]
+
+
+class Settings(OtherSettings, total=False):
+    """How a model is fitted. None means the model's own default."""
+
+    min_prevalence: Annotated[float | None, Option("Drop features in under this share of samples.", min=0, max=1)]
+    min_abundance: Annotated[float | None, Option("Count lower abundances as 0 (0.0003 is 0.03%).", min=0, below=1)]
+    augment: Annotated[float | None, Option("Synthetic samples to add for each real one.", min=0, max=100)]
     calibrate: Annotated[bool | None, Option("Calibrate probabilities inside the training samples.")]
     search: Annotated[int | None, Option("Tune the model with this many trials inside the training samples.", min=0)]
     patience: Annotated[int | None, Option("End a search after this many trials without a gain.", min=1)]

@@ -45,7 +45,7 @@ def test_the_scores_are_those_of_the_saved_models_calls(model, halves, tmp_path)
     assert metrics["threshold"] == model.threshold
     assert metrics["own"]["scores"] == model.about["scores"]
     assert codes(result) == []
-    assert result.figures == ["roc", "precision-recall", "confusion", "calibration"]
+    assert result.figures == ["roc", "precision-recall", "confusion", "calibration", "decision"]
     page = (tmp_path / "report.html").read_text()
     assert "Its own cross-validation" in page and "had not seen" not in page
 

@@ -34,6 +34,8 @@ CHANGES = {
     "positive": ("control", {}),
     "task": ("regression", {"label": "grade"}),
     "prevalence": (0.1, {}),
+    "by": (["three"], {}),
+    "cross_check": (["c"], {"label": "three", "classes": ["a", "b"]}),
     "subject": ("pair", {}),
     "study": ("three", {}),
     "covariate": (["age"], {}),

@@ -1,5 +1,6 @@
 """The page and its figures, from real runs on small cohorts."""
 
+import base64
 import html
 import json
 import os
@@ -7,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -141,7 +143,7 @@ def texts(folder, figure):
 @pytest.mark.parametrize("case", CASES)
 def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders):
     names, markup = runs[case].figures, page(folders[case])
-    assert sorted(path.stem for path in (folders[case] / "figures").iterdir()) == sorted(names)
+    assert sorted(path.stem for path in (folders[case] / "figures").iterdir()) == sorted(names * 3)
     assert all(texts(folders[case], name) for name in names)
     at_chance = not answer.has_signal(Focus.of(runs[case].evaluation))
     lucky = {"importance", "abundance"} | (
@@ -156,16 +158,55 @@ def test_each_figure_is_a_file_with_text_and_is_on_the_page(case, runs, folders)
     assert set(re.findall(r'(?:href="|url\()#([^")]+)', tags)) <= set(ids)
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_every_figures_table_holds_what_is_drawn(case, runs, folders):
+    for name in runs[case].figures:
+        table, ax = pd.read_table(folders[case] / "figures" / f"{name}.tsv"), runs[case].plot(name)
+        known = table.select_dtypes("number").to_numpy(float).ravel()
+        known = np.append(known[np.isfinite(known)], -1)  # A lower score is drawn at -1.
+        known = np.log10(known[known > 0]) if name == "abundance" else known
+        # Names stand in rows, and importance's bars have a marker beyond their end.
+        axes = [0] if ax.spines["left"].get_visible() is False else [0, 1]
+        is_data = name != "importance" and ax.spines["bottom"].get_visible()
+        # Dashed lines are guides, and the thin ones of MetaNN's plots are fitted to the points.
+        lines = [line for line in ax.lines if line.get_linewidth() > 1 and is_data]
+        drawn = np.concatenate([[], *(line.get_xydata()[:, axes].ravel() for line in lines)])
+        gaps = np.abs(drawn[np.isfinite(drawn), None] - known).min(axis=1, initial=np.inf)
+        assert len(table) and (gaps <= 1e-5 * (1 + np.abs(known).max(initial=0))).all(), name
+
+
+def test_the_tables_of_bars_and_grids_hold_their_sizes(runs):
+    result = runs["plain"]
+    bars = [path.vertices[1, 0] for path in result.plot("importance").collections[0].get_paths()]
+    assert bars == pytest.approx(result.plotted("importance").importance.tolist())
+    cells = result.plotted("confusion").pivot(index="true", columns="called", values="count")
+    classes = result.metrics["classes"]
+    assert cells.loc[classes, classes].to_numpy().tolist() == result.metrics["confusion_by_subject"]
+
+
+def test_a_pdf_is_a_column_wide_with_real_text(folders):
+    pdf = (folders["plain"] / "figures" / "roc.pdf").read_bytes()
+    width = float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1])
+    page = zlib.decompress(re.search(rb"stream\n(.*?)\nendstream", pdf, re.DOTALL)[1])
+    assert width / 72 * 25.4 == pytest.approx(89, abs=0.1)
+    assert "(False positive rate \\(1 – specificity\\)) Tj".encode("cp1252") in page
+
+
+def test_a_report_by_itself_holds_each_figures_files(folders):
+    page = (folders["plain"] / "report.html").read_text("utf-8")
+    held = {
+        name: base64.b64decode(data) for data, name in re.findall(r'base64,([^"]*)" download="([^"]*)"', page)
+    }
+    assert held == {file.name: file.read_bytes() for file in (folders["plain"] / "figures").iterdir()}
+
+
 def test_figures_follow_what_ran(runs):
     names = {case: set(run.figures) for case, run in runs.items()}
-    assert {"roc", "precision-recall", "confusion", "calibration", "importance", "profiles-qq"} <= names[
-        "plain"
-    ]
+    assert {"roc", "precision-recall", "confusion", "calibration", "decision", "importance"} <= names["plain"]
     assert names["numeric"] - names["plain"] == {"predicted", "errors"}
-    assert names["compared"] - names["plain"] == {"models", "differences"}
+    assert names["compared"] - names["plain"] == {"models", "differences", "profiles-qq", "profiles-scatter"}
     extra = {"studies", "transfer", "covariates", "permutation", "search", "loss", "accuracy", "tsne"}
-    assert names["odd names"] - names["plain"] == extra | {"pcoa-studies"}
-    assert "profiles-qq" not in names["one feature"]
+    assert names["odd names"] - names["plain"] == extra | {"pcoa-studies", "covariates-roc"}
     assert "importance" not in changed(runs["plain"], importance=None).figures
 
 
@@ -256,7 +297,7 @@ def test_a_large_cohort_gives_a_small_page(runs, tmp_path):
     large = changed(result, {"cohort": cohort, "design": design}, held_out=many)
     write_report(large.evaluation, tmp_path)
     assert "1,500 of 100,000 are shown" in page(tmp_path)
-    assert len(page(tmp_path)) < 1_000_000
+    assert len(page(tmp_path)) < 2_000_000
 
 
 def test_a_sparse_table_gives_the_same_figures(runs):
@@ -304,7 +345,7 @@ def test_curves_have_the_areas_that_scikit_learn_finds():
 @pytest.mark.parametrize("case", ["no signal", "5 classes", "holdout"])
 def test_the_roc_curve_has_the_reported_auc(case, runs):
     outcome = runs[case].outcome
-    area = np.trapezoid(curves.roc_curves(outcome)[0].mean(axis=0), curves.GRID)
+    area = np.trapezoid(curves.roc_curves(outcome.held_out)[0].mean(axis=0), curves.GRID)
     assert area == pytest.approx(outcome["auc"].value, abs=0.005)
 
 

@@ -113,6 +113,24 @@ def test_intervals_cover_a_known_auc():
     assert 182 <= covered <= 198
 
 
+def test_a_few_children_who_are_followed_over_time_can_show_a_correlation():
+    rng, child = np.random.default_rng(0), np.repeat(np.arange(11), 12)
+    age = np.tile(np.arange(12.0), 11)
+    guesses = age + rng.normal(0, 3, len(age)) + rng.normal(0, 1, 11)[child]
+    held_out = HeldOut(target_of(0), np.arange(len(age)), child % 5, age, guesses, guesses)
+    low, high = assess(held_out, child).overall["spearman"].interval
+    assert 0.4 < low < stats.spearmanr(age, guesses).statistic < high < 0.9
+
+
+def test_a_rare_class_that_is_never_called_leaves_balanced_accuracy_unsure():
+    y = (np.arange(100) < 5).astype(int)
+    logits = np.where(np.arange(100) == 99, 1.0, -1.0)
+    assert (
+        score(one_split(y, probabilities_of(logits)), np.arange(100))["intervals"]["balanced_accuracy"][1]
+        > 0.7
+    )
+
+
 def test_repeats_of_a_subject_do_not_narrow_an_interval():
     y = np.arange(40) % 2
     values = probabilities_of(y + np.random.default_rng(0).normal(size=40))
@@ -128,7 +146,7 @@ def test_a_perfect_score_on_few_samples_is_not_certain():
     y = np.arange(12) % 2
     low, high = score(one_split(y, probabilities_of(4.0 * y - 2)), np.arange(12))["intervals"]["auc"]
     # Twelve subjects count as 9.13 tosses, and Wilson's bound for them is 1 / (1 + 2.201² / 9.13).
-    assert (round(low, 2), high) == (0.65, 1)
+    assert (round(low, 2), high) == (round(12 / (12 + 1.96**2), 2), 1)
 
 
 def test_leave_one_out_pools_predictions():
@@ -216,4 +234,4 @@ def test_a_perfect_recall_is_only_as_sure_as_the_cases_allow():
     )
     performance = assess(held_out, np.arange(60))
     assert performance.overall["recall"].interval == performance.per_class[1]["sensitivity"].interval
-    assert performance.overall["recall"].interval[0] == pytest.approx(20 / (20 + 2.001**2), abs=1e-3)
+    assert performance.overall["recall"].interval[0] == pytest.approx(20 / (20 + 1.96**2), abs=1e-3)

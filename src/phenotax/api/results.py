@@ -18,7 +18,7 @@ from phenotax.io.write import write_tsv
 from phenotax.report.cohort_table import cohort_table
 from phenotax.report.figures.catalogue import NAMES, applicable, draw_figure
 from phenotax.report.focus import Focus
-from phenotax.report.page import summary_html, write_report
+from phenotax.report.page import FIGURE_FILES, summary_html, write_report
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.wording import number
 from phenotax.run.checkpoints import forget
@@ -60,7 +60,11 @@ class Evaluated:
 
     def plot(self, name: str, ax: "Axes | None" = None) -> "Axes":
         """Draw one of the report's figures, on new axes or on `ax`."""
-        return draw_figure(name, self.evaluation, ax)
+        return draw_figure(name, self.evaluation, ax)[0]
+
+    def plotted(self, name: str) -> pd.DataFrame:
+        """The numbers in one of the report's figures."""
+        return draw_figure(name, self.evaluation)[1].numbers
 
     def save(self, out: StrPath) -> None:
         """Write the files that the command line writes. The report comes last."""
@@ -77,14 +81,10 @@ class Evaluated:
     @classmethod
     def folder(cls, out: StrPath) -> OutputFolder:
         """The output folder, checked."""
+        figures = [*NAMES, *(name for check in CHECKS for name in check.FIGURES)]
+        names = [f"figures/{name}.{kind}" for name in figures for kind in FIGURE_FILES]
         return OutputFolder(
-            out,
-            cls.COMMAND,
-            [
-                *cls.FILES,
-                *(f"figures/{name}.svg" for name in NAMES),
-                *(name for check in CHECKS for name in check.OUTPUTS),
-            ],
+            out, cls.COMMAND, [*cls.FILES, *names, *(n for check in CHECKS for n in check.OUTPUTS)]
         )
 
     def __repr__(self) -> str:

@@ -65,15 +65,7 @@ def of_performance(performance: Performance, findings: Sequence[Notice]) -> dict
     if performance.confusion_by_subject:
         plain["confusion_by_subject"] = list(map(list, performance.confusion_by_subject))
     if performance.operating_points:
-        plain["operating_points"] = [
-            {
-                "specificity": point.specificity,
-                "sensitivity": point.sensitivity.value,
-                "interval": list(point.sensitivity.interval or ()),
-                "threshold": point.threshold,
-            }
-            for point in performance.operating_points
-        ]
+        plain["operating_points"] = [point.to_dict() for point in performance.operating_points]
     plain |= _predictive_values(performance)
     splits = enumerate(performance.per_split)
     return plain | {"per_split": [{"split": n, "samples": one.samples} | one.values() for n, one in splits]}

@@ -9,17 +9,18 @@ from cyclopts import Group, Parameter
 from phenotax import options
 
 MAIN = Group("Main options", sort_key=1)
-# In the order of the help. An option goes under the first heading that has it, unless its command puts it under MAIN.
+# An option goes under the first heading that has it, unless its command puts it under MAIN.
 HEADINGS = {
     Group("Samples and classes", sort_key=2): (options.Labelling,),
     Group("Reading the files", sort_key=3): (options.Reading,),
     Group("Testing", sort_key=4): (options.Validation,),
     Group("Running", sort_key=5): (options.Running,),
-    Group("Other models, and their settings", sort_key=6): (options.Training, options.Settings),
+    Group("Settings of the networks and baselines", sort_key=7): (options.OtherSettings,),
+    Group("The model", sort_key=6): (options.Training, options.Settings),
 }
 # What to type after a flag, where its type doesn't say.
 PLACEHOLDERS = {
-    **dict.fromkeys(("label", "subject", "study", "covariate"), "COLUMN"),
+    **dict.fromkeys(("label", "subject", "study", "covariate", "by"), "COLUMN"),
     **dict.fromkeys(("positive", "classes", "cross_check"), "CLASS"),
     "also": "NAME=FILE",
     "relabel": "OLD=NEW",

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,15 +22,14 @@ if TYPE_CHECKING:
     from phenotax.api.results import Result
     from phenotax.api.validate import Validated
     from phenotax.data.table import Table
+    from phenotax.data.target import Target
     from phenotax.model.predictions import Predictions
     from phenotax.model.reference import Reference
     from phenotax.report.pieces import Line
     from phenotax.run.external_validation import ExternalValidation
     from phenotax.run.outcome import Evaluation, Outcome
 
-SHOWN = (
-    "auc", "pr_auc", "accuracy", "balanced_accuracy", "precision", "recall", "f1", "f1_macro", "r2", "mae", "spearman",
-)  # fmt: skip
+MAX_CLASSES = 5
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -70,8 +70,9 @@ def show_result(result: "Result", out: Path) -> None:
     """What was read, what it scored, and where the files are."""
     evaluation, outcome = result.evaluation, result.outcome
     _show_input(evaluation)
-    say(f"\n{outcome.name}, by {evaluation.validation} (95% intervals):", "bold")
-    _show_scores(outcome.performance, with_rates=bool(evaluation.options["specificity"]))
+    say(f"\n{_design(evaluation)}, tested by {evaluation.validation}.")
+    say(f"{outcome.name}, with 95% intervals:", "bold")
+    _show_scores(outcome.performance, evaluation.cohort.target)
     if evaluation.threshold is not None:
         say(f"Calls {evaluation.cohort.target.positive!r} at a probability above {evaluation.threshold:.2f}.")
     _show_lines(_lines_of_checks(evaluation, outcome))
@@ -149,8 +150,8 @@ def show_validation(result: "Validated", out: Path) -> None:
 
 def _show_outside(outside: "ExternalValidation") -> None:
     outcome, target = outside.outcome, outside.cohort.target
-    say(f"\nAgainst the labels of {counted(len(outside.cohort.y), 'sample')} (95% intervals):", "bold")
-    _show_scores(outcome.performance, with_rates=True)
+    say(f"\nAgainst the labels of {_design(outside)}, with 95% intervals:", "bold")
+    _show_scores(outcome.performance, target)
     if (own := outside.own(target.headline)).interval:
         say(f"In its own cross-validation, the model's {TITLES[own.metric]} was {own}.")
     _show_lines(_lines_of_checks(outside, outcome))
@@ -254,21 +255,23 @@ def _show_input(evaluation: "Evaluation") -> None:
     _show_notes(evaluation.notes)
 
 
-def _show_scores(performance: Performance, with_rates: bool = False) -> None:
-    scores = performance.overall.each
-    rows = [
-        [TITLES[score.metric], format(score)] for score in scores if score.metric in SHOWN and score.interval
-    ]
-    if with_rates and len(performance.per_class) == 2:
-        rates = (performance.per_class[1][rate] for rate in ("sensitivity", "specificity"))
-        rows += [[TITLES[rate.metric], format(rate)] for rate in rates if rate.interval]
-    for point in performance.operating_points:
-        rows.append([f"Sensitivity at {point.specificity:.0%} specificity", format(point.sensitivity)])
-    rows += _predictive_values(performance)
-    if performance.per_class:
-        rows.append(["Classes", ", ".join(f"{one.name} {one.samples:,}" for one in performance.per_class)])
-        rows.append(["Majority class", f"{performance.baseline['accuracy'].value:.3f} accuracy"])
-    _show_rows(rows)
+def _design(evaluation: "Evaluation") -> str:
+    from phenotax.report.focus import Focus
+
+    classes = [f"{one.samples:,} {one.name}" for one in evaluation.outcome.performance.per_class]
+    if len(classes) > MAX_CLASSES:
+        classes = [f"{len(classes)} classes"]
+    return Focus.of(evaluation).size + (f" ({', '.join(classes)})" if classes else "")
+
+
+def _show_scores(performance: Performance, target: "Target") -> None:
+    """The few that most readers want. The report and metrics.json have the rest."""
+    scores = [performance.overall[metric] for metric in target.key_metrics]
+    if target.positive is not None:
+        scores[2:] = (performance.per_class[1][rate] for rate in ("sensitivity", "specificity"))
+    _show_rows(
+        [[score.title, format(score)] for score in scores if score.interval] + _predictive_values(performance)
+    )
 
 
 def _predictive_values(performance: Performance) -> list[list[str]]:
@@ -293,5 +296,5 @@ def _show_rows(rows: list[list[str]]) -> None:
 
 
 def _in_columns(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     return ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -10,6 +10,7 @@ import pandas as pd
 from phenotax.design.groups import cells_of
 from phenotax.report.focus import Focus
 from phenotax.report.pieces import Line, Listing, cell
+from phenotax.report.wording import shown
 from phenotax.run.check import Check, Tested
 from phenotax.run.outcome import Evaluation
 from phenotax.run.tasks import Task
@@ -60,7 +61,8 @@ class BySubject(Check):
 
     def lines(self, focus: Focus) -> Iterator[Line]:
         score = self.scores[focus.cohort.target.headline]
-        yield f"With each subject's samples averaged, {score.title} is {score}."
+        if shown(score) != shown(focus.lead[score.metric]):
+            yield f"With each subject's samples averaged, {score.title} is {score}."
 
     def listings(self, focus: Focus) -> Iterator[Listing]:
         metrics = focus.cohort.target.key_metrics

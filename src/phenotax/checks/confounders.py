@@ -10,7 +10,7 @@ from phenotax.errors import counted
 from phenotax.notices.notice import Notice
 from phenotax.notices.wording import Gravity
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import LONGEST, Figure, Listing, cell
+from phenotax.report.pieces import LONGEST, Drawn, Figure, Listing, cell
 from phenotax.report.wording import shorten
 from phenotax.run.check import Check, Tested
 from phenotax.run.outcome import Evaluation
@@ -28,7 +28,7 @@ MAX_DRAWN = 10
 class Confounders(Check):
     """A saved model's validation has no splits to score columns on, so it has only their roles."""
 
-    OUTPUTS = ("figures/confounders.svg",)
+    FIGURES = ("confounders",)
 
     roles: tuple[Role, ...]
     columns: tuple[Confounder, ...] = ()
@@ -104,7 +104,7 @@ class Confounders(Check):
         figure = Figure("checks", "What else predicts the label", self._draw)
         return {"confounders": figure} if self.columns and focus.has_headline else {}
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.canvas import MUTED, RED
         from phenotax.report.figures.scores import BARS, Row, draw_scores
 
@@ -115,7 +115,7 @@ class Confounders(Check):
             rows.append(Row(column.name, column.score, *((RED, "s") if column.within else (MUTED, "o"))))
             if column.within:
                 rows.append(Row(f"{model} within {shorten(column.name, 24)}", column.within))
-        draw_scores(ax, rows, focus.metric)
+        numbers = draw_scores(ax, rows, focus.metric)
         caption = f"What each column predicts alone, on the same splits. {BARS}"
         if any(column.within for column in self.columns):
             caption += (
@@ -125,7 +125,7 @@ class Confounders(Check):
             caption += f" None was found to rival the {microbiome}."
         if len(self.columns) > MAX_DRAWN:
             caption += f" The best {MAX_DRAWN} of {len(self.columns)} are shown."
-        return caption
+        return Drawn((caption), numbers)
 
 
 def _as_rival(role: Role, score: Score | None) -> Role:

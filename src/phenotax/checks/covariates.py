@@ -4,36 +4,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+import numpy as np
+
 from phenotax.errors import some
 from phenotax.notices.notice import Notice, is_at_chance
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import Figure, Line
+from phenotax.report.pieces import Drawn, Figure, Line, Listing, cell, lazily
 from phenotax.report.wording import listed, shorten, shown, span
 from phenotax.run.check import Check, Source, Tested
 from phenotax.run.outcome import Evaluation
 from phenotax.run.tasks import Task
-from phenotax.scoring.performance import chance_findings
-from phenotax.scoring.scores import Difference, Score
+from phenotax.scoring.metrics import HeldOut
+from phenotax.scoring.performance import assess, chance_findings
+from phenotax.scoring.scores import Difference, OperatingPoint, Score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Covariates(Check):
     """The headline score from each source, on the same splits.
 
     Attributes:
         saved: Whether the covariates are part of the model.
+        points: For two classes, each one's sensitivities at the same specificities.
         added: The score of both together minus that of the covariates alone.
         carry_it: Whether such a model beats chance only through them.
     """
 
-    OUTPUTS = ("figures/covariates.svg",)
+    FIGURES = ("covariates", "covariates-roc")
 
     columns: tuple[str, ...]
     saved: bool
+    held_out: dict[Source, HeldOut]
     scores: dict[Source, Score]
+    points: dict[Source, tuple[OperatingPoint, ...]]
     added: Difference | None
     carry_it: bool
 
@@ -42,12 +48,16 @@ class Covariates(Check):
         if not (fits := tested.fits) or (columns := fits.experiment.training_set.covariates) is None:
             return None
         held_out = {source: fits.held_out(source=source) for source in get_args(Source)}
-        scores = {source: tested.headline(own) for source, own in held_out.items()}
+        performance = {
+            source: assess(own, tested.design.groups, tested.seed, tested.decision_weights)
+            for source, own in held_out.items()
+        }
+        scores = {source: own.overall[tested.cohort.target.headline] for source, own in performance.items()}
+        points = {source: own.operating_points for source, own in performance.items()}
         saved = tested.options["keep_covariates"]
         carry_it = saved and not is_at_chance(tested.notices) and bool(chance_findings(scores["microbiome"]))
-        return cls(
-            tuple(columns), saved, scores, fits.gain(held_out["both"], held_out["covariates"]), carry_it
-        )
+        added = fits.gain(held_out["both"], held_out["covariates"])
+        return cls(tuple(columns), saved, held_out, scores, points, added, carry_it)
 
     def notices(self) -> Sequence[Notice]:
         return [Notice("covariates-only", columns=self.columns)] * self.carry_it
@@ -64,13 +74,40 @@ class Covariates(Check):
                 "saved": self.saved,
                 "scores": scores,
                 "added": added,
+                "operating_points": {
+                    source: [one.to_dict() for one in own] for source, own in self.points.items()
+                },
             }
         }
+
+    def predictions(self) -> dict[str, np.ndarray]:
+        return {
+            f"{source}_{name}": values
+            for source, own in self.held_out.items()
+            for name, values in own.target.columns(own.probabilities, own.predictions).items()
+            if name != "predicted" or not own.target.classes
+        }
+
+    def listings(self, focus: Focus) -> Iterator[Listing]:
+        head = [f"Sensitivity at {point.specificity:.0%} specificity" for point in self.points["both"]]
+        rows = [
+            [source.capitalize(), cell(score), *(cell(point.sensitivity) for point in self.points[source])]
+            for source, score in self.scores.items()
+        ]
+        yield Listing(
+            "checks", "With the covariates", ["Model of", self.scores["both"].title, *head], rows, True
+        )
 
     def lines(self, focus: Focus) -> Iterator[Line]:
         yield f"{self.scores['both'].title} with the covariates {some(self.columns)}:"
         added = [["the microbiome adds", f"{self.added.score}"]] if self.added else []
-        yield [[source, f"{score}"] for source, score in self.scores.items()] + added
+        rows = [[source, f"{score}"] for source, score in self.scores.items()]
+        for row, points in zip(rows, self.points.values(), strict=True):
+            row += [
+                f"sensitivity {one.sensitivity.value:.2f} at {one.specificity:.0%} specificity"
+                for one in points[:1]
+            ]
+        yield rows + added
 
     def verdict(self, focus: Focus) -> str:
         if not self.added:
@@ -88,9 +125,17 @@ class Covariates(Check):
 
     def figures(self, focus: Focus) -> dict[str, Figure]:
         title = f"What the {focus.words.microbiome} adds"
-        return {"covariates": Figure("checks", title, self._draw)} if focus.has_headline else {}
+        figures = {"covariates": Figure("checks", title, self._draw)}
+        if focus.classes:
+            named = {
+                f"{name.capitalize()} ({shown(self.scores[name])})": own
+                for name, own in self.held_out.items()
+            }
+            draw = lazily("curves:roc_side_by_side", named=named)
+            figures["covariates-roc"] = Figure("checks", "ROC curves with the covariates", draw)
+        return figures if focus.has_headline else {}
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.canvas import MUTED
         from phenotax.report.figures.scores import BARS, Row, draw_scores
 
@@ -100,8 +145,9 @@ class Covariates(Check):
             Row("Covariates", self.scores["covariates"], MUTED),
             Row("Both", self.scores["both"]),
         ]
-        draw_scores(ax, rows, focus.metric)
-        return (
+        numbers = draw_scores(ax, rows, focus.metric)
+        caption = (
             f"Covariates: {listed(self.columns)}. The {microbiome} adds to them as far as both together outscore the"
             f" covariates alone. {BARS}"
         )
+        return Drawn(caption, numbers)

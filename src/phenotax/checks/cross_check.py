@@ -10,15 +10,13 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.notices.notice import Notice
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import LONGEST, Figure, Line, Listing, cell
+from phenotax.report.pieces import LONGEST, Drawn, Figure, Line, Listing, cell
 from phenotax.report.wording import listed, percent, shorten
 from phenotax.run.check import Check, Tested
 from phenotax.run.outcome import Evaluation
 from phenotax.run.tasks import Task
-from phenotax.scoring.intervals import Resampler
 from phenotax.scoring.metrics import HeldOut
-from phenotax.scoring.performance import assess
-from phenotax.scoring.ranking import class_aucs
+from phenotax.scoring.performance import assess, auc_between
 from phenotax.scoring.scores import Score
 
 if TYPE_CHECKING:
@@ -38,7 +36,7 @@ class Reaction(NamedTuple):
 class CrossCheck(Check):
     """`by_study` says whether the studies were known. If not, all the controls are taken for one study's."""
 
-    OUTPUTS = ("figures/cross-check.svg",)
+    FIGURES = ("cross-check",)
 
     reactions: tuple[Reaction, ...]
     by_study: bool
@@ -117,7 +115,7 @@ class CrossCheck(Check):
     def _head(self, focus: Focus) -> list[str]:
         return ["Class", "Samples", f"Called {shorten(focus.classes[1], 24)}", "AUC against controls"]
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.scores import BARS, RED, Row, draw_scores
 
         performance, rows = focus.lead.performance, []
@@ -125,11 +123,12 @@ class CrossCheck(Check):
             found = percent(performance.per_class[1]["sensitivity"].value)
             rows.append(Row(focus.classes[1], performance.overall["auc"], RED, "D", found))
         rows += [Row(one.name, one.auc, remark=percent(one.called.value)) for one in self.reactions]
-        draw_scores(ax, rows, "auc")
-        return (
+        numbers = draw_scores(ax, rows, "auc")
+        caption = (
             f"Each class against {self._controls}. A specific model leaves the other classes at chance. The percentage"
             f" is the share that it calls “{shorten(focus.classes[1], 40)}”. {BARS}"
         )
+        return Drawn(caption, numbers)
 
 
 def _codes(cohort: Cohort, others: Cohort, column: str | None, otherwise: np.ndarray) -> np.ndarray:
@@ -155,9 +154,5 @@ def _auc(own: HeldOut, controls: HeldOut, n: int, studies: np.ndarray, subjects:
     rows, split = np.append(n + own.rows, controls.rows), np.append(own.split, controls.split)
     is_other, cells = rows >= n, split * len(studies) + studies[rows]
     kept = np.isin(cells, np.intersect1d(cells[is_other], cells[~is_other]))
-    probabilities = np.vstack([own.probabilities, controls.probabilities])[kept]
-    if not kept.any() or not (aucs := class_aucs(probabilities, is_other[kept].astype(int), cells[kept])):
-        return Score("auc")
-    resampler = Resampler(subjects[rows[kept]], split[kept])
-    support = round(4 / sum(1 / resampler.count(side) for side in (is_other[kept], ~is_other[kept])))
-    return resampler.score("auc", aucs[0].value, resampler.error(aucs[0].influence), support)
+    scores = np.append(own.probabilities[:, 1], controls.probabilities[:, 1])
+    return auc_between(scores[kept], is_other[kept], cells[kept], subjects[rows[kept]], split[kept])

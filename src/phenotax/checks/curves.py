@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from phenotax.scoring.scores import Difference, Score
 
@@ -23,8 +24,8 @@ class Curve:
         points = [{unit: size} | score.to_dict() for size, score in zip(self.sizes, self.scores, strict=True)]
         return {"points": points, "gain": self.gain and asdict(self.gain)}
 
-    def draw(self, ax: "Axes", x: np.ndarray) -> None:
-        """With each size at its place in `x`."""
+    def draw(self, ax: "Axes", x: np.ndarray, unit: str) -> pd.DataFrame:
+        """Draw each size at its place in `x`, and give the numbers."""
         from phenotax.report.figures.canvas import BLUE
 
         ends = np.array([score.interval or (None, None) for score in self.scores], float)
@@ -32,3 +33,5 @@ class Curve:
         ax.plot(x, np.array([score.value for score in self.scores], float), "o-", color=BLUE)
         ax.set_xticks(x, [f"{size:,}" for size in self.sizes])
         ax.set_ylabel(self.scores[0].title)
+        values = [score.value for score in self.scores]
+        return pd.DataFrame({unit: self.sizes, "score": values, "low": ends[:, 0], "high": ends[:, 1]})

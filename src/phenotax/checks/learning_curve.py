@@ -10,7 +10,7 @@ from phenotax.checks.curves import Curve
 from phenotax.data.folds import assign_folds
 from phenotax.learners.method import Method
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import Figure, Line
+from phenotax.report.pieces import Drawn, Figure, Line
 from phenotax.report.wording import shown, span
 from phenotax.run.check import Check, Tested
 from phenotax.run.experiment import Experiment
@@ -30,7 +30,7 @@ SLIGHT = 0.03
 class LearningCurve(Check):
     """Its sizes are the subjects that a split trains on, on average. Its gain is from half of them to all."""
 
-    OUTPUTS = ("figures/learning-curve.svg",)
+    FIGURES = ("learning-curve",)
 
     curve: Curve
 
@@ -81,12 +81,13 @@ class LearningCurve(Check):
     def figures(self, focus: Focus) -> dict[str, Figure]:
         return {"learning-curve": Figure("checks", "Would more samples help?", self._draw)}
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
-        self.curve.draw(ax, np.array(self.curve.sizes))
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
+        numbers = self.curve.draw(ax, np.array(self.curve.sizes), "subjects")
         ax.set_xlabel("Subjects trained on")
-        return (
+        caption = (
             f"Every point is tested on the same samples; the band is its 95% interval. {self._conclusion()}"
         )
+        return Drawn(caption, numbers)
 
     def _conclusion(self) -> str:
         curve = self.curve

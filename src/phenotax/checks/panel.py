@@ -13,7 +13,7 @@ from phenotax.learners.method import Method
 from phenotax.model.fitted import FittedModel
 from phenotax.options import PANEL
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import LONGEST, Figure, Line, Listing
+from phenotax.report.pieces import LONGEST, Drawn, Figure, Line, Listing
 from phenotax.report.wording import amount, number, percent, shorten, shown, span
 from phenotax.run.check import Check, Tested
 from phenotax.run.experiment import Experiment
@@ -38,7 +38,8 @@ class Panel(Check):
         full: The score of the default model. The curve's gain is the panel's score minus that.
     """
 
-    OUTPUTS = ("panel.tsv", "figures/panel.svg")
+    OUTPUTS = ("panel.tsv",)
+    FIGURES = ("panel",)
 
     taxa: pd.DataFrame
     formula: str
@@ -118,12 +119,12 @@ class Panel(Check):
             else {}
         )
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.canvas import DASHED, INK, RED, legend
 
         assert self.curve and self.full
         size = focus.lead.settings["panel"]
-        self.curve.draw(ax, np.log(self.curve.sizes))
+        numbers = self.curve.draw(ax, np.log(self.curve.sizes), "taxa").assign(all_taxa=self.full.value)
         own = np.array(self.curve.scores[self.curve.sizes.index(size)].value, float)
         key = {
             f"This panel ({number(float(own))})": ax.plot(
@@ -134,7 +135,8 @@ class Panel(Check):
             key[f"All taxa ({number(full)})"] = ax.axhline(full, color=INK, lw=1, ls=DASHED["ls"])
         ax.set_xlabel("Taxa in the panel")
         legend(ax, key)
-        return f"Each split chose its own taxa; the band is the 95% interval. {self._conclusion()}"
+        caption = f"Each split chose its own taxa; the band is the 95% interval. {self._conclusion()}"
+        return Drawn(caption, numbers)
 
     def _conclusion(self) -> str:
         if not (self.curve and self.full and (gain := self.curve.gain)):

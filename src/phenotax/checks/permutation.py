@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from phenotax.design.roles import Design
 from phenotax.errors import counted
 from phenotax.learners.method import Method
 from phenotax.notices.notice import Notice
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import Figure, Line
+from phenotax.report.pieces import Drawn, Figure, Line
 from phenotax.report.wording import p_value
 from phenotax.run.check import Check, Tested
 from phenotax.run.experiment import Experiment
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 class Permutation(Check):
     """The headline score under each shuffle of the labels, and how often chance does as well as the real ones."""
 
-    OUTPUTS = ("figures/permutation.svg",)
+    FIGURES = ("permutation",)
 
     scores: tuple[float | None, ...]
     p_value: float
@@ -77,7 +78,7 @@ class Permutation(Check):
     def figures(self, focus: Focus) -> dict[str, Figure]:
         return {"permutation": Figure("checks", "Shuffled labels", self._draw)} if focus.has_headline else {}
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures import canvas
 
         observed = focus.lead[focus.metric].value
@@ -90,10 +91,14 @@ class Permutation(Check):
         ax.locator_params(axis="y", integer=True)
         canvas.legend(ax, {"Shuffled labels": shuffled, f"Real labels ({p_value(self.p_value)})": real})
         canvas.reserve(ax, 130)
-        return (
+        numbers = pd.DataFrame(
+            {"from": edges[:-1], "to": edges[1:], "permutations": counts, "real": observed}
+        )
+        caption = (
             f"The whole validation was repeated {len(self.scores):,} times with the labels shuffled, respecting"
             " subjects and studies. The p-value estimates how often chance does as well as the real labels."
         )
+        return Drawn(caption, numbers)
 
 
 def permuted_labels(y: np.ndarray, design: Design, rng: np.random.Generator) -> np.ndarray:

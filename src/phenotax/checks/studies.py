@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.folds import assign_folds, cross_count
@@ -15,7 +16,7 @@ from phenotax.design.plan import Split
 from phenotax.design.roles import Design
 from phenotax.learners.method import Method
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import Figure, Line
+from phenotax.report.pieces import Drawn, Figure, Line
 from phenotax.report.wording import number, shorten
 from phenotax.run.check import Check, Tested
 from phenotax.run.experiment import Experiment
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 # A study trains a model of its own only with this many samples, and two of each of two classes.
 MIN_TO_TRAIN = 10
 OWN_FOLDS = 5
-MAX_ROWS, MAX_IN_MATRIX = 40, 25
+MAX_PRINTED, MAX_ROWS, MAX_IN_MATRIX = 4, 40, 25
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Studies(Check):
             studies. That in its own is cross-validated.
     """
 
-    OUTPUTS = ("figures/studies.svg", "figures/transfer.svg")
+    FIGURES = ("studies", "transfer")
 
     each: tuple[Scores, ...]
     transfer: dict[str, list[float | None]]
@@ -101,9 +102,15 @@ class Studies(Check):
 
     def lines(self, focus: Focus) -> Iterator[Line]:
         metric = focus.cohort.target.headline
-        yield focus.evaluation.basis or ""
-        yield f"{TITLES[metric]} by study:"
-        yield [[study.name, f"{study[metric]}"] for study in self.each]
+        scored = sorted(
+            (one for one in self.each if one[metric].interval), key=lambda one: one[metric].value or 0
+        )
+        if len(scored) > MAX_PRINTED:
+            ends = (f"{one[metric].value:.2f} in {one.name}" for one in (scored[0], scored[-1]))
+            yield f"In {len(scored)} studies, {TITLES[metric]} runs from {' to '.join(ends)}."
+        elif scored:
+            yield f"{TITLES[metric]} by study:"
+            yield [[study.name, f"{study[metric]}"] for study in scored]
 
     def figures(self, focus: Focus) -> dict[str, Figure]:
         figures = {"studies": Figure("checks", "Scores by study", self._draw_each)}
@@ -111,7 +118,7 @@ class Studies(Check):
             figures["transfer"] = Figure("checks", "From one study to another", self._draw_transfer)
         return figures if focus.has_headline else {}
 
-    def _draw_each(self, ax: "Axes", focus: Focus) -> str:
+    def _draw_each(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.canvas import RED
         from phenotax.report.figures.scores import BARS, Row, draw_scores
 
@@ -120,15 +127,15 @@ class Studies(Check):
             Row(f"{shorten(study.name, 36)} ({study.samples:,})", study[focus.metric])
             for study in sorted(largest, key=lambda study: study.name)
         ]
-        draw_scores(ax, [Row("Overall", focus.lead[focus.metric], RED, "D"), *rows], focus.metric)
+        numbers = draw_scores(ax, [Row("Overall", focus.lead[focus.metric], RED, "D"), *rows], focus.metric)
         caption = f"The score on each study's held-out samples, whose number is in brackets. {BARS}"
         if any(row.score.value is None for row in rows):
             caption += " A study whose samples all have one label has no score."
         if len(largest) < len(self.each):
             caption += f" The {len(largest)} largest of {len(self.each)} are shown."
-        return caption
+        return Drawn((caption), numbers)
 
-    def _draw_transfer(self, ax: "Axes", focus: Focus) -> str:
+    def _draw_transfer(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.matrices import draw_grid
 
         every = focus.evaluation.design.study_names
@@ -139,6 +146,7 @@ class Studies(Check):
         draw_grid(
             ax, names, ((scores - chance) / (1 - chance)).clip(0, 1), lambda *place: number(scores[place])
         )
+        numbers = pd.DataFrame(scores, names, names).stack().rename_axis(["trained_on", "tested_on"])
         ax.set(xlabel="Tested on", ylabel="Trained on")
         caption = (
             f"{TITLES[focus.metric]} of a model trained on one study alone and tested on another. The diagonal has"
@@ -146,7 +154,7 @@ class Studies(Check):
         )
         if len(names) < len(every):
             caption += f" The first {len(names)} of {len(every)} studies are shown."
-        return caption
+        return Drawn((caption), numbers.reset_index(name="score"))
 
 
 def transfer_splits(cohort: Cohort, design: Design, seed: int) -> Iterator[Split]:

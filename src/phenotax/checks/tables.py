@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import LONGEST, Figure, Line, Listing, cell
+from phenotax.report.pieces import LONGEST, Drawn, Figure, Line, Listing, cell
 from phenotax.report.wording import percent, shorten, shown, span
 from phenotax.run.check import Check, Tested
 from phenotax.run.outcome import Evaluation
@@ -36,7 +36,7 @@ class TableScore:
 class EachTable(Check):
     """`together` is the score of all the tables, without any covariates."""
 
-    OUTPUTS = ("figures/tables.svg",)
+    FIGURES = ("tables",)
 
     together: Score
     alone: dict[str, TableScore]
@@ -136,10 +136,14 @@ class EachTable(Check):
     def figures(self, focus: Focus) -> dict[str, Figure]:
         return {"tables": Figure("tables", "Alone and together", self._draw)} if focus.has_headline else {}
 
-    def _draw(self, ax: "Axes", focus: Focus) -> str:
+    def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.canvas import MUTED
         from phenotax.report.figures.scores import BARS, Row, draw_scores
 
         alone = [Row(name, own.score, MUTED) for name, own in self.alone.items()]
-        draw_scores(ax, [Row("Together", self.together), *alone], focus.metric)
-        return f"Each table alone and all together, on the same splits. {BARS} The paired gains below are more exact."
+        numbers = draw_scores(ax, [Row("Together", self.together), *alone], focus.metric)
+        caption = (
+            f"Each table alone and all together, on the same splits. {BARS} The paired"
+            " gains below are more exact."
+        )
+        return Drawn(caption, numbers)

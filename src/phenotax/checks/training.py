@@ -27,11 +27,8 @@ class Training(Check):
         hidden: For a network, the values in its last hidden layer of the first split's test samples, at `rows`.
     """
 
-    OUTPUTS = (
-        "history.tsv",
-        "trials.tsv",
-        *(f"figures/{name}.svg" for name in ("search", "loss", "accuracy", "tsne")),
-    )
+    OUTPUTS = ("history.tsv", "trials.tsv")
+    FIGURES = ("search", "loss", "accuracy", "tsne")
 
     history: pd.DataFrame
     trials: pd.DataFrame

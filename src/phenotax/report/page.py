@@ -1,13 +1,17 @@
 """The HTML page, and the summary that a notebook shows."""
 
+import base64
+import io
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from phenotax.io.write import write_tsv
 from phenotax.report.figures.catalogue import applicable, paint
 from phenotax.report.focus import Focus
 from phenotax.report.templating import environment
 from phenotax.report.text import answer
+from phenotax.report.text.checklist import SOURCE, checklist
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.text.tables import tables
 from phenotax.run.outcome import Evaluation
@@ -30,11 +34,15 @@ SECTIONS = {
 FOLDED = ("profiles-qq", "profiles-scatter")
 # A figure wider than this, in points, takes a whole row of the page.
 WIDE = 420
+FIGURE_FILES = {"pdf": "application/pdf", "svg": "image/svg+xml", "tsv": "text/tab-separated-values"}
 _ID = re.compile(r' id="|href="#|url\(#')
 
 
 class Plate(NamedTuple):
-    """A figure as the page shows it. `svg` is Matplotlib's markup, in which users' text is escaped."""
+    """A figure as the page shows it. `svg` is Matplotlib's markup, in which users' text is escaped.
+
+    `links` hold its files whole, so that a report which is sent alone still gives them.
+    """
 
     name: str
     section: str
@@ -42,10 +50,11 @@ class Plate(NamedTuple):
     caption: str
     svg: str
     width: float
+    links: dict[str, str]
 
 
 def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) -> None:
-    """Write report.html and figures/<name>.svg into a folder."""
+    """Write report.html and each figure's files into a folder."""
     focus = Focus.of(evaluation)
     plates = _plates(focus, folder)
     listings = list(text.tables(focus))
@@ -76,6 +85,8 @@ def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) ->
         tables=listings,
         paragraphs=paragraphs,
         references=references,
+        checklist=checklist(focus, [plate.name for plate in plates]),
+        checklist_source=SOURCE,
         # Reports get shared, and folders and IDs name people.
         sources={name: Path(table.source).name for name, table in focus.cohort.tables.items()},
         notes=[evaluation.anonymous(note).text(shared=True) for note in evaluation.notes],
@@ -90,23 +101,33 @@ def _titled(title: str, focus: Focus) -> str:
 
 
 def _plates(focus: Focus, folder: Path) -> list[Plate]:
-    """Draw each figure that applies, and write its file."""
+    """Draw each figure that applies, and write its files."""
     from phenotax.report.figures.canvas import styled
+    from phenotax.report.figures.pdf import as_pdf
 
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     plates = []
     with styled():  # Once for them all, as setting the style is slow.
         for name, (figure, focused) in applicable(focus.evaluation).items():
-            ax, caption = paint(figure, focused, final=True)
+            ax, (caption, numbers) = paint(figure, focused, final=True)
             svg = ax._repr_svg_()  # type: ignore[attr-defined]
-            (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+            write_tsv(numbers, table := io.StringIO())
+            files = {
+                "pdf": as_pdf(ax.figure, svg),  # type: ignore[arg-type]
+                "svg": svg.encode(),
+                "tsv": table.getvalue().encode(errors="replace"),
+            }
+            links = {}
+            for kind, content in files.items():
+                (folder / "figures" / f"{name}.{kind}").write_bytes(content)
+                links[kind] = f"data:{FIGURE_FILES[kind]};base64,{base64.b64encode(content).decode()}"
             title = (
                 f"{figure.title}: {focused.lead.name}"
                 if focus.compares and not figure.is_shared
                 else figure.title
             )
             plates.append(
-                Plate(name, figure.section, title, caption, _inline(svg, name), ax.figure.bbox.width)
+                Plate(name, figure.section, title, caption, _inline(svg, name), ax.figure.bbox.width, links)
             )
     return plates
 

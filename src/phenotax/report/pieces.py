@@ -8,6 +8,7 @@ from phenotax.report.wording import shown, span
 from phenotax.scoring.scores import Score
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
     from phenotax.report.focus import Focus
@@ -18,12 +19,19 @@ Line = str | list[list[str]]
 LONGEST = 80
 
 
+class Drawn(NamedTuple):
+    """What drawing a figure gives: its caption, and the numbers that anyone can draw it again from."""
+
+    caption: str
+    numbers: "pd.DataFrame"
+
+
 class Figure(NamedTuple):
-    """A figure for a section of the page. `draw` returns its caption. One that `is_shared` is of no single model."""
+    """A figure for a section of the page. One that `is_shared` is of no single model."""
 
     section: str
     title: str
-    draw: Callable[["Axes", "Focus"], str]
+    draw: Callable[["Axes", "Focus"], Drawn]
     is_shared: bool = False
 
 
@@ -42,6 +50,6 @@ def cell(score: Score) -> tuple[str, str]:
     return shown(score), span(score)
 
 
-def lazily(painter: str, **data: Any) -> Callable[["Axes", "Focus"], str]:
+def lazily(painter: str, **data: Any) -> Callable[["Axes", "Focus"], Drawn]:
     """A function of `report.figures`, such as 'curves:roc', which loads Matplotlib only when it is called."""
     return lambda ax, focus: pkgutil.resolve_name(f"phenotax.report.figures.{painter}")(ax, focus, **data)

@@ -93,6 +93,7 @@ class Tested:
         notices: What has been found so far.
         fits: The fits behind the predictions. A saved model has none.
         others: Each split's predictions of all the cohort's `others`, as if they were cases.
+        prior: The class shares under which a saved model's probabilities hold.
     """
 
     cohort: Cohort
@@ -103,6 +104,7 @@ class Tested:
     notices: tuple[Notice, ...]
     fits: Fits | None = None
     others: HeldOut | None = None
+    prior: np.ndarray | None = None
 
     @property
     def seed(self) -> int:
@@ -119,8 +121,9 @@ class Check:
     A subclass is a dataclass of its answer. It overrides `of` and whichever other methods it needs.
     """
 
-    # Every file that its `frames` and `figures` can become, so that an output folder can be checked beforehand.
+    # Every file of its `frames`, and every name of its `figures`, so that an output folder can be checked beforehand.
     OUTPUTS: ClassVar[tuple[str, ...]] = ()
+    FIGURES: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def tasks(cls, experiment: Experiment, method: Method) -> list[list[Task]]:
@@ -145,6 +148,10 @@ class Check:
 
     def frames(self, evaluation: "Evaluation") -> dict[str, pd.DataFrame]:
         """What it writes as .tsv files."""
+        return {}
+
+    def predictions(self) -> dict[str, np.ndarray]:
+        """The columns that it adds to predictions.tsv."""
         return {}
 
     def lines(self, focus: "Focus") -> Iterator["Line"]:

@@ -58,6 +58,7 @@ def evaluate(
         plan=experiment.plan,
         covariates=() if covariates is None else tuple(covariates),
         resumed=resumed,
+        for_new_studies=experiment.training_set.studies is not None,
     )
 
 

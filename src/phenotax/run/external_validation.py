@@ -111,7 +111,9 @@ def validate_externally(
         *(one for one in design.notices if one.gravity is Gravity.NOTE or one.code in ABOUT_THE_COHORT),
     )
     cohort, others = _with_others(cohort, predicted, labels)
-    tested = Tested(cohort, design, held_out, model.decision_weights, options, notices, others=others)
+    tested = Tested(
+        cohort, design, held_out, model.decision_weights, options, notices, others=others, prior=model.prior
+    )
     answers, notices = run_checks(tested, {check: [] for check in checks})
     method = Method(model.card.model, model.card.model, model.card.settings, ())
     outcome = Outcome(

@@ -178,6 +178,7 @@ class CrossValidation(Evaluation):
 
     plan: Plan
     resumed: int = 0
+    for_new_studies: bool = False
 
     @property
     def validation(self) -> str:
@@ -219,4 +220,6 @@ class CrossValidation(Evaluation):
         frame["subject"] = self.subjects[held_out.rows]
         if len(tables) > 1:
             frame["lacks"] = tables.lacking(tables.present())[held_out.rows]
-        return frame
+        return frame.assign(
+            **{name: own for check in outcome.checks for name, own in check.predictions().items()}
+        )

@@ -9,10 +9,10 @@ from phenotax.data.matrices import sum_by
 from phenotax.data.target import CHANCE
 from phenotax.design.groups import cells_of
 from phenotax.notices.notice import Notice
-from phenotax.scoring.intervals import Resampler
+from phenotax.scoring.intervals import Resampler, mean_of
 from phenotax.scoring.metrics import HeldOut, Series, measure
 from phenotax.scoring.operating import operating_points, predictive_values
-from phenotax.scoring.ranking import by_split
+from phenotax.scoring.ranking import by_split, class_aucs
 from phenotax.scoring.scores import Performance, Score, Scores
 
 
@@ -50,6 +50,8 @@ def assess(
             "f1": support[1],
             "precision": resampler.count(held_out.predictions == 1),
         }
+    if not target.classes:  # A subject whose number changes tells more than once.
+        supports["spearman"] = len(cells_of(resampler.subjects, np.unique(truth, return_inverse=True)[1])[0])
     overall = Scores(bounded(series, balanced, **supports), held_out.samples, subjects)
     usual = target.matrix(truth).mean(axis=0)
     probabilities = target.from_matrix(np.tile(usual, (len(truth), 1)))
@@ -66,6 +68,10 @@ def assess(
     for k, name in enumerate(target.classes):
         each = bounded(of_classes[k], support[k], specificity=resampler.count(truth != k))
         per_class.append(Scores(each, held_out.take(truth == k).samples, name=name))
+    # A rare class that is never called has no spread to resample, but its own interval allows for that.
+    rates = mean_of("balanced_accuracy", [one["sensitivity"] for one in per_class if one.samples])
+    each = tuple(rates if score.metric == rates.metric else score for score in overall.each)
+    performance = replace(performance, overall=replace(overall, each=each))
     once = () if decision_weights is None else _confusion(by_subject(held_out, groups, decision_weights))
     pooled = not by_split(truth, held_out.split)
     if decision_weights is not None and target.positive is not None and all(support):
@@ -111,6 +117,19 @@ def point_scores(held_out: HeldOut) -> Scores:
     series, _ = measure(held_out, lambda terms: terms.sum(axis=0, keepdims=True))
     each = (Score(metric, None if np.isnan(value) else float(value)) for metric, (value,) in series.items())
     return Scores(tuple(each), held_out.samples)
+
+
+def auc_between(
+    scores: np.ndarray, is_second: np.ndarray, cells: np.ndarray, subjects: np.ndarray, split: np.ndarray
+) -> Score:
+    """How well scores put a second set of predictions above a first. They are compared only within `cells`."""
+    if not len(scores) or not (
+        aucs := class_aucs(np.column_stack([-scores, scores]), is_second.astype(int), cells)
+    ):
+        return Score("auc")
+    resampler = Resampler(subjects, split)
+    support = round(4 / sum(1 / resampler.count(side) for side in (is_second, ~is_second)))
+    return resampler.score("auc", aucs[0].value, resampler.error(aucs[0].influence), support)
 
 
 def chance_findings(headline: Score) -> tuple[Notice, ...]:

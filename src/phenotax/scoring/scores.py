@@ -15,7 +15,8 @@ TITLES: dict[Metric, str] = {
     "f1_macro": "F1-macro", "mcc": "Matthews correlation", "brier": "Brier score", "precision": "Precision",
     "recall": "Recall", "f1": "F1", "sensitivity": "Sensitivity", "specificity": "Specificity", "r2": "R²",
     "mae": "Mean absolute error", "rmse": "Root mean squared error", "spearman": "Spearman correlation",
-    "ppv": "Positive predictive value", "npv": "Negative predictive value",
+    "ppv": "Positive predictive value", "npv": "Negative predictive value", "slope": "Calibration slope",
+    "intercept": "Calibration intercept",
 }  # fmt: skip
 
 
@@ -69,6 +70,14 @@ class OperatingPoint:
     specificity: float
     threshold: float
     sensitivity: Score
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "specificity": self.specificity,
+            "sensitivity": self.sensitivity.value,
+            "interval": list(self.sensitivity.interval or ()),
+            "threshold": self.threshold,
+        }
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ TITLES = {
     "subject": "Subject column",
     "study": "Study column",
     "covariate": "Covariates",
+    "by": "Subgroups",
     "where": "Only samples where",
     "same_ids": "Same IDs in every file",
     "task": "Kind of label",

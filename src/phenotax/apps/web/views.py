@@ -145,7 +145,7 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
         choices = {"": "Find it for me", "none": "None"} | others
     elif field.name == "covariate":
         choices = others | {name: name for name in public_names()}
-    elif field.name == "other_headings":
+    elif field.name in ("by", "other_headings"):
         choices = others
     elif field.name in ("positive", "classes", "cross_check"):
         written = columns.get(label, {}).get("values", ())

@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
@@ -154,6 +155,15 @@ def pin_labels(ax: Axes) -> None:
         right, up = np.minimum(ticks.p0 - box.p0, 0) - axis.labelpad
         right, up = (0, up) if axis is ax.xaxis else (right, 0)
         axis.set_label_coords(x, y, offset_copy(ax.transAxes, ax.figure, right, up, "points"))  # type: ignore[arg-type]
+
+
+def points_of(lines: Mapping[str, Line2D], x: str, y: str) -> pd.DataFrame:
+    """The points of some named lines as a table, with these headings."""
+    parts = (
+        pd.DataFrame({"series": name.replace(r"\$", "$"), x: line.get_xdata(False), y: line.get_ydata(False)})
+        for name, line in lines.items()
+    )
+    return pd.concat(parts, ignore_index=True)
 
 
 def literal(names: Sequence[object], maximum: int = 30) -> list[str]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from phenotax.errors import InputError
 from phenotax.report.focus import Focus
-from phenotax.report.pieces import Figure, lazily
-from phenotax.run.outcome import CrossValidation, Evaluation
+from phenotax.report.pieces import Drawn, Figure, lazily
+from phenotax.run.outcome import CrossValidation, Evaluation, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +20,11 @@ NAMES = (
 )  # fmt: skip
 
 
-def applicable(evaluation: Evaluation) -> dict[str, tuple[Figure, Focus]]:
-    """Each figure that applies, with the focus to draw it from: that of the best model which has the figure."""
+def applicable(evaluation: Evaluation, on_request: bool = False) -> dict[str, tuple[Figure, Focus]]:
+    """Each figure that applies, with the focus to draw it from: that of the best model which has the figure.
+
+    A few are drawn only `on_request`.
+    """
     best, found = Focus.of(evaluation), dict[str, tuple[Figure, Focus]]()
     for outcome in best.outcomes:
         focus = replace(best, lead=outcome)
@@ -30,7 +33,7 @@ def applicable(evaluation: Evaluation) -> dict[str, tuple[Figure, Focus]]:
             figures |= check.figures(focus)
         found |= {name: (figure, focus) for name, figure in figures.items() if name not in found}
     # A saved model's report is about its predictions alone.
-    of_cohort = _of_cohort(best) if isinstance(evaluation, CrossValidation) else {}
+    of_cohort = _of_cohort(best, on_request) if isinstance(evaluation, CrossValidation) else {}
     return found | {name: (figure, best) for name, figure in of_cohort.items()}
 
 
@@ -69,14 +72,14 @@ def _of_features(focus: Focus) -> dict[str, Figure]:
     return figures
 
 
-def _of_cohort(focus: Focus) -> dict[str, Figure]:
+def _of_cohort(focus: Focus, on_request: bool) -> dict[str, Figure]:
     if len(focus.cohort.table.features) < 3 or (np.bincount(focus.groups()[0]) >= 2).sum() < 2:
         return {}
     figures = {"pcoa": Figure("profiles", "Principal coordinates", lazily("ordination:by_label"), True)}
     if focus.evaluation.design.study_or_batch:
         title = "Principal coordinates by study or batch"
         figures["pcoa-studies"] = Figure("profiles", title, lazily("ordination:by_study"), True)
-    if focus.cohort.is_microbiome:
+    if focus.cohort.is_microbiome and (on_request or any(map(_is_like_metann, focus.outcomes))):
         figures["profiles-qq"] = Figure(
             "profiles", "Q-Q plot of profiles", lazily("profiles:quantiles"), True
         )
@@ -86,23 +89,30 @@ def _of_cohort(focus: Focus) -> dict[str, Figure]:
     return figures
 
 
-def paint(figure: Figure, focus: Focus, ax: "Axes | None" = None, final: bool = False) -> tuple["Axes", str]:
-    """Draw on the given axes or on new ones, and return them with the caption. Nobody edits a `final` one."""
+def _is_like_metann(outcome: Outcome) -> bool:
+    """Its plots of profiles are there to justify augmentation."""
+    return outcome.method.model.startswith("metann") or bool(outcome.settings.get("augment"))
+
+
+def paint(
+    figure: Figure, focus: Focus, ax: "Axes | None" = None, final: bool = False
+) -> tuple["Axes", Drawn]:
+    """Draw on the given axes or on new ones, and return them too. Nobody edits a `final` one."""
     from phenotax.report.figures import canvas
 
     with canvas.styled():
         panel = ax or canvas.blank()
-        caption = figure.draw(panel, focus)
+        drawn = figure.draw(panel, focus)
         if final:
             canvas.pin_labels(panel)
         if ax is None:
             canvas.fit(panel)
-    return panel, caption
+    return panel, drawn
 
 
-def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> "Axes":
+def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> tuple["Axes", Drawn]:
     """Draw one figure on `ax`, or on a new figure that pyplot doesn't know of."""
-    figures = applicable(evaluation)
+    figures = applicable(evaluation, on_request=True)
     if name not in figures:
         raise InputError(f"This result has no figure {name!r}. Choose from {', '.join(figures)}.")
-    return paint(*figures[name], ax)[0]
+    return paint(*figures[name], ax)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from phenotax.report.figures.canvas import FAINT, HEIGHT, INK, SHADES, columns, reserve, rows
 from phenotax.report.focus import Focus
+from phenotax.report.pieces import Drawn
 from phenotax.report.wording import percent
 
 MAX_CLASSES, MAX_WRITTEN = 30, 250
@@ -34,7 +36,7 @@ def draw_grid(ax: Axes, names: Sequence[str], shades: np.ndarray, write: Callabl
     reserve(ax, max(HEIGHT - 15, 13 * len(names)), len(names) * max(13, 0.56 * size * widest + 3))
 
 
-def confusion(ax: Axes, focus: Focus) -> str:
+def confusion(ax: Axes, focus: Focus) -> Drawn:
     """True against called classes, shaded by the share of each true class."""
     counts = np.array(focus.lead.performance.confusion_by_subject)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -44,12 +46,17 @@ def confusion(ax: Axes, focus: Focus) -> str:
     def write(row: int, column: int) -> str:
         return f"{counts[row, column]:,}" + (f"\n{percent(shares[row, column])}" if few else "")
 
-    draw_grid(ax, [focus.classes[k] for k in kept], np.where(few | (counts > 0), shares, np.nan), write)
+    names = [focus.classes[k] for k in kept]
+    numbers = (
+        pd.DataFrame(counts, names, names).stack().rename_axis(["true", "called"]).reset_index(name="count")
+    )
+    draw_grid(ax, names, np.where(few | (counts > 0), shares, np.nan), write)
     ax.set(xlabel="Called class", ylabel="True class")
     unit = "subject" if focus.evaluation.design.repeated else "sample"
     caption = f"Each {unit} counts once, and is shaded by its share of the true class. Right calls lie on the diagonal."
     if len(focus.lead.held_out.rows) > np.sum(focus.lead.performance.confusion_by_subject):
         caption += f" A {unit} is called from the mean of its held-out probabilities."
-    return caption + (
+    caption = caption + (
         f" The {len(kept)} largest classes are shown." if len(kept) < len(focus.classes) else ""
     )
+    return Drawn(caption, numbers)

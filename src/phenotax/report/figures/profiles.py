@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from phenotax.report.figures.canvas import cloud, diagonal, legend, literal, percent_ticks, series
+from phenotax.report.figures.canvas import cloud, diagonal, legend, literal, percent_ticks, points_of, series
 from phenotax.report.focus import Focus, thin
+from phenotax.report.pieces import Drawn
 from phenotax.report.wording import number, shorten
 
 MAX_SAMPLES, MAX_POINTS = 400, 400
@@ -48,7 +49,7 @@ def _profiles(focus: Focus) -> tuple[np.ndarray, list[str]]:
     return np.log10(means + np.quantile(means[means > 0], 0.05)), [names[code] for code in pair]
 
 
-def _compare(ax: Axes, focus: Focus, ordered: bool) -> str:
+def _compare(ax: Axes, focus: Focus, ordered: bool, opening: str) -> Drawn:
     logs, names = _profiles(focus)
     logs = np.sort(logs, axis=1) if ordered else logs[:, np.argsort(logs[0], kind="stable")]
     x, shown = logs[0], thin(np.arange(logs.shape[1]), MAX_POINTS)
@@ -67,18 +68,19 @@ def _compare(ax: Axes, focus: Focus, ordered: bool) -> str:
     ax.set(xlabel=f"Mean abundance in half of {first}", ylabel="Mean abundance in the other samples")
     legend(ax, key)
     which = " These are the two classes that the model confuses most." if len(focus.classes) > 2 else ""
-    return (
-        f"Half of the “{shorten(names[0], 40)}” samples are set against the other half, and against as many"
+    caption = (
+        f"{opening} Half of the “{shorten(names[0], 40)}” samples are set against the other half, and against as many"
         f" “{shorten(names[1], 40)}” samples.{which} Lines are fitted to the logarithms."
     )
+    return Drawn(caption, points_of(key, "log10_first_half", "log10_other"))
 
 
-def quantiles(ax: Axes, focus: Focus) -> str:
+def quantiles(ax: Axes, focus: Focus) -> Drawn:
     """Sorted abundances against each other."""
-    return f"Abundances are sorted, which compares the shapes of the communities. {_compare(ax, focus, True)}"
+    return _compare(ax, focus, True, "Abundances are sorted, which compares the shapes of the communities.")
 
 
-def scatter(ax: Axes, focus: Focus) -> str:
+def scatter(ax: Axes, focus: Focus) -> Drawn:
     """Each taxon's abundance against its own."""
     opening = f"Each point is a {focus.words.taxon}; the more alike the profiles, the higher R²."
-    return f"{opening} {_compare(ax, focus, False)}"
+    return _compare(ax, focus, False, opening)

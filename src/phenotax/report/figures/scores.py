@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from phenotax.data.target import CHANCE, Metric
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, DASHED, FAINT, GREY, MUTED, RED
 from phenotax.report.focus import Focus
+from phenotax.report.pieces import Drawn
 from phenotax.report.wording import number, p_value
 from phenotax.scoring.scores import TITLES, Score
 
@@ -30,7 +32,7 @@ class Row(NamedTuple):
     remark: str | None = None
 
 
-def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) -> None:
+def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) -> pd.DataFrame:
     """One row for each score. A score below the axis is drawn as an arrowhead at its end."""
     ax.hlines(range(len(entries)), 0, 1, FAINT, lw=0.6, transform=ax.get_yaxis_transform(), zorder=0)
     if mark is not None:
@@ -43,21 +45,27 @@ def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) ->
         canvas.beside(ax, y, row.remark or number(value))
     canvas.rows(ax, [row.name for row in entries], 22 if len(entries) > 6 else 28)
     ax.set_xlabel(title)
+    numbers = [
+        (row.name, row.score.value, *(row.score.interval or (None, None)), row.remark) for row in entries
+    ]
+    return pd.DataFrame(numbers, columns=["name", "score", "low", "high", "remark"]).dropna(axis=1, how="all")
 
 
-def draw_scores(ax: Axes, entries: Sequence[Row], metric: Metric) -> None:
-    _forest(ax, entries, TITLES[metric], CHANCE.get(metric))
+def draw_scores(ax: Axes, entries: Sequence[Row], metric: Metric) -> pd.DataFrame:
+    """Draw the rows, and give their numbers."""
+    numbers = _forest(ax, entries, TITLES[metric], CHANCE.get(metric))
     if metric == "auc":
         ax.set_xlim(right=1.01)
+    return numbers
 
 
-def models(ax: Axes, focus: Focus) -> str:
+def models(ax: Axes, focus: Focus) -> Drawn:
     """Each model's headline score."""
-    draw_scores(ax, [Row(each.name, each[focus.metric]) for each in focus.outcomes], focus.metric)
-    return f"Every model was trained and tested on the same splits. {BARS}"
+    numbers = draw_scores(ax, [Row(each.name, each[focus.metric]) for each in focus.outcomes], focus.metric)
+    return Drawn((f"Every model was trained and tested on the same splits. {BARS}"), numbers)
 
 
-def differences(ax: Axes, focus: Focus) -> str:
+def differences(ax: Axes, focus: Focus) -> Drawn:
     """Each model's score minus the reference's."""
     entries = []
     for outcome in focus.outcomes:
@@ -67,9 +75,10 @@ def differences(ax: Axes, focus: Focus) -> str:
             )
         else:
             entries.append(Row(outcome.name, Score(focus.metric, 0), GREY, "D", "reference"))
-    _forest(ax, entries, f"Difference in {TITLES[focus.metric]}", 0)
+    numbers = _forest(ax, entries, f"Difference in {TITLES[focus.metric]}", 0)
     ax.locator_params(axis="x", nbins=4)
-    return (
+    caption = (
         f"Each model minus {focus.evaluation.outcomes[0].name}, with 95% intervals that allow for overlapping splits."
         " Where a bar crosses the dashed line, the two can't be told apart."
     )
+    return Drawn(caption, numbers)

@@ -11,11 +11,13 @@ from phenotax.data.matrices import dense
 from phenotax.report.figures import canvas
 from phenotax.report.figures.canvas import BLUE, COLOURS, FAINT, GREY, MUTED, RED, beside, legend, literal
 from phenotax.report.focus import Focus, thin
+from phenotax.report.pieces import Drawn
 from phenotax.report.text.kinds import tested_scale
 from phenotax.report.wording import listed, percent, probability
 from phenotax.scoring.associations import FALSE_DISCOVERIES
 
 TOP = 15
+PERCENTILES = (5, 25, 50, 75, 95)
 MAX_BARS, MAX_CLASSES = 3, 30
 
 
@@ -29,7 +31,7 @@ def _top(focus: Focus, only_first_table: bool = False) -> pd.DataFrame:
     return top[used] if used.any() else top
 
 
-def importance(ax: Axes, focus: Focus) -> str:
+def importance(ax: Axes, focus: Focus) -> Drawn:
     """A bar for each taxon, coloured by its direction, with its stability."""
     top, many = _top(focus), len(focus.classes) > 2
     looks = {1: (RED, "▲"), -1: (BLUE, "▼"), 0: (GREY, "")}
@@ -57,10 +59,14 @@ def importance(ax: Axes, focus: Focus) -> str:
     ax.set_xlabel("Importance")
     stability = "its stability: the share of splits in which it was among the 20 most important"
     last = "the class that it affects most" if many else stability
-    return f"How far each {focus.words.taxon} moves held-out samples toward their true label. On the right is {last}."
+    caption = (
+        f"How far each {focus.words.taxon} moves held-out samples toward their true"
+        f" label. On the right is {last}."
+    )
+    return Drawn(caption, top.filter(["name", "table", "importance", "direction", "stability"]))
 
 
-def associations(ax: Axes, focus: Focus) -> str:
+def associations(ax: Axes, focus: Focus) -> Drawn:
     """The effects with the smallest p-values, with their intervals and any studies' own."""
     every, many = focus.evaluation.associations.frame, len(focus.classes) > 2
     top = _once(every).head(TOP).sort_values("effect", ascending=False, ignore_index=True)
@@ -77,7 +83,7 @@ def associations(ax: Axes, focus: Focus) -> str:
     for colour, marker, name in (
         (RED, "^", f"{up} {subject}"),
         (BLUE, "v", f"{down} {subject}"),
-        (GREY, "o", "q ≥ 0.05"),
+        (GREY, "o", "q of 0.05 or more"),
     ):
         if len(chosen := top[colours == colour]):
             key[name] = ax.plot(chosen["effect"], chosen.index, marker, color=colour)[0]
@@ -88,7 +94,8 @@ def associations(ax: Axes, focus: Focus) -> str:
     ax.locator_params(axis="x", nbins=4)
     legend(ax, key, lift=9)
     ax.set_xlabel("Effect, in standard deviations")
-    return _about_associations(every, focus, pooled=bool(own.shape[1]))
+    caption = _about_associations(every, focus, pooled=bool(own.shape[1]))
+    return Drawn(caption, top.filter(["name", "table", "class", "effect", "low", "high", "q", *own]))
 
 
 def _once(rows: pd.DataFrame) -> pd.DataFrame:
@@ -122,7 +129,7 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
     return " ".join(sentences)
 
 
-def abundance(ax: Axes, focus: Focus) -> str:
+def abundance(ax: Axes, focus: Focus) -> Drawn:
     """The top taxa's relative abundance in each class, or in each third of a numeric label."""
     table, top = focus.cohort.table, _top(focus, only_first_table=True)
     shares = (
@@ -132,39 +139,45 @@ def abundance(ax: Axes, focus: Focus) -> str:
     codes, names = focus.groups()
     canvas.rows(ax, list(map(focus.named, top.to_dict("records"))))
     groups = [shares[(codes == code) & table.present()] for code in range(len(names))]
-    caption = _bars(ax, focus, groups, names) if len(names) <= MAX_BARS else _dots(ax, focus, groups, names)
+    caption, numbers = (_bars if len(names) <= MAX_BARS else _dots)(ax, focus, groups, names)
+    numbers.insert(0, "name", top["name"].to_numpy()[numbers.pop("row")])
     first, *others = focus.cohort.tables
-    return f"These are the most important features of the table “{first}”. {caption}" if others else caption
+    caption = (
+        f"These are the most important features of the table “{first}”. {caption}" if others else caption
+    )
+    return Drawn(caption, numbers)
 
 
-def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:
+def _bars(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> Drawn:
     """Quantiles of the samples that hold each taxon. Most taxa are absent from most, so that is told apart."""
-    key, count = {}, groups[0].shape[1]
+    key, numbers, count = {}, [], groups[0].shape[1]
     ax.hlines(np.arange(count - 1) + 0.5, 0, 1, FAINT, lw=0.6, transform=ax.get_yaxis_transform())
     for code, (name, shares) in enumerate(zip(literal(names, 22), groups, strict=True)):
         found = np.flatnonzero(shares.any(axis=0))
         logs = [np.log10(shares[shares[:, taxon] > 0, taxon]) for taxon in found]
-        low, first, median, third, high = np.reshape(
-            [np.quantile(x, [0.05, 0.25, 0.5, 0.75, 0.95]) for x in logs], (-1, 5)
-        ).T
+        quantiles = np.reshape([np.percentile(x, PERCENTILES) for x in logs], (-1, len(PERCENTILES)))
+        low, first, median, third, high = quantiles.T
+        own = pd.DataFrame({"row": range(count), "class": names[code], "found_in": (shares > 0).mean(axis=0)})
+        numbers.append(own.join(pd.DataFrame(10**quantiles, found, PERCENTILES).add_prefix("percentile_")))
         y, look = found + 0.72 * ((code + 0.5) / len(groups) - 0.5), canvas.series(code)
         ax.hlines(y, low, high, COLOURS[code], lw=0.7)
         ax.hlines(y, first, third, COLOURS[code], lw=3.6, alpha=0.45)
         key[name] = ax.plot(median, y, ls="", ms=3.8, **look)[0]
-        for taxon, share in enumerate((shares > 0).mean(axis=0)):
+        for taxon, share in enumerate(own["found_in"]):
             beside(ax, taxon, percent(share), COLOURS[code], 7.5, offset=25 * code)
     beside(ax, -0.85, "Found in", size=7)
     canvas.percent_ticks(ax.xaxis, *ax.get_xlim(), maximum=3)
     ax.set_xlabel("Relative abundance")
     legend(ax, key, lift=9)
     split = "class" if focus.classes else f"third of “{focus.cohort.target.label}”"
-    return (
+    caption = (
         f"For each {split}: the median, middle half and middle 90% of the samples in which the {focus.words.taxon}"
         " was found. On the right is the share of samples in which it was found, in the order of the key."
     )
+    return Drawn(caption, pd.concat(numbers, ignore_index=True))
 
 
-def _dots(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> str:
+def _dots(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) -> Drawn:
     kept = thin(np.arange(len(names)), MAX_CLASSES)
     means = np.array([groups[code].mean(axis=0) for code in kept])
     found = np.array([(groups[code] > 0).mean(axis=0) for code in kept])
@@ -180,8 +193,10 @@ def _dots(ax: Axes, focus: Focus, groups: list[np.ndarray], names: list[str]) ->
         for share in (0.25, 1)
     }
     legend(ax, key | {"Most abundant": Patch(color=canvas.SHADES(1.0))})
+    numbers = {"row": y, "class": np.array(names)[kept[x]], "found_in": found[x, y], "mean": means[x, y]}
     caption = (
         f"A dot's area is the share of the class's samples in which the {focus.words.taxon} was found. Its shade is the"
         " mean relative abundance, against that in its richest class."
     )
-    return caption + (f" {len(kept)} of {len(names)} classes are shown." if len(kept) < len(names) else "")
+    caption = caption + (f" {len(kept)} of {len(names)} classes are shown." if len(kept) < len(names) else "")
+    return Drawn(caption, pd.DataFrame(numbers))

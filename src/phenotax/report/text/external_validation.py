@@ -9,8 +9,9 @@ from phenotax.report.focus import Focus
 from phenotax.report.pieces import Listing, cell
 from phenotax.report.text import answer
 from phenotax.report.text import reference as ready_made
-from phenotax.report.text.methods import choices, cited, intervals, of_checks, units
+from phenotax.report.text.methods import choices, intervals, of_checks, units
 from phenotax.report.text.parts import Text
+from phenotax.report.text.references import cited
 from phenotax.report.text.tables import tables
 from phenotax.report.wording import number, percent, shorten, shown, span
 from phenotax.run.external_validation import ExternalValidation

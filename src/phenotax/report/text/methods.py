@@ -7,36 +7,11 @@ import numpy as np
 
 from phenotax.errors import counted, some
 from phenotax.report.focus import Focus
-from phenotax.report.text import kinds
+from phenotax.report.text import ensemble, kinds
+from phenotax.report.text.references import cited
 from phenotax.report.wording import listed, number
 from phenotax.version import __version__
 
-# A work is listed when the methods cite it by this key.
-REFERENCES = {
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate."
-    " Journal of the Royal Statistical Society B 57:289–300.",
-    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
-    "DerSimonian and Laird 1986": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical"
-    " Trials 7:177–188.",
-    "Dieterle et al. 2006": "Dieterle F, Ross A, Schlotterbeck G, Senn H (2006). Probabilistic quotient normalization"
-    " as robust method to account for dilution of complex biological mixtures. Analytical Chemistry"
-    " 78:4281–4290.",
-    "Lo and Marculescu 2019": "Lo C, Marculescu R (2019). MetaNN: accurate classification of host phenotypes from"
-    " metagenomic data using neural networks. BMC Bioinformatics 20(Suppl 12):314.",
-    "Mallick et al. 2021": "Mallick H, et al. (2021). Multivariable association discovery in population-scale"
-    " meta-omics studies. PLoS Computational Biology 17(11):e1009442.",
-    "Mreyoud et al. 2022": "Mreyoud Y, Song M, Lim J, Ahn T-H (2022). MegaD: deep learning for rapid and accurate"
-    " disease status prediction of metagenomic samples. Life 12(5):669.",
-    "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning"
-    " 52:239–281.",
-    "Paulson et al. 2013": "Paulson JN, Stine OC, Bravo HC, Pop M (2013). Differential abundance analysis for"
-    " microbial marker-gene surveys. Nature Methods 10:1200–1202.",
-    "Rubin 1981": "Rubin DB (1981). The Bayesian bootstrap. Annals of Statistics 9:130–134.",
-    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. Journal of"
-    " the American Statistical Association 22:209–212.",
-    "van der Maaten and Hinton 2008": "van der Maaten L, Hinton G (2008). Visualizing data using t-SNE. Journal of"
-    " Machine Learning Research 9:2579–2605.",
-}
 DIFFERENCES = {
     "splits": "Paired differences were tested on their values in each split, corrected for the overlap between splits"
     " (Nadeau and Bengio 2003).",
@@ -64,16 +39,13 @@ def methods(focus: Focus, figures: set[str]) -> tuple[list[str], list[str]]:
         " ".join(part)
         for part in (
             _data(focus) + _models(focus) + kinds.combining(focus),
+            ensemble.recipe(focus),
             _validation(focus) + of_checks(focus),
             _taxa(focus, figures),
         )
     ]
     paragraphs = list(filter(None, paragraphs))
     return paragraphs, cited(paragraphs)
-
-
-def cited(paragraphs: list[str]) -> list[str]:
-    return [work for key, work in REFERENCES.items() if any(key in text for text in paragraphs)]
 
 
 def _data(focus: Focus) -> list[str]:
@@ -238,13 +210,15 @@ def intervals(focus: Focus) -> str:
     widened = (
         ", and widened by √2 for overlapping training sets" if len(focus.evaluation.split_names) > 1 else ""
     )
-    bounded, errors = (
-        ("rates and areas", "losses") if focus.classes else ("correlations", "errors and 1 − R²")
+    scores = (
+        "rates and areas are Wilson's (Wilson 1927), at the number of trials that gives that error or the subjects"
+        " allow. Those of losses"
+        if focus.classes
+        else "correlations are on Fisher's scale. Those of errors and 1 − R²"
     )
     return (
         f"Standard errors were taken from a Bayesian bootstrap of subjects (Rubin 1981){widened}. The 95% intervals of"
-        f" {bounded} are Wilson's (Wilson 1927), at the number of trials that gives that error or the subjects allow."
-        f" Those of {errors} are t intervals on the log scale."
+        f" {scores} are t intervals on the log scale."
     )
 
 

@@ -35,16 +35,15 @@ def _models(focus: Focus) -> Listing:
 def _scores(focus: Focus) -> Listing:
     performance = focus.lead.performance
     guess = f"“{shorten(performance.guess, 30)}”" if performance.per_class else "the mean"
-    scores = (score for score in performance.overall.each if score.metric in TITLES)
-    rows = [
-        [TITLES[score.metric], cell(score), shown(performance.baseline[score.metric])] for score in scores
-    ]
+    scores = [score for score in performance.overall.each if score.metric in TITLES]
+    rows = [[score.title, cell(score), shown(performance.baseline[score.metric])] for score in scores]
     head = ["Score", f"{focus.lead.name} (95% interval)", f"Always guessing {guess}"]
     return Listing("performance", "All scores", head, rows)
 
 
 def _classes(focus: Focus) -> Listing:
-    per_class = focus.lead.performance.per_class
+    # Of two classes, each one's scores only mirror the other's.
+    per_class = focus.lead.performance.per_class if len(focus.classes) > 2 else ()
     rows = [[shorten(one.name, LONGEST), f"{one.samples:,}", *map(cell, one.each)] for one in per_class]
     head = [TITLES[score.metric] for one in per_class[:1] for score in one.each]
     return Listing("performance", "Scores by class", ["Class", "Samples", *head], rows)
