@@ -58,6 +58,7 @@ def evaluate(
         plan=experiment.plan,
         covariates=() if covariates is None else tuple(covariates),
         resumed=resumed,
+        for_new_studies=experiment.training_set.studies is not None,
     )
 
 
@@ -77,7 +78,7 @@ def _outcome(fits: Fits, checks: dict[type[Check], list[list[Task]]]) -> Outcome
         *_too_few_controls(cohort, design, options["specificity"]),
     )
     probabilities, notices = run_checks(
-        Tested(cohort, design, held_out, weights, options, notices, fits), checks
+        Tested(cohort, design, held_out, weights, options, notices, fits, fits.others()), checks
     )
     effects = [fold.effects for fold in own if fold.effects]
     return Outcome(

@@ -106,14 +106,15 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
     within = _within_studies(problem.studies, roots)
     targets = within(roots * (targets - np.einsum("ij,ij->j", shares, targets)))
+    # Inputs that hardly vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
+    varies = variances > ROUNDING * means**2
     emphasis = np.ones_like(variances)
     if focus:
         covariances = x.sums(roots * within(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
         explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
-        emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
-    # Inputs that never vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
-    varied = (variances > ROUNDING * means**2).any(axis=0)
-    emphasis = np.repeat(varied * emphasis / ((emphasis * variances).sum(axis=0) + 1e-20), outputs, axis=1)
+        emphasis = varies * (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
+    total = (emphasis * variances).sum(axis=0) + 1e-20
+    emphasis = np.repeat(varies.any(axis=0) * emphasis / total, outputs, axis=1)
 
     logits = []
 
@@ -125,11 +126,11 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
         logits.append(score.reshape(-1, fits, outputs)[problem.held, problem.held_by])
         return within(roots * score)
 
-    basis, ensembles = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
+    basis, mixtures = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
     # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
-    ensembles = ensembles.reshape(len(penalties), fits, outputs, STEPS)
-    held_out = np.einsum("sho,phos->pho", np.array(logits), ensembles[:, problem.held_by])
-    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], ensembles[:, -1])
+    mixtures = mixtures.reshape(len(penalties), fits, outputs, STEPS)
+    held_out = np.einsum("sho,phos->pho", np.array(logits), mixtures[:, problem.held_by])
+    duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixtures[:, -1])
     last = _within_studies(problem.studies, roots[:, -1:])
     duals = last(duals.reshape(len(duals), -1)).reshape(duals.shape) * roots[:, -1:, None]
     coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
