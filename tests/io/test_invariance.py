@@ -105,6 +105,11 @@ def test_the_kind_of_values_does_not_depend_on_the_unit(kind):
     assert read_table(invented(kind, GENERA) * 1000).kind.name == KINDS[kind][1]
 
 
+def test_percentages_of_some_taxa_are_no_logarithms():
+    amounts = np.random.default_rng(0).lognormal(0, 0.8, (12, 8))
+    assert read_table(pd.DataFrame(amounts, columns=GENERA)).unit == "percent"
+
+
 def test_many_logged_compounds_are_not_scaled_to_a_total():
     assert not read_table(invented("log copies", [f"compound {j}" for j in range(2500)])).kind.is_relative
 

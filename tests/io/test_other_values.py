@@ -203,6 +203,19 @@ def test_named_compounds_stay_beside_many_unidentified_ones(read, spelling):
     assert (table.kind.name, list(table.features)) == ("intensities", list(frame.index))
 
 
+def test_a_word_beside_a_series_is_metadata_among_genes_and_a_compound_among_peaks():
+    frame = metabolites().T
+    for stem, aside in (("K000", ("taurine",)), ("Unknown ", ())):
+        assert (
+            read_table(frame.set_axis(["taurine", *(f"{stem}{n}" for n in range(11, 50))], axis=1)).aside
+            == aside
+        )
+
+
+def test_one_measurement_is_no_share_of_itself():
+    assert read_table(pd.DataFrame({"calprotectin": range(1, 25)}, SAMPLES)).kind.name == "intensities"
+
+
 def peaks():
     """As MS-DIAL lays them out: numbered rows, with two isomers, two unknowns and a blank among the names."""
     names = ["Leucine", "Leucine", "Unknown", "Unknown", "", *metabolites().index[5:]]

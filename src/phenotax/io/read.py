@@ -72,12 +72,10 @@ def read_table(
         if not table.features or not table.samples:
             return table
         # What one file shows to be metadata is so in all, or it would tell the files apart.
-        table = set_aside(
-            table, named(table.features, replace(roles, aside=(*roles.aside, *table.aside))), "asked"
-        )
-        table = replace(
-            table, kept=(*table.kept, *(x for x in options["keep_feature"] or () if x in table.features))
-        )
+        known = replace(roles, aside=(*roles.aside, *table.aside))
+        table = set_aside(table, named(table.features, known), "asked")
+        vouched = [name for name in options["keep_feature"] or () if name in table.features]
+        table = replace(table, kept=(*table.kept, *vouched))
         table = with_taxonomy(table, taxonomy) if taxonomy and table.rank != ALL else table
         table = with_kind(table, request) if stated and stated != table.kind.name else table
         if table.kind.is_relative:
@@ -87,9 +85,8 @@ def read_table(
         return table if not table.features else each(table) if each else ranked(table, rank)
 
     skipped: list[PurePath] = []
-    found, name = _tables(
-        source, request, _paths([options["taxonomy"], *ignore]), skipped, (samples, features)
-    )
+    others = _paths([options["taxonomy"], *ignore])
+    found, name = _tables(source, request, others, skipped, (samples, features))
     if isinstance(found, Table):
         with blaming(found.source):
             table = finish(found)
@@ -100,9 +97,7 @@ def read_table(
     if skipped:
         table = table.noting(Notice("files-skipped", files=sorted(path.name for path in skipped)))
     _check_names(table, options)
-    is_file = bool(_paths(source if isinstance(source, list | tuple) else [source])) or isinstance(
-        source, Contents
-    )
+    is_file = isinstance(source, Contents) or _paths(source if isinstance(source, list | tuple) else [source])
     if not table.features or not table.samples or (is_file and not table.present().any()):
         raise no_taxa(table, "holds no taxa or values: it is empty, or has no classified reads")
     return replace(table, is_final=bool(each))
@@ -128,18 +123,16 @@ def _tables(
         for n, one in enumerate(given):
             if isinstance(one, pd.DataFrame) and isinstance(table := found[n], Table):
                 found[n] = replace(table, source=f"table {n + 1}")
-        return chain.from_iterable(
-            [x] if isinstance(x, Table) else x for x in found
-        ), f"the {len(given)} tables"
+        tables = chain.from_iterable([x] if isinstance(x, Table) else x for x in found)
+        return tables, f"the {len(given)} tables"
     if isinstance(first, Table):
         return replace(first, is_final=False), ""
     if isinstance(first, str | os.PathLike | Contents) and not given[1:]:
         if (file := opened(first)).archive:
             return tables_in_archive(file.archive, request, skipped), file.source
         return table_in(file, request), ""
-    return table_of(
-        part_of(first if isinstance(first, pd.DataFrame) else source, request.samples_in, *names), request
-    ), ""
+    part = part_of(first if isinstance(first, pd.DataFrame) else source, request.samples_in, *names)
+    return table_of(part, request), ""
 
 
 def _each_alone(tables: Iterable[Table], finish: Step, source: str) -> Table:
@@ -179,7 +172,8 @@ def _likeness(table: Table) -> object:
 
 def ranked(table: Table, rank: str | None) -> Table:
     """The table at a rank. Shares and amounts of taxa add up, and logarithms don't."""
-    if rank and not table.kind.is_relative and not (table.kind.takes_logarithm and any(table.lineages)):
+    can_be_summed = table.kind.is_relative or (table.kind.takes_logarithm and any(table.lineages))
+    if rank and rank != table.rank and not can_be_summed:
         raise InputError(
             f"--rank adds up abundances, but the values of {table.source} are {table.kind.name}. Leave it out, or if"
             " they are counts or relative abundances, add --values shares."

@@ -14,7 +14,17 @@ from phenotax.data.table import Table
 from phenotax.errors import InputError, some
 from phenotax.io.audit.samples import are_other_numbers
 from phenotax.io.headings import SAMPLE_FIGURE
-from phenotax.io.organisms import JUDGED, Sign, are_taxa, is_word, pattern_of, sign_of, signs, spread
+from phenotax.io.organisms import (
+    JUDGED,
+    Sign,
+    are_functions,
+    are_taxa,
+    is_word,
+    pattern_of,
+    sign_of,
+    signs,
+    spread,
+)
 from phenotax.io.parts import Draft
 from phenotax.io.request import UNNAMED, Request, Roles
 
@@ -147,8 +157,10 @@ def _at_the_ends(table: Table) -> Iterator[int]:
     """Plain words before or after a series such as K00001, K00002, and whole numbers beside decimals."""
     names = table.features
     pattern, uses = Counter(map(pattern_of, spread(names))).most_common(1)[0] if names else ("", 0)
-    is_series = "0" in pattern and uses >= UNIFORM * len(spread(names))
     cells = dense(some_rows(table.values)[:, :: 1 + len(names) // JUDGED])
+    # Named compounds may stand beside any number of unidentified ones, but have few zeros.
+    is_sequenced = are_functions(names) or 4 * np.count_nonzero(cells == 0) > cells.size
+    is_series = "0" in pattern and uses >= UNIFORM * len(spread(names)) and is_sequenced
     has_decimals = (cells % 1 > 0).any(axis=0).mean() > 1 / 2 if cells.size else False
 
     def is_odd(j: int) -> bool:

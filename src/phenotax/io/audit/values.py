@@ -29,9 +29,10 @@ FEW_READS = 10
 MIN_COPIES = 1000
 # Few runs give a sample so many reads, while a gram of stool has more cells.
 MAX_READS = 1e9
-# The logarithms of counts and copies lie in this range: from log10 of 2 to log2 of 10^12. In base 10 they stay
-# below the third number, as few tables of percentages do.
-MIN_LOG, MAX_LOG, MAX_LOG10 = 0.3, 40, 13
+# The logarithms of counts and copies lie in this range: from log10 of 2 to log2 of 10^12.
+MIN_LOG, MAX_LOG = 0.3, 40
+# Values that could also be percentages must stay in the range of base 10, and within so many times their median.
+MAX_LOG10, MAX_SKEW = 13, 4
 JUDGED_FEATURES, MIN_VALUES = 2000, 10
 
 
@@ -67,7 +68,8 @@ def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
         return "shares", "" if is_part or are_reads else "taxa"
     if are_functions(table.features) or FUNCTION_HEADER.fullmatch(str(draft.columns.index.name)):
         return "shares", ""
-    if are_reads or is_part:  # Reads leave zeros. Without any, these could as well be concentrations.
+    if (are_reads or is_part) and len(table.features) > 1:
+        # Reads leave zeros. Without any, these could as well be concentrations.
         return "shares", "" if has_zeros else "reads" if are_reads else "fractions"
     return ("shares", "zeros") if is_mostly_zero and len(known) == cells.size else ("intensities", "measured")
 
@@ -80,7 +82,7 @@ def _are_reads(found: np.ndarray) -> bool:
 
 
 def _are_logarithms(found: np.ndarray, totals: np.ndarray) -> bool:
-    top = MAX_LOG if totals.min() > 102 else MAX_LOG10
+    top = MAX_LOG if totals.max() > 102 else min(MAX_LOG10, MAX_SKEW * float(np.median(found)))
     is_in_range = np.quantile(found, 0.1) >= MIN_LOG and 1 < found.max() <= top
     return bool(is_in_range and (found % 1).any() and len(found) >= MIN_VALUES)
 
