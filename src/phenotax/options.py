@@ -161,6 +161,7 @@ class Validation(Screening, total=False):
 
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Test on each study of this column in turn; none mixes the studies.")]
+    ignore: Annotated[Sequence[str] | None, Option("Leave these metadata columns out of every guess and check.")]
     covariate: Annotated[Sequence[str] | None, Option("Also score these columns, alone and with the microbiome.")]
     keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
@@ -237,6 +238,7 @@ class Adapting(Choosing, total=False):
 class Validating(Choosing, Screening, Seeding, total=False):
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
+    ignore: Annotated[Sequence[str] | None, Option("Leave these metadata columns out of every guess and check.")]
     report: Annotated[bool, Option("Write the report.", True)]
 
 

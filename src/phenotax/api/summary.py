@@ -130,6 +130,8 @@ def _description(evaluation: Evaluation) -> dict[str, Any]:
         "samples": len(table.samples),
         "subjects": evaluation.design.subjects,
         "subject_column": evaluation.design.subject_column,
+        "groups": int(evaluation.design.groups.max()) + 1,
+        "group_columns": list(evaluation.design.group_columns),
         "left_out": [{"reason": step.brief, "samples": len(step["samples"])} for step in evaluation.left_out],
         "features": sum(len(one.features) for one in evaluation.cohort.tables.values()),
         "validation": evaluation.validation,

@@ -19,7 +19,7 @@ HEADINGS = {
 }
 # What to type after a flag, where its type doesn't say.
 PLACEHOLDERS = {
-    **dict.fromkeys(("label", "subject", "study", "covariate"), "COLUMN"),
+    **dict.fromkeys(("label", "subject", "study", "ignore", "covariate"), "COLUMN"),
     **dict.fromkeys(("positive", "classes"), "CLASS"),
     "also": "NAME=FILE",
     "relabel": "OLD=NEW",

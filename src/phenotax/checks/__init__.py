@@ -7,6 +7,7 @@ from phenotax.checks.learning_curve import LearningCurve
 from phenotax.checks.panel import Panel
 from phenotax.checks.permutation import Permutation
 from phenotax.checks.regrouping import Regroupings
+from phenotax.checks.selection import Selection
 from phenotax.checks.studies import Studies
 from phenotax.checks.tables import EachTable
 from phenotax.checks.training import Training
@@ -15,10 +16,11 @@ from phenotax.checks.training import Training
 CHECKS = (
     BySubject,
     Panel,
-    Regroupings,
     Studies,
     EachTable,
     Confounders,
+    Regroupings,
+    Selection,
     Permutation,
     Covariates,
     LearningCurve,

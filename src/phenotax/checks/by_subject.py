@@ -1,7 +1,7 @@
 """The score when each subject's samples are averaged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class BySubject(Check):
 
     @classmethod
     def of(cls, tested: Tested, tasks: list[list[Task]]) -> Self | None:
-        held_out, groups = tested.held_out, tested.design.groups
+        held_out, groups = tested.held_out, tested.design.subject_codes
         if not tested.fits or not tested.design.repeated:
             return None
         once = by_subject(held_out, groups, tested.decision_weights)
@@ -44,7 +44,8 @@ class BySubject(Check):
         cells = cells_of(groups, np.unique(tested.cohort.y, return_inverse=True)[1])[1]
         samples = np.bincount(cells[np.unique(held_out.rows)])[cells[once.rows]]
         in_each_split = by_subject(held_out, groups, tested.decision_weights, each_split=True)
-        return cls(once, samples, assess(in_each_split, groups, tested.seed).overall)
+        scores = assess(in_each_split, tested.design.groups, tested.seed).overall
+        return cls(once, samples, replace(scores, subjects=len(np.unique(groups[held_out.rows]))))
 
     def keys(self, evaluation: Evaluation) -> dict[str, Any]:
         return {"by_subject": self.scores.to_dict() | {"subjects": self.scores.subjects}}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from phenotax.design.covariates import telling_blanks
 from phenotax.design.roles import Role
 from phenotax.errors import counted
-from phenotax.notices.notice import Notice
-from phenotax.notices.wording import Gravity
+from phenotax.notices.notice import Notice, is_at_chance
 from phenotax.report.focus import Focus
 from phenotax.report.pieces import LONGEST, Figure, Listing, cell
 from phenotax.report.wording import shorten
@@ -39,23 +39,19 @@ class Confounders(Check):
         design = tested.design
         if not (fits := tested.fits):
             return cls(design.roles)
-        covariates = fits.experiment.training_set.covariates
-        columns, findings = check_confounders(
-            tested.cohort,
-            design,
-            fits.experiment.plan,
-            fits.held_out(source="microbiome"),
-            () if covariates is None else tuple(covariates),
+        frame, microbiome = fits.experiment.training_set.covariates, fits.held_out(source="microbiome")
+        covariates = () if frame is None else tuple(frame)
+        columns, doubts = check_confounders(
+            tested.cohort, design, fits.experiment.plan, microbiome, covariates
+        )
+        # A score at chance leaves nothing to explain.
+        findings = (
+            *(() if is_at_chance(tested.notices) else doubts),
+            *telling_blanks(tested.cohort, design, covariates),
         )
         rivals = {column.name: column.score for column in columns if column.within}
-        # Advice to hold a batch column out is dropped if that column has a finding as a confounder.
-        advice = [
-            one
-            for one in design.study_findings
-            if one.gravity > Gravity.ADVICE or design.batch_column not in rivals
-        ]
         roles = (_as_rival(role, rivals.get(role.column.name)) for role in design.roles)
-        return cls(tuple(roles), columns, (*advice, *findings))
+        return cls(tuple(roles), columns, findings)
 
     def notices(self) -> Sequence[Notice]:
         return self.findings
@@ -118,9 +114,7 @@ class Confounders(Check):
         draw_scores(ax, rows, focus.metric)
         caption = f"What each column predicts alone, on the same splits. {BARS}"
         if any(column.within for column in self.columns):
-            caption += (
-                f" An orange square rivals the {microbiome}, whose score among samples alike in it follows."
-            )
+            caption += f" An orange square rivals the {microbiome}, whose score within its levels follows."
         else:
             caption += f" None was found to rival the {microbiome}."
         if len(self.columns) > MAX_DRAWN:
@@ -130,15 +124,10 @@ class Confounders(Check):
 
 def _as_rival(role: Role, score: Score | None) -> Role:
     """A column's role, given the score with which it rivals the microbiome, if it does."""
-    if score is None or role.name == "study":
+    if score is None:
         return role
-    override = "" if role.column.is_derived else f"--covariate {shlex.quote(role.column.name)}"
-    return Role(
-        role.column,
-        "confounder",
-        f"It predicts the label alone, with {score.title} {score.value:.2f}.",
-        override,
-    )
+    evidence = f"It predicts the label alone, with {score.title} {score.value:.2f}."
+    return Role(role.column, "confounder", evidence, f"--ignore {shlex.quote(role.column.name)}")
 
 
 def _to_dict(column: Confounder) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import CHANCE
-from phenotax.design.groups import can_split, cells_of
+from phenotax.design.groups import can_split
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import telling_table
 from phenotax.design.quick import quick_predictions
@@ -30,6 +30,14 @@ MIN_SUBJECTS, MAX_COLUMNS = 12, 3
 NEAR = "with near neighbours kept together"
 
 
+class Grouping(NamedTuple):
+    """A way to group the samples. One that is stricter than the design's raises a `doubt` if the score falls."""
+
+    how: str
+    groups: np.ndarray
+    doubt: Notice | None = None
+
+
 @dataclass(frozen=True)
 class Regrouping:
     """A way to group the samples, and the quick model's score with it."""
@@ -49,11 +57,12 @@ class Regroupings(Check):
     def of(cls, tested: Tested, tasks: list[list[Task]]) -> Self:
         if not tested.fits:
             return cls()
-        return cls(
-            *regroup(
-                tested.cohort, tested.fits.experiment.space, tested.design, not is_at_chance(tested.notices)
-            )
-        )
+        has_signal = not is_at_chance(tested.notices)
+        ways, doubts = regroup(tested.cohort, tested.fits.experiment.space, tested.design, has_signal)
+        # One finding is enough for a batch that is a confounder too, or gives the label away.
+        found = [one.values for one in findings_of(tested.notices)]
+        named = {name for values in found for name in values.get("columns", [values.get("column", "")])}
+        return cls(ways, tuple(doubt for doubt in doubts[:1] if doubt.values.get("column") not in named))
 
     def notices(self) -> Sequence[Notice]:
         return self.findings
@@ -86,57 +95,49 @@ class Regroupings(Check):
 def regroup(
     cohort: Cohort, space: Space, design: Design, has_signal: bool
 ) -> tuple[tuple[Regrouping, ...], tuple[Notice, ...]]:
-    """Validate as the design does, with its groups mixed, and with more samples kept together.
-
-    A score at chance can't be inflated, so without `has_signal` only the first two are tried.
-    """
-    used = design.groups if design.studies is None else design.studies
-    milder = {}
-    if design.studies is not None:
-        milder[f"with {design.study_column!r} mixed"] = design.groups
-    elif design.repeated and (design.subject_column or findings_of(design.notices)):
-        mixed = repr(design.subject_column) if design.subject_column else "look-alikes"
-        milder[f"with {mixed} mixed"] = np.arange(len(used))
-    stricter = {}
-    if has_signal:
-        nested = [role.column for role in design.roles if role.name == "within classes"]
-        # A column whose levels each lie in one study or subject is kept whole already.
-        nested = [one for one in nested if len(cells_of(one.groups, used)[0]) > len(np.unique(one.groups))]
-        stricter = {f"with {column.name!r} kept whole": column.groups for column in nested[:MAX_COLUMNS]}
-        if design.studies is None and design.subjects >= MIN_SUBJECTS and space.points.size:
-            stricter[NEAR] = space.neighbourhoods(design.groups)
-    ways = {how: groups for how, groups in (milder | stricter).items() if can_split(cohort, groups)}
-    if not ways or not can_split(cohort, used):
+    """Validate as the design does, with its groups mixed, and with more samples kept together."""
+    used, others = _other_groupings(cohort, space, design, has_signal)
+    others = [other for other in others if can_split(cohort, other.groups)]
+    if not others or not can_split(cohort, used):
         return (), ()
-    own = Regrouping("as split here", _score(cohort, space, used, design.groups))
-    others = [
-        Regrouping(how, _score(cohort, space, groups, design.groups if how in stricter else groups))
-        for how, groups in ways.items()
-    ]
+    own = _score(cohort, space, used, design.groups)
+    ways, findings = [Regrouping("as split here", own)], []
     # The quick model sees one of several tables, whose score may be at chance while the whole has a signal.
-    floor = CHANCE[cohort.target.headline] if len(cohort.tables) > 1 else -np.inf
-    fallen = [
-        other
-        for other in others
-        if other.how in stricter and (own.score.value or 0) - max(other.score.value or 0, floor) >= FALL
-    ]
-    return (own, *others), tuple(_finding(own, other) for other in fallen)
+    floor = CHANCE[own.metric] if len(cohort.tables) > 1 else -np.inf
+    for how, groups, doubt in others:
+        score = _score(cohort, space, groups, design.groups if doubt else groups)
+        ways.append(Regrouping(how, score))
+        # A score at chance can't be inflated.
+        if doubt and has_signal and (own.value or 0) - max(score.value or 0, floor) >= FALL:
+            findings.append(doubt.having(before=own, after=score, how=how))
+    return tuple(ways), tuple(findings)
+
+
+def _other_groupings(
+    cohort: Cohort, space: Space, design: Design, has_signal: bool
+) -> tuple[np.ndarray, list[Grouping]]:
+    """What the splits keep whole, and the groupings to set beside that."""
+    if design.studies is not None:
+        return design.studies, [Grouping(f"with {design.study_column!r} mixed", design.groups)]
+    others = []
+    if design.repeated and (design.columns or findings_of(design.notices)):
+        mixed = repr(design.columns[-1]) if design.columns else "look-alikes"
+        others.append(Grouping(f"with {mixed} mixed", np.arange(len(cohort.y))))
+    for column in design.mixed[:MAX_COLUMNS]:
+        key = "other-grouping" if column.has_small_groups else "other-grouping/batch"
+        others.append(
+            Grouping(f"with {column.name!r} kept whole", column.groups, Notice(key, column=column.name))
+        )
+    if has_signal and design.groups.max() + 1 >= MIN_SUBJECTS and space.points.size:
+        others.append(Grouping(NEAR, space.neighbourhoods(design.groups), Notice("near-neighbours")))
+    return design.groups, others
 
 
 def _score(cohort: Cohort, space: Space, groups: np.ndarray, subjects: np.ndarray) -> Score:
+    target = cohort.target
     rows, split, estimates = quick_predictions(cohort, space, groups, subjects)
-    probabilities = cohort.target.from_matrix(estimates)
-    held_out = HeldOut(
-        cohort.target,
-        rows,
-        split,
-        cohort.y[rows],
-        probabilities,
-        cohort.target.predict(probabilities, np.ones(1)),
-    )
-    return point_scores(held_out)[cohort.target.headline]
-
-
-def _finding(own: Regrouping, other: Regrouping) -> Notice:
-    key = "near-neighbours" if other.how == NEAR else "other-grouping"
-    return Notice(key, before=own.score, after=other.score, how=other.how)
+    probabilities = target.from_matrix(estimates)
+    predictions = target.predict(probabilities, np.ones(1))
+    return point_scores(HeldOut(target, rows, split, cohort.y[rows], probabilities, predictions))[
+        target.headline
+    ]

@@ -73,7 +73,11 @@ class Studies(Check):
             )
 
         each = (
-            replace(assess(part, design.groups).overall, name=name)
+            replace(
+                assess(part, design.groups).overall,
+                name=name,
+                subjects=len(np.unique(design.subject_codes[part.rows])),
+            )
             for name, part in by_study(tested.held_out)
             if part.samples
         )

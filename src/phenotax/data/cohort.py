@@ -21,6 +21,8 @@ from phenotax.options import Choosing, Labelling
 
 # The column that says which of several files a sample came from.
 FILE = "source file"
+# A sample has almost no reads if it has under a hundredth of the median, and fewer than this.
+FEW_READS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,21 @@ def join(tables: Tables, sheet: Metadata, label: str, options: Labelling) -> Coh
     target, assumed = interpret(frame[label], sheet, options)
     y, known = target.encode(frame[label])
     tables = tables.each(lambda one: in_order(one, rows[known]))
-    return Cohort(tables, frame[known], target, y[known], notices + assumed, sheet.categorical)
+    notices += assumed + _few_reads(tables.first)
+    return Cohort(tables, frame[known], target, y[known], notices, sheet.categorical)
+
+
+def _few_reads(table: Table) -> tuple[Notice, ...]:
+    """A note on any samples whose sequencing seems to have failed."""
+    reads, present = table.totals(), table.present()
+    if table.unit != "counts" or not present.any():
+        return ()
+    median = np.median(reads[present])
+    if not len(rows := np.flatnonzero(present & (reads < min(median / 100, FEW_READS)))):
+        return ()
+    return (
+        Notice("few-reads", samples=[table.samples[i] for i in rows], most=reads[rows].max(), median=median),
+    )
 
 
 def in_order(table: Table, rows: np.ndarray) -> Table:

@@ -15,7 +15,8 @@ from phenotax.notices.notice import Notice, left_out
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SIGN = re.compile(r"!=|<=|>=|==|=|<|>")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Dates that are written year first sort as text does.
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def choose(
@@ -87,7 +88,7 @@ def _among(cells: pd.Series, sign: str, value: str, option: str) -> np.ndarray:
 
 def _in_order(cells: pd.Series, sign: str, value: str, option: str) -> np.ndarray:
     """Which numbers, or dates that are written year first, lie on this side of the value."""
-    if _DATE.fullmatch(value) and all(map(_DATE.match, cells.dropna())):
+    if DATE.fullmatch(value) and all(map(DATE.match, cells.dropna())):
         return np.array([_ORDERS[sign](str(cell)[: len(value)], value) for cell in cells])
     amounts, (limit,) = numbers(cells), to_floats([value])
     if amounts is None or not np.isfinite(limit):

@@ -50,9 +50,10 @@ def interpret(series: pd.Series, sheet: Metadata, options: Labelling) -> tuple[T
         task = "regression"
     known = series.notna().to_numpy()
     taken = "" if known.all() else note_missing_words(sheet, list(series.index), label)
+    cause = None if known.all() else _only_on_first_rows(sheet, label)
     if not known.any():
-        raise InputError(f"{where} is empty for every sample.{taken} Choose another --label.")
-    notes = [*left_out("no-label", series.index[~known], missing=taken)]
+        raise InputError(f"{where} is empty for every sample.{taken} {cause or 'Choose another --label.'}")
+    notes = [*left_out("no-label", series.index[~known], missing=taken), *([cause] if cause else [])]
     values = numbers(series)
     if values is None and task != "classification":
         _refuse_stray_text(series[known], where, task)
@@ -81,12 +82,20 @@ def _are_codes(values: np.ndarray, heading: str) -> bool:
         return True
     whole = bool((distinct == distinct.round()).all()) and len(values) >= 2 * len(distinct)
     small = len(distinct) <= MAX_CODES and distinct[0] >= -1 and distinct[-1] <= len(distinct) + 1
-    return whole and (small or len(distinct) == 3) and not names_an_amount(heading)
+    return whole and (small or len(distinct) == 3) and not _AMOUNT.fullmatch(heading)
 
 
-def names_an_amount(heading: str) -> bool:
-    """Whether a heading is one such as age or BMI, for numbers that could also be codes."""
-    return bool(_AMOUNT.fullmatch(heading))
+def _only_on_first_rows(sheet: Metadata, label: str) -> Notice | None:
+    """A note if the label is written once for each value of some column, on the first of its several rows."""
+    if label not in sheet.cells:
+        return None
+    is_written = sheet.cells[label] != ""
+    for name, cells in sheet.cells.items():
+        is_first = ~cells.duplicated()
+        has_repeats = 2 * (is_first & cells.duplicated(keep=False)).sum() > is_first.sum() > 2
+        if has_repeats and is_first[is_written].all() and is_written[is_first].mean() > 0.75:
+            return Notice("label-on-first-row", label=label, column=name)
+    return None
 
 
 def _refuse_stray_text(labels: pd.Series, where: str, task: str) -> None:

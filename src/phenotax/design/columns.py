@@ -1,27 +1,33 @@
-"""A metadata column, and how its levels lie against the label. Its name plays no part."""
+"""A metadata column: its heading, the kind of its values, and whether they give the label away."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from phenotax.data.cohort import FILE, Cohort
+from phenotax.data.conditions import DATE
 from phenotax.data.privacy import MIN_SUBJECTS
+from phenotax.data.table import Table
 from phenotax.data.target import quantile_bins
-from phenotax.design.association import association, indicators
-from phenotax.design.groups import are_small, cells_of, codes_of
+from phenotax.design.association import FALSE_ALARMS, association, indicators
+from phenotax.design.groups import cells_of, chance_of_agreement, codes_of
+from phenotax.design.headings import Heading, kind_of, words_of
 from phenotax.model.covariates import measurements
 
-# These two are derived from the tables, so no option can name them.
+# These two are worked out from the tables.
 DEPTH, GAPS = "sequencing depth", "missing cells"
 # Numbers are scored by a broken line with this many knots, so fewer distinct ones are taken as levels.
 KNOTS = 4
-# Levels count as holding one label each if this little of the disagreement that chance gives is left within them.
-STRAYS = 0.1
-_DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d(?!\d)")
+# Groups of this many samples are small even when they are few.
+SMALL = 10
+SOURCES = ("group", "study", "batch")
+_CODE = re.compile(r"(?=.*\d).*[^\W\d_].*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +40,15 @@ class Column:
     numbers: np.ndarray | None = None
 
     @classmethod
-    def of(cls, name: str, cohort: Cohort) -> "Column":
-        codes, levels = pd.factorize(cohort.metadata[name], sort=True)
-        numbers = measurements(cohort.columns([name])[name]) if len(levels) > KNOTS else None
-        return cls(
-            name, codes if numbers is None else np.where(np.isnan(numbers), -1, codes), levels, numbers
-        )
+    def of(cls, cells: pd.Series) -> "Column":
+        codes, levels = pd.factorize(cells.to_numpy(object), sort=True)
+        numbers = measurements(cells) if len(levels) > KNOTS else None
+        codes = codes if numbers is None else np.where(np.isnan(numbers), -1, codes)
+        return cls(str(cells.name), codes, list(levels), numbers)
 
     @property
     def is_derived(self) -> bool:
-        return self.name in (DEPTH, GAPS)
+        return not self.levels and self.numbers is not None
 
     @property
     def known(self) -> np.ndarray:
@@ -54,10 +59,30 @@ class Column:
         """Its levels as groups, in which each sample with no value stands alone."""
         return codes_of(pd.Series(self.codes).where(self.known))
 
+    @cached_property
+    def heading(self) -> Heading:
+        """What its heading says, unless its values are plainly dates or measurements."""
+        kind = "measure" if self.is_derived else kind_of(self.name)
+        has_decimals = self.numbers is not None and np.nansum(self.numbers % 1) > 0
+        return "measure" if self.holds_dates or (has_decimals and kind in ("id", "code", "other")) else kind
+
     @property
-    def is_measured(self) -> bool:
-        """Whether its numbers have decimals, which codes don't."""
-        return self.numbers is not None and bool(np.nansum(self.numbers % 1))
+    def holds_dates(self) -> bool:
+        return bool(self.levels) and all(map(DATE.match, self.levels))
+
+    @property
+    def holds_codes(self) -> bool:
+        """Whether its values are like 'P07', or run as 1, 2, 3 or A, B, C do, and are not words or amounts."""
+        if self.numbers is None:
+            return all(map(_CODE.fullmatch, self.levels)) or ascii_uppercase.startswith("".join(self.levels))
+        steps = np.diff(np.unique(self.numbers[self.known]), prepend=-np.inf)
+        return self.heading != "measure" and (self.heading != "other" or bool(np.median(steps) == 1))
+
+    @property
+    def has_small_groups(self) -> bool:
+        """Whether its groups are many and small, as people are, and not few and large, as batches or body sites are."""
+        sizes = np.bincount(self.codes[self.known])
+        return bool(sizes @ sizes <= sizes.sum() * max(len(self.levels), SMALL))
 
     def inputs(self) -> np.ndarray:
         """Indicators of levels, or a broken line over the ranks of numbers; all zero where missing."""
@@ -81,21 +106,40 @@ class Column:
 
     def only_names(self, subjects: np.ndarray) -> bool:
         """Whether it gives nearly every sample or subject a word or a running number of its own."""
-        holders = len(cells_of(self.codes[self.known], subjects[self.known])[0]) if self.known.any() else 0
+        holders = len(cells_of(self.codes[self.known], subjects[self.known])[0])
         if self.numbers is None:
             return len(self.levels) > max(KNOTS, 0.8 * holders)
-        distinct = np.unique(self.numbers[self.known])
-        is_running = not self.is_measured and np.median(np.diff(distinct, prepend=-np.inf)) == 1
-        return bool(is_running) and len(distinct) >= holders
+        return self.holds_codes and len(self.levels) >= holders
+
+    def gives_away(self, cohort: Cohort, subjects: np.ndarray) -> bool:
+        """Whether each of its values has one class, or it and the label cut each other into ranges."""
+        rows = np.flatnonzero(self.known)
+        if len(rows) < 2 * MIN_SUBJECTS or not np.ptp(y := cohort.y[rows]):
+            return False
+        codes = self.codes[rows]
+        if self.numbers is not None and self.heading not in SOURCES:
+            numbers = self.numbers[rows]
+            return _are_ranges(y, numbers) if cohort.target.classes else _in_one_order(numbers, y)
+        if not cohort.target.classes:
+            return not self.has_small_groups and _are_ranges(codes, y)
+        once = cells_of(cells_of(codes, y)[1], subjects[rows])[0]
+        # The levels are sorted, which puts dates in their order.
+        return chance_of_agreement(codes[once], y[once]) < FALSE_ALARMS or (
+            self.holds_dates and _are_ranges(y, codes)
+        )
+
+    def is_nuisance(self, label: str) -> bool:
+        """Whether it can't be the label in other words. An age or a date can, if the label is one such as a visit."""
+        is_time = self.holds_dates or not {"age", "date"}.isdisjoint(words_of(self.name))
+        return self.is_derived or self.heading in SOURCES or (is_time and kind_of(label) != "measure")
 
 
 def columns_of(cohort: Cohort) -> list[Column]:
-    """Every column but the label, with each sample's depth and its share of missing cells where those vary."""
-    columns = [Column.of(name, cohort) for name in sorted(set(cohort.metadata) - {cohort.target.label})]
+    """Every column, then each sample's depth and its share of missing cells where those vary."""
+    columns = [Column.of(cells) for _, cells in cohort.columns(sorted(cohort.metadata)).items()]
     derived = {}
-    if cohort.table.unit == "counts" and cohort.table.present().any():
-        totals = cohort.table.totals()
-        derived[DEPTH] = np.where(totals > 0, totals, np.nan)  # A sample may have only other tables.
+    if cohort.table.kind.is_relative and cohort.table.present().any():
+        derived[DEPTH] = _depths(cohort.table)
     if measured := [table for table in cohort.tables.values() if not table.kind.is_relative]:
         gaps = sum(np.isnan(table.values).sum(axis=1) * table.present() for table in measured)
         cells = sum(len(table.features) * table.present() for table in measured)
@@ -103,59 +147,37 @@ def columns_of(cohort: Cohort) -> list[Column]:
     return columns + [
         Column(name, np.where(np.isnan(numbers), -1, np.arange(len(numbers))), (), numbers)
         for name, numbers in derived.items()
-        if np.nanmax(numbers) - np.nanmin(numbers) > 0.01 * np.nanmean(numbers)
+        if name not in cohort.metadata
+        and np.nanmax(numbers) - np.nanmin(numbers) > 0.01 * np.nanmean(numbers)
     ]
+
+
+def _depths(table: Table) -> np.ndarray:
+    """Each sample's reads, or NaN if it has none. Among percentages, the least above zero is about one read."""
+    totals = np.where(table.present(), table.totals(), np.nan)
+    if table.unit == "counts":
+        return totals
+    if sparse.issparse(table.values):
+        inverses = sparse.csr_array(table.values, dtype=np.float64, copy=True)
+        np.reciprocal(inverses.data, out=inverses.data, where=inverses.data > 0)
+        return totals * inverses.max(axis=1).toarray().ravel()
+    return totals / table.values.min(axis=1, where=table.values > 0, initial=np.inf)
 
 
 def with_source_files(cohort: Cohort) -> Cohort:
     """Give samples that came from several tables a column that says which."""
     if len(set(cohort.table.files) - {""}) < 2 or FILE in cohort.metadata:
         return cohort
-    return replace(
-        cohort, metadata=cohort.metadata.assign(**{FILE: [name or None for name in cohort.table.files]})
-    )
-
-
-def chance_of_purity(groups: np.ndarray, y: np.ndarray, subjects: np.ndarray) -> float:
-    """How likely chance is to give each group just one label, counting subjects; 1 if they hold several."""
-    labels = np.unique(y, return_inverse=True)[1]
-    rows, _ = cells_of(cells_of(groups, labels)[1], subjects)
-    groups, labels = groups[rows], labels[rows]
-    sharing, agreeing = _pairs(groups), _pairs(cells_of(groups, labels)[1])
-    by_chance = _pairs(labels) / max(_pairs(0 * labels), 1)
-    if not sharing or 1 - agreeing / sharing > STRAYS * (1 - by_chance):
-        return 1.0
-    return float(by_chance ** (len(rows) - len(np.unique(groups))))
-
-
-def gives_label_away(column: Column, cohort: Cohort) -> bool:
-    """Whether its numbers and the label cut each other into ranges, as body mass index and 'obese' do."""
-    y, known = cohort.y[column.known], column.known
-    if len(y) < 2 * MIN_SUBJECTS or not np.ptp(y):
-        return False
-    if cohort.target.classes:
-        return column.numbers is not None and _are_ranges(y, column.numbers[known])
-    if column.numbers is None:
-        return not are_small(column.codes[known]) and _are_ranges(column.codes[known], y)
-    ranks = [quantile_bins(values, 100) for values in (column.numbers[known], y)]
-    return association(ranks[0][:, None], ranks[1][:, None], np.arange(len(y)))[0] > 0.98 - 1 / len(y)
-
-
-def dates_part_classes(column: Column, cohort: Cohort) -> bool:
-    """Whether it holds many dates, written year first, and each class has a period of its own."""
-    if len(column.levels) < 2 * MIN_SUBJECTS or not all(_DATE.match(str(one)) for one in column.levels):
-        return False
-    places = column.codes[column.known]  # The levels are sorted, which puts such dates in their order.
-    return bool(cohort.target.classes) and _are_ranges(cohort.y[column.known], places)
-
-
-def _pairs(codes: np.ndarray) -> float:
-    """How many pairs of samples share a code."""
-    sizes = np.bincount(codes)
-    return float(sizes @ (sizes - 1.0) / 2)
+    files = [name or None for name in cohort.table.files]
+    return replace(cohort, metadata=cohort.metadata.assign(**{FILE: files}))
 
 
 def _are_ranges(codes: np.ndarray, numbers: np.ndarray) -> bool:
     """Whether no two codes' numbers overlap."""
     ranges = pd.Series(numbers).groupby(codes).agg(["min", "max"]).sort_values(["min", "max"]).to_numpy()
     return len(ranges) > 1 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
+
+
+def _in_one_order(one: np.ndarray, other: np.ndarray) -> bool:
+    ranks = (quantile_bins(values, 100)[:, None] for values in (one, other))
+    return association(*ranks, groups=np.arange(len(one)))[0] > 0.98 - 1 / len(one)

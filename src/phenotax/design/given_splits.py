@@ -33,8 +33,10 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
     findings = list(
         check_training(cohort, made, f"Correct {name}, or name the classes to keep with --classes.")
     )
-    if (leak := _shared(made, design.groups)) > (LEAK_BY_PROFILES if design.source == "profiles" else 0):
-        whose = f"the same {design.subject_column!r}" if design.subject_column else "a look-alike profile"
+    if (leak := _shared(made, design.groups)) > (
+        LEAK_BY_PROFILES if design.lookalikes or not design.columns else 0
+    ):
+        whose = f"the same {design.columns[-1]!r}" if design.columns else "a look-alike profile"
         findings.append(Notice("splits-leak", share=max(leak, 0.01), whose=whose))
     if design.studies is not None and _shared(made, design.studies):
         findings.append(Notice("splits-mix-studies", column=design.study_column))

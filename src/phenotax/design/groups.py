@@ -6,6 +6,11 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.folds import cross_count
 
+# One grouping lies within another if this share of the samples agree. Real sheets have slips, and mice change cages.
+NESTED = 0.85
+# Groups count as holding one value each if this little of the disagreement that chance gives is left within them.
+STRAYS = 0.1
+
 
 def codes_of(values: pd.Series) -> np.ndarray:
     """Number a column's values from zero. Each missing value gets a number of its own."""
@@ -13,6 +18,12 @@ def codes_of(values: pd.Series) -> np.ndarray:
     missing = codes < 0
     codes[missing] = codes.max() + 1 + np.arange(missing.sum())
     return codes
+
+
+def cells_of(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first sample of each pair of codes that occurs, and each sample's pair."""
+    _, first, cells = np.unique(one * (other.max() + 1) + other, return_index=True, return_inverse=True)
+    return first, cells
 
 
 def groups_per_class(cohort: Cohort, groups: np.ndarray) -> np.ndarray:
@@ -25,33 +36,22 @@ def can_split(cohort: Cohort, groups: np.ndarray) -> bool:
     return bool(groups_per_class(cohort, groups).min() >= 2)
 
 
-def commonest(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each sample, the commonest value among the samples that share its code."""
-    width = values.max() + 1
-    pairs, counts = np.unique(codes * width + values, return_counts=True)
-    ranked = pairs[np.argsort(-counts, kind="stable")]
-    present, first = np.unique(ranked // width, return_index=True)
-    return (ranked % width)[first][np.searchsorted(present, codes)]
+def lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether nearly all samples are in the same outer group as most of their inner group."""
+    first, cells = cells_of(inner, outer)
+    return bool(pd.Series(np.bincount(cells)).groupby(inner[first]).max().sum() >= NESTED * len(inner))
 
 
-def are_small(codes: np.ndarray) -> bool:
-    """Whether groups are many and small, as people are, and not few and large, as batches or body sites are."""
+def chance_of_agreement(groups: np.ndarray, values: np.ndarray) -> float:
+    """How likely chance is to give each group just one value; 1 if they hold several. Both are codes from zero."""
+    sharing, agreeing = _pairs(groups), _pairs(cells_of(groups, values)[1])
+    by_chance = _pairs(values) / max(_pairs(0 * values), 1)
+    if not sharing or 1 - agreeing / sharing > STRAYS * (1 - by_chance):
+        return 1.0
+    return float(by_chance ** (len(groups) - len(np.unique(groups))))
+
+
+def _pairs(codes: np.ndarray) -> float:
+    """How many pairs of samples share a code."""
     sizes = np.bincount(codes)
-    return bool((sizes**2).sum() / len(codes) <= np.count_nonzero(sizes))
-
-
-def nesting(inner: np.ndarray, outer: np.ndarray) -> float:
-    """The share of samples that lie in the same outer group as most of their inner group."""
-    return float((commonest(inner, outer) == outer).mean())
-
-
-def cells_of(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first sample of each pair of codes that occurs, and each sample's pair."""
-    _, first, cells = np.unique(one * (other.max() + 1) + other, return_index=True, return_inverse=True)
-    return first, cells
-
-
-def can_hold_out(cohort: Cohort, groups: np.ndarray) -> bool:
-    """`can_split`, but a stray sample is not enough: a tenth of each class must be left."""
-    counts = cross_count(groups, cohort.target.strata(cohort.y, bins=1))
-    return bool((counts.max(axis=0) <= 0.9 * counts.sum(axis=0)).all())
+    return float(sizes @ (sizes - 1.0) / 2)

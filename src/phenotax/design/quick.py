@@ -20,22 +20,14 @@ def quick_predictions(
     """
     x, rng = np.column_stack([space.points, np.ones(len(groups))]), np.random.default_rng(0)
     gram = x.T @ x + np.diag([PENALTY] * space.points.shape[1] + [1e-9])
-    moments, tested, estimates = x.T @ space.labels, [], []
+    labels = cohort.target.matrix(cohort.y)
+    moments, tested, estimates = x.T @ labels, [], []
     for _ in range(int(np.clip(PREDICTIONS // len(groups), 1, 4))):
         fold = assign_folds(cohort.target, cohort.y, groups, FOLDS, rng)
         for rows in (np.flatnonzero(fold == number) for number in range(fold.max() + 1)):
             out = np.isin(subjects, subjects[rows])
-            weights = np.linalg.solve(gram - x[out].T @ x[out], moments - x[out].T @ space.labels[out])
+            weights = np.linalg.solve(gram - x[out].T @ x[out], moments - x[out].T @ labels[out])
             estimates.append(x[rows] @ weights)
             tested.append(rows)
-    return (
-        np.concatenate(tested),
-        np.repeat(np.arange(len(tested)), list(map(len, tested))),
-        np.vstack(estimates),
-    )
-
-
-def quick_error(cohort: Cohort, space: Space, groups: np.ndarray) -> float:
-    """The mean squared error of `quick_predictions`."""
-    rows, _, estimates = quick_predictions(cohort, space, groups, groups)
-    return float(((estimates - space.labels[rows]) ** 2).mean())
+    split = np.repeat(np.arange(len(tested)), list(map(len, tested)))
+    return np.concatenate(tested), split, np.vstack(estimates)

@@ -1,30 +1,32 @@
-"""The design of a cohort: one step that gives every metadata column a role, from evidence alone."""
+"""The design of a cohort: its subjects and studies, as far as its label can be split by them, and each column's role."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import FILE, Cohort
-from phenotax.data.folds import merge_groups
+from phenotax.data.cohort import Cohort
+from phenotax.data.folds import cross_count
 from phenotax.data.metadata import column as find_column
-from phenotax.design.columns import Column, chance_of_purity, columns_of, dates_part_classes, gives_label_away
-from phenotax.design.groups import are_small, can_hold_out, can_split, commonest, groups_per_class
+from phenotax.design.columns import Column, columns_of
+from phenotax.design.groups import can_split, groups_per_class
 from phenotax.design.likeness import Space
-from phenotax.design.lookalikes import link_profiles, telling_table
-from phenotax.design.studies import choose_study, is_batch, sheets_as_studies, without_namesakes
-from phenotax.design.subjects import SUSPECT, Evidence, id_stems, restates_a_number, subject_columns, weigh
-from phenotax.errors import InputError, counted
+from phenotax.design.studies import UNKNOWN_STUDY, find_batches, plain_study, study_codes, without_namesakes
+from phenotax.design.subjects import Subjects, find_subjects, subjects_in_columns
+from phenotax.errors import InputError
 from phenotax.notices.notice import Notice
 
-UNKNOWN_STUDY = "unknown"
 # The share of samples from which missing subjects, or repeats that no column records, deserve a finding.
 MANY = 0.25
+# With fewer, a model would be trained on one subject.
+MIN_TO_SPLIT = 3
+# Labels that contradict their subject's are slips if no more than this share of the subjects with repeats has any.
+SLIPS = 0.1
 RoleName = Literal[
-    "subject", "study", "batch", "inseparable", "within classes", "confounder", "other", "name", "constant"
+    "subject", "group", "study", "batch", "inseparable", "confounder", "other", "name", "constant", "ignored"
 ]
 
 
@@ -39,202 +41,189 @@ class Role:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Design(Subjects):
     """How a cohort's samples depend on each other.
 
     Attributes:
-        groups: Each sample's subject, numbered from zero; all distinct when nothing repeats.
-        source: The evidence for `groups`.
-        subject_column: The column that gave them, if one did.
         studies: Each sample's position in the sorted `study_names`; None unless studies are to be held out.
-        batch_column: A column that resembles studies, but that the splits mix.
-        notices: What was grouped, and what a researcher should act on. `study_findings` are on holding studies out.
+        mixed: The columns whose values the splits mix although their profiles differ, the likeliest batch first.
     """
 
-    groups: np.ndarray
-    source: Literal["option", "column", "profiles", "none"] = "none"
-    subject_column: str | None = None
     studies: np.ndarray | None = None
     study_names: tuple[str, ...] = ()
     study_column: str | None = None
-    batch_column: str | None = None
+    mixed: tuple[Column, ...] = ()
     roles: tuple[Role, ...] = ()
     notices: tuple[Notice, ...] = ()
-    study_findings: tuple[Notice, ...] = ()
 
     @property
     def study_or_batch(self) -> str | None:
         """The column that divides the cohort, whether the splits hold its values out or mix them."""
-        return self.study_column or self.batch_column
-
-    @property
-    def subjects(self) -> int:
-        return int(self.groups.max()) + 1
-
-    @property
-    def repeated(self) -> bool:
-        """Whether any subject has several samples."""
-        return self.subjects < len(self.groups)
+        return self.study_column or next((one.name for one in self.mixed if not one.has_small_groups), None)
 
 
-def find_design(cohort: Cohort, space: Space, subject: str | None = None, study: str | None = None) -> Design:
-    """Find subjects, studies and every other column's role. Each option names a column, or is 'none'."""
-    subject_column, study_column = _named(cohort, subject, "--subject"), _named(cohort, study, "--study")
-    columns = columns_of(cohort)
-    if subject is None:
-        personal = space.within(pd.factorize(cohort.metadata[FILE])[0]) if cohort.study_column else space
-        design = _from_evidence(
-            cohort, personal, [column for column in columns if column.name != study_column]
-        )
-    elif subject_column is None:
+def find_design(cohort: Cohort, space: Space, options: Mapping[str, Any]) -> Design:
+    """Find subjects, studies and every other column's role, heeding the options `subject`, `study` and `ignore`."""
+    subject, study = (_named(cohort, options, name) for name in ("subject", "study"))
+    every = columns_of(cohort)
+    headings = pd.DataFrame(columns=[column.name for column in every])
+    ignored = {find_column(headings, name, "--ignore") for name in options.get("ignore") or ()}
+    columns = [column for column in every if column.name not in ignored and column.name != study]
+    mixed = []
+    if subject:
+        design = _from_option(cohort, next(column for column in every if column.name == subject))
+    elif options.get("subject"):
+        overruled = subjects_in_columns(columns, space)
+        mixed = [column for column in columns if overruled.repeated and column.name in overruled.columns]
         design = Design(np.arange(len(cohort.y)), notices=(Notice("ungrouped"),))
     else:
-        design = _from_option(cohort, Column.of(subject_column, cohort))
-    if cohort.study_column and design.subject_column:
-        apart, notes = without_namesakes(cohort, design.subject_column)
-        if notes:
-            design = find_design(apart, space, subject, study)
-            return replace(design, notices=notes + design.notices)
-    roles = {role.column.name: role for role in design.roles}
-    weighed = [weigh(c, cohort, space, design.groups, columns) for c in columns if c.name not in roles]
-    roles |= {e.column.name: _role(e, cohort, design.groups, len(columns)) for e in weighed}
-    if study is None:
-        batches = [evidence for evidence in weighed if roles[evidence.column.name].name == "batch"]
-        name, hold_out, findings = sheets_as_studies(cohort) or choose_study(batches, cohort, design.groups)
-        study_column = name if hold_out else None
-        design = replace(design, batch_column=None if hold_out else name, study_findings=findings)
-    if study_column is not None:
-        design = _with_studies(cohort, design, study_column)
-        why = "--study names it." if study else "Both the profiles and the label differ between its levels."
-        if not study and study_column == cohort.study_column:
-            why = "Each sheet is a study, unless it has a column of studies."
-        roles[study_column] = Role(Column.of(study_column, cohort), "study", why, "--study none")
-    ordered = tuple(roles[column.name] for column in columns)
-    return replace(design, roles=ordered, notices=design.notices + _inseparable(ordered, cohort))
+        design = _from_evidence(cohort, columns, space)
+    apart, notes = without_namesakes(cohort, design.columns)
+    if notes:
+        design = find_design(apart, space, options)
+        return replace(design, notices=notes + design.notices)
+
+    unused = [column for column in columns if column.name not in design.columns and column not in mixed]
+    batches = find_batches(unused, space, design.groups)
+    if study or not options.get("study"):
+        design = _with_studies(cohort, design, study, batches)
+    mixed += [column for column in batches if column.name != design.study_column]
+    design = replace(design, mixed=tuple(column for column in mixed if column.name != cohort.target.label))
+    others = (column for column in every if column.name != cohort.target.label)
+    roles = tuple(_role(column, cohort, design, column.name in ignored) for column in others)
+    notices = design.notices + _contradictions(cohort, design) + _inseparable(roles, cohort.target.label)
+    return replace(design, roles=roles, notices=notices)
 
 
-def _role(evidence: Evidence, cohort: Cohort, subjects: np.ndarray, tried: int) -> Role:
-    """The role of a column that gave no subjects."""
-    column, alone, label = evidence.column, np.arange(len(subjects)), cohort.target.label
-    name = shlex.quote(column.name)
-    levels = counted(len(column.levels), "level")
-    with_blank = column.codes + 1
-    if not np.ptp(column.codes):
-        return Role(column, "constant", "It is the same for every sample.")
-    is_pure = column.numbers is None and chance_of_purity(with_blank, cohort.y, alone) < SUSPECT
-    if is_pure and not can_hold_out(cohort, with_blank) and not column.only_names(alone):
-        return Role(
-            column, "inseparable", f"Each value goes with one {label!r}, and a class has only one value."
-        )
-    if column.only_names(subjects):
-        return Role(column, "name", "Nearly every sample or subject has a value of its own.")
-    if evidence.is_pure and can_hold_out(cohort, with_blank) and not restates_a_number(column, cohort):
-        why = (
-            f"it crosses the label with {evidence.crossing!r}"
-            if evidence.crossing
-            else "the samples were not split by them"
-        )
-        return Role(
-            column,
-            "within classes",
-            f"Each of its {levels} holds one {label!r}, but {why}.",
-            f"--subject {name}",
-        )
-    if gives_label_away(column, cohort):
-        return Role(column, "inseparable", f"Its values and {label!r} cut each other into ranges.")
-    if is_batch(evidence, tried):
-        why = f"Profiles differ between its {levels} (likeness {evidence.icc.share:.2f})."
-        return Role(replace(column, numbers=None), "batch", why, f"--study {name}")
-    override = "" if column.is_derived else f"--subject {name}, or --study {name}"
-    return Role(column, "other", "Samples that share a value are hardly more alike than others.", override)
-
-
-def _inseparable(roles: Sequence[Role], cohort: Cohort) -> tuple[Notice, ...]:
-    """Dates count in any role: keeping each day whole doesn't stop a model from learning the year."""
-    names = [r.column.name for r in roles if r.name == "inseparable" or dates_part_classes(r.column, cohort)]
-    return (Notice("inseparable", columns=names, label=cohort.target.label),) if names else ()
-
-
-def _named(cohort: Cohort, value: str | None, option: str) -> str | None:
+def _named(cohort: Cohort, options: Mapping[str, Any], option: str) -> str | None:
+    value = options.get(option)
     if value is None or (value.lower() == "none" and value not in cohort.metadata):
         return None
-    return find_column(cohort.metadata, value, option)
-
-
-def study_codes(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Each sample's position among the sorted names of studies. Those with none form one more."""
-    return pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
-
-
-def _with_studies(cohort: Cohort, design: Design, column: str) -> Design:
-    values = cohort.metadata[column]
-    studies, names = study_codes(values)
-    if len(names) < 2:
-        raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
-    notes = design.notices
-    if missing := int(values.isna().sum()):
-        notes += (Notice("no-study", study=UNKNOWN_STUDY, samples=missing, column=column),)
-    return replace(design, studies=studies, study_names=tuple(names), study_column=column, notices=notes)
+    return find_column(cohort.metadata, value, f"--{option}")
 
 
 def _from_option(cohort: Cohort, column: Column) -> Design:
-    groups, name, label = column.groups, column.name, cohort.target.label
-    if name == label or (cohort.target.classes and groups_per_class(cohort, groups).max() == 1):
-        return Design(np.arange(len(groups)), notices=(Notice("ungrouped/label", column=name, label=label),))
-    design = Design(groups, "option", name, roles=(Role(column, "subject", "--subject names it."),))
-    notices = [_grouped("option", groups, column=name)] if design.repeated else []
+    groups, name = column.groups, column.name
+    if name == cohort.target.label or (cohort.target.classes and groups_per_class(cohort, groups).max() == 1):
+        return Design(np.arange(len(groups)), notices=(_too_few(cohort, name),))
+    found = Subjects(groups, "option", (name,), None if column.heading == "group" else groups)
+    notices = _grouped(found)
     if missing := int((~column.known).sum()):
         key = "subject-missing" if missing >= MANY * len(groups) else "no-subject"
-        notices.append(Notice(key, samples=missing, column=name))
-    return replace(design, notices=tuple(notices))
+        notices += (Notice(key, samples=missing, column=name),)
+    return Design(**vars(found), notices=notices)
 
 
-def _from_evidence(cohort: Cohort, space: Space, columns: Sequence[Column]) -> Design:
-    profiles = cohort.tables[telling_table(cohort.tables)].profiles()
-    linked = link_profiles(profiles, cohort.target.class_codes(cohort.y))
-    chosen, groups = subject_columns(cohort, space, columns)
-    if chosen:
-        name, reason = chosen[-1].column.name, "column"
-        # The column may be incomplete, or name specimens of which several came from one subject.
-        # Each group moves whole to where most of it is linked: merging would chain on stray samples.
-        joined = np.unique(commonest(groups, linked), return_inverse=True)[1]
-        if _share_joined(groups, joined) >= MANY and can_split(cohort, joined):
-            groups, reason = joined, "column-and-profiles"
-        roles = tuple(
-            Role(e.column, "subject", _why_subject(e, cohort.target.label), "--subject none") for e in chosen
+def _from_evidence(cohort: Cohort, columns: Sequence[Column], space: Space) -> Design:
+    """The subjects and groups that were found, less any that leave too little of some class to train on."""
+    found = find_subjects(cohort.tables, columns, space)
+    counts = groups_per_class(cohort, found.groups)
+    # If only a rare class has a single subject, the splits will ask for it to be left out.
+    is_usable = counts.min() > 1 or (not found.group_columns and np.median(counts) >= MIN_TO_SPLIT)
+    if not found.repeated or (is_usable and found.groups.max() + 1 >= MIN_TO_SPLIT):
+        return Design(**vars(found), notices=_grouped(found))
+    if not found.columns:  # A small and distinct class looks like one subject.
+        found = find_subjects(cohort.tables, (), space, cohort.target.class_codes(cohort.y))
+        return Design(**vars(found), notices=_grouped(found))
+    design = _from_evidence(cohort, [one for one in columns if one.name != found.columns[-1]], space)
+    if found.group_columns:
+        return design
+    return replace(design, notices=(_too_few(cohort, found.columns[0]), *design.notices))
+
+
+def _too_few(cohort: Cohort, column: str) -> Notice:
+    key = "ungrouped/label" if column == cohort.target.label else "few-subjects"
+    return Notice(key, column=column, subjects=cohort.metadata[column].nunique())
+
+
+def _grouped(found: Subjects) -> tuple[Notice, ...]:
+    sizes, samples = np.bincount(found.groups), len(found.groups)
+    notices = []
+    if found.individuals is not None and found.subjects < samples:
+        notices.append(
+            Notice("grouped", samples=samples, subjects=found.subjects, column=found.subject_column)
         )
-        return Design(groups, "column", name, roles=roles, notices=(_grouped(reason, groups, column=name),))
+    if found.group_columns and found.repeated:
+        notices.append(Notice("grouped/larger", groups=len(sizes), column=found.columns[-1]))
+    if found.source == "stems":
+        notices.append(Notice("grouped/stems", groups=len(sizes)))
+    if found.lookalikes:
+        notices.append(Notice("grouped/profiles", samples=len(found.lookalikes)))
+    if (share := len(found.lookalikes) / samples) >= MANY:
+        notices.append(Notice("repeated-samples", share=share))
+    return tuple(notices)
 
-    groups, reason = linked, "profiles"
-    stems = id_stems(cohort, space)
-    if stems is not None and can_split(cohort, joined := merge_groups(stems, linked)):
-        groups, reason = joined, "stems"
-    if not (share := _share_joined(np.arange(len(groups)), groups)):
-        return Design(groups)
-    findings = (Notice("repeated-samples", share=share),) if share >= MANY else ()
-    return Design(groups, "profiles", notices=(_grouped(reason, groups), *findings))
+
+def _with_studies(cohort: Cohort, design: Design, asked: str | None, batches: Sequence[Column]) -> Design:
+    """Hold out the studies that were asked for, or came in sheets of their own, or else are plain to see."""
+    if (column := asked or cohort.study_column or plain_study(batches)) is None:
+        return design
+    studies, names = study_codes(cohort.metadata[column])
+    if asked and len(names) < 2:
+        raise InputError(f"--study {column!r} has one value, so no study can be held out. Leave it out.")
+    if not asked and (len(names) < 2 or column == cohort.target.label):
+        return design
+    if not asked and not can_split(cohort, studies):
+        lone = cohort.target.decode(np.flatnonzero(groups_per_class(cohort, studies) < 2))
+        finding = Notice("studies-mixed", classes=list(lone), column=column)
+        return replace(design, notices=(*design.notices, finding))
+    notes = [] if asked else [Notice("studies-held-out", column=column, studies=len(names))]
+    if missing := int(cohort.metadata[column].isna().sum()):
+        notes.append(Notice("no-study", study=UNKNOWN_STUDY, samples=missing, column=column))
+    design = replace(design, studies=studies, study_names=tuple(names), study_column=column)
+    return replace(design, notices=(*design.notices, *notes))
 
 
-def _why_subject(evidence: Evidence, label: str) -> str:
-    reasons = (
-        [f"Each of its {len(evidence.column.levels):,} levels holds one {label!r}."]
-        if evidence.is_pure
-        else []
+def _role(column: Column, cohort: Cohort, design: Design, is_ignored: bool) -> Role:
+    name = shlex.quote(column.name)
+    if column.name in design.columns:
+        role: RoleName = "subject" if column.name == design.subject_column else "group"
+        why = (
+            "--subject names it."
+            if design.source == "option"
+            else "Its heading or the profiles mark a source."
+        )
+        return Role(column, role, why, "--subject COLUMN, or --subject none")
+    if column.name == design.study_column:
+        return Role(column, "study", "Each of its values was held out.", "--study none")
+    if is_ignored:
+        return Role(column, "ignored", "--ignore names it.")
+    if column.is_derived:
+        return Role(column, "other", "It was worked out from the table.")
+    if not np.ptp(column.codes):
+        return Role(column, "constant", "It is the same for every sample.")
+    if column.heading == "individual" or column.only_names(design.subject_codes):
+        return Role(column, "name", "It names samples or subjects.", f"--subject {name}")
+    if column.gives_away(cohort, design.subject_codes):
+        return Role(
+            column, "inseparable", f"Its value gives {cohort.target.label!r} away.", f"--ignore {name}"
+        )
+    if column in design.mixed:
+        return Role(
+            replace(column, numbers=None), "batch", "Profiles differ between its values.", f"--study {name}"
+        )
+    return Role(
+        column, "other", "Nothing marks it as a subject or a batch.", f"--subject {name}, or --study {name}"
     )
-    if evidence.icc.p < SUSPECT:
-        reasons.append(f"Samples that share a value are alike (likeness {evidence.icc.share:.2f}).")
-    if not evidence.is_pure and not are_small(evidence.column.groups[evidence.column.known]):
-        reasons.append("Levels so large could also be batches, but its name suggests subjects.")
-    return " ".join(reasons)
 
 
-def _share_joined(before: np.ndarray, after: np.ndarray) -> float:
-    """The share of samples whose group has grown."""
-    return float((np.bincount(after)[after] > np.bincount(before)[before]).mean())
+def _inseparable(roles: Sequence[Role], label: str) -> tuple[Notice, ...]:
+    """Most columns that give the label away only restate it, and get a note."""
+    named: dict[str, list[str]] = {"inseparable": [], "restates-label": []}
+    for column in (role.column for role in roles if role.name == "inseparable"):
+        named["inseparable" if column.is_nuisance(label) else "restates-label"].append(column.name)
+    return tuple(Notice(key, columns=names, label=label) for key, names in named.items() if names)
 
 
-def _grouped(reason: str, groups: np.ndarray, **values: str) -> Notice:
-    sizes = np.bincount(groups)
-    sizes = sizes[sizes > 1]
-    size = f"{'up to ' if np.ptp(sizes) else ''}{sizes.max():,}"
-    return Notice(f"grouped/{reason}", samples=int(sizes.sum()), groups=len(sizes), size=size, **values)
+def _contradictions(cohort: Cohort, design: Design) -> tuple[Notice, ...]:
+    """A note on the samples whose class is not their subject's usual one, where nearly all subjects have just one."""
+    if design.individuals is None or not cohort.target.classes:
+        return ()
+    counts = cross_count(design.individuals, cohort.y)
+    usual = counts.argmax(axis=1)[design.individuals]
+    odd = np.flatnonzero(cohort.y != usual)
+    if not 0 < len(set(design.individuals[odd])) <= SLIPS * (counts.sum(axis=1) > 1).sum():
+        return ()
+    own, others = cohort.target.decode(np.array([cohort.y[odd[0]], usual[odd[0]]]))
+    subject, samples = cohort.metadata[design.subject_column].iloc[odd[0]], list(cohort.metadata.index[odd])
+    return (Notice("label-disagrees", samples=samples, own=own, others=others, subject=subject),)

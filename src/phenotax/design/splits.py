@@ -17,6 +17,8 @@ FOLDS = 5
 LARGE = 1000
 # More studies than this are dealt whole into folds, rather than given a fit each.
 MAX_STUDIES = 60
+# Values with fewer samples than this, on average, are too small to be studies.
+MIN_IN_STUDY = 10
 
 
 def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int = 0) -> Plan:
@@ -34,25 +36,31 @@ def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int =
         return as_given(cohort, design, splits)
     if design.studies is not None and not used and len(design.study_names) <= MAX_STUDIES:
         return _leave_studies_out(cohort, design, design.studies)
-    if design.studies is None:
-        groups, unit = design.groups, "subject" if design.repeated else "sample"
-    else:
-        groups, unit = design.studies, "study"
+    groups, unit = (design.groups, design.unit) if design.studies is None else (design.studies, "study")
     rng = np.random.default_rng(seed)
     if holdout is not None:
         made, description, notes = _holdout(cohort, groups, unit, holdout, rng)
     else:
         made, description, notes = _cross_validation(cohort, groups, unit, folds, repeats, rng)
     if unit != "sample":
-        description += f", with {'studies' if unit == 'study' else 'subjects'} kept whole"
+        description += f", with {'studies' if unit == 'study' else unit + 's'} kept whole"
     return _finish(cohort, design, made, description, notes)
+
+
+def studies_held_out(design: Design, plan: Plan) -> np.ndarray | None:
+    """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
+    columns = [role.column.codes for role in design.roles if role.name != "ignored"]
+    for codes in columns if design.studies is None else [design.studies]:
+        few = 2 <= np.ptp(codes) < min(len(codes) / MIN_IN_STUDY, design.groups.max() / 2)
+        if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
+            return codes - codes.min()
+    return None
 
 
 def _require_units(cohort: Cohort, groups: np.ndarray, unit: str, needed: int) -> int:
     """How many groups the rarest class has. Refuses a cohort with fewer than are needed."""
-    remedy = {"sample": "", "subject": " If these are not repeats, pass --subject none."}.get(
-        unit, " To mix the studies, pass --study none."
-    )
+    remedies = {"sample": "", "study": " To mix the studies, pass --study none."}
+    remedy = remedies.get(unit, " If these are not repeats, pass --subject none.")
     counts = groups_per_class(cohort, groups)
     if counts.min() >= needed:
         return int(counts.min())

@@ -1,4 +1,4 @@
-"""Studies that the user didn't name: columns that behave like them, and sheets of their own."""
+"""Studies and batches: which to hold out unasked, and which only to suggest. No label plays a part."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,86 +9,59 @@ import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
 from phenotax.data.namesakes import same_people
-from phenotax.design.association import FALSE_ALARMS, association, indicators
-from phenotax.design.groups import are_small, can_hold_out, can_split, groups_per_class, nesting
-from phenotax.design.subjects import Evidence
+from phenotax.design.columns import SOURCES, Column
+from phenotax.design.groups import lies_within
+from phenotax.design.likeness import Space
 from phenotax.notices.notice import Notice
 
-# Batches' profiles are at least this alike, where those of one sex or age are usually far less so. From the second
-# figure, a model of mixed batches may do worse on a new one.
-BATCH_ICC, CLEAR_ICC = 0.015, 0.03
-# The share of the label's variance that batches must explain before mixing them inflates a score by much.
-CONFOUNDED = 0.02
-MIN_HELD_OUT = 3
-# Subjects who span batches leave training when one is held out, so most must lie within one.
-NESTED = 0.9
+UNKNOWN_STUDY = "unknown"
+# Batches' profiles are at least this alike, where those of one sex or age are usually far less so.
+BATCH_ICC = 0.015
+MIN_STUDIES = 3
 # The share of a study's subject IDs from which another study may simply have numbered its subjects the same way.
 REUSED = 0.1
 
 
-def is_batch(evidence: Evidence, tried: int) -> bool:
-    """Whether a column has a few large levels whose profiles differ."""
-    column, icc = evidence.column, evidence.icc
-    return (
-        icc.p < FALSE_ALARMS / tried and icc.share >= BATCH_ICC and not are_small(column.codes[column.known])
-    )
+def find_batches(columns: Sequence[Column], space: Space, groups: np.ndarray) -> list[Column]:
+    """The columns that could name batches, and whose values differ in their profiles. The clearest comes first."""
+    iccs = {}
+    for column in columns:
+        is_coded = column.heading in ("id", "code", "other") and column.numbers is None and column.holds_codes
+        could_be = is_coded or column.heading in (*SOURCES, "place")
+        if could_be and len(column.levels) > 1 and lies_within(groups, column.codes + 1):
+            iccs[column] = space.icc(column.codes, groups)
+    return sorted((one for one in iccs if iccs[one].reaches(BATCH_ICC)), key=iccs.__getitem__, reverse=True)
 
 
-def choose_study(
-    batches: Sequence[Evidence], cohort: Cohort, subjects: np.ndarray
-) -> tuple[str | None, bool, tuple[Notice, ...]]:
-    """The column that most resembles studies, if any; whether to hold it out unasked; and a finding on it.
-
-    Batches are held out only when the label differs between them, since a model can then score by recognising them.
-    """
-    usable = [
-        e
-        for e in batches
-        if nesting(subjects, e.column.codes + 1) >= NESTED and can_hold_out(cohort, e.column.codes + 1)
-    ]
-    usable.sort(key=lambda evidence: -evidence.icc.share)
-    for column in (evidence.column for evidence in usable if len(evidence.column.levels) >= MIN_HELD_OUT):
-        explained, p = association(indicators(column.codes + 1), cohort.target.matrix(cohort.y), subjects)
-        if explained >= CONFOUNDED and p < FALSE_ALARMS:
-            found = Notice(
-                "study-confounded", label=cohort.target.label, column=column.name, levels=len(column.levels)
-            )
-            return column.name, True, (found,)
-    if not usable or usable[0].icc.share < CLEAR_ICC:
-        return None, False, ()
-    column = usable[0].column
-    return column.name, False, (Notice("study-column", column=column.name, levels=len(column.levels)),)
+def plain_study(batches: Sequence[Column]) -> str | None:
+    """The batch whose heading says that it holds studies or centres."""
+    named = (one for one in batches if one.heading == "study" and not one.has_small_groups)
+    return next((one.name for one in named if len(one.levels) >= MIN_STUDIES), None)
 
 
-def sheets_as_studies(cohort: Cohort) -> tuple[str, bool, tuple[Notice, ...]] | None:
-    """What `choose_study` gives, if the studies came in sheets of their own."""
-    if cohort.study_column is None or cohort.metadata[cohort.study_column].nunique() < 2:
-        return None
-    studies = pd.factorize(cohort.metadata[cohort.study_column], use_na_sentinel=False)[0]
-    if can_split(cohort, studies):
-        return cohort.study_column, True, ()
-    lone = cohort.target.decode(np.flatnonzero(groups_per_class(cohort, studies) < 2))
-    return cohort.study_column, False, (Notice("studies-mixed", classes=list(lone)),)
+def study_codes(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each sample's position among the sorted names of studies. Those with none form one more."""
+    return pd.factorize(values.fillna(UNKNOWN_STUDY), sort=True)
 
 
-def without_namesakes(cohort: Cohort, subject: str) -> tuple[Cohort, tuple[Notice, ...]]:
-    """Tell apart the subjects that different sheets gave one ID, with a note if there are any.
+def without_namesakes(cohort: Cohort, columns: Sequence[str]) -> tuple[Cohort, tuple[Notice, ...]]:
+    """Tell apart the subjects that different sheets gave one ID, in the first of these columns that has any."""
+    for column in columns if cohort.study_column else ():
+        ids, sheets = cohort.metadata[column], cohort.metadata[FILE]
+        if reused := _namesakes(cohort, ids.to_numpy(), sheets.to_numpy()):
+            metadata = cohort.metadata.assign(**{column: ids.mask(ids.isin(reused), sheets + ":" + ids)})
+            note = Notice("namesakes", count=len(reused), column=column, example=min(reused))
+            return replace(cohort, metadata=metadata), (note,)
+    return cohort, ()
 
-    A few IDs in common stay together whatever their profiles, which is safe and costs little.
-    """
-    ids, sheets = cohort.metadata[subject].to_numpy(), cohort.metadata[FILE].to_numpy()
-    known = pd.notna(ids)
+
+def _namesakes(cohort: Cohort, ids: np.ndarray, sheets: np.ndarray) -> set[str]:
+    """A few IDs in common stay together whatever their profiles, which is safe and costs little."""
     reused, same = set(), set()
-    for one, other in combinations(
-        (np.flatnonzero(known & (sheets == name)) for name in np.unique(sheets)), 2
-    ):
+    each = [np.flatnonzero(pd.notna(ids) & (sheets == name)) for name in np.unique(sheets)]
+    for one, other in combinations(each, 2):
         common = set(ids[one]) & set(ids[other])
         if common and len(common) >= REUSED * min(len(set(ids[one])), len(set(ids[other]))):
             reused |= common
             same |= same_people(cohort.table, ids, one, other)
-    if not (reused := reused - same):
-        return cohort, ()
-    parted = [f"{sheet}:{name}" if name in reused else name for sheet, name in zip(sheets, ids, strict=True)]
-    note = Notice("namesakes", count=len(reused), column=subject, example=min(reused))
-    metadata = cohort.metadata.assign(**{subject: pd.Series(parted, cohort.metadata.index, object)})
-    return replace(cohort, metadata=metadata), (note,)
+    return reused - same

@@ -1,169 +1,188 @@
-"""Which samples share a source, such as a person or a cage, and so must not be split apart."""
+"""Which samples share a person, an animal or a cage, and so must not be split apart. No label plays a part."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from phenotax.data.cohort import Cohort
 from phenotax.data.folds import merge_groups
-from phenotax.design.association import FALSE_ALARMS, association, indicators
-from phenotax.design.columns import Column, chance_of_purity, gives_label_away
-from phenotax.design.groups import are_small, can_hold_out, can_split, cells_of, codes_of, groups_per_class
-from phenotax.design.likeness import Icc, Space
-from phenotax.design.quick import quick_error
+from phenotax.data.table import Tables
+from phenotax.design.association import FALSE_ALARMS
+from phenotax.design.columns import Column
+from phenotax.design.groups import cells_of, chance_of_agreement, lies_within
+from phenotax.design.likeness import Space
+from phenotax.design.lookalikes import link_profiles, telling_table
 
-# A column whose levels hold one label each is already suspect, so this much evidence of likeness will do.
-SUSPECT = 0.05
-# Profiles of one source are at least this alike. Those of one sex or age are far less so.
-SOURCE_ICC = 0.1
-# With this many distinct numbers, a smooth trend such as age's is taken out before levels are compared.
-TREND_LEVELS = 10
-# A column tracks the label if such a trend explains this share of it.
-TRACKED = 0.5
+# The ICC that marks a common source by itself, and the one that bears out a heading. One sex or age gives far less.
+SOURCE_ICC, SLIGHT_ICC = 0.1, 0.03
+MIN_GROUPS = 4
 # The stem of a sample ID: before its last or first separator, or before a suffix such as 'b' or 'T2'.
 STEMS = (r"^(.+)[-_. :]", r"^([^-_. :]+)[-_. :]", r"^(.*\d)[A-Za-z]+\d*$")
-# It only ever settles a tie, such as whether five large groups of alike samples are people or body sites.
-_SUBJECT_NAME = re.compile(
-    r"subject|patient|participant|individual|donor|volunteer|animal|mouse|cage", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What the label and the profiles say of a column.
+class Subjects:
+    """Who gave each sample.
 
     Attributes:
-        purity: The chance that its levels would hold one label each; 1 if they don't, or a trend explains it.
-        crossing: If it only crosses the label with another column, as 'day 7, treated' does, that column.
+        groups: For each sample, what no split may divide, numbered from zero; all distinct when nothing repeats.
+        source: The evidence for `groups`.
+        columns: Those that gave them, finest first.
+        individuals: Each sample's person or animal, if the first of `columns` is known to name those.
+        lookalikes: The positions of the samples that were put with others for their profiles alone.
     """
 
-    column: Column
-    icc: Icc
-    purity: float
-    crossing: str | None = None
+    groups: np.ndarray
+    source: Literal["option", "column", "stems", "profiles", "none"] = "none"
+    columns: tuple[str, ...] = ()
+    individuals: np.ndarray | None = None
+    lookalikes: tuple[int, ...] = ()
 
     @property
-    def is_pure(self) -> bool:
-        return self.purity < SUSPECT
+    def subject_codes(self) -> np.ndarray:
+        """Each sample's individual or, where those are unknown, its group."""
+        return self.groups if self.individuals is None else self.individuals
 
     @property
-    def is_named(self) -> bool:
-        return bool(_SUBJECT_NAME.search(self.column.name))
+    def subjects(self) -> int:
+        return int(self.subject_codes.max()) + 1
+
+    @property
+    def subject_column(self) -> str | None:
+        return self.columns[-1 if self.individuals is None else 0] if self.columns else None
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """The columns of cages, families and the like."""
+        return self.columns if self.individuals is None else self.columns[1:]
+
+    @property
+    def unit(self) -> str:
+        """What the splits deal out."""
+        return "sample" if not self.repeated else "group" if self.group_columns else "subject"
+
+    @property
+    def repeated(self) -> bool:
+        """Whether any group has several samples."""
+        return int(self.groups.max()) + 1 < len(self.groups)
 
 
-def weigh(
-    column: Column, cohort: Cohort, space: Space, subjects: np.ndarray, others: Sequence[Column] = ()
-) -> Evidence:
-    """The evidence on a column, counting each subject once."""
-    purity = chance_of_purity(column.groups, cohort.y, subjects)
-    crossed = (
-        next((other for other in others if _crosses(column, other, cohort)), None)
-        if purity < SUSPECT
-        else None
-    )
-    beyond = None if crossed is None else indicators(crossed.codes)
-    if beyond is None and column.numbers is not None and len(column.levels) >= TREND_LEVELS:
-        beyond = column.inputs()
-    icc = space.icc(column.codes, subjects, beyond)
-    if purity < SUSPECT and icc.p >= FALSE_ALARMS and _tracks_label(column, cohort, subjects):
-        purity = 1.0
-    return Evidence(column, icc, purity, crossed.name if crossed else None)
+def find_subjects(
+    tables: Tables, columns: Sequence[Column], space: Space, classes: np.ndarray | None = None
+) -> Subjects:
+    """Go by the columns. For the samples that none describes, go by the stems of their IDs or by their profiles."""
+    found = subjects_in_columns(columns, space)
+    described = sum((one.known for one in columns if one.name in found.columns), np.zeros(len(found.groups)))
+    if not len(rows := np.flatnonzero(described == 0)):
+        return found
+    linked = link_profiles(tables[telling_table(tables)].profiles()[rows], classes)
+    if not found.columns and (stems := _stems(tables.samples, linked, space)):
+        return Subjects(stems.groups, "stems")
+    if not (lookalikes := tuple(rows[np.bincount(linked)[linked] > 1])):
+        return found
+    groups = found.groups.copy()
+    groups[rows] = len(groups) + linked
+    found = replace(found, groups=np.unique(groups, return_inverse=True)[1], lookalikes=lookalikes)
+    return found if found.columns else replace(found, source="profiles")
 
 
-def _tracks_label(column: Column, cohort: Cohort, subjects: np.ndarray) -> bool:
-    """Whether it is an amount that the classes differ in, as age is if the cases are all old.
+def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
+    """The column of individuals, and then each column that joins them into larger groups."""
+    alone = np.arange(len(space.points))
+    units = [column for column in columns if _is_unit(column, columns, space)]
+    units.sort(key=lambda one: (one.heading not in ("individual", "group"), -len(one.levels)))
+    used, individuals = [], None
+    if individual := _individual(columns, units):
+        used, individuals = [individual.name], individual.groups
+        outer = next((one for one in units if not lies_within(individual.groups, one.groups)), None)
+        if outer and not _is_borne_out(
+            individual, columns, space
+        ):  # The mice are numbered anew in each cage.
+            individuals = cells_of(individual.groups, outer.groups)[1]
+    groups = alone if individuals is None else individuals
+    for column in units:
+        joined = merge_groups(groups, column.groups)
+        # Any column that merely holds whole subjects has their likeness, so it is measured again between them.
+        is_needed = column.heading in ("individual", "group") or space.icc(column.codes, groups).reaches(
+            SOURCE_ICC
+        )
+        if (
+            MIN_GROUPS <= joined.max() + 1 <= groups.max()
+            and lies_within(groups, column.groups)
+            and is_needed
+        ):
+            groups, used = joined, [*used, column.name]
+    return Subjects(groups, "column" if used else "none", tuple(used), individuals)
 
-    Equal amounts then have one label, without having been dealt it as a group. Cages may be numbered class by class
-    too, but their sizes are even, while the subjects beyond the first at an amount vary as a Poisson count or more.
-    """
-    if column.numbers is None or len(column.levels) < TREND_LEVELS or not cohort.target.classes:
+
+def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column | None:
+    """The widest stems of the sample IDs that have alike profiles, and that keep the look-alikes together."""
+    stems = [Column.of(pd.Series(samples).str.extract(pattern, expand=False)) for pattern in STEMS]
+    for stem in sorted(stems, key=lambda stem: stem.groups.max()):
+        could_be = (
+            len(stem.levels) >= MIN_GROUPS and stem.has_small_groups and lies_within(linked, stem.groups)
+        )
+        if could_be and space.icc(stem.codes, np.arange(len(linked))).reaches(SOURCE_ICC):
+            return stem
+    return None
+
+
+def _individual(columns: Sequence[Column], units: Sequence[Column]) -> Column | None:
+    """The finest column with repeats whose heading names an individual, or else is that of some ID."""
+    named = [one for one in columns if one.heading == "individual" and not _is_flag(one)]
+    groups = max((len(one.levels) for one in units if one.heading == "group"), default=0)
+    ids = [one for one in units if one.heading in ("id", "study") and len(one.levels) > groups]
+    return max(named or ids, key=lambda one: (_repeats(one), len(one.levels)), default=None)
+
+
+def _is_unit(column: Column, columns: Sequence[Column], space: Space) -> bool:
+    """Whether samples that share a value seem to share a source. The less its heading says, the more is asked."""
+    if len(column.levels) < MIN_GROUPS or not _repeats(column):
         return False
-    rows = np.flatnonzero(column.known)
-    rows = rows[cells_of(column.codes[rows], subjects[rows])[0]]
-    sizes = np.unique(column.codes[rows], return_counts=True)[1]
-    trend, _ = association(column.inputs()[rows], cohort.target.matrix(cohort.y[rows]), subjects[rows])
-    return bool(trend > TRACKED and sizes.var() > (sizes.mean() - 1) / 2)
+    match column.heading:
+        case "individual" | "group":
+            return column.has_small_groups or _is_borne_out(column, columns, space)
+        case "id":
+            could_be = column.has_small_groups or column.holds_codes
+            return could_be and _is_borne_out(column, columns, space)
+        case "study":  # A 'study ID' is often a participant's number.
+            could_be = column.has_small_groups and column.name.lower().startswith("study")
+            return could_be and _is_borne_out(column, columns, space)
+        case "code" | "other" if column.has_small_groups and column.holds_codes:
+            icc = space.icc(column.codes, np.arange(len(column.codes)))
+            return icc.reaches(SOURCE_ICC) and not _crosses_two(column, columns)
+    return False
 
 
-def subject_columns(
-    cohort: Cohort, space: Space, columns: Sequence[Column]
-) -> tuple[list[Evidence], np.ndarray]:
-    """The column that behaves most like a subject, then any that groups its subjects, and the groups of them all."""
-    groups, chosen = np.arange(len(cohort.y)), list[Evidence]()
-    waiting = [c for c in columns if 1 < len(c.levels) < c.known.sum() and not restates_a_number(c, cohort)]
-    while waiting:
-        weighed = (weigh(column, cohort, space, groups, columns) for column in waiting)
-        found = [evidence for evidence in weighed if _is_source(evidence, cohort, len(columns))]
-        if not found:
-            break
-        chosen.append(_best(found, cohort, space))
-        groups = merge_groups(groups, chosen[-1].column.groups)
-        waiting = [e.column for e in found if e is not chosen[-1] and _widens(e.column, groups, cohort)]
-    return chosen, groups
+def _is_borne_out(column: Column, columns: Sequence[Column], space: Space) -> bool:
+    """Whether its groups have alike profiles, or another column stays constant within them, as sex does."""
+    icc = space.icc(column.codes, np.arange(len(column.codes)))
+    return icc.reaches(SLIGHT_ICC) or bool(_constant_within(column, columns))
 
 
-def id_stems(cohort: Cohort, space: Space) -> np.ndarray | None:
-    """Groups of sample IDs with one stem, if they are small and the profiles bear them out."""
-    ids, alone = pd.Series(cohort.table.samples), np.arange(len(cohort.y))
-    found = (ids.str.extract(pattern, expand=False).dropna() for pattern in STEMS)
-    # IDs with no stem stand alone, and many of those must not make a few studies' prefixes seem small groups.
-    stems = (codes_of(stem.reindex(ids.index)) for stem in found if len(stem) and are_small(codes_of(stem)))
-    weighed = ((codes, space.icc(codes, alone)) for codes in stems if 0 < codes.max() < len(codes) - 1)
-    borne_out = [codes for codes, icc in weighed if _is_alike(icc, len(STEMS))]
-    return min(borne_out, key=np.max, default=None)
+def _constant_within(column: Column, columns: Sequence[Column]) -> list[Column]:
+    known, coarser = column.known, (other for other in columns if len(other.levels) < len(column.levels))
+    bar = FALSE_ALARMS / len(columns)
+    return [one for one in coarser if chance_of_agreement(column.codes[known], one.codes[known] + 1) < bar]
 
 
-def _is_alike(icc: Icc, tried: int) -> bool:
-    return icc.share >= SOURCE_ICC and icc.p < FALSE_ALARMS / tried
-
-
-def _is_source(evidence: Evidence, cohort: Cohort, tried: int) -> bool:
-    groups, alike = evidence.column.groups, _is_alike(evidence.icc, tried)
-    small = are_small(groups[evidence.column.known])
-    if not evidence.is_pure:
-        return alike and (small or (evidence.is_named and can_split(cohort, groups)))
-    if not can_hold_out(cohort, evidence.column.codes + 1):
-        # One class may have a single subject among many that have several, which the splits will then refuse.
-        return small and alike and np.median(groups_per_class(cohort, groups)) > 2
-    # If each of many small groups has one label, it was probably assigned by group. Keeping them whole costs nothing.
-    dealt = small and evidence.crossing is None and evidence.purity < FALSE_ALARMS / tried
-    return dealt or evidence.icc.p < SUSPECT
-
-
-def _best(found: list[Evidence], cohort: Cohort, space: Space) -> Evidence:
-    """Only a column whose levels hold one label can leak it, so those come first, and then the most alike."""
-
-    def standing(evidence: Evidence) -> tuple[bool, bool]:
-        return evidence.is_pure, evidence.crossing is None
-
-    best = max(found, key=lambda e: (standing(e), e.icc.share))
-    peers = [evidence for evidence in found if standing(evidence) == standing(best)]
-    # Of columns that cut across each other, as animals and days do, only one can be kept whole.
-    across = [e for e in peers if not can_split(cohort, merge_groups(e.column.groups, best.column.groups))]
-    if best.is_pure and (rivals := [e for e in across if e is not best and e.icc.p < SUSPECT]):
-        best = max([best, *rivals], key=lambda e: (e.is_named, quick_error(cohort, space, e.column.groups)))
-    same = [evidence for evidence in found if np.array_equal(evidence.column.groups, best.column.groups)]
-    return min(same, key=lambda evidence: evidence.column.is_measured)
-
-
-def _widens(column: Column, groups: np.ndarray, cohort: Cohort) -> bool:
-    joined = merge_groups(groups, column.groups)
-    return (
-        joined.max() < groups.max() and 2 * joined.max() >= column.groups.max() and can_split(cohort, joined)
+def _crosses_two(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether it only spells out two other columns, as 'day 7, treated' does."""
+    return any(
+        len(cells_of(one.codes + 1, other.codes + 1)[0]) == len(column.levels)
+        and len(column.levels) >= 0.75 * len(one.levels) * len(other.levels)
+        for one, other in combinations(_constant_within(column, columns), 2)
     )
 
 
-def restates_a_number(column: Column, cohort: Cohort) -> bool:
-    """Whether a numeric label is in the column too, which would make its levels hold one label each."""
-    return not cohort.target.classes and gives_label_away(column, cohort)
+def _repeats(column: Column) -> bool:
+    return len(column.levels) < column.known.sum()
 
 
-def _crosses(column: Column, other: Column, cohort: Cohort) -> bool:
-    """Whether each level of a column is one class at one level of the other."""
-    if not 1 < len(other.levels) < len(column.levels) or not cohort.target.classes:
-        return False
-    cells = cells_of(other.codes + 1, cohort.y)[1]
-    return cells.max() == column.groups.max() == cells_of(cells, column.groups)[1].max()
+def _is_flag(column: Column) -> bool:
+    """Whether it says what a sample is, such as 'patient' or not, and not whose it is."""
+    are_ids = column.holds_codes or all(level.isdigit() and int(level) for level in column.levels)
+    return len(column.levels) < (2 if are_ids else MIN_GROUPS)

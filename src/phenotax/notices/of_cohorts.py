@@ -3,10 +3,9 @@
 from phenotax.notices.wording import Gravity, Wording
 
 ADVICE, DOUBT = Gravity.ADVICE, Gravity.DOUBT
-_OVERRULE = " Pass --subject COLUMN to group by a column of your choice, or --subject none to group nothing."
-_TOGETHER = "{samples:,} samples were kept together in {groups:count group} of {size}"
+_OVERRULE = " To overrule that, pass --subject COLUMN, or --subject none."
 _FALLS = "a quick model's {before.title} falls from {before.value:.2f} to {after.value:.2f} {how}"
-_RIVALS = " alone predicts {label!r} with {score.title} {score.value:.2f}, against the {source}'s {own:.2f}, {within}"
+_RIVALS = " alone predicts {label!r} with {score.title} {score.value:.2f}. {reason} "
 
 WORDINGS = {
     "doubtful-feature": Wording(
@@ -23,12 +22,20 @@ WORDINGS = {
         "the given splits may inflate the score",
         "splits",
     ),
-    "inseparable": Wording(
-        "{columns:some 100} alone would give {label!r} away, so nothing in this cohort can tell the two apart. That is"
-        " harmless for a column that only restates the label. For a batch, a file or a treatment, the score may be its"
-        " effect and not the phenotype's.",
+    "few-subjects": Wording(
+        "Column {column!r} has {subjects:count subject}, which is too few to test each class on new ones. The score is"
+        " for further samples of these same subjects, and says nothing of anyone else. Report it as that.",
         DOUBT,
-        "a metadata column can't be told from the label",
+        "that holds only for the few subjects in this cohort",
+        "subject",
+    ),
+    "inseparable": Wording(
+        "Samples that differ in {label!r} also differ in {columns:some 100}, so the score may come from how they were"
+        " housed, collected or processed. This cohort can't tell the two apart, so say so when you report it. If a"
+        " column only restates the label, --ignore it.",
+        DOUBT,
+        "a batch can't be told from the label",
+        "ignore",
     ),
     "splits-mix-studies": Wording(
         "The given splits train and test on the same values of {column!r}, so the scores may not hold for a new study;"
@@ -38,8 +45,8 @@ WORDINGS = {
         "splits",
     ),
     "studies-mixed": Wording(
-        "Only one study has the class {classes:some}, so the studies could not be held out in turn, and a model may"
-        " score by recognising them. If the sheets are separate studies, compare the --classes that they share.",
+        "Only one study in {column!r} has the class {classes:some}, so the studies could not be held out in turn, and"
+        " a model may score by recognising them. Compare the --classes that they share.",
         DOUBT,
         "the studies could not be held out",
         "classes",
@@ -54,10 +61,19 @@ WORDINGS = {
         "subject",
     ),
     "other-grouping": Wording(
-        "The score depends on the grouping: " + _FALLS + ". Pass that column as --subject to do so.",
+        "Samples that share a value of {column!r} were both trained and tested on, so a model can score by recognising"
+        " them: " + _FALLS + ". For the score on new subjects, pass --subject {column:shell}.",
         DOUBT,
         "the score falls with another grouping of the samples",
         "subject",
+    ),
+    "other-grouping/batch": Wording(
+        "The score may not hold for a new value of {column!r}: "
+        + _FALLS
+        + ". If those are studies or batches, pass"
+        " --study {column:shell} to test on each in turn. If not, --ignore the column.",
+        DOUBT,
+        option="study",
     ),
     "subject-missing": Wording(
         "{samples:count sample} with no {column!r} each stood alone. Any repeats among them inflate the scores, so fill"
@@ -75,37 +91,41 @@ WORDINGS = {
         "subject",
     ),
     "depth-confounder": Wording(
-        "Sequencing depth" + _RIVALS + "check how the classes were sequenced.",
+        "Sequencing depth" + _RIVALS + "Check how the samples were sequenced, and rarefy them to one depth.",
         DOUBT,
         "sequencing depth may explain some or all of this",
     ),
     "confounder": Wording(
-        "Column {column!r}" + _RIVALS + "pass --covariate {column:shell} to see what the {source} adds.",
+        "Column {column!r}"
+        + _RIVALS
+        + "Report this with the score. If the column is only a consequence of the label,"
+        " pass --ignore {column:shell}.",
         DOUBT,
         "a confounder may explain some or all of this",
-        "covariate",
-    ),
-    "confounder/covariate": Wording(
-        "Column {column!r}" + _RIVALS + "judge the {source} by what it adds to the covariates.", DOUBT
+        "ignore",
     ),
     "confounder/gaps": Wording(
-        "The share of missing cells" + _RIVALS + "check why some samples have more of them.", DOUBT
+        "The share of missing cells" + _RIVALS + "Check why some samples have more of them.", DOUBT
     ),
-    "within-levels": Wording("which is {value:.2f} among samples that are alike in it; report both, and "),
+    "confounder/blanks": Wording(
+        "Whether the covariate {column!r} is blank goes with {label!r}, so the scores that use it are too good. Fill"
+        " it in, or leave it out.",
+        DOUBT,
+        option="covariate",
+    ),
+    "within-levels": Wording(
+        "The {source} scores {own:.2f} overall, but only {within:.2f} when samples with {alike} value of it are"
+        " compared. So part of the score may be its effect."
+    ),
     "within-levels/none": Wording(
-        "and samples that are alike in it share a label, so this cohort can't tell the two apart; "
+        "That is too high for this cohort to show which of the two the {source} follows."
     ),
-    "study-confounded": Wording(
-        "{label!r} differs between the {levels} levels of column {column!r}, and so do the profiles, so a model could"
-        " score by recognising them. Each was held out in turn, and --study none undoes that.",
-        ADVICE,
-        option="study",
-    ),
-    "study-column": Wording(
-        "Profiles differ between the {levels} levels of column {column!r}. If those are studies or batches, a model"
-        " trained on all of them may do worse on a new one: pass --study {column:shell} to test on each in turn.",
-        ADVICE,
-        option="study",
+    "preselected": Wording(
+        "Nearly all of the {features:,} features of {source:file} differ with {label!r}, and none is indifferent to it."
+        " If they were chosen for that, the test samples helped to choose them and the score is far too good. Give the"
+        " whole table: --panel chooses a few taxa inside each split.",
+        DOUBT,
+        "the features seem to have been chosen with the labels, which inflates the score",
     ),
     "class-not-trained": Wording(
         "Class {classes:some} is tested but never trained on in split {splits:some}, where it can't be called, which"
@@ -124,23 +144,47 @@ WORDINGS = {
         ADVICE,
         option="relabel",
     ),
-    "grouped/option": Wording(_TOGETHER + " by {column!r}.", option="subject"),
-    "grouped/column": Wording(_TOGETHER + " by column {column!r}." + _OVERRULE, option="subject"),
-    "grouped/column-and-profiles": Wording(
-        _TOGETHER + " by column {column!r}, and by look-alike profiles." + _OVERRULE, option="subject"
+    "grouped": Wording(
+        "The {samples:,} samples are from {subjects:count subject}, by column {column!r}, and each subject's were kept"
+        " together." + _OVERRULE,
+        option="subject",
     ),
-    "grouped/profiles": Wording(
-        _TOGETHER + " because their profiles look alike." + _OVERRULE, option="subject"
+    "grouped/larger": Wording(
+        "Samples that share a value of {column!r} were kept together, in {groups:count group}." + _OVERRULE,
+        option="subject",
     ),
     "grouped/stems": Wording(
-        _TOGETHER + " because their IDs share a stem or their profiles look alike." + _OVERRULE,
+        "Samples whose IDs share a stem have alike profiles, so they were kept together, in {groups:count group}."
+        + _OVERRULE,
+        option="subject",
+    ),
+    "grouped/profiles": Wording(
+        "{samples:,} samples were kept with others because their profiles look alike." + _OVERRULE,
         option="subject",
     ),
     "ungrouped": Wording("No samples were grouped, as --subject none asks.", option="subject"),
     "ungrouped/label": Wording(
-        "No samples were grouped by {column!r}, since {label!r} itself tells its values apart. The scores are for new"
-        " samples of the same subjects.",
+        "{column!r} is the label, so it groups no samples. The scores are for new samples of the same subjects.",
         option="subject",
+    ),
+    "studies-held-out": Wording(
+        "The {studies:,} studies of column {column!r} were held out whole. --study none mixes them.",
+        option="study",
+    ),
+    "restates-label": Wording(
+        "{columns:some 8} would give {label!r} away. No model uses such a column, and it was taken to restate the label."
+    ),
+    "label-disagrees": Wording(
+        "Nearly every subject has one label, but a label differs from its subject's others in {samples:count sample}"
+        "{samples:ids}. The first is {own!r}, while other samples of {subject:id} are {others!r}. Check for a slip."
+    ),
+    "label-on-first-row": Wording(
+        "{label!r} is written only on the first row of each {column!r}, as REDCap exports it. Copy it to each"
+        " subject's other rows."
+    ),
+    "few-reads": Wording(
+        "There are almost no reads in {samples:count sample}{samples:ids}. The most is {most:,.0f}, where the median"
+        " sample has {median:,.0f}. They were kept; to leave them out, remove their rows from the sheet."
     ),
     "no-subject": Wording("{samples:count sample} with no {column!r} each stood alone.", option="subject"),
     "no-study": Wording(

@@ -24,8 +24,10 @@ def cohort_table(focus: Focus) -> pd.DataFrame:
     members = [np.ones(len(codes), bool), *members]
     rows = [["Samples", *(f"{chosen.sum():,}" for chosen in members)]]
     if design.repeated:
-        rows.append(["Subjects", *(f"{len(np.unique(design.groups[chosen])):,}" for chosen in members)])
-    columns = [role.column for role in design.roles if role.name not in ("subject", "name", "constant")]
+        counts = (f"{len(np.unique(design.subject_codes[chosen])):,}" for chosen in members)
+        rows.append(["Groups" if design.individuals is None and design.columns else "Subjects", *counts])
+    undescribed = ("subject", "group", "name", "constant", "ignored")
+    columns = [role.column for role in design.roles if role.name not in undescribed]
     if not focus.classes:
         columns.insert(0, Column(focus.cohort.target.label, np.arange(len(codes)), (), focus.cohort.y))
     for column in columns:

@@ -71,8 +71,14 @@ class Focus:
         samples = counted(len(self.cohort.y), "simulated sample" if self.evaluation.simulated else "sample")
         if not design.repeated:
             return samples
-        subjects = counted(design.subjects, "subject")
-        return f"{samples} from {subjects}" if design.subject_column else f"{samples} (treated as {subjects})"
+        subjects, groups = counted(design.subjects, "subject"), counted(int(design.groups.max()) + 1, "group")
+        if not design.columns:
+            return f"{samples} (treated as {subjects})"
+        return (
+            samples
+            + f" from {subjects}" * (design.individuals is not None)
+            + f" in {groups}" * bool(design.group_columns)
+        )
 
     @property
     def features(self) -> int:

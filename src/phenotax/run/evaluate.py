@@ -1,5 +1,6 @@
 """A whole run: split, fit and score."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -36,6 +37,9 @@ def evaluate(
     for method in methods:
         method.check_tables(cohort.tables)
     experiment = Experiment.set_up(with_source_files(cohort), options)
+    for notice in experiment.design.notices:
+        if notice.code == "few-subjects":  # It changes what the score means, so it can't wait for the result.
+            logging.getLogger("phenotax").warning("%s", notice)
     scored = [experiment.scored_tasks(method) for method in methods]
     extra = [{check: check.tasks(experiment, method) for check in checks} for method in methods]
     final = [experiment.final_task(methods[0])] if len(methods) == 1 else []

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import need_two_classes
-from phenotax.design.batches import batch_codes, studies_held_out
 from phenotax.design.covariates import covariate_columns
+from phenotax.design.groups import codes_of
 from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, find_design
-from phenotax.design.splits import make_splits
+from phenotax.design.splits import make_splits, studies_held_out
+from phenotax.design.studies import study_codes
 from phenotax.learners.method import Method
 from phenotax.learners.training_set import TrainingSet
 from phenotax.options import Evaluating
@@ -42,19 +44,17 @@ class Experiment:
     def set_up(cls, cohort: Cohort, options: Evaluating) -> "Experiment":
         """Find the subjects and make the splits, checking the options against the cohort."""
         need_two_classes(cohort.target, specificity=options["specificity"], prevalence=options["prevalence"])
-        space = Space.of(cohort)
-        design = find_design(cohort, space, options["subject"], options["study"])
+        space = Space.of(cohort.tables)
+        design = find_design(cohort, space, options)
         covariates = covariate_columns(cohort, design, options)
         plan = make_splits(cohort, design, options, options["seed"])
-        studies = studies_held_out(cohort, design, plan)
-        if options["splits"] is not None and studies is not None:
-            design = replace(design, study_findings=())  # The given splits already do what those advise.
+        studies, column = studies_held_out(design, plan), design.study_or_batch
+        batches = studies if column is None else study_codes(cohort.metadata[column])[0]
         # A few pairs of look-alikes hardly sway inner validation, so they aren't worth a search in every fit.
-        by_profiles = design.source == "profiles"
-        again = by_profiles and (np.bincount(design.groups)[design.groups] > 1).mean() >= SEARCH_AGAIN
-        groups = np.arange(len(cohort.y)) if by_profiles else design.groups
+        again = design.source == "profiles" and len(design.lookalikes) >= SEARCH_AGAIN * len(cohort.y)
+        # Look-alikes were found with the test samples' help, so no fit is told of them.
+        groups = codes_of(pd.Series(design.groups).mask(np.isin(np.arange(len(cohort.y)), design.lookalikes)))
         training_set = TrainingSet.of(cohort.tables, cohort.target, cohort.y, groups)
-        batches = batch_codes(cohort, design, studies)
         training_set = replace(training_set, studies=studies, covariates=covariates, batches=batches)
         return cls(cohort, space, design, plan, training_set, bool(again), options)
 

@@ -29,7 +29,7 @@ from phenotax.scoring.scores import Performance, Score, Scores, own_score
 # The others set classes against each other, and flatter a model that is tested on one.
 FOR_ONE_CLASS = ("accuracy", "sensitivity", "specificity", "brier", "log_loss")
 # Of a design's findings, those that don't speak of splits.
-ABOUT_THE_COHORT = ("inseparable", "subject-missing")
+ABOUT_THE_COHORT = ("inseparable", "subject-missing", "few-subjects")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -86,7 +86,9 @@ def validate_externally(
     cohort, rows = _scored_cohort(predicted, labels)
     present, y = target.narrowed(cohort.y)  # Finding subjects takes every class to be there.
     narrowed = replace(cohort, target=present, y=y)
-    design = find_design(narrowed, Space.of(narrowed), options.get("subject"), options.get("study") or "none")
+    design = find_design(
+        narrowed, Space.of(cohort.tables), {**options, "study": options.get("study") or "none"}
+    )
     everyone = np.arange(len(rows))
     held_out = HeldOut(
         target, everyone, 0 * everyone, cohort.y, predicted.probabilities[rows], predicted.predictions[rows]

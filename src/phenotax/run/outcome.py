@@ -149,17 +149,21 @@ class Evaluation(ABC):
 
     @cached_property
     def subjects(self) -> np.ndarray:
-        """Each sample's subject, by its name in the subject column, or else by the ID of its first sample."""
-        names = pd.Series(self.cohort.table.samples, dtype=object)
-        if column := self.design.subject_column:
-            given = (
-                self.cohort.metadata[column]
-                .reset_index(drop=True)
-                .groupby(self.design.groups)
-                .transform("first")
-            )
-            names = given.where(given.notna(), names)
-        return names.groupby(self.design.groups).transform("first").to_numpy(object)
+        """The name of each sample's subject."""
+        return self._names(self.design.subject_codes, self.design.subject_column)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The name of the subject or larger group that each sample was kept with."""
+        return self._names(self.design.groups, next(reversed(self.design.columns), None))
+
+    def _names(self, codes: np.ndarray, column: str | None) -> np.ndarray:
+        """Each group's value in the column. Its first sample's ID stands in for one that is missing or not its own."""
+        names = pd.Series(self.cohort.table.samples, dtype=object).groupby(codes).first()
+        if column:
+            given = self.cohort.metadata[column].groupby(codes).first()
+            names = given.where(given.notna() & ~given.duplicated(keep=False), names)
+        return names.to_numpy(object)[codes]
 
     @cached_property
     def ordination(self) -> Ordination:
@@ -216,7 +220,7 @@ class CrossValidation(Evaluation):
             "true": target.decode(held_out.truth),
         }
         frame = pd.DataFrame(columns | target.columns(held_out.probabilities, held_out.predictions))
-        frame["subject"] = self.subjects[held_out.rows]
+        frame["subject"] = self.groups[held_out.rows]
         if len(tables) > 1:
             frame["lacks"] = tables.lacking(tables.present())[held_out.rows]
         return frame

@@ -13,7 +13,7 @@ from phenotax.data.matrices import Matrix, dense, sum_by
 from phenotax.data.table import Table
 from phenotax.design.association import orthonormal
 from phenotax.design.groups import cells_of
-from phenotax.design.roles import Design, study_codes
+from phenotax.design.roles import Design
 from phenotax.model.covariates import Encoding
 from phenotax.taxa.names import short_name
 
@@ -76,7 +76,7 @@ def associations(cohort: Cohort, design: Design, covariates: Sequence[str] = ())
         frame = frame[[*COLUMNS, "table", *frame.columns.drop([*COLUMNS, "table"])]].reset_index(drop=True)
     is_paired = any(paired for _, paired in each.values())
     return Associations(
-        frame, tuple(covariates), is_paired, design.study_or_batch if "studies" in frame else None
+        frame, tuple(covariates), is_paired, design.study_column if "studies" in frame else None
     )
 
 
@@ -134,15 +134,16 @@ def q_values(p: np.ndarray) -> np.ndarray:
 def _strata(
     cohort: Cohort, design: Design, covariates: Sequence[str]
 ) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The samples of each study or batch, and the columns to adjust for. Studies that share subjects can't be
+    """The samples of each held-out study, and the columns to adjust for. Studies that share subjects can't be
     pooled as if independent, so their column joins the covariates."""
-    everyone = {"": np.arange(len(cohort.y))}
-    if (column := design.study_or_batch) is None:
+    everyone, studies = {"": np.arange(len(cohort.y))}, design.studies
+    if studies is None or design.study_column is None:
         return everyone, list(covariates)
-    codes, names = study_codes(cohort.metadata[column])
-    if len(cells_of(codes, design.groups)[0]) > 1.1 * design.subjects:
-        return everyone, list(dict.fromkeys([*covariates, column]))
-    return {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}, list(covariates)
+    if len(cells_of(studies, design.groups)[0]) > 1.1 * (design.groups.max() + 1):
+        return everyone, list(dict.fromkeys([*covariates, design.study_column]))
+    return {name: np.flatnonzero(studies == code) for code, name in enumerate(design.study_names)}, list(
+        covariates
+    )
 
 
 def _fit(

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.labels import names_an_amount
-from phenotax.data.matrices import sum_by
 from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.target import CHANCE, Metric
 from phenotax.design.association import FALSE_ALARMS, association
@@ -25,8 +22,12 @@ from phenotax.scoring.scores import Score, Scores
 # A column rivals the microbiome if its gain over chance is this share of the microbiome's, and at least MIN_GAIN.
 RIVAL_SHARE = 0.5
 MIN_GAIN = {"auc": 0.08, "r2": 0.05}
+# The microbiome's score holds within a rival's levels unless it loses this share of its gain, and at least MIN_LOSS.
+LOST_SHARE, MIN_LOSS = 1 / 3, 0.05
+# From this score, samples that are alike in a column seldom differ in their label, which leaves nothing to compare.
+TOO_HIGH = {"auc": 0.9, "r2": 0.8}
 PENALTY = 2.0
-MAX_FINDINGS = 5
+MAX_FINDINGS = 3
 DERIVED = {DEPTH: "depth-confounder", GAPS: "confounder/gaps"}
 
 
@@ -48,51 +49,36 @@ class Confounder:
 def check_confounders(
     cohort: Cohort, design: Design, plan: Plan, held_out: HeldOut, covariates: Sequence[str] = ()
 ) -> tuple[tuple[Confounder, ...], tuple[Notice, ...]]:
-    """Score each column alone, best first, and name those that rival the microbiome."""
+    """Score each column alone, best first, and name those that may account for the microbiome's score."""
     metric, targets = cohort.target.headline, cohort.target.matrix(cohort.y)
     resampler = Resampler(design.groups[held_out.rows], held_out.split)
     if (microbiome := _estimate(held_out)) is None:
         return (), ()
-    # An age can be the only mark of repeated people. Only its heading tells it from IDs that were given class by class.
-    checkable = (
-        role.column
-        for role in design.roles
-        if role.name in ("other", "batch", "study")
-        or (role.name == "subject" and names_an_amount(role.column.name))
-    )
-    columns = [column for column in checkable if column.known.sum() >= 2 * MIN_SUBJECTS]
-    blanks = _blanks(design, covariates)
-    columns += blanks
+    roles = [role for role in design.roles if role.name in ("other", "batch")]
     bar = CHANCE[metric] + max(MIN_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
         trained[number, split.train] = 1
-    residuals = _unexplained_predictions(held_out, targets)
-    checked = []
-    for column in columns:
-        inputs = column.inputs()
-        if inputs.shape[1] < 2 or inputs.sum() < column.known.sum() / 2:
-            continue  # It is constant, or mostly names single samples.
+    checked, doubts = [], []
+    for role in roles:
+        column, known, inputs = role.column, role.column.known, role.column.inputs()
+        if known.sum() < 2 * MIN_SUBJECTS or inputs.shape[1] < 2 or inputs.sum() < known.sum() / 2:
+            continue  # It is nearly empty or constant, or mostly names single samples.
         alone = _estimate(
             replace(held_out, probabilities=_predict(column, inputs, targets, trained, held_out))
         )
         assert alone is not None  # The truth and splits are the microbiome's.
-        rivals = alone.value >= bar and _is_real(column, inputs, targets, residuals, design, len(columns))
-        within = _within(column, held_out, resampler) if rivals else (None, ())
-        checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
+        entry = Confounder(column.name, _scored(alone, metric, resampler))
+        p = association(inputs[known], targets[known], design.groups[known])[1] if alone.value >= bar else 1
+        if p < FALSE_ALARMS / len(roles):
+            entry = Confounder(entry.name, entry.score, *_within(column, held_out, resampler))
+            # A covariate was declared as a comparator, and has its own scores. A batch is no comparator.
+            if column.name not in covariates or role.name == "batch":
+                doubts += _doubt(entry, column, cohort, microbiome.value)
+        checked.append(entry)
     checked.sort(key=lambda entry: -(entry.score.value or 0))
-    named = [entry for entry in checked if entry.within][:MAX_FINDINGS]
-    fitted = {*covariates, *(column.name for column in blanks)}
-    return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in fitted) for e in named)
-
-
-def _blanks(design: Design, covariates: Sequence[str]) -> list[Column]:
-    """Whether each covariate was recorded. Its fit is told that, so one that only cases have gives the label away."""
-    return [
-        Column(f"{column.name} (blank or not)", column.known.astype(int), ("blank", "recorded"))
-        for column in (role.column for role in design.roles)
-        if column.name in covariates and (~column.known).sum() >= MIN_SUBJECTS
-    ]
+    doubts.sort(key=lambda doubt: -doubt["score"].value)
+    return tuple(checked), tuple(doubts[:MAX_FINDINGS])
 
 
 def _predict(
@@ -130,37 +116,6 @@ def _estimate(held_out: HeldOut) -> Estimate | None:
     return Estimate(float(1 - unexplained), (unexplained * spread - errors) / spread.sum())
 
 
-def _unexplained_predictions(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
-    """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
-    values = held_out.probabilities.reshape(len(held_out.rows), -1)
-    labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
-    left = values - labels @ np.linalg.lstsq(labels, values)[0]
-    residuals = np.zeros_like(targets)
-    residuals[: held_out.rows.max() + 1] = sum_by(held_out.rows, left)
-    return residuals
-
-
-def _is_real(
-    column: Column,
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    residuals: np.ndarray,
-    design: Design,
-    tried: int,
-) -> bool:
-    """Whether the column's link to the label is beyond chance, given how many columns were tried.
-
-    A confounder also sways the microbiome's predictions among samples with the same label. That is
-    independent evidence, which a column linked by luck lacks, so it is added by Fisher's method.
-    """
-    known = column.known
-    with_label, with_model = (
-        association(inputs[known], other[known], design.groups[known])[1] for other in (targets, residuals)
-    )
-    combined = chdtrc(4, -2 * np.log(max(with_label * with_model, 1e-300))) if with_label < 0.02 else 1.0
-    return bool(min(with_label, combined) < FALSE_ALARMS / 2 / tried)
-
-
 def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
     target, levels, estimates, weights = held_out.target, [], [], []
     for level, members in column.parts():
@@ -195,14 +150,16 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
     )
 
 
-def _finding(entry: Confounder, cohort: Cohort, score: float, is_covariate: bool) -> Notice:
-    within = entry.within and entry.within.value
-    return Notice(
-        DERIVED.get(entry.name, "confounder/covariate" if is_covariate else "confounder"),
-        column=entry.name,
-        label=cohort.target.label,
-        score=entry.score,
-        own=score,
-        source="microbiome" if cohort.is_microbiome else "model",
-        within=Notice("within-levels/none" if within is None else "within-levels", value=within),
-    )
+def _doubt(rival: Confounder, column: Column, cohort: Cohort, own: float) -> list[Notice]:
+    """A finding, unless the microbiome's `own` score holds within the rival's levels."""
+    metric, within = rival.score.metric, rival.within and rival.within.value
+    alike = "the same" if column.numbers is None else "a similar"
+    source = "microbiome" if cohort.is_microbiome else "model"
+    if within is not None and own - within >= max(LOST_SHARE * (own - CHANCE[metric]), MIN_LOSS):
+        reason = Notice("within-levels", source=source, own=own, within=within, alike=alike)
+    elif (rival.score.value or 0) >= TOO_HIGH[metric] and column.is_nuisance(cohort.target.label):
+        reason = Notice("within-levels/none", source=source)
+    else:
+        return []
+    key = DERIVED.get(rival.name, "confounder")
+    return [Notice(key, column=rival.name, label=cohort.target.label, score=rival.score, reason=reason)]

@@ -48,6 +48,7 @@ TITLES = {
     "positive": "Positive class",
     "subject": "Subject column",
     "study": "Study column",
+    "ignore": "Columns to ignore",
     "covariate": "Covariates",
     "where": "Only samples where",
     "same_ids": "Same IDs in every file",

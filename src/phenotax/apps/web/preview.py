@@ -133,7 +133,7 @@ def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOpti
     cohort = with_source_files(without_synthetic(read_cohort(tables, sheets, label, options)))
     experiment = Experiment.set_up(cohort, options)
     design, plan, classes = experiment.design, experiment.plan, cohort.target.classes
-    notices = cohort.notices + design.notices + plan.notices + design.study_findings
+    notices = cohort.notices + design.notices + plan.notices
     return {
         "read": _read({name: [table] for name, table in cohort.tables.items()}, notices),
         "cohort": {

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from phenotax.design.roles import study_codes
+from phenotax.design.studies import study_codes
 from phenotax.report.figures.canvas import GREY, cloud, legend, literal, series
 from phenotax.report.focus import Focus
 from phenotax.report.text.kinds import distance

@@ -67,7 +67,7 @@ def associations(ax: Axes, focus: Focus) -> str:
     ax.axvline(0, **canvas.DASHED)
     key, own = {}, top.filter(regex="^effect_")
     if own.shape[1]:
-        key["Single studies" if focus.evaluation.design.study_column else "Single levels"] = ax.plot(
+        key["Single studies"] = ax.plot(
             own.to_numpy().ravel(), top.index.repeat(own.shape[1]), "|", color=GREY
         )[0]
     colours = np.where(top["q"] >= FALSE_DISCOVERIES, GREY, np.where(top["effect"] > 0, RED, BLUE))
@@ -107,15 +107,14 @@ def _about_associations(every: pd.DataFrame, focus: Focus, pooled: bool) -> str:
         up = f"were higher in “{focus.classes[1]}”" if focus.classes else "rose with the label"
         sentences += [f"Of those, {(found['effect'] > 0).sum():,} {up}."]
     design = focus.evaluation.design
-    over = "studies" if design.study_column else f"the levels of “{design.batch_column}”"
     sentences += [
         "The figure has those with the smallest p-values. Each effect is on"
         f" {tested_scale(focus)},"
-        f"{f' pooled over {over},' * pooled} with its 95% interval."
+        f"{' pooled over studies,' * pooled} with its 95% interval."
     ]
     if adjusted:
         sentences += [f"They are adjusted for {listed(adjusted)}."]
-    allowed_for = [*adjusted, *[design.study_or_batch] * pooled]
+    allowed_for = [*adjusted, *[design.study_column] * pooled]
     named = (one["column"] for one in focus.lead.findings if one.code in ("confounder", "depth-confounder"))
     if rivals := [name for name in named if name not in allowed_for]:
         sentences += [f"They may partly reflect {listed(rivals)}; --covariate adjusts for a column."]

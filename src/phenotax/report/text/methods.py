@@ -221,15 +221,23 @@ def _validation(focus: Focus) -> list[str]:
 
 
 def units(focus: Focus) -> list[str]:
-    """Where the subjects and studies came from."""
+    """Where the subjects, the larger groups and the studies came from."""
     design, sentences = focus.evaluation.design, []
-    if design.repeated:
-        source = (
-            f"the column “{design.subject_column}”" if design.subject_column else "the likeness of profiles"
-        )
-        sentences += [f"Subjects were told by {source}."]
+    groups = counted(int(design.groups.max()) + 1, "group")
+    if design.individuals is not None:
+        sentences += [f"The column “{design.subject_column}” named {counted(design.subjects, 'subject')}."]
+    if design.group_columns and design.repeated:
+        columns = listed([f"“{name}”" for name in design.group_columns])
+        sentences += [f"Samples that shared a value of {columns} were kept together, in {groups}."]
+    if design.source == "stems":
+        sentences += [f"Samples whose IDs shared a stem were kept together, in {groups}."]
+    if design.lookalikes:
+        alike = counted(len(design.lookalikes), "sample")
+        sentences += [f"We kept {alike} with others whose profiles were very alike."]
     if design.study_column:
-        sentences += [f"Studies were told by the column “{design.study_column}”."]
+        sentences += [f"The column “{design.study_column}” named {len(design.study_names):,} studies."]
+    if ignored := [f"“{role.column.name}”" for role in design.roles if role.name == "ignored"]:
+        sentences += [f"No check used {listed(ignored)}."]
     return sentences
 
 
@@ -241,9 +249,10 @@ def intervals(focus: Focus) -> str:
     bounded, errors = (
         ("rates and areas", "losses") if focus.classes else ("correlations", "errors and 1 − R²")
     )
+    drawn = "groups" if focus.evaluation.design.unit == "group" else "subjects"
     return (
-        f"Standard errors were taken from a Bayesian bootstrap of subjects (Rubin 1981){widened}. The 95% intervals of"
-        f" {bounded} are Wilson's (Wilson 1927), at the number of trials that gives that error or the subjects allow."
+        f"Standard errors were taken from a Bayesian bootstrap of {drawn} (Rubin 1981){widened}. The 95% intervals of"
+        f" {bounded} are Wilson's (Wilson 1927), at the number of trials that gives that error or the {drawn} allow."
         f" Those of {errors} are t intervals on the log scale."
     )
 
@@ -265,14 +274,13 @@ def _taxa(focus: Focus, figures: set[str]) -> list[str]:
         ]
         if len(focus.cohort.tables) > 1:
             sentences += ["Each table was tested, and its q-values worked out, by itself."]
-        if focus.evaluation.design.repeated:
-            sentences += ["A subject's samples with one label were averaged."]
+        if (unit := focus.evaluation.design.unit) != "sample":
+            sentences += [f"A {unit}'s samples with one label were averaged."]
         if tests.is_paired:
-            sentences += ["Samples were compared within subjects, by a fixed effect for each subject."]
+            sentences += [f"Samples were compared within {unit}s, by a fixed effect for each {unit}."]
         if tests.pooled_over:
-            part = "study" if focus.evaluation.design.study_column else f"level of “{tests.pooled_over}”"
             sentences += [
-                f"Each {part} was fitted alone, and effects were pooled by a random-effects model"
+                "Each study was fitted alone, and effects were pooled by a random-effects model"
                 " (DerSimonian and Laird 1986)."
             ]
         sentences += ["The q-values control the false discovery rate (Benjamini and Hochberg 1995)."]
