@@ -57,8 +57,8 @@ def same_groups(a, b):
     return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
 
 
-def design_of(cohort, subject=None, study=None):
-    return find_design(cohort, Space.of(cohort), subject, study)
+def design_of(cohort, subject=None, study=None, **options):
+    return find_design(cohort, Space.of(cohort.tables), {"subject": subject, "study": study} | options)
 
 
 def trained_on(cohort, **options):

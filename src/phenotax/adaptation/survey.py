@@ -68,7 +68,7 @@ def _of_abundances(model: AbundanceModel, table: Table, labels: KnownLabels | No
     _refuse_little_overlap(model, table, examined.profiles, covered, shown)
     rows = _rows_to_use(covered, labels, len(model.features))
     abundances = dense(examined.profiles[rows])
-    groups = _subjects(abundances, examined.logits[rows], table.source)
+    groups = _subjects(abundances, table.source)
     abundances[:, ~has_carriers(abundances > 0, groups, MIN_CARRIERS)] = 0
     before = model.detector.usual.prevalence
     lost = float(1 - np.minimum(before, (abundances > 0).mean(axis=0)).sum() / before.sum())
@@ -103,7 +103,7 @@ def _of_measurements(model: MeasurementModel, table: Table, labels: KnownLabels 
     scaling = _own_scaling(values, model.kind.takes_logarithm) if is_shifted else model.scaling
     scaled = scaling.apply(values)
     logits = model.ensemble.logits(scaled)
-    groups = _subjects(scaled, logits, table.source)
+    groups = _subjects(scaled, table.source)
 
     def relearned(ensemble: Ensemble) -> TableModel:
         detector = MeasurementDetector.learn(scaled, ensemble.logits(scaled).argmax(axis=1), groups, None)
@@ -149,12 +149,11 @@ def _refuse_little_overlap(
     )
 
 
-def _subjects(abundances: np.ndarray, logits: np.ndarray, source: str) -> np.ndarray:
-    """A subject's code for each sample. The likely classes are passed on, so that no class is taken for one subject."""
+def _subjects(abundances: np.ndarray, source: str) -> np.ndarray:
+    """A subject's code for each sample."""
     groups = np.unique(abundances.round(5), axis=0, return_inverse=True)[1]
     if (different := groups.max() + 1) >= MIN_SAMPLES:
-        likely = np.unique((logits - logits.mean(axis=0)).argmax(axis=1), return_inverse=True)[1]
-        groups = link_profiles(abundances, likely)
+        groups = link_profiles(abundances)
     if different < MIN_SAMPLES or groups.max() + 1 < MIN_SUBJECTS:
         raise InputError(
             f"{source} has {counted(different, 'different sample')}, as if from "

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from phenotax.design.covariates import telling_blanks
 from phenotax.design.roles import Role
 from phenotax.errors import counted
 from phenotax.notices.notice import Notice, is_at_chance
@@ -15,7 +14,7 @@ from phenotax.report.wording import shorten
 from phenotax.run.check import Check, Tested
 from phenotax.run.outcome import Evaluation
 from phenotax.run.tasks import Task
-from phenotax.scoring.confounders import Confounder, check_confounders
+from phenotax.scoring.confounders import Confounder, check_confounders, telling_blanks
 from phenotax.scoring.scores import TITLES, Score
 
 if TYPE_CHECKING:

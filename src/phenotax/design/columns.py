@@ -15,7 +15,7 @@ from phenotax.data.conditions import DATE
 from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.table import Table
 from phenotax.data.target import quantile_bins
-from phenotax.design.association import FALSE_ALARMS, association, indicators
+from phenotax.design.association import FALSE_ALARMS, indicators
 from phenotax.design.groups import cells_of, chance_of_agreement, codes_of
 from phenotax.design.headings import Heading, kind_of, words_of
 from phenotax.model.covariates import measurements
@@ -119,7 +119,9 @@ class Column:
         codes = self.codes[rows]
         if self.numbers is not None and self.heading not in SOURCES:
             numbers = self.numbers[rows]
-            return _are_ranges(y, numbers) if cohort.target.classes else _in_one_order(numbers, y)
+            if cohort.target.classes:
+                return _are_ranges(y, numbers)
+            return np.ptp(numbers) > 0 and abs(pd.Series(numbers).rank().corr(pd.Series(y).rank())) > 0.99
         if not cohort.target.classes:
             return not self.has_small_groups and _are_ranges(codes, y)
         once = cells_of(cells_of(codes, y)[1], subjects[rows])[0]
@@ -157,11 +159,9 @@ def _depths(table: Table) -> np.ndarray:
     totals = np.where(table.present(), table.totals(), np.nan)
     if table.unit == "counts":
         return totals
-    if sparse.issparse(table.values):
-        inverses = sparse.csr_array(table.values, dtype=np.float64, copy=True)
-        np.reciprocal(inverses.data, out=inverses.data, where=inverses.data > 0)
-        return totals * inverses.max(axis=1).toarray().ravel()
-    return totals / table.values.min(axis=1, where=table.values > 0, initial=np.inf)
+    inverses = sparse.csr_array(table.values, dtype=np.float64, copy=True)
+    np.reciprocal(inverses.data, out=inverses.data, where=inverses.data > 0)
+    return totals * inverses.max(axis=1).toarray().ravel()
 
 
 def with_source_files(cohort: Cohort) -> Cohort:
@@ -176,8 +176,3 @@ def _are_ranges(codes: np.ndarray, numbers: np.ndarray) -> bool:
     """Whether no two codes' numbers overlap."""
     ranges = pd.Series(numbers).groupby(codes).agg(["min", "max"]).sort_values(["min", "max"]).to_numpy()
     return len(ranges) > 1 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
-
-
-def _in_one_order(one: np.ndarray, other: np.ndarray) -> bool:
-    ranks = (quantile_bins(values, 100)[:, None] for values in (one, other))
-    return association(*ranks, groups=np.arange(len(one)))[0] > 0.98 - 1 / len(one)

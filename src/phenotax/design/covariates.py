@@ -1,23 +1,16 @@
 """The columns that --covariate names, checked before any fit."""
 
-from collections.abc import Iterable, Iterator
-
-import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.metadata import column
 from phenotax.data.privacy import MIN_SUBJECTS
-from phenotax.design.association import FALSE_ALARMS, association
 from phenotax.design.roles import Design
 from phenotax.errors import InputError, some
 from phenotax.model.covariates import Encoding
-from phenotax.notices.notice import Notice
 from phenotax.options import Validation
 
 MAX_KEPT_LEVELS = 5
-# Blanks that explain this share of the label would flatter a covariate.
-TELLING = 0.1
 
 
 def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd.DataFrame | None:
@@ -42,12 +35,3 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
     if options["keep_covariates"] and not names:
         raise InputError("--keep-covariates needs at least one --covariate COLUMN.")
     return cohort.columns(names).reset_index(drop=True) if names else None
-
-
-def telling_blanks(cohort: Cohort, design: Design, covariates: Iterable[str]) -> Iterator[Notice]:
-    """A fit is told which values are missing, so a covariate that only cases have gives the label away."""
-    for name in covariates:
-        blank = cohort.metadata[[name]].isna().to_numpy(np.float64)
-        explained, p = association(blank, cohort.target.matrix(cohort.y), design.groups)
-        if explained >= TELLING and p < FALSE_ALARMS:
-            yield Notice("confounder/blanks", column=name, label=cohort.target.label)

@@ -30,27 +30,19 @@ def as_given(cohort: Cohort, design: Design, source: StrPath | pd.DataFrame) -> 
                 f"Split {column!r} of {name} tests no labelled sample. Mark some as 'test', or remove it."
             )
         made.append(Split(str(column), train, test, validation if len(validation) else None))
-    findings = list(
-        check_training(cohort, made, f"Correct {name}, or name the classes to keep with --classes.")
-    )
-    if (leak := _shared(made, design.groups)) > (
-        LEAK_BY_PROFILES if design.lookalikes or not design.columns else 0
+    plan = Plan(tuple(made), counted(len(made), "given split"))
+    notices = [
+        *notes,
+        *check_training(cohort, made, f"Correct {name}, or name the classes to keep with --classes."),
+    ]
+    if (leak := plan.leak(design.groups)) > (
+        0 if design.columns and not design.lookalikes else LEAK_BY_PROFILES
     ):
         whose = f"the same {design.columns[-1]!r}" if design.columns else "a look-alike profile"
-        findings.append(Notice("splits-leak", share=max(leak, 0.01), whose=whose))
-    if design.studies is not None and _shared(made, design.studies):
-        findings.append(Notice("splits-mix-studies", column=design.study_column))
-    return Plan(tuple(made), f"{counted(len(made), 'given split')}", (*notes, *findings))
-
-
-def _shared(splits: list[Split], groups: np.ndarray) -> float:
-    """The share of test samples whose group also has a sample that is not tested in that split."""
-    seen = [
-        split.train if split.validation is None else np.append(split.train, split.validation)
-        for split in splits
-    ]
-    shared = [np.isin(groups[split.test], groups[rows]) for split, rows in zip(splits, seen, strict=True)]
-    return float(np.concatenate(shared).mean())
+        notices.append(Notice("splits-leak", share=max(leak, 0.01), whose=whose))
+    if design.studies is not None and plan.leak(design.studies):
+        notices.append(Notice("splits-mix-studies", column=design.study_column))
+    return replace(plan, notices=tuple(notices))
 
 
 def _read_roles(

@@ -7,12 +7,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from phenotax.data.folds import merge_groups
-from phenotax.data.matrices import Matrix, sum_by
+from phenotax.data.matrices import Matrix
 from phenotax.data.table import Tables
-from phenotax.design.points import TINY, root_points, unit_length
+from phenotax.design.points import TINY, root_points
 
 # Samples are alike when they are this close, relative to their distance from unrelated neighbours.
-ALIKE = 0.8
+ALIKE = 0.85
 # A group's gap is the distance between its members over that to the nearest sample outside it. Community types
 # fade into each other, so their gap is near 1. Under DUPLICATE a group is always believed, and under APART it is clear.
 DUPLICATE, APART = 0.6, 0.75
@@ -35,55 +35,22 @@ def telling_table(tables: Tables) -> str:
     return list(tables)[table_to_compare(tables.present().sum(axis=0))]
 
 
-def link_profiles(abundances: Matrix, classes: np.ndarray | None = None) -> np.ndarray:
-    """Group replicates and look-alikes. Returns codes from zero, all distinct if nothing repeats.
-
-    Args:
-        shares: Relative abundances, (samples, features).
-        classes: Class positions, if the label has classes. Samples must then be closer than is usual
-            within their class, so that a small, distinct class is not taken for one subject.
-    """
-    present = np.asarray(abundances.sum(axis=1)) > 0
-    if not present.all():  # Samples that lack the table stand alone, and must not make the rest look close.
-        groups, rows = np.arange(-len(present), 0), np.flatnonzero(present)
-        if len(rows):
-            groups[rows] = link_profiles(abundances[rows], None if classes is None else classes[rows])
-        return np.unique(groups, return_inverse=True)[1]
-    points = root_points(abundances, 2048 if abundances.shape[0] <= 1000 else 384)
-    rng = np.random.default_rng(0)
-    groups, trust = _clear_groups(points, classes, rng)
-    if not trust:
+def link_profiles(abundances: Matrix) -> np.ndarray:
+    """Group the replicates and look-alikes among (samples, features). Codes are all distinct if nothing repeats."""
+    groups, rng = np.arange(abundances.shape[0]), np.random.default_rng(0)
+    # Samples that lack the table stand alone, and must not make the rest look close.
+    rows = np.flatnonzero(np.asarray(abundances.sum(axis=1)) > 0)
+    if len(rows) < MIN_SAMPLES or abundances.shape[1] < MIN_FEATURES:
         return groups
-    for _ in range(CUTS - 1 if len(points) > WHOLE and trust == 1 else 0):
-        groups = merge_groups(groups, _clear_groups(points, classes, rng)[0])
-    # Groups may repeat in turn, as the runs of one stool and the stools of one dog do.
-    first = np.unique(groups, return_index=True)[1]
-    centres = unit_length(sum_by(groups, points).astype(np.float32))
-    return _clear_groups(centres, None if classes is None else classes[first], rng, trust)[0][groups]
-
-
-def _clear_groups(
-    points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator, trust: float | None = None
-) -> tuple[np.ndarray, float]:
-    """The groups that are clear enough, and the trust (0 to 1) in looser ones, which grows with clear repeats."""
-    groups, gap = _search(points, classes, rng)
-    if trust is None:
-        trust = min(float((gap < APART).mean()) / WIDESPREAD, 1)
-    kept = gap < DUPLICATE + trust * (1 - DUPLICATE)
-    return np.unique(np.where(kept, groups, np.arange(-len(gap), 0)), return_inverse=True)[1], trust
-
-
-def _search(
-    points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """`_cluster` at any size."""
-    n = len(points)
-    groups, gap = np.arange(n), np.ones(n)
-    if n >= MIN_SAMPLES and points.shape[1] >= MIN_FEATURES:
-        for rows in [np.arange(n)] if n <= WHOLE else blocks(points, np.arange(n), rng):
-            first, gap[rows] = _cluster(points[rows], None if classes is None else classes[rows], rng)
-            groups[rows] = rows[first]
-    return np.unique(groups, return_inverse=True)[1], gap
+    points, everyone = root_points(abundances[rows], 2048 if len(rows) <= 1000 else 384), np.arange(len(rows))
+    for _ in range(CUTS if len(rows) > WHOLE else 1):
+        first = np.arange(len(groups))
+        for block in blocks(points, everyone, rng) if len(rows) > WHOLE else [everyone]:
+            first[rows[block]] = rows[block][_cluster(points[block], rng)]
+        groups = merge_groups(groups, first)
+        if groups.max() > (1 - WIDESPREAD / 2) * len(groups):  # So few repeats are not worth another cut.
+            break
+    return groups
 
 
 def blocks(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -98,22 +65,14 @@ def blocks(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> It
         yield from blocks(points, half, rng)
 
 
-def _cluster(
-    points: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each sample's group, as its first member, and how close that group is relative to outsiders."""
-    n = len(points)
-    distance = points @ points.T
-    distance *= -2
-    distance += 2
-    np.sqrt(np.maximum(distance, TINY**2, out=distance), out=distance)
+def _cluster(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each sample's group, as the position of its first member."""
+    distance = np.sqrt(np.maximum(2 - 2 * points @ points.T, TINY**2))
     np.fill_diagonal(distance, np.inf)
-    usual = _usual_distance(distance, classes, rng)
-    first, gap = np.arange(n), np.ones(n)
-    near = np.flatnonzero(distance.min(axis=1) < ALIKE * usual)
-    if len(near) < 2:
-        return first, gap
-    distance = distance[near]
+    usual, alone = _usual_distance(distance, rng), np.arange(len(points))
+    if len(near := np.flatnonzero(distance.min(axis=1) < ALIKE * usual)) < 2:
+        return alone
+    distance, first, gap = distance[near], alone.copy(), np.ones(len(points))
     relative = distance[:, near] / np.minimum(usual[near, None], usual[near])
     # Average linkage, since single links chain whole community types together.
     labels = fcluster(linkage(squareform(relative, checks=False), "average"), ALIKE, "distance")
@@ -124,21 +83,15 @@ def _cluster(
     inside[np.arange(len(near)), near] = False
     mates = distance.sum(axis=1, where=inside) / np.maximum(sizes[labels] - 1, 1)
     gap[near] = np.where(sizes > 1, np.bincount(labels, mates) / np.bincount(labels, outsider), 1)[labels]
-    return first, gap
+    trust = min((gap < APART).mean() / WIDESPREAD, 1)
+    return np.where(gap < DUPLICATE + trust * (1 - DUPLICATE), first, alone)
 
 
-def _usual_distance(distance: np.ndarray, classes: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+def _usual_distance(distance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """How far each sample lies from neighbours that are like it without being its repeats."""
-    n = len(distance)
-    landmarks = rng.permutation(n)[:600]
-    ordered = np.sort(distance[:, landmarks], axis=1)
-    middle = len(landmarks) // 2
+    ordered = np.sort(distance[:, rng.permutation(len(distance))[:600]], axis=1)
+    tenth, middle = max(10, ordered.shape[1] // 10), ordered.shape[1] // 2
     # With few sources and many runs of each, even the nearest tenth are repeats: hence the floor.
-    usual = np.maximum(ordered[:, min(max(10, len(landmarks) // 10), middle)], 0.35 * ordered[:, middle])
-    if classes is not None:
-        for position in np.unique(classes):
-            rows = np.flatnonzero(classes == position)
-            within = np.sort(distance[np.ix_(rows, rng.permutation(rows)[:100])], axis=1)
-            usual[rows] = np.minimum(usual[rows], within[:, (within.shape[1] - 1) // 2])
+    usual = np.maximum(ordered[:, min(tenth, middle)], 0.35 * ordered[:, middle])
     # A sample from a small, distant study is far from most others, which must not make its own study look close.
     return np.minimum(usual, np.median(usual))

@@ -31,6 +31,14 @@ class Plan:
     description: str
     notices: tuple[Notice, ...] = ()
 
+    def leak(self, groups: np.ndarray) -> float:
+        """The share of test samples whose group also has a sample that their model is trained or tuned on."""
+        leaked = []
+        for split in self.splits:
+            seen = split.train if split.validation is None else np.append(split.train, split.validation)
+            leaked.append(np.isin(groups[split.test], groups[seen]))
+        return float(np.concatenate(leaked).mean())
+
     def to_frame(self, samples: Sequence[str]) -> pd.DataFrame:
         """The form of splits.tsv: `sample_id`, then each split's roles, blank where a sample is unused."""
         roles = np.full((len(samples), len(self.splits)), "", object)

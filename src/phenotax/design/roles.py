@@ -1,4 +1,4 @@
-"""The design of a cohort: its subjects and studies, as far as its label can be split by them, and each column's role."""
+"""The design of a cohort: the subjects and studies that its label can be split by, and each column's role."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -119,12 +119,11 @@ def _from_evidence(cohort: Cohort, columns: Sequence[Column], space: Space) -> D
     found = find_subjects(cohort.tables, columns, space)
     counts = groups_per_class(cohort, found.groups)
     # If only a rare class has a single subject, the splits will ask for it to be left out.
-    is_usable = counts.min() > 1 or (not found.group_columns and np.median(counts) >= MIN_TO_SPLIT)
+    is_usable = counts.min() > 1 or (found.individuals is not None and np.median(counts) >= MIN_TO_SPLIT)
     if not found.repeated or (is_usable and found.groups.max() + 1 >= MIN_TO_SPLIT):
         return Design(**vars(found), notices=_grouped(found))
     if not found.columns:  # A small and distinct class looks like one subject.
-        found = find_subjects(cohort.tables, (), space, cohort.target.class_codes(cohort.y))
-        return Design(**vars(found), notices=_grouped(found))
+        return Design(np.arange(len(cohort.y)))
     design = _from_evidence(cohort, [one for one in columns if one.name != found.columns[-1]], space)
     if found.group_columns:
         return design

@@ -17,8 +17,6 @@ FOLDS = 5
 LARGE = 1000
 # More studies than this are dealt whole into folds, rather than given a fit each.
 MAX_STUDIES = 60
-# Values with fewer samples than this, on average, are too small to be studies.
-MIN_IN_STUDY = 10
 
 
 def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int = 0) -> Plan:
@@ -45,16 +43,6 @@ def make_splits(cohort: Cohort, design: Design, options: Validation, seed: int =
     if unit != "sample":
         description += f", with {'studies' if unit == 'study' else unit + 's'} kept whole"
     return _finish(cohort, design, made, description, notes)
-
-
-def studies_held_out(design: Design, plan: Plan) -> np.ndarray | None:
-    """The studies, if no split tests one that it trains on. Given splits may hold out any column's values."""
-    columns = [role.column.codes for role in design.roles if role.name != "ignored"]
-    for codes in columns if design.studies is None else [design.studies]:
-        few = 2 <= np.ptp(codes) < min(len(codes) / MIN_IN_STUDY, design.groups.max() / 2)
-        if few and not any(np.isin(codes[split.test], codes[split.train]).any() for split in plan.splits):
-            return codes - codes.min()
-    return None
 
 
 def _require_units(cohort: Cohort, groups: np.ndarray, unit: str, needed: int) -> int:

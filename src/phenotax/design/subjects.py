@@ -70,15 +70,13 @@ class Subjects:
         return int(self.groups.max()) + 1 < len(self.groups)
 
 
-def find_subjects(
-    tables: Tables, columns: Sequence[Column], space: Space, classes: np.ndarray | None = None
-) -> Subjects:
+def find_subjects(tables: Tables, columns: Sequence[Column], space: Space) -> Subjects:
     """Go by the columns. For the samples that none describes, go by the stems of their IDs or by their profiles."""
     found = subjects_in_columns(columns, space)
     described = sum((one.known for one in columns if one.name in found.columns), np.zeros(len(found.groups)))
     if not len(rows := np.flatnonzero(described == 0)):
         return found
-    linked = link_profiles(tables[telling_table(tables)].profiles()[rows], classes)
+    linked = link_profiles(tables[telling_table(tables)].profiles()[rows])
     if not found.columns and (stems := _stems(tables.samples, linked, space)):
         return Subjects(stems.groups, "stems")
     if not (lookalikes := tuple(rows[np.bincount(linked)[linked] > 1])):

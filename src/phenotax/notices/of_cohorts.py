@@ -172,7 +172,7 @@ WORDINGS = {
         option="study",
     ),
     "restates-label": Wording(
-        "{columns:some 8} would give {label!r} away. No model uses such a column, and it was taken to restate the label."
+        "{columns:some 8} would give {label!r} away. Such a column was taken to restate the label."
     ),
     "label-disagrees": Wording(
         "Nearly every subject has one label, but a label differs from its subject's others in {samples:count sample}"
@@ -193,6 +193,13 @@ WORDINGS = {
     "namesakes": Wording(
         "Several sheets use {count:count value} of {column!r}, such as {example:id}, for profiles that are not alike,"
         " so those were taken for different subjects. To keep them together, put them in one sheet."
+    ),
+    "sheet-copy": Wording(
+        "The sheet {copy!r} lists the samples of {sheet!r} again, so the two are one study."
+    ),
+    "studies-share": Wording(
+        "The studies {studies:some 8} share {samples:count sample}{samples:ids}. Each counts once, and they were dealt"
+        " to those studies in turn."
     ),
     "fewer-folds": Wording(
         "There are {used} folds instead of {wanted}, one for each {unit}.", option="folds"

@@ -12,7 +12,7 @@ from phenotax.design.groups import codes_of
 from phenotax.design.likeness import Space
 from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, find_design
-from phenotax.design.splits import make_splits, studies_held_out
+from phenotax.design.splits import make_splits
 from phenotax.design.studies import study_codes
 from phenotax.learners.method import Method
 from phenotax.learners.training_set import TrainingSet
@@ -48,8 +48,10 @@ class Experiment:
         design = find_design(cohort, space, options)
         covariates = covariate_columns(cohort, design, options)
         plan = make_splits(cohort, design, options, options["seed"])
-        studies, column = studies_held_out(design, plan), design.study_or_batch
-        batches = studies if column is None else study_codes(cohort.metadata[column])[0]
+        column = design.study_or_batch
+        batches = None if column is None else study_codes(cohort.metadata[column])[0]
+        # Given splits may hold out a batch that the design would mix.
+        studies = batches if batches is not None and batches.max() > 1 and not plan.leak(batches) else None
         # A few pairs of look-alikes hardly sway inner validation, so they aren't worth a search in every fit.
         again = design.source == "profiles" and len(design.lookalikes) >= SEARCH_AGAIN * len(cohort.y)
         # Look-alikes were found with the test samples' help, so no fit is told of them.

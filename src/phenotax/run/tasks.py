@@ -149,7 +149,7 @@ def _regrouped(training: TrainingSet) -> TrainingSet:
     """The samples with the look-alikes among them as subjects."""
     tables = [table.values for table in training.tables.values()]
     telling = tables[table_to_compare([has_data(values).sum() for values in tables])]
-    return replace(training, groups=link_profiles(telling, training.target.class_codes(training.y)))
+    return replace(training, groups=link_profiles(telling))
 
 
 def _hidden(fusion: Fusion, abundances: np.ndarray) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """What else predicts the label: sequencing depth or a metadata column, scored on the same splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,6 +81,15 @@ def check_confounders(
     return tuple(checked), tuple(doubts[:MAX_FINDINGS])
 
 
+def telling_blanks(cohort: Cohort, design: Design, covariates: Sequence[str]) -> Iterator[Notice]:
+    """A fit is told which values are missing, so a covariate that only cases have gives the label away."""
+    for name in covariates:
+        blank = cohort.metadata[[name]].isna().to_numpy(np.float64)
+        explained, p = association(blank, cohort.target.matrix(cohort.y), design.groups)
+        if explained >= MIN_GAIN["r2"] and p < FALSE_ALARMS:
+            yield Notice("confounder/blanks", column=name, label=cohort.target.label)
+
+
 def _predict(
     column: Column, inputs: np.ndarray, targets: np.ndarray, trained: np.ndarray, held_out: HeldOut
 ) -> np.ndarray:
@@ -152,7 +161,7 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
 
 def _doubt(rival: Confounder, column: Column, cohort: Cohort, own: float) -> list[Notice]:
     """A finding, unless the microbiome's `own` score holds within the rival's levels."""
-    metric, within = rival.score.metric, rival.within and rival.within.value
+    metric, within = rival.score.metric, rival.within.value if rival.within else None
     alike = "the same" if column.numbers is None else "a similar"
     source = "microbiome" if cohort.is_microbiome else "model"
     if within is not None and own - within >= max(LOST_SHARE * (own - CHANCE[metric]), MIN_LOSS):

@@ -15,7 +15,7 @@ from phenotax.data.table import TAXA, Table, Tables, as_notice
 from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
-from phenotax.io.studies.classes import check_classes, check_numbers
+from phenotax.io.studies.classes import check_classes
 from phenotax.io.studies.columns import check_covariates, spelled_out
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
 from phenotax.io.studies.sharing import each_sample_once
@@ -51,8 +51,6 @@ def join_studies(
 ) -> Cohort:
     """A cohort to train on. A sheet is a study, unless a column says otherwise."""
     studies = stack_studies(tables, given, label, options)
-    if options.get("task") != "classification":
-        check_numbers(studies.rows[studies.label], studies.rows[FILE], studies.sheets)
     gaps = check_covariates(studies.rows, options.get("covariate") or ())
     cohort = join(
         Tables({TAXA: studies.table}),
@@ -80,16 +78,17 @@ def stack_studies(
     listings, extras = list_samples(tables, sheets, unlabelled, label)
     ids, renames = _distinct_ids(tables, listings)
     merged = _merged(tables, ids, options)
-    study, rows = _stacked(listings, ids, options.get("study"))
+    study, rows = _stacked(listings, ids, options)
     for extra in extras:
         own, _ = align(extra, list(rows.index.unique()))
         rows = rows.join(
             own[[name for name in own if heading_key(name) not in map(heading_key, rows.columns)]]
         )
     written = {new: old for own in ids for old, new in own.items()}
-    merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label)
+    merged, rows, repeats, sharing = each_sample_once(merged, rows, written, label, study)
     rows, respelled = spelled_out(rows, (label, study))
     sheet = _as_sheet(rows, [*sheets.values(), *extras])
+    sheets = {name: one for name, one in sheets.items() if name in set(rows[FILE])}
     notes: tuple[Notice | str, ...] = (
         *(note for listing in listings for note in listing.notes),
         *changes,
@@ -138,10 +137,12 @@ def _merged(tables: Sequence[Table], ids: Sequence[Mapping[str, str]], options: 
 
 
 def _stacked(
-    listings: Sequence[Listing], ids: Sequence[Mapping[str, str]], option: str | None
+    listings: Sequence[Listing], ids: Sequence[Mapping[str, str]], options: Mapping[str, Any]
 ) -> tuple[str, pd.DataFrame]:
     """The column of studies, and every sheet's rows. Headings that differ only in spelling become one column."""
-    wanted = [heading_key(option)] if option and option != "none" else STUDY_HEADINGS
+    option, ignored = options.get("study"), set(map(heading_key, options.get("ignore") or ()))
+    usual = [heading for heading in STUDY_HEADINGS if heading not in ignored] or [FILE]
+    wanted = [heading_key(option)] if option and option != "none" else usual
     headings: dict[str, str] = {}
     frames = []
     for listing in listings:

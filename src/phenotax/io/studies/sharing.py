@@ -11,17 +11,19 @@ from phenotax.data.matrices import count_taxa
 from phenotax.data.metadata import class_key
 from phenotax.data.namesakes import same_people
 from phenotax.data.table import Table
-from phenotax.errors import InputError, counted, some
+from phenotax.errors import InputError
 from phenotax.notices.notice import Notice, left_out
 
 # Two people can have the very same profile if it is as simple as this.
 MIN_TAXA = 10
+# A sheet with this share of its samples in another is a copy of it, and no study of its own.
+COPY = 0.9
 
 
 def each_sample_once(
-    table: Table, rows: pd.DataFrame, written: Mapping[str, str], label: str
-) -> tuple[Table, pd.DataFrame, tuple[Notice, ...], tuple[str, ...]]:
-    """The table and its rows with one copy of each shared sample, the copies that were left out, and a note.
+    table: Table, rows: pd.DataFrame, written: Mapping[str, str], label: str, study: str
+) -> tuple[Table, pd.DataFrame, tuple[Notice, ...], list[Notice]]:
+    """The table and its rows with one copy of each shared sample, the copies that were left out, and notes.
 
     Shared samples are dealt to their studies in turn. Each study so keeps some of its controls, and no model is tested
     on a sample that it was trained on.
@@ -30,34 +32,47 @@ def each_sample_once(
         rows: Each sheet's rows, by sample, with the sheet in the column FILE.
         written: Each sample's ID as its own table has it.
     """
-    place = {sample: number for number, sample in enumerate(table.samples)}
-    places = np.array([place[sample] for sample in rows.index])
+    places = pd.Index(table.samples).get_indexer(rows.index)
     ids = np.array([written[sample] for sample in table.samples], object)
-    studies, labels = rows[FILE].to_numpy(), rows[label].to_numpy()
-    specimens = pd.Series(_specimens(table, ids, places, studies))
-    shared = [own for own in specimens.groupby(specimens).indices.values() if len(set(studies[own])) > 1]
+    sheets, labels = rows[FILE].to_numpy(), rows[label].to_numpy()
+    specimens = pd.Series(_specimens(table, ids, places, sheets))
+    shared = [own for own in specimens.groupby(specimens).indices.values() if len(set(sheets[own])) > 1]
     if not shared:
-        return table, rows, (), ()
+        return table, rows, (), []
     kept = np.ones(len(rows), bool)
     for turn, own in enumerate(sorted(shared, key=lambda own: (str(labels[own[0]]), min(ids[places[own]])))):
-        known = sorted((row for row in own if pd.notna(labels[row])), key=studies.__getitem__) or list(own)
+        known = sorted((row for row in own if pd.notna(labels[row])), key=sheets.__getitem__) or list(own)
         if len({class_key(labels[row]) for row in known}) > 1:
             claims = " and ".join(
-                f"{labels[row]!r} as {ids[places[row]]!r} of {studies[row]}" for row in known
+                f"{labels[row]!r} as {ids[places[row]]!r} of {sheets[row]}" for row in known
             )
             raise InputError(
-                f"One sample is in several studies with different labels: it is {claims}. If those are one class, "
-                "join them with --relabel OLD=NEW. Otherwise correct a sheet."
+                f"One sample is in several sheets with different labels: it is {claims}. If one sheet corrects the"
+                " other, give only that one. If those are one class, join them with --relabel OLD=NEW."
             )
         kept[own] = False
         kept[known[turn % len(known)]] = True
+    originals = _originals(specimens, sheets)
+    notes = [Notice("sheet-copy", copy=copy, sheet=one) for copy, one in originals.items()]
+    rows = rows.replace(dict.fromkeys((FILE, study), originals))
+    if shared := [own for own in shared if rows[FILE].iloc[own].nunique() > 1]:
+        names = sorted(set(rows[FILE].iloc[np.concatenate(shared)]))
+        notes.append(Notice("studies-share", studies=names, samples=[ids[places[own[0]]] for own in shared]))
+    # What only the other sheet says of a sample is kept too.
+    rows = rows.where(rows.notna(), rows.groupby(specimens.to_numpy()).transform("first").to_numpy())
     copies = np.setdiff1d(places[~kept], places[kept])
-    note = (
-        f"The studies {some(sorted(set(studies[np.concatenate(shared)])), 8)} share {counted(len(shared), 'sample')}, "
-        f"such as {ids[places[shared[0][0]]]!r}. Each counts once, and they were dealt to those studies in turn."
-    )
     steps = left_out("repeats", (table.samples[number] for number in copies))
-    return table.take(np.setdiff1d(np.arange(len(table.samples)), copies)), rows[kept], steps, (note,)
+    return table.take(np.setdiff1d(np.arange(len(table.samples)), copies)), rows[kept], steps, notes
+
+
+def _originals(specimens: pd.Series, sheets: np.ndarray) -> dict[str, str]:
+    """For each sheet that is a copy, the largest one that has its samples."""
+    listed = sorted(specimens.groupby(sheets, sort=False).agg(set).items(), key=lambda pair: -len(pair[1]))
+    originals: dict[str, str] = {}
+    for (name, own), (copy, copied) in combinations(listed, 2):
+        if len(own & copied) >= COPY * len(copied):
+            originals.setdefault(copy, originals.get(name, name))
+    return originals
 
 
 def _specimens(table: Table, ids: np.ndarray, places: np.ndarray, studies: np.ndarray) -> np.ndarray:
