@@ -26,7 +26,9 @@ from phenotax.scoring.scores import TITLES, Score
 
 # A score that falls by this much, when more samples are kept together, depended on splitting them.
 FALL = 0.08
-MIN_SUBJECTS, MAX_COLUMNS = 12, 3
+# With fewer groups, joining neighbours leaves so few that any score falls.
+MIN_GROUPS = 20
+MAX_COLUMNS = 3
 NEAR = "with near neighbours kept together"
 
 
@@ -128,7 +130,7 @@ def _other_groupings(
         others.append(
             Grouping(f"with {column.name!r} kept whole", column.groups, Notice(key, column=column.name))
         )
-    if has_signal and design.groups.max() + 1 >= MIN_SUBJECTS and space.points.size:
+    if has_signal and design.groups.max() + 1 >= MIN_GROUPS and space.points.size:
         others.append(Grouping(NEAR, space.neighbourhoods(design.groups), Notice("near-neighbours")))
     return design.groups, others
 

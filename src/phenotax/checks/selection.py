@@ -16,6 +16,7 @@ from phenotax.run.tasks import Task
 
 # A longer table is no shortlist.
 MAX_FEATURES = 500
+MIN_PREVALENCE = 0.1
 # If effects spread around zero, about a quarter are under half the median one. A shortlist has hardly any.
 USUAL, HARDLY_ANY = 0.25, 0.05
 FALSE_ALARMS = 0.02
@@ -50,8 +51,10 @@ def is_shortlist(table: Table, y: np.ndarray) -> bool:
     """Whether the features' rank correlations with the label have a gap around zero."""
     # Percentages are taken as they stand, since they are still shares of the table that they were chosen from.
     values = table.relative_abundances() if table.unit == "counts" else table.values
-    ranks = pd.DataFrame(dense(values)[table.present()]).rank()
-    ranks = ranks.loc[:, ranks.std() > 0]
+    frame = pd.DataFrame(dense(values)[table.present()])
+    # Features that few samples have can take only a few effects, and zero may not be one of them.
+    is_usable = (frame.fillna(0).ne(0).mean() >= MIN_PREVALENCE) & (frame.std() > 0)
+    ranks = frame.loc[:, is_usable].rank()
     labels = pd.Series(y[table.present()]).rank()
     # Every feature's correlation has the labels' spread as a divisor, so that is left out.
     effects = ((ranks - ranks.mean()) / ranks.std()).fillna(0).T.dot(labels).abs()

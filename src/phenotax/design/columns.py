@@ -26,6 +26,7 @@ DEPTH, GAPS = "sequencing depth", "missing cells"
 KNOTS = 4
 # Groups of this many samples are small even when they are few.
 SMALL = 10
+# The headings that say where samples were housed, collected or processed.
 SOURCES = ("group", "study", "batch")
 _CODE = re.compile(r"(?=.*\d).*[^\W\d_].*")
 
@@ -74,7 +75,7 @@ class Column:
     def holds_codes(self) -> bool:
         """Whether its values are like 'P07', or run as 1, 2, 3 or A, B, C do, and are not words or amounts."""
         if self.numbers is None:
-            return all(map(_CODE.fullmatch, self.levels)) or ascii_uppercase.startswith("".join(self.levels))
+            return all(map(_CODE.fullmatch, self.levels)) or "".join(self.levels) in ascii_uppercase
         steps = np.diff(np.unique(self.numbers[self.known]), prepend=-np.inf)
         return self.heading != "measure" and (self.heading != "other" or bool(np.median(steps) == 1))
 
@@ -112,23 +113,21 @@ class Column:
         return self.holds_codes and len(self.levels) >= holders
 
     def gives_away(self, cohort: Cohort, subjects: np.ndarray) -> bool:
-        """Whether each of its values has one class, or it and the label cut each other into ranges."""
-        rows = np.flatnonzero(self.known)
-        if len(rows) < 2 * MIN_SUBJECTS or not np.ptp(y := cohort.y[rows]):
+        """Whether it and the label are one grouping, or one merges the other's values, or cuts them into ranges."""
+        codes, y = self.codes[self.known], cohort.y[self.known]
+        numbers = None if self.numbers is None or self.heading in SOURCES else self.numbers[self.known]
+        if len(y) < 2 * MIN_SUBJECTS or not np.ptp(y) or not np.ptp(codes):
             return False
-        codes = self.codes[rows]
-        if self.numbers is not None and self.heading not in SOURCES:
-            numbers = self.numbers[rows]
-            if cohort.target.classes:
-                return _are_ranges(y, numbers)
-            return np.ptp(numbers) > 0 and abs(pd.Series(numbers).rank().corr(pd.Series(y).rank())) > 0.99
-        if not cohort.target.classes:
+        if not cohort.target.classes and numbers is None:
             return not self.has_small_groups and _are_ranges(codes, y)
-        once = cells_of(cells_of(codes, y)[1], subjects[rows])[0]
+        if not cohort.target.classes:
+            return abs(pd.Series(numbers).rank().corr(pd.Series(y).rank())) > 0.99
+        if numbers is not None:
+            return _are_ranges(y, numbers)
+        once = cells_of(cells_of(codes, y)[1], subjects[self.known])[0]
+        chance = min(chance_of_agreement(codes[once], y[once]), chance_of_agreement(y[once], codes[once]))
         # The levels are sorted, which puts dates in their order.
-        return chance_of_agreement(codes[once], y[once]) < FALSE_ALARMS or (
-            self.holds_dates and _are_ranges(y, codes)
-        )
+        return chance < FALSE_ALARMS or (self.holds_dates and _are_ranges(y, codes))
 
     def is_nuisance(self, label: str) -> bool:
         """Whether it can't be the label in other words. An age or a date can, if the label is one such as a visit."""
@@ -146,12 +145,12 @@ def columns_of(cohort: Cohort) -> list[Column]:
         gaps = sum(np.isnan(table.values).sum(axis=1) * table.present() for table in measured)
         cells = sum(len(table.features) * table.present() for table in measured)
         derived[GAPS] = gaps / np.where(cells, cells, np.nan)
-    return columns + [
-        Column(name, np.where(np.isnan(numbers), -1, np.arange(len(numbers))), (), numbers)
-        for name, numbers in derived.items()
-        if name not in cohort.metadata
-        and np.nanmax(numbers) - np.nanmin(numbers) > 0.01 * np.nanmean(numbers)
-    ]
+    for name, numbers in derived.items():
+        if name not in cohort.metadata and np.nanstd(numbers) > 0.01 * np.nanmean(numbers):
+            columns.append(
+                Column(name, np.where(np.isnan(numbers), -1, np.arange(len(numbers))), (), numbers)
+            )
+    return columns
 
 
 def _depths(table: Table) -> np.ndarray:

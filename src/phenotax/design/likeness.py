@@ -27,6 +27,7 @@ class Icc(NamedTuple):
     p: float = 1.0
 
     def reaches(self, share: float) -> bool:
+        """Whether it is this high and beyond chance, even among ten columns."""
         return self.share >= share and self.p < FALSE_ALARMS / 10
 
 
@@ -59,10 +60,10 @@ class Space:
         """The spread along each axis."""
         return np.linalg.norm(self.points, axis=0)
 
-    def icc(self, codes: np.ndarray, subjects: np.ndarray) -> Icc:
-        """A one-way analysis of variance of the subjects' mean points. Samples whose code is -1 are left out."""
+    def icc(self, codes: np.ndarray, subjects: np.ndarray | None = None) -> Icc:
+        """A one-way analysis of variance of the points, or of the subjects' mean ones. Code -1 leaves a sample out."""
         known = np.flatnonzero(codes >= 0)
-        first, cells = cells_of(codes[known], subjects[known])
+        first, cells = cells_of(codes[known], known if subjects is None else subjects[known])
         points = _means(cells, self.points[known])
         points -= points.mean(axis=0)
         _, levels, sizes = np.unique(codes[known][first], return_inverse=True, return_counts=True)

@@ -11,8 +11,9 @@ from phenotax.data.matrices import Matrix
 from phenotax.data.table import Tables
 from phenotax.design.points import TINY, root_points
 
-# Samples are alike when they are this close, relative to their distance from unrelated neighbours.
-ALIKE = 0.85
+# Samples are alike when they are this close, relative to their distance from unrelated neighbours. The second
+# figure holds where repeats are widespread.
+ALIKE, LOOSE = 0.8, 0.9
 # A group's gap is the distance between its members over that to the nearest sample outside it. Community types
 # fade into each other, so their gap is near 1. Under DUPLICATE a group is always believed, and under APART it is clear.
 DUPLICATE, APART = 0.6, 0.75
@@ -69,13 +70,22 @@ def _cluster(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each sample's group, as the position of its first member."""
     distance = np.sqrt(np.maximum(2 - 2 * points @ points.T, TINY**2))
     np.fill_diagonal(distance, np.inf)
-    usual, alone = _usual_distance(distance, rng), np.arange(len(points))
-    if len(near := np.flatnonzero(distance.min(axis=1) < ALIKE * usual)) < 2:
-        return alone
-    distance, first, gap = distance[near], alone.copy(), np.ones(len(points))
+    usual = _usual_distance(distance, rng)
+    first, gap = _groups_within(ALIKE, distance, usual)
+    if (trust := min((gap < APART).mean() / WIDESPREAD, 1)) == 1:
+        return _groups_within(LOOSE, distance, usual)[0]
+    return np.where(gap < DUPLICATE + trust * (1 - DUPLICATE), first, np.arange(len(points)))
+
+
+def _groups_within(limit: float, distance: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first member and the gap of each sample's group."""
+    first, gap = np.arange(len(distance)), np.ones(len(distance))
+    if len(near := np.flatnonzero(distance.min(axis=1) < limit * usual)) < 2:
+        return first, gap
+    distance = distance[near]
     relative = distance[:, near] / np.minimum(usual[near, None], usual[near])
     # Average linkage, since single links chain whole community types together.
-    labels = fcluster(linkage(squareform(relative, checks=False), "average"), ALIKE, "distance")
+    labels = fcluster(linkage(squareform(relative, checks=False), "average"), limit, "distance")
     _, starts, labels, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     first[near] = near[starts][labels]
     inside = first[near, None] == first
@@ -83,8 +93,7 @@ def _cluster(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     inside[np.arange(len(near)), near] = False
     mates = distance.sum(axis=1, where=inside) / np.maximum(sizes[labels] - 1, 1)
     gap[near] = np.where(sizes > 1, np.bincount(labels, mates) / np.bincount(labels, outsider), 1)[labels]
-    trust = min((gap < APART).mean() / WIDESPREAD, 1)
-    return np.where(gap < DUPLICATE + trust * (1 - DUPLICATE), first, alone)
+    return first, gap
 
 
 def _usual_distance(distance: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.folds import cross_count
@@ -66,13 +65,13 @@ def find_design(cohort: Cohort, space: Space, options: Mapping[str, Any]) -> Des
     """Find subjects, studies and every other column's role, heeding the options `subject`, `study` and `ignore`."""
     subject, study = (_named(cohort, options, name) for name in ("subject", "study"))
     every = columns_of(cohort)
-    headings = pd.DataFrame(columns=[column.name for column in every])
+    headings = cohort.metadata.reindex(columns=[column.name for column in every])
     ignored = {find_column(headings, name, "--ignore") for name in options.get("ignore") or ()}
     columns = [column for column in every if column.name not in ignored and column.name != study]
     mixed = []
     if subject:
         design = _from_option(cohort, next(column for column in every if column.name == subject))
-    elif options.get("subject"):
+    elif options.get("subject"):  # It is 'none', and a check will show what that does to the score.
         overruled = subjects_in_columns(columns, space)
         mixed = [column for column in columns if overruled.repeated and column.name in overruled.columns]
         design = Design(np.arange(len(cohort.y)), notices=(Notice("ungrouped"),))
@@ -175,14 +174,10 @@ def _with_studies(cohort: Cohort, design: Design, asked: str | None, batches: Se
 
 def _role(column: Column, cohort: Cohort, design: Design, is_ignored: bool) -> Role:
     name = shlex.quote(column.name)
+    if column.name == design.subject_column:
+        return Role(column, "subject", "Samples that share a value share a source.", "--subject none")
     if column.name in design.columns:
-        role: RoleName = "subject" if column.name == design.subject_column else "group"
-        why = (
-            "--subject names it."
-            if design.source == "option"
-            else "Its heading or the profiles mark a source."
-        )
-        return Role(column, role, why, "--subject COLUMN, or --subject none")
+        return Role(column, "group", "Each of its values was kept whole.", f"--ignore {name}")
     if column.name == design.study_column:
         return Role(column, "study", "Each of its values was held out.", "--study none")
     if is_ignored:
@@ -194,16 +189,10 @@ def _role(column: Column, cohort: Cohort, design: Design, is_ignored: bool) -> R
     if column.heading == "individual" or column.only_names(design.subject_codes):
         return Role(column, "name", "It names samples or subjects.", f"--subject {name}")
     if column.gives_away(cohort, design.subject_codes):
-        return Role(
-            column, "inseparable", f"Its value gives {cohort.target.label!r} away.", f"--ignore {name}"
-        )
+        return Role(column, "inseparable", "Its value gives the label away.", f"--ignore {name}")
     if column in design.mixed:
-        return Role(
-            replace(column, numbers=None), "batch", "Profiles differ between its values.", f"--study {name}"
-        )
-    return Role(
-        column, "other", "Nothing marks it as a subject or a batch.", f"--subject {name}, or --study {name}"
-    )
+        return Role(replace(column, numbers=None), "batch", "Its values' profiles differ.", f"--study {name}")
+    return Role(column, "other", "It marks no subject or batch.", f"--subject {name}, or --study {name}")
 
 
 def _inseparable(roles: Sequence[Role], label: str) -> tuple[Notice, ...]:

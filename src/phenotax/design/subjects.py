@@ -19,6 +19,7 @@ from phenotax.design.lookalikes import link_profiles, telling_table
 # The ICC that marks a common source by itself, and the one that bears out a heading. One sex or age gives far less.
 SOURCE_ICC, SLIGHT_ICC = 0.1, 0.03
 MIN_GROUPS = 4
+NAMED = ("individual", "group")
 # The stem of a sample ID: before its last or first separator, or before a suffix such as 'b' or 'T2'.
 STEMS = (r"^(.+)[-_. :]", r"^([^-_. :]+)[-_. :]", r"^(.*\d)[A-Za-z]+\d*$")
 
@@ -89,29 +90,21 @@ def find_subjects(tables: Tables, columns: Sequence[Column], space: Space) -> Su
 
 def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
     """The column of individuals, and then each column that joins them into larger groups."""
-    alone = np.arange(len(space.points))
     units = [column for column in columns if _is_unit(column, columns, space)]
-    units.sort(key=lambda one: (one.heading not in ("individual", "group"), -len(one.levels)))
+    units.sort(key=lambda one: (one.heading not in NAMED, -len(one.levels)))
     used, individuals = [], None
     if individual := _individual(columns, units):
         used, individuals = [individual.name], individual.groups
-        outer = next((one for one in units if not lies_within(individual.groups, one.groups)), None)
-        if outer and not _is_borne_out(
-            individual, columns, space
-        ):  # The mice are numbered anew in each cage.
-            individuals = cells_of(individual.groups, outer.groups)[1]
-    groups = alone if individuals is None else individuals
+        across = [one for one in units if not lies_within(individuals, one.groups)]
+        if across and not _is_borne_out(individual, columns, space):  # Each cage has a mouse 1.
+            individuals = cells_of(individuals, across[0].groups)[1]
+    groups = np.arange(len(space.points)) if individuals is None else individuals
     for column in units:
         joined = merge_groups(groups, column.groups)
-        # Any column that merely holds whole subjects has their likeness, so it is measured again between them.
-        is_needed = column.heading in ("individual", "group") or space.icc(column.codes, groups).reaches(
-            SOURCE_ICC
-        )
-        if (
-            MIN_GROUPS <= joined.max() + 1 <= groups.max()
-            and lies_within(groups, column.groups)
-            and is_needed
-        ):
+        if not MIN_GROUPS <= joined.max() + 1 <= groups.max() or not lies_within(groups, column.groups):
+            continue
+        # Any column that merely holds whole subjects has their ICC, so it is measured again between them.
+        if column.heading in NAMED or space.icc(column.codes, groups).reaches(SOURCE_ICC):
             groups, used = joined, [*used, column.name]
     return Subjects(groups, "column" if used else "none", tuple(used), individuals)
 
@@ -120,25 +113,23 @@ def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column |
     """The widest stems of the sample IDs that have alike profiles, and that keep the look-alikes together."""
     stems = [Column.of(pd.Series(samples).str.extract(pattern, expand=False)) for pattern in STEMS]
     for stem in sorted(stems, key=lambda stem: stem.groups.max()):
-        could_be = (
-            len(stem.levels) >= MIN_GROUPS and stem.has_small_groups and lies_within(linked, stem.groups)
-        )
-        if could_be and space.icc(stem.codes, np.arange(len(linked))).reaches(SOURCE_ICC):
+        could_be = len(stem.levels) >= MIN_GROUPS and stem.has_small_groups
+        if could_be and lies_within(linked, stem.groups) and space.icc(stem.codes).reaches(SOURCE_ICC):
             return stem
     return None
 
 
 def _individual(columns: Sequence[Column], units: Sequence[Column]) -> Column | None:
-    """The finest column with repeats whose heading names an individual, or else is that of some ID."""
+    """The finest column whose heading names an individual, or else is that of some ID. One with repeats comes first."""
     named = [one for one in columns if one.heading == "individual" and not _is_flag(one)]
     groups = max((len(one.levels) for one in units if one.heading == "group"), default=0)
     ids = [one for one in units if one.heading in ("id", "study") and len(one.levels) > groups]
-    return max(named or ids, key=lambda one: (_repeats(one), len(one.levels)), default=None)
+    return max(named or ids, key=lambda one: (one in units, len(one.levels)), default=None)
 
 
 def _is_unit(column: Column, columns: Sequence[Column], space: Space) -> bool:
     """Whether samples that share a value seem to share a source. The less its heading says, the more is asked."""
-    if len(column.levels) < MIN_GROUPS or not _repeats(column):
+    if not MIN_GROUPS <= len(column.levels) < column.known.sum():
         return False
     match column.heading:
         case "individual" | "group":
@@ -150,15 +141,13 @@ def _is_unit(column: Column, columns: Sequence[Column], space: Space) -> bool:
             could_be = column.has_small_groups and column.name.lower().startswith("study")
             return could_be and _is_borne_out(column, columns, space)
         case "code" | "other" if column.has_small_groups and column.holds_codes:
-            icc = space.icc(column.codes, np.arange(len(column.codes)))
-            return icc.reaches(SOURCE_ICC) and not _crosses_two(column, columns)
+            return space.icc(column.codes).reaches(SOURCE_ICC) and not _crosses_two(column, columns)
     return False
 
 
 def _is_borne_out(column: Column, columns: Sequence[Column], space: Space) -> bool:
     """Whether its groups have alike profiles, or another column stays constant within them, as sex does."""
-    icc = space.icc(column.codes, np.arange(len(column.codes)))
-    return icc.reaches(SLIGHT_ICC) or bool(_constant_within(column, columns))
+    return space.icc(column.codes).reaches(SLIGHT_ICC) or bool(_constant_within(column, columns))
 
 
 def _constant_within(column: Column, columns: Sequence[Column]) -> list[Column]:
@@ -174,10 +163,6 @@ def _crosses_two(column: Column, columns: Sequence[Column]) -> bool:
         and len(column.levels) >= 0.75 * len(one.levels) * len(other.levels)
         for one, other in combinations(_constant_within(column, columns), 2)
     )
-
-
-def _repeats(column: Column) -> bool:
-    return len(column.levels) < column.known.sum()
 
 
 def _is_flag(column: Column) -> bool:

@@ -5,6 +5,7 @@ from phenotax.notices.wording import Gravity, Wording
 ADVICE, DOUBT = Gravity.ADVICE, Gravity.DOUBT
 _OVERRULE = " To overrule that, pass --subject COLUMN, or --subject none."
 _FALLS = "a quick model's {before.title} falls from {before.value:.2f} to {after.value:.2f} {how}"
+_OVERALL = "The {source} scores {own:.2f} over all samples, but only {within:.2f} among those "
 _RIVALS = " alone predicts {label!r} with {score.title} {score.value:.2f}. {reason} "
 
 WORDINGS = {
@@ -114,8 +115,10 @@ WORDINGS = {
         option="covariate",
     ),
     "within-levels": Wording(
-        "The {source} scores {own:.2f} overall, but only {within:.2f} when samples with {alike} value of it are"
-        " compared. So part of the score may be its effect."
+        _OVERALL + "with {alike} value of it, so it may partly be measuring that column."
+    ),
+    "within-levels/one": Wording(
+        _OVERALL + "with the value {level!r}, so it may partly be measuring that column."
     ),
     "within-levels/none": Wording(
         "That is too high for this cohort to show which of the two the {source} follows."

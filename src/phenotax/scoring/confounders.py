@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.privacy import MIN_SUBJECTS
@@ -26,6 +27,8 @@ MIN_GAIN = {"auc": 0.08, "r2": 0.05}
 LOST_SHARE, MIN_LOSS = 1 / 3, 0.05
 # From this score, samples that are alike in a column seldom differ in their label, which leaves nothing to compare.
 TOO_HIGH = {"auc": 0.9, "r2": 0.8}
+# The share of the samples from which a level is large.
+LARGE = 0.25
 PENALTY = 2.0
 MAX_FINDINGS = 3
 DERIVED = {DEPTH: "depth-confounder", GAPS: "confounder/gaps"}
@@ -59,7 +62,7 @@ def check_confounders(
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
         trained[number, split.train] = 1
-    checked, doubts = [], []
+    checked, doubts, residuals = [], [], _unexplained_predictions(held_out, targets)
     for role in roles:
         column, known, inputs = role.column, role.column.known, role.column.inputs()
         if known.sum() < 2 * MIN_SUBJECTS or inputs.shape[1] < 2 or inputs.sum() < known.sum() / 2:
@@ -69,8 +72,9 @@ def check_confounders(
         )
         assert alone is not None  # The truth and splits are the microbiome's.
         entry = Confounder(column.name, _scored(alone, metric, resampler))
-        p = association(inputs[known], targets[known], design.groups[known])[1] if alone.value >= bar else 1
-        if p < FALSE_ALARMS / len(roles):
+        if alone.value >= bar and _chance_of_link(column, targets, residuals, design) < FALSE_ALARMS / len(
+            roles
+        ):
             entry = Confounder(entry.name, entry.score, *_within(column, held_out, resampler))
             # A covariate was declared as a comparator, and has its own scores. A batch is no comparator.
             if column.name not in covariates or role.name == "batch":
@@ -125,6 +129,29 @@ def _estimate(held_out: HeldOut) -> Estimate | None:
     return Estimate(float(1 - unexplained), (unexplained * spread - errors) / spread.sum())
 
 
+def _unexplained_predictions(held_out: HeldOut, targets: np.ndarray) -> np.ndarray:
+    """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
+    values = held_out.probabilities.reshape(len(held_out.rows), -1)
+    labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
+    residuals = np.zeros_like(targets)
+    np.add.at(residuals, held_out.rows, values - labels @ np.linalg.lstsq(labels, values)[0])
+    return residuals
+
+
+def _chance_of_link(column: Column, targets: np.ndarray, residuals: np.ndarray, design: Design) -> float:
+    """The p-value of the column's link to the label.
+
+    A confounder also sways the microbiome's predictions among samples with the same label. That is
+    independent evidence, which a column linked by luck lacks, so it is added by Fisher's method.
+    """
+    inputs, groups = column.inputs()[column.known], design.groups[column.known]
+    with_label, with_model = (
+        association(inputs, one[column.known], groups)[1] for one in (targets, residuals)
+    )
+    combined = chdtrc(4, -2 * np.log(max(with_label * with_model, 1e-300))) if with_label < 0.02 else 1.0
+    return 2 * float(min(with_label, combined))
+
+
 def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
     target, levels, estimates, weights = held_out.target, [], [], []
     for level, members in column.parts():
@@ -160,12 +187,21 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
 
 
 def _doubt(rival: Confounder, column: Column, cohort: Cohort, own: float) -> list[Notice]:
-    """A finding, unless the microbiome's `own` score holds within the rival's levels."""
+    """A finding, unless the microbiome's `own` score holds on average over the rival's levels and in each large one."""
     metric, within = rival.score.metric, rival.within.value if rival.within else None
-    alike = "the same" if column.numbers is None else "a similar"
+    holds = own - max(LOST_SHARE * (own - CHANCE[metric]), MIN_LOSS)
+    large = (one for one in rival.levels if column.numbers is None and one.samples >= LARGE * len(cohort.y))
+    fallen = [
+        (score, one.name) for one in large if (score := one.each[0].value) is not None and score < holds
+    ]
     source = "microbiome" if cohort.is_microbiome else "model"
-    if within is not None and own - within >= max(LOST_SHARE * (own - CHANCE[metric]), MIN_LOSS):
+    if within is not None and within < holds:
+        alike = "the same" if column.numbers is None else "a similar"
         reason = Notice("within-levels", source=source, own=own, within=within, alike=alike)
+    elif fallen:
+        reason = Notice(
+            "within-levels/one", source=source, own=own, within=min(fallen)[0], level=min(fallen)[1]
+        )
     elif (rival.score.value or 0) >= TOO_HIGH[metric] and column.is_nuisance(cohort.target.label):
         reason = Notice("within-levels/none", source=source)
     else:
