@@ -42,7 +42,7 @@ def test_recognising_the_study_earns_nothing():
     y = (rng.random(200) < np.array([0.15, 0.2, 0.8, 0.85])[study]).astype(int)
     cohort = cohort_of(counts_of(rng, (study, 1), features=60, noise=1), y, study=study)
     metrics = train(cohort, model="ridge")
-    assert codes(metrics) == {"chance", "study-confounded"}
+    assert codes(metrics) == {"chance"}
     assert len(metrics["studies"]) == 4 and "mean of the studies' own" in metrics["studies_basis"]
     mixed = train(cohort, model="ridge", study="none")
     assert mixed["auc"] > 0.7
@@ -85,17 +85,17 @@ def test_cages_that_no_column_records_are_noticed():
     assert found >= 4
 
 
-def test_a_covariate_keeps_its_warning_and_the_headline_says_what_is_added():
+def test_a_batch_as_covariate_keeps_its_warning_and_the_headline_says_what_is_added():
     rng, batch = np.random.default_rng(0), np.arange(120) % 2
     y = np.where(rng.random(120) < 0.9, batch, 1 - batch)
     result = trained_on(
-        cohort_of(counts_of(rng, (batch, 1), noise=1), y, x=batch), covariate="x", model="ridge"
+        cohort_of(counts_of(rng, (batch, 1), noise=1), y, run=batch), covariate="run", model="ridge"
     )
     added, scores = result.metrics["covariates"]["added"], result.metrics["covariates"]["scores"]
     assert codes(result.metrics) == {"confounder"}
     assert added["difference"] == pytest.approx(scores["both"]["score"] - scores["covariates"]["score"])
     assert added["low"] < 0 < added["high"]
-    assert "It adds nothing clear to “x”" in result._repr_html_()
+    assert "It adds nothing clear to “run”" in result._repr_html_()
 
 
 @pytest.mark.parametrize("options", [{}, {"covariate": "x", "keep_covariates": True}])
@@ -134,9 +134,7 @@ def test_kept_covariates_are_not_credited_to_the_microbiome():
         for keep in (False, True)
     )
     assert kept["auc"] > 0.85 and kept["confounders"] == apart["confounders"]
-    finding, source = kept["findings"]
-    assert source["code"] == "covariates-only"
-    assert f"the microbiome's {apart['auc']:.2f}" in finding["message"]
+    assert codes(kept) == {"covariates-only"}
 
 
 def test_a_covariate_that_only_cases_have_is_named(tmp_path):
@@ -146,7 +144,7 @@ def test_a_covariate_that_only_cases_have_is_named(tmp_path):
     metrics = trained_on(people, report=True, out=tmp_path, **options).metrics
     finding, source = metrics["findings"]
     assert source["code"] == "covariates-only"
-    assert metrics["auc"] > 0.95 and "'a (blank or not)' alone predicts" in finding["message"]
+    assert metrics["auc"] > 0.95 and finding["code"] == "confounder" and "'a'" in finding["message"]
 
 
 @pytest.mark.parametrize("model", ["ensemble", "forest"])

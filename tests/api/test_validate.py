@@ -175,3 +175,15 @@ def test_a_few_training_samples_give_a_score_that_is_pointed_out(halves):
     model = phenotax.train(ours, sheet[["sample_id", "label"]], "label", report=False, repeats=1).model
     adapted = phenotax.adapt(model, halves[1])
     assert "higher-outside" in codes(phenotax.validate(adapted, ours, sheet, "label", report=False))
+
+
+def test_ignore_is_heeded_by_validate_and_compare():
+    frame, sheet = phenotax.simulate(samples_per_class=30, features=30)
+    sheet["run"] = "run of " + sheet["label"]
+    quick = {"ignore": ["run"], "report": False}
+    model = phenotax.train(frame, sheet, "label", model="ridge", **quick).model
+    for result in (
+        phenotax.validate(model, frame, sheet, "label", **quick),
+        phenotax.compare(frame, sheet, "label", models=["ridge", "lasso"], repeats=1, **quick),
+    ):
+        assert "inseparable" not in [finding["code"] for finding in result.metrics["findings"]]

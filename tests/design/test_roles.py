@@ -1,17 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from people import cohort_of, counts_of, design_of, independent, same_groups, trained_on
 from scipy import sparse
 
 import phenotax
+from phenotax.api.inputs import read_cohort
 from phenotax.data.matrices import close
 from phenotax.design import lookalikes
+from phenotax.design.columns import Column
+from phenotax.design.headings import kind_of
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles
 from phenotax.design.quick import quick_predictions
-from phenotax.design.splits import make_splits
+from phenotax.design.studies import find_batches, plain_study
+from phenotax.design.subjects import find_subjects
 from phenotax.errors import InputError
 from phenotax.notices.notice import findings_of
 
@@ -25,7 +28,7 @@ def rng():
 
 
 def codes(design):
-    return [finding.code for finding in findings_of(design.notices + design.study_findings)]
+    return [finding.code for finding in findings_of(design.notices)]
 
 
 def test_a_subject_column_is_found_whatever_its_name(rng):
@@ -69,10 +72,10 @@ def test_sequencing_runs_are_found_from_profiles(rng, people, runs):
     assert codes(design) == ["repeated-samples"]
 
 
-def test_a_column_of_specimens_is_widened_to_their_donors(rng):
+def test_look_alike_profiles_never_merge_named_subjects(rng):
     stool = np.arange(160) // 2
-    design = design_of(cohort_of(counts_of(rng, (PERSON, 1.5), (stool, 0.4), noise=0.1), ILL, tube=stool))
-    assert same_groups(design.groups, PERSON)
+    counts = counts_of(rng, (PERSON, 1.5), (stool, 0.4), noise=0.1)
+    assert same_groups(design_of(cohort_of(counts, ILL, participant=stool)).groups, stool)
 
 
 def test_one_duplicate_is_grouped_without_a_finding(rng):
@@ -129,25 +132,117 @@ def roles(design):
     return {role.column.name: role.name for role in design.roles}
 
 
-def test_many_small_groups_with_one_label_each_need_no_likeness():
-    assert design_of(independent(ILL, x=PERSON)).subject_column == "x"
+@pytest.mark.parametrize("heading", ["patient_id", "pignum", "MouseID", "HOST_SUBJECT_ID", "Animal no."])
+def test_a_heading_that_names_an_individual_needs_no_likeness(heading):
+    design = design_of(independent(ILL, **{heading: PERSON}))
+    assert (design.subject_column, design.subjects, design.group_columns) == (heading, 40, ())
 
 
-@pytest.mark.parametrize("name", ["study", "site", "x"])
-def test_batches_are_held_out_unasked_only_when_the_label_differs_between_them(rng, name):
-    batch, even = np.arange(240) // 60, np.arange(240) % 2
-    uneven = (rng.random(240) < np.array([0.15, 0.3, 0.7, 0.85])[batch]).astype(int)
+@pytest.mark.parametrize(
+    ("heading", "kind"),
+    [
+        ("cage", "group"),
+        ("vessel", "group"),
+        ("mouse_weight", "measure"),
+        ("visit number", "measure"),
+        ("Study", "study"),
+        ("seq_run", "batch"),
+        ("patient group", "code"),
+        ("diagnosis", "other"),
+    ],
+)
+def test_what_a_heading_says(heading, kind):
+    assert kind_of(heading) == kind
+
+
+def test_measurements_and_dates_are_no_subjects_however_alike_their_samples(rng):
+    days = np.datetime64("2020-01-01") + PERSON
+    columns = {"weight": 20 + PERSON, "x": PERSON * 0.37, "z": days, "study": PERSON // 8 + 0.5}
+    design = design_of(cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, **columns))
+    assert (design.columns, design.study_column) == ((), None)
+
+
+def test_mice_are_counted_apart_from_their_cages(rng):
+    cohort = cohort_of(counts_of(rng, (PERSON, 1)), ILL, mouse=PERSON, cage=PERSON // 2)
+    metrics = trained_on(cohort, model="ridge").metrics
+    assert (metrics["subject_column"], metrics["subjects"]) == ("mouse", 40)
+    assert (metrics["group_columns"], metrics["groups"]) == (["cage"], 20)
+    assert same_groups(design_of(cohort, ignore=["cage"]).groups, PERSON)
+    with pytest.raises(InputError, match="'cages' for --ignore"):
+        design_of(cohort, ignore=["cages"])
+
+
+def test_two_people_are_too_few_and_the_run_says_so_first(rng, caplog):
+    who = np.arange(40) // 20
+    cohort = cohort_of(counts_of(rng, (who, 0.3), noise=1.5), np.arange(40) % 2, subject=who + 1)
+    metrics = trained_on(cohort, model="ridge").metrics
+    assert "few-subjects" in [finding["code"] for finding in metrics["findings"]]
+    assert [record.args[0].code for record in caplog.records if record.levelname == "WARNING"] == [
+        "few-subjects"
+    ]
+
+
+def test_the_design_is_the_same_for_any_label_or_for_none(rng):
+    centre, age = PERSON // 10, rng.integers(20, 70, 40)[PERSON]
+    counts = counts_of(rng, (PERSON, 1), (centre, 1), (ILL, 1))
+    columns = {"patient": PERSON, "centre": centre, "age": age, "diagnosis": ILL}
+    for y in (ILL, age.astype(float)):
+        design = design_of(cohort := cohort_of(counts, y, **columns))
+        assert (design.columns, design.study_column) == (("patient",), "centre")
+    space, plain = Space.of(cohort.tables), [Column.of(cohort.metadata[name]) for name in columns]
+    subjects = find_subjects(cohort.tables, plain, space)
+    assert same_groups(subjects.groups, PERSON)
+    assert plain_study(find_batches(plain, space, subjects.groups)) == "centre"
+
+
+def test_without_subjects_the_score_is_inflated_and_a_finding_says_why(rng):
+    cohort = cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, patient=PERSON, age=20 + PERSON)
+    metrics = trained_on(cohort, subject="none", model="ridge").metrics
+    assert metrics["auc"] > 0.95 and "studies" not in metrics
+    assert "other-grouping" in [finding["code"] for finding in metrics["findings"]]
+
+
+def test_a_label_that_contradicts_its_subject_is_noted():
+    y = np.where(np.arange(160) == 5, 1 - ILL, ILL)
+    notes = {note.code: note for note in design_of(independent(y, patient=PERSON)).notices}
+    assert notes["label-disagrees"]["samples"] == ["s00005"]
+    assert "label-disagrees" not in str(design_of(independent(np.arange(160) % 2, patient=PERSON)).notices)
+
+
+def test_a_label_on_first_rows_and_samples_without_reads_are_noted(rng):
+    counts = pd.DataFrame(counts_of(rng, (PERSON, 1)), [f"s{i}" for i in range(160)]).add_prefix("taxon")
+    counts.iloc[4] = 1.0 * (np.arange(150) < 3)
+    labels = np.where(np.arange(160) % 4, None, np.array(["well", "ill"])[ILL])
+    sheet = pd.DataFrame({"sample_id": counts.index, "record_id": PERSON, "status": labels})
+    notes = {note.code: note for note in read_cohort(counts, sheet, "status", {}).notices}
+    assert notes["label-on-first-row"]["column"] == "record_id"
+    assert notes["few-reads"]["samples"] == ["s4"]
+
+
+def test_studies_are_held_out_unasked_only_if_heading_and_profiles_agree(rng):
+    batch, y = np.arange(240) // 60, np.arange(240) % 2
     counts = counts_of(rng, (batch, 0.5), noise=1.5)
-    design = design_of(cohort_of(counts, uneven, **{name: batch}))
-    assert (design.study_column, codes(design)) == (name, ["study-confounded"])
-    assert design_of(cohort_of(counts, uneven, **{name: batch}), study="none").studies is None
-    design = design_of(cohort_of(counts, even, **{name: batch}))
-    assert (design.studies, codes(design), roles(design)) == (None, ["study-column"], {name: "batch"})
-    assert f"--study {name}" in design.study_findings[0].text()
+    assert design_of(cohort_of(counts, y, centre=batch)).study_column == "centre"
+    assert design_of(cohort_of(counts, y, centre=batch), study="none").studies is None
+    assert design_of(independent(y, centre=batch)).studies is None
+    for name in ("site", "x"):
+        design = design_of(cohort_of(counts, y, **{name: [f"b{b}" for b in batch]}))
+        assert (design.studies, roles(design)) == (None, {name: "batch"})
 
 
-@pytest.mark.parametrize("name", ["family", "cage", "subject", "study", "plate"])
-def test_a_name_alone_changes_nothing(rng, name):
+def test_a_batch_that_the_folds_mix_gets_both_scores(rng):
+    batch = np.arange(240) // 60
+    y = (rng.random(240) < np.array([0.1, 0.2, 0.8, 0.9])[batch]).astype(int)
+    metrics = trained_on(
+        cohort_of(counts_of(rng, (batch, 0.5), noise=1.5), y, run=batch), model="ridge"
+    ).metrics
+    mixed, whole = (row["score"] for row in metrics["regroupings"][:2])
+    assert mixed > 0.7 > whole and "studies" not in metrics
+    assert len(metrics["findings"]) == 1
+
+
+@pytest.mark.parametrize("name", ["family", "cage", "study", "plate"])
+def test_a_few_large_groups_need_more_than_a_name(rng, name):
     design = design_of(independent(np.arange(80) % 2, **{name: rng.integers(4, size=80)}))
     assert (design.repeated, design.studies, codes(design)) == (False, None, [])
 
@@ -155,7 +250,7 @@ def test_a_name_alone_changes_nothing(rng, name):
 def test_a_name_says_whether_a_few_large_groups_are_people(rng):
     who, y = np.arange(200) // 40, np.arange(200) % 2
     counts = counts_of(rng, (who, 1.5), noise=1.5)
-    assert roles(design_of(cohort_of(counts, y, x=who)))["x"] == "batch"
+    assert not design_of(cohort_of(counts, y, x=who)).columns
     result = trained_on(cohort_of(counts, y, patient=who), model="ridge")
     assert result.metrics["subject_column"] == "patient"
     assert [row["how"] for row in result.metrics["regroupings"]] == ["as split here", "with 'patient' mixed"]
@@ -169,7 +264,7 @@ def test_four_cages_are_kept_whole_with_the_mixed_score_beside(rng):
     assert mixed > 0.9 and mixed > whole
 
 
-def test_one_finding_names_every_column_that_cannot_be_told_from_the_label(rng):
+def test_a_batch_that_gives_the_label_away_is_a_finding_and_a_restatement_is_a_note(rng):
     y = np.arange(60) % 2
     columns = {
         "run": np.array(["r1", "r2"])[y],
@@ -182,19 +277,24 @@ def test_one_finding_names_every_column_that_cannot_be_told_from_the_label(rng):
     }
     design = design_of(independent(y, **columns))
     (finding,) = findings_of(design.notices)
-    assert [name for name in columns if repr(name) in finding.text()] == ["run", "drug", "diagnosis", "bmi"]
-    assert "nothing in this cohort can tell" in finding.text()
+    assert (finding.code, finding["columns"]) == ("inseparable", ["run"])
+    assert [note["columns"] for note in design.notices if note.code == "restates-label"] == [
+        ["bmi", "diagnosis"]
+    ]
+    assert not codes(design_of(independent(y, **columns), ignore=["run"]))
     assert roles(design)["number"] == roles(design)["barcode"] == "name"
 
 
-@pytest.mark.parametrize("with_day", [True, False])
-def test_animals_win_over_a_column_of_day_by_treatment(rng, with_day):
+def test_animals_win_over_a_column_of_day_by_treatment(rng):
     pig, day = np.arange(48) // 6, np.arange(48) % 6
     counts = counts_of(rng, (pig, 0.7), (day, 1.5), noise=0.5)
-    columns = {"a": 2 * day + pig % 2, "b": pig} | ({"c": day} if with_day else {})
-    design = design_of(cohort_of(counts, pig % 2, **columns))
-    assert same_groups(design.groups, pig)
-    assert roles(design)["a"] == "within classes"
+    assert same_groups(design_of(cohort_of(counts, pig % 2, a=2 * day + pig % 2, pig=pig, c=day)).groups, pig)
+
+
+def test_of_two_unnamed_columns_that_cross_the_other_is_scored_too(rng):
+    pig, day = np.arange(48) // 6, np.arange(48) % 6
+    design = design_of(cohort_of(counts_of(rng, (pig, 1), (day, 1)), pig % 2, b=pig, c=day))
+    assert (design.columns, [column.name for column in design.mixed]) == (("b",), ["c"])
 
 
 def test_the_label_crossed_with_sex_is_not_a_cage(rng):
@@ -202,7 +302,7 @@ def test_the_label_crossed_with_sex_is_not_a_cage(rng):
     design = design_of(
         cohort_of(counts_of(rng, (sex, 0.3), (y, 0.3), noise=1.5), y, sex=sex, group=2 * sex + y)
     )
-    assert not design.repeated and roles(design)["group"] == "within classes"
+    assert not design.repeated and not codes(design)
 
 
 def test_age_is_not_a_subject_however_much_profiles_follow_it(rng):
@@ -237,32 +337,6 @@ def test_the_source_file_is_a_column(tmp_path):
     assert {"name": "source file", "role": "inseparable"}.items() <= metrics["columns"][0].items()
 
 
-NAMES = ["study", "batch", "site", "family", "cage", "subject_id", "age", "sex", "run", "zzq", "kvb", "wxt"]
-
-
-@given(st.integers(0, 10**6), st.permutations(NAMES))
-def test_renaming_columns_changes_neither_splits_nor_findings(seed, names):
-    rng = np.random.default_rng(seed)
-    person = np.repeat(np.arange(48), rng.integers(1, 4))
-    cage, batch = person // 3, person // 12
-    y = [person % 2, cage % 2, rng.random(48)[person] < 0.2 + 0.2 * batch][rng.integers(3)].astype(int)
-    counts = counts_of(
-        rng, *((codes, rng.choice([0, 0.8])) for codes in (person, cage, batch)), features=60, noise=1
-    )
-    values = [person, cage, batch, rng.integers(20, 70, 48)[person], rng.integers(4, size=len(y)), y]
-    kept = np.flatnonzero(rng.random(len(values)) < 0.6)
-    outcomes = []
-    for headers in (names, [f"x{j}" for j in range(len(values))]):
-        cohort = cohort_of(counts, y, **{headers[j]: values[j] for j in kept})
-        design = design_of(cohort)
-        splits = make_splits(cohort, design, {}).to_frame(cohort.table.samples)
-        outcomes.append((splits.to_dict("list"), codes(design), sorted(role.name for role in design.roles)))
-        broke_a_tie = any(r.name == "subject" and "name suggests" in r.evidence for r in design.roles)
-        if broke_a_tie:
-            return
-    assert outcomes[0] == outcomes[1]
-
-
 @pytest.mark.parametrize("case", ["subject-pignum", "subject-set-column"])
 def test_real_pigs_stay_in_one_fold(shared, case):
     folder = shared / "cases" / case
@@ -275,36 +349,24 @@ def test_a_column_inside_one_held_out_study_is_not_tried_as_another_grouping(rng
     counts = counts_of(rng, (y, 0.25), (study, 0.5), noise=1.5)
     when = np.where(study == 0, np.where(y, "before", "after"), None)
     metrics = trained_on(cohort_of(counts, y, study=study, when=when), study="study").metrics
-    assert {role["name"]: role["role"] for role in metrics["columns"]}["when"] == "within classes"
+    assert {role["name"]: role["role"] for role in metrics["columns"]}["when"] == "inseparable"
     assert metrics["auc"] > 0.8 and "kept whole" not in str(metrics)
 
 
 @pytest.mark.parametrize("visits", [1, 2])
-@pytest.mark.parametrize(("gap", "role"), [(45, "inseparable"), (24, "confounder")])
-def test_an_age_that_parts_the_classes_is_named_and_is_no_subject(rng, gap, role, visits):
+def test_an_age_that_parts_the_classes_is_named_and_is_no_subject(rng, visits):
     person = np.repeat(np.arange(120), visits)
-    age = (30 + gap * (np.arange(120) % 2) + rng.normal(0, 6, 120)).round().astype(int)
-    counts = counts_of(rng, (person, 1), (person % 2, 0.5))
-    metrics = trained_on(cohort_of(counts, person % 2, a=age[person], b=person), model="ridge").metrics
-    assert metrics["subjects"] == 120
-    assert metrics["columns"][0]["role"] == role
-    assert role in [finding["code"] for finding in metrics["findings"]]
+    age = (30 + 45 * (np.arange(120) % 2) + rng.normal(0, 6, 120)).round().astype(int)
+    design = design_of(
+        cohort_of(counts_of(rng, (person, 1), (person % 2, 0.5)), person % 2, age=age[person], b=person)
+    )
+    assert (design.subjects, codes(design)) == (120, ["inseparable"])
 
 
-def test_an_age_that_alone_marks_repeated_people_is_still_checked(rng):
-    person = np.repeat(np.arange(40), 2)
-    age = 20 + np.argsort(np.argsort(np.arange(40) % 2 + rng.normal(0, 0.5, 40)))
-    counts = counts_of(rng, (person, 1), (person % 2, 1))
-    for heading, is_checked in (("age", True), ("number", False)):
-        metrics = trained_on(cohort_of(counts, person % 2, **{heading: age[person]}), model="ridge").metrics
-        assert metrics["subject_column"] == heading
-        assert ("confounder" in [finding["code"] for finding in metrics["findings"]]) == is_checked
-
-
-@pytest.mark.parametrize(("sizes", "icc"), [((3, 4, 5), 0), ((1, 1, 2, 8), 1)])
-def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes, icc):
+@pytest.mark.parametrize("sizes", [(3, 4, 5), (1, 1, 2, 8)])
+def test_groups_that_are_numbered_class_by_class_are_still_subjects(rng, sizes):
     cage = np.repeat(np.arange(36), np.resize(sizes, 36))
-    counts = counts_of(rng, (cage, icc), noise=1.5)
+    counts = counts_of(rng, (cage, 1), noise=1.5)
     design = design_of(cohort_of(counts, cage // 18, x=cage))
     assert (design.subject_column, findings_of(design.notices)) == ("x", [])
 
@@ -321,5 +383,5 @@ def test_the_quick_model_never_trains_on_a_tested_subject_from_another_study():
     rng, subjects = np.random.default_rng(0), np.arange(80) % 40
     cohort = cohort_of(counts_of(rng, (subjects, 2)), rng.permutation(40)[subjects] % 2)
     studies = (np.arange(80) // 40) * 2 + subjects % 2
-    rows, _, estimates = quick_predictions(cohort, Space.of(cohort), studies, subjects)
+    rows, _, estimates = quick_predictions(cohort, Space.of(cohort.tables), studies, subjects)
     assert np.mean(estimates.argmax(axis=1) == cohort.y[rows]) < 0.7

@@ -254,3 +254,10 @@ def test_a_model_records_how_its_samples_were_chosen_but_names_nobody():
     chosen = {"where": ["week=0", "age>=21", "mouse!=m7"], "relabel": {"case": "CRC"}}
     about = phenotax.train(table, sheet, "label", **QUICK | chosen).model.about
     assert (about["where"], about["relabel"]) == (["week=0", "age>=21", "mouse!=…"], ["case=CRC"])
+
+
+def test_a_second_sheet_of_the_same_samples_is_no_second_study():
+    table, sheet = study(1)
+    joined = read_cohort(table, [sheet, sheet.assign(age=np.arange(30))], "label", {})
+    assert joined.study_column is None and len(joined.y) == 30 and joined.metadata["age"].notna().all()
+    assert "sheet-copy" in [notice.code for notice in joined.notices]

@@ -77,5 +77,5 @@ def test_a_report_of_intensities_speaks_of_no_taxa(tmp_path):
     phenotax.train(intensities(), sheet, "label", covariate=["age"], out=tmp_path, **QUICK | {"report": True})
     text = re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", (tmp_path / "report.html").read_text("utf-8"))
     text = text.split("Notes on this run")[0]  # These say why the values were not taken for taxa.
-    assert "Column &#39;sex&#39; alone predicts" in text
+    assert "score within each level of its rivals" in text
     assert not re.findall(r"(?i)\btax(?:a|on)\b|abundance|microbiome", text)

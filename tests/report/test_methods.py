@@ -36,6 +36,7 @@ CHANGES = {
     "prevalence": (0.1, {}),
     "subject": ("pair", {}),
     "study": ("three", {}),
+    "ignore": (["age"], {}),
     "covariate": (["age"], {}),
     "keep_covariates": (True, {"covariate": ["age"]}),
     "splits": (pd.DataFrame({"one": ["train", "train", "test"] * 20}, IDS), {}),
@@ -109,8 +110,8 @@ def test_an_option_that_changes_the_analysis_changes_the_methods(name):
 
 def test_paired_samples_are_said_to_be_compared_within_subjects():
     frame, metadata = cohort()
-    metadata["pair"] = metadata.groupby("label").cumcount()
-    for subject, is_paired in (("pair", True), ("none", False)):
+    metadata["patient"] = metadata.groupby("label").cumcount()
+    for subject, is_paired in (("patient", True), ("none", False)):
         assert (
             "within subjects" in written(phenotax.train(frame, metadata, "label", subject=subject))
         ) == is_paired

@@ -196,11 +196,15 @@ def test_a_confounder_and_simulation_are_in_the_summary(trained):
 
 
 def test_subjects_are_stated_as_fact_only_if_a_column_gave_them(runs):
-    for column, size in (
-        (None, "60 samples (treated as 58 subjects)"),
-        ("donor", "60 samples from 58 subjects"),
+    groups = np.arange(60) % 58
+    for design, size in (
+        (Design(groups, "profiles"), "60 samples (treated as 58 subjects)"),
+        (Design(groups, "column", ("patient",), groups), "60 samples from 58 subjects"),
+        (
+            Design(groups // 2, "column", ("mouse", "cage"), groups),
+            "60 samples from 58 subjects in 29 groups",
+        ),
     ):
-        design = Design(np.arange(60) % 58, subject_column=column)
         assert size in changed(runs["plain"], {"design": design})._repr_html_()
 
 
@@ -219,12 +223,12 @@ def test_methods_cite_only_what_ran(folders):
         assert work not in plain
 
 
-def test_a_batch_is_not_called_a_study(tmp_path):
+def test_associations_are_not_pooled_over_a_guessed_batch(tmp_path):
     table, sheet = cohort(["case", "control"] * 30, diet=["meat"] * 30 + ["plants"] * 30)
     table.iloc[30:, 10:20] *= 30
     train((table, sheet), folds=2, repeats=1).save(tmp_path)
     text = words(tmp_path)
-    assert "Each level of “diet” was fitted alone" in text and "pooled over the levels of “diet”" in text
+    assert "fitted alone" not in text and "pooled over" not in text
     assert "Single studies" not in text
 
 

@@ -80,7 +80,7 @@ def test_a_study_that_differs_in_taxon_and_label_gives_no_effect():
     rng, study = np.random.default_rng(4), np.arange(240) % 3
     y = rng.random(240) < 0.2 + 0.3 * study
     cohort = cohort_of(counts_of(rng, 240, study), named(y), study=np.array(list("abc"))[study])
-    row = first(cohort, Design(np.arange(240), study_column="study"))
+    row = first(cohort, Design(np.arange(240), studies=study, study_names=tuple("abc"), study_column="study"))
     own = row[["effect_a", "effect_b", "effect_c"]]
     assert first(cohort).q < 0.01 and row.p > 0.05 and row.studies == 3 and own.min() < row.effect < own.max()
 

@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from people import cohort_of, counts_of, design_of, independent, predictions_of, probabilities_of
+from people import cohort_of, counts_of, design_of, independent, predictions_of, probabilities_of, trained_on
 from scipy import stats
 
+from phenotax.checks.selection import is_shortlist
+from phenotax.data.table import Tables
 from phenotax.design.association import association, indicators
+from phenotax.design.columns import columns_of
 from phenotax.design.splits import make_splits
 from phenotax.scoring.confounders import check_confounders
 
@@ -38,8 +41,30 @@ def test_a_model_that_only_sees_the_confounder_is_at_chance_within_it(rng):
     assert low < 0.5 < high
     assert [level.name for level in checked["drug"].levels] == ["no", "yes"]
     assert not checked["age"].within
-    (still,) = check(cohort, values, covariates=["drug"])[1]
-    assert "'drug'" in still.text() and "--covariate" not in still.text()
+    assert not check(cohort, values, covariates=["drug"])[1]
+
+
+def test_a_rival_is_no_doubt_if_the_score_holds_within_its_levels(rng):
+    drug = np.where(rng.random(N) < 0.8, Y, 1 - Y)
+    checked, findings = check(independent(Y, drug=np.array(["no", "yes"])[drug]), 2 * Y + rng.normal(size=N))
+    assert checked["drug"].within.value > 0.85 and not findings
+
+
+def test_depth_is_read_from_the_smallest_percentage(rng):
+    depth = (2000 * np.exp(1.5 * Y + rng.normal(0, 0.5, N))).astype(int)
+    cohort = cohort_of(counts := counts_of(rng, (np.arange(N), 2), depth=depth), Y)
+    table = replace(cohort.table, values=100 * counts / depth[:, None], unit="percent")
+    (column,) = (one for one in columns_of(replace(cohort, tables=Tables(taxa=table))) if one.is_derived)
+    assert column.numbers == pytest.approx(depth, rel=1e-3)
+
+
+def test_a_table_of_only_the_taxa_that_differed_most_is_named(rng):
+    y = np.arange(60) % 2
+    counts = counts_of(rng, (np.arange(60), 1), features=300)
+    best = np.argsort(stats.mannwhitneyu(counts[y == 0], counts[y == 1]).pvalue)[:30]
+    assert not is_shortlist(cohort_of(counts, y).table, y)
+    findings = trained_on(cohort_of(counts[:, best], y), model="ridge").metrics["findings"]
+    assert "preselected" in [finding["code"] for finding in findings]
 
 
 def test_depth_that_follows_the_label_is_named(rng):

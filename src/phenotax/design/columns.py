@@ -28,6 +28,8 @@ KNOTS = 4
 SMALL = 10
 # The headings that say where samples were housed, collected or processed.
 SOURCES = ("group", "study", "batch")
+# The headings that name a unit outright.
+NAMED = ("individual", "group")
 _CODE = re.compile(r"(?=.*\d).*[^\W\d_].*")
 
 
@@ -65,7 +67,8 @@ class Column:
         """What its heading says, unless its values are plainly dates or measurements."""
         kind = "measure" if self.is_derived else kind_of(self.name)
         has_decimals = self.numbers is not None and np.nansum(self.numbers % 1) > 0
-        return "measure" if self.holds_dates or (has_decimals and kind in ("id", "code", "other")) else kind
+        # Mouse 3.1 may be the first of cage 3.
+        return "measure" if self.holds_dates or (has_decimals and kind not in NAMED) else kind
 
     @property
     def holds_dates(self) -> bool:
@@ -109,7 +112,7 @@ class Column:
         """Whether it gives nearly every sample or subject a word or a running number of its own."""
         holders = len(cells_of(self.codes[self.known], subjects[self.known])[0])
         if self.numbers is None:
-            return len(self.levels) > max(KNOTS, 0.8 * holders)
+            return len(self.levels) > max(KNOTS, 0.8 * holders) and not self.holds_dates
         return self.holds_codes and len(self.levels) >= holders
 
     def gives_away(self, cohort: Cohort, subjects: np.ndarray) -> bool:

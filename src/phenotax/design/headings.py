@@ -15,6 +15,7 @@ _CREATURE = "host|infant|baby|child|woman|dog|cat|horse|sheep|goat|bird|chicken|
 _GROUP = (
     "cage|tank|pen|litter|isolator|enclosure|nest|hive|colony|herd|flock|farm|pond|plot|station"
     "|household|house|home|family|mother|dam|donor|pair|couple|dyad|twin"
+    "|vessel|reactor|bioreactor|fermenter|mesocosm|microcosm|aquarium"
 )
 _STUDY = "study|study site|project|bioproject|dataset|author|centre|center|hospital|clinic|institution|lab"
 _BATCH = "batch|run|plate|lane|flow ?cell|kit|pool|extraction|sequencer|platform|instrument|source file"

@@ -13,14 +13,14 @@ from phenotax.design.points import TINY, root_points
 
 # Samples are alike when they are this close, relative to their distance from unrelated neighbours. The second
 # figure holds where repeats are widespread.
-ALIKE, LOOSE = 0.8, 0.9
+ALIKE, LOOSE = 0.8, 0.87
 # A group's gap is the distance between its members over that to the nearest sample outside it. Community types
 # fade into each other, so their gap is near 1. Under DUPLICATE a group is always believed, and under APART it is clear.
 DUPLICATE, APART = 0.6, 0.75
 # With this share of the samples in clear groups, every group is believed.
 WIDESPREAD = 0.25
 # Larger cohorts are searched in blocks of similar samples, cut in several ways.
-WHOLE, BLOCK, CUTS = 4096, 1500, 4
+WHOLE, BLOCK, CUTS = 4096, 1500, 6
 # With fewer samples there is no usual distance, and with fewer features strangers coincide.
 MIN_SAMPLES, MIN_FEATURES = 8, 5
 NEARLY_AS_MANY = 0.8

@@ -77,6 +77,7 @@ def find_design(cohort: Cohort, space: Space, options: Mapping[str, Any]) -> Des
         design = Design(np.arange(len(cohort.y)), notices=(Notice("ungrouped"),))
     else:
         design = _from_evidence(cohort, columns, space)
+        mixed = [column for column in columns if column.name in design.crossed]
     apart, notes = without_namesakes(cohort, design.columns)
     if notes:
         design = find_design(apart, space, options)

@@ -11,7 +11,7 @@ import pandas as pd
 from phenotax.data.folds import merge_groups
 from phenotax.data.table import Tables
 from phenotax.design.association import FALSE_ALARMS
-from phenotax.design.columns import Column
+from phenotax.design.columns import NAMED, Column
 from phenotax.design.groups import cells_of, chance_of_agreement, lies_within
 from phenotax.design.likeness import Space
 from phenotax.design.lookalikes import link_profiles, telling_table
@@ -19,7 +19,6 @@ from phenotax.design.lookalikes import link_profiles, telling_table
 # The ICC that marks a common source by itself, and the one that bears out a heading. One sex or age gives far less.
 SOURCE_ICC, SLIGHT_ICC = 0.1, 0.03
 MIN_GROUPS = 4
-NAMED = ("individual", "group")
 # The stem of a sample ID: before its last or first separator, or before a suffix such as 'b' or 'T2'.
 STEMS = (r"^(.+)[-_. :]", r"^([^-_. :]+)[-_. :]", r"^(.*\d)[A-Za-z]+\d*$")
 
@@ -34,6 +33,7 @@ class Subjects:
         columns: Those that gave them, finest first.
         individuals: Each sample's person or animal, if the first of `columns` is known to name those.
         lookalikes: The positions of the samples that were put with others for their profiles alone.
+        crossed: Other columns that could name units, and whose values the groups divide.
     """
 
     groups: np.ndarray
@@ -41,6 +41,7 @@ class Subjects:
     columns: tuple[str, ...] = ()
     individuals: np.ndarray | None = None
     lookalikes: tuple[int, ...] = ()
+    crossed: tuple[str, ...] = ()
 
     @property
     def subject_codes(self) -> np.ndarray:
@@ -91,7 +92,9 @@ def find_subjects(tables: Tables, columns: Sequence[Column], space: Space) -> Su
 def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
     """The column of individuals, and then each column that joins them into larger groups."""
     units = [column for column in columns if _is_unit(column, columns, space)]
-    units.sort(key=lambda one: (one.heading not in NAMED, -len(one.levels)))
+    units.sort(
+        key=lambda one: (one.heading not in NAMED, not _constant_within(one, columns), -len(one.levels))
+    )
     used, individuals = [], None
     if individual := _individual(columns, units):
         used, individuals = [individual.name], individual.groups
@@ -106,7 +109,11 @@ def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
         # Any column that merely holds whole subjects has their ICC, so it is measured again between them.
         if column.heading in NAMED or space.icc(column.codes, groups).reaches(SOURCE_ICC):
             groups, used = joined, [*used, column.name]
-    return Subjects(groups, "column" if used else "none", tuple(used), individuals)
+    crossed = [
+        one for one in units if not lies_within(one.groups, groups) and not lies_within(groups, one.groups)
+    ]
+    names = tuple(one.name for one in crossed)
+    return Subjects(groups, "column" if used else "none", tuple(used), individuals, crossed=names)
 
 
 def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column | None:

@@ -145,9 +145,9 @@ def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
     expect(report.locator("#methods li", has_text="is the positive class")).to_contain_text("Positive class")
     expect(report.locator("#methods")).to_contain_text(MARKUP)
     assert "--" not in report.locator("main").text_content().partition("To repeat it")[0]
-    assert "--covariate ward" in download(page, "Download the report").read_text("utf-8")
-    report.locator("#findings").get_by_role("link", name="Covariates: ward").click()
-    expect(page.locator("#field-covariate")).to_be_in_viewport()
+    assert "--ignore ward" in download(page, "Download the report").read_text("utf-8")
+    report.locator("#findings").get_by_role("link", name="Columns to ignore: ward").click()
+    expect(page.locator("#field-ignore")).to_be_in_viewport()
 
 
 def test_a_bad_file_is_explained_beside_it_and_the_rest_stays(

@@ -15,7 +15,7 @@ from phenotax.data.table import TAXA, Table, Tables, as_notice
 from phenotax.errors import counted
 from phenotax.files import distinct_names
 from phenotax.io.merge import merge
-from phenotax.io.studies.classes import check_classes
+from phenotax.io.studies.classes import check_classes, check_numbers
 from phenotax.io.studies.columns import check_covariates, spelled_out
 from phenotax.io.studies.listing import Listing, list_samples, named, with_label
 from phenotax.io.studies.sharing import each_sample_once
@@ -51,6 +51,8 @@ def join_studies(
 ) -> Cohort:
     """A cohort to train on. A sheet is a study, unless a column says otherwise."""
     studies = stack_studies(tables, given, label, options)
+    if options.get("task") != "classification":
+        check_numbers(studies.rows[studies.label], studies.rows[FILE], studies.sheets)
     gaps = check_covariates(studies.rows, options.get("covariate") or ())
     cohort = join(
         Tables({TAXA: studies.table}),

@@ -4,10 +4,13 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import FILE, Cohort
-from phenotax.data.metadata import Metadata, class_key
+from phenotax.data.labels import MAX_CODES
+from phenotax.data.metadata import Metadata, class_key, numbers
+from phenotax.data.numerals import to_floats
 from phenotax.errors import InputError, some
 from phenotax.notices.notice import Notice
 
@@ -41,6 +44,20 @@ def check_classes(
             {sheets[str(s)].source: set(target.decode(target.encode(own)[0])) for s, own in used.items()}
         )
     return tuple(findings)
+
+
+def check_numbers(labels: pd.Series, studies: pd.Series, sheets: Mapping[str, Metadata]) -> None:
+    """Refuse a sheet that has words where another has amounts."""
+    given = {study: labels[studies == study].dropna() for study in sheets}
+    numeric = [study for study, own in given.items() if numbers(own) is not None]
+    amounts = [study for study in numeric if given[study].nunique() > MAX_CODES]
+    if amounts and (worded := [study for study, own in given.items() if len(own) and study not in numeric]):
+        cells = given[worded[0]].unique().tolist()
+        text = np.array(cells)[~np.isfinite(to_floats(cells))]
+        raise InputError(
+            f"{sheets[worded[0]].source} has {some(text)} for {labels.name!r}, where {sheets[amounts[0]].source} has "
+            "amounts. Give those cells a number with --relabel OLD=NEW, or leave that study out."
+        )
 
 
 def _refuse_misfit(classes: Mapping[str, set[str]]) -> None:
