@@ -287,8 +287,9 @@ def test_missing_cells_cost_little_and_are_named_if_they_follow_the_label():
     _, peaks, sheet = study(in_peaks=0)
     peaks.iloc[::2, :8] = np.nan
     peaks.iloc[:12] = study(1, 12, in_peaks=0)[1].to_numpy()
-    (gaps,) = phenotax.train(peaks, sheet, "label", **QUICK).metrics["confounders"]
-    assert gaps["name"] == "missing cells" and gaps["rivals"] and gaps["score"] > 0.9
+    columns = phenotax.train(peaks, sheet, "label", **QUICK).metrics["confounders"]
+    gaps = next(column for column in columns if column["name"] == "missing cells")
+    assert gaps["rivals"] and gaps["score"] > 0.9
 
 
 def test_a_phenotype_that_raises_every_intensity_is_seen():

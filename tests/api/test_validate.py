@@ -184,6 +184,6 @@ def test_ignore_is_heeded_by_validate_and_compare():
     model = phenotax.train(frame, sheet, "label", model="ridge", **quick).model
     for result in (
         phenotax.validate(model, frame, sheet, "label", **quick),
-        phenotax.compare(frame, sheet, "label", models=["ridge", "lasso"], repeats=1, **quick),
+        phenotax.compare(frame, sheet, "label", model=["ridge", "lasso"], repeats=1, **quick),
     ):
         assert "inseparable" not in [finding["code"] for finding in result.metrics["findings"]]

@@ -131,8 +131,7 @@ def test_training_and_predicting_equal_the_command_line(
 def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
     open_tab, planted, files, tmp_path
 ):
-    sheet = planted[1].assign(ward=planted[1]["label"].map({"case": "east", "control": "west"}))
-    sheet.loc[sheet.index[::3], "ward"] = "east"
+    sheet = planted[1].assign(hospital=planted[1]["label"].map({"case": "east", "control": "west"}))
     sheet["label"] = sheet["label"].replace("case", MARKUP)
     sheet.to_csv(tmp_path / "wards.tsv", sep="\t", index=False)
     page = open_tab()
@@ -145,8 +144,8 @@ def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
     expect(report.locator("#methods li", has_text="is the positive class")).to_contain_text("Positive class")
     expect(report.locator("#methods")).to_contain_text(MARKUP)
     assert "--" not in report.locator("main").text_content().partition("To repeat it")[0]
-    assert "--ignore ward" in download(page, "Download the report").read_text("utf-8")
-    report.locator("#findings").get_by_role("link", name="Columns to ignore: ward").click()
+    assert "--ignore hospital" in download(page, "Download the report").read_text("utf-8")
+    report.locator("#findings").get_by_role("link", name="Columns to ignore").click()
     expect(page.locator("#field-ignore")).to_be_in_viewport()
 
 

@@ -141,7 +141,7 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
         choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
     elif field.name in ("subject", "study"):
         choices = {"": "Find it for me", "none": "None"} | others
-    elif field.name in ("covariate", "other_headings"):
+    elif field.name in ("ignore", "covariate", "other_headings"):
         choices = others
     elif field.name in ("positive", "classes"):
         written = columns.get(label, {}).get("values", ())
