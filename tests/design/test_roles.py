@@ -91,6 +91,20 @@ def test_id_stems_count_only_when_profiles_agree(rng):
     assert not design_of(cohort_of(counts_of(rng, (np.arange(160), 1)), ILL, ids)).repeated
 
 
+def test_a_studys_prefix_is_no_stem(rng):
+    stem = np.concatenate([np.arange(400) // 2, np.full(60, 200)])
+    person = np.concatenate([stem[:400], 200 + np.arange(60)])
+    counts = counts_of(rng, (person, 1.5), (stem // 200, 0.5))
+    ids = [f"P{one}_{i}" for i, one in enumerate(stem)]
+    assert same_groups(design_of(cohort_of(counts, person % 2, ids)).groups, person)
+
+
+def test_a_column_of_specimens_hides_no_other_repeats(rng):
+    accession = [f"R{i // 2 if i < 16 else i}" for i in range(160)]
+    design = design_of(cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, accession=accession))
+    assert same_groups(design.groups[16:], PERSON[16:])
+
+
 @pytest.mark.parametrize("subject", [None, "label", "donor"])
 def test_a_label_that_is_the_subject_groups_nothing(rng, subject):
     assert not design_of(cohort_of(counts_of(rng, (PERSON, 1.5)), PERSON, donor=PERSON), subject).repeated

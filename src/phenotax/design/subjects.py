@@ -21,6 +21,8 @@ SOURCE_ICC, SLIGHT_ICC = 0.1, 0.03
 MIN_GROUPS = 4
 # The stem of a sample ID: before its last or first separator, or before a suffix such as 'b' or 'T2'.
 STEMS = (r"^(.+)[-_. :]", r"^([^-_. :]+)[-_. :]", r"^(.*\d)[A-Za-z]+\d*$")
+# A stem with this many times the usual number of samples is a study's prefix, and no subject's.
+UNEVEN = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,11 @@ class Subjects:
 def find_subjects(tables: Tables, columns: Sequence[Column], space: Space) -> Subjects:
     """Go by the columns. For the samples that none describes, go by the stems of their IDs or by their profiles."""
     found = subjects_in_columns(columns, space)
-    described = sum((one.known for one in columns if one.name in found.columns), np.zeros(len(found.groups)))
+    # A lone value says that a sample has no repeats only if its column names subjects, as an accession doesn't.
+    named = (
+        one.known for one in columns if one.name in found.columns and one.heading not in ("code", "other")
+    )
+    described = sum(named, np.bincount(found.groups)[found.groups] - 1)
     if not len(rows := np.flatnonzero(described == 0)):
         return found
     linked = link_profiles(tables[telling_table(tables)].profiles()[rows])
@@ -120,8 +126,14 @@ def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column |
     """The widest stems of the sample IDs that have alike profiles, and that keep the look-alikes together."""
     stems = [Column.of(pd.Series(samples).str.extract(pattern, expand=False)) for pattern in STEMS]
     for stem in sorted(stems, key=lambda stem: stem.groups.max()):
-        could_be = len(stem.levels) >= MIN_GROUPS and stem.has_small_groups
-        if could_be and lies_within(linked, stem.groups) and space.icc(stem.codes).reaches(SOURCE_ICC):
+        if len(stem.levels) < MIN_GROUPS or not stem.has_small_groups:
+            continue
+        sizes = np.bincount(stem.groups)
+        if (
+            sizes.max() <= UNEVEN * np.median(sizes)
+            and lies_within(linked, stem.groups)
+            and space.icc(stem.codes).reaches(SOURCE_ICC)
+        ):
             return stem
     return None
 
