@@ -1,6 +1,6 @@
 """What else predicts the label: sequencing depth or a metadata column, scored on the same splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,6 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.labels import names_an_amount
-from phenotax.data.matrices import sum_by
 from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.target import CHANCE, Metric
 from phenotax.design.association import FALSE_ALARMS, association
@@ -25,8 +23,14 @@ from phenotax.scoring.scores import Score, Scores
 # A column rivals the microbiome if its gain over chance is this share of the microbiome's, and at least MIN_GAIN.
 RIVAL_SHARE = 0.5
 MIN_GAIN = {"auc": 0.08, "r2": 0.05}
+# The microbiome's score holds within a rival's levels unless it loses this share of its gain, and at least MIN_LOSS.
+LOST_SHARE, MIN_LOSS = 1 / 3, 0.05
+# From this score, samples that are alike in a column seldom differ in their label, which leaves nothing to compare.
+TOO_HIGH = {"auc": 0.9, "r2": 0.8}
+# The share of the samples from which a level is large.
+LARGE = 0.25
 PENALTY = 2.0
-MAX_FINDINGS = 5
+MAX_FINDINGS = 3
 DERIVED = {DEPTH: "depth-confounder", GAPS: "confounder/gaps"}
 
 
@@ -48,51 +52,46 @@ class Confounder:
 def check_confounders(
     cohort: Cohort, design: Design, plan: Plan, held_out: HeldOut, covariates: Sequence[str] = ()
 ) -> tuple[tuple[Confounder, ...], tuple[Notice, ...]]:
-    """Score each column alone, best first, and name those that rival the microbiome."""
+    """Score each column alone, best first, and name those that may account for the microbiome's score."""
     metric, targets = cohort.target.headline, cohort.target.matrix(cohort.y)
     resampler = Resampler(design.groups[held_out.rows], held_out.split)
     if (microbiome := _estimate(held_out)) is None:
         return (), ()
-    # An age can be the only mark of repeated people. Only its heading tells it from IDs that were given class by class.
-    checkable = (
-        role.column
-        for role in design.roles
-        if role.name in ("other", "batch", "study")
-        or (role.name == "subject" and names_an_amount(role.column.name))
-    )
-    columns = [column for column in checkable if column.known.sum() >= 2 * MIN_SUBJECTS]
-    blanks = _blanks(design, covariates)
-    columns += blanks
+    roles = [role for role in design.roles if role.name in ("other", "batch")]
     bar = CHANCE[metric] + max(MIN_GAIN[metric], RIVAL_SHARE * (microbiome.value - CHANCE[metric]))
     trained = np.zeros((len(plan.splits), len(cohort.y)))
     for number, split in enumerate(plan.splits):
         trained[number, split.train] = 1
-    residuals = _unexplained_predictions(held_out, targets)
-    checked = []
-    for column in columns:
-        inputs = column.inputs()
-        if inputs.shape[1] < 2 or inputs.sum() < column.known.sum() / 2:
-            continue  # It is constant, or mostly names single samples.
+    checked, doubts, residuals = [], [], _unexplained_predictions(held_out, targets)
+    for role in roles:
+        column, known, inputs = role.column, role.column.known, role.column.inputs()
+        if known.sum() < 2 * MIN_SUBJECTS or inputs.shape[1] < 2 or inputs.sum() < known.sum() / 2:
+            continue  # It is nearly empty or constant, or mostly names single samples.
         alone = _estimate(
             replace(held_out, probabilities=_predict(column, inputs, targets, trained, held_out))
         )
         assert alone is not None  # The truth and splits are the microbiome's.
-        rivals = alone.value >= bar and _is_real(column, inputs, targets, residuals, design, len(columns))
-        within = _within(column, held_out, resampler) if rivals else (None, ())
-        checked.append(Confounder(column.name, _scored(alone, metric, resampler), *within))
+        entry = Confounder(column.name, _scored(alone, metric, resampler))
+        if alone.value >= bar and _chance_of_link(column, targets, residuals, design) < FALSE_ALARMS / len(
+            roles
+        ):
+            entry = Confounder(entry.name, entry.score, *_within(column, held_out, resampler))
+            # A covariate was declared as a comparator, and has its own scores. A batch is no comparator.
+            if column.name not in covariates or role.name == "batch":
+                doubts += _doubt(entry, column, cohort, microbiome.value)
+        checked.append(entry)
     checked.sort(key=lambda entry: -(entry.score.value or 0))
-    named = [entry for entry in checked if entry.within][:MAX_FINDINGS]
-    fitted = {*covariates, *(column.name for column in blanks)}
-    return tuple(checked), tuple(_finding(e, cohort, microbiome.value, e.name in fitted) for e in named)
+    doubts.sort(key=lambda doubt: -doubt["score"].value)
+    return tuple(checked), tuple(doubts[:MAX_FINDINGS])
 
 
-def _blanks(design: Design, covariates: Sequence[str]) -> list[Column]:
-    """Whether each covariate was recorded. Its fit is told that, so one that only cases have gives the label away."""
-    return [
-        Column(f"{column.name} (blank or not)", column.known.astype(int), ("blank", "recorded"))
-        for column in (role.column for role in design.roles)
-        if column.name in covariates and (~column.known).sum() >= MIN_SUBJECTS
-    ]
+def telling_blanks(cohort: Cohort, design: Design, covariates: Sequence[str]) -> Iterator[Notice]:
+    """A fit is told which values are missing, so a covariate that only cases have gives the label away."""
+    for name in covariates:
+        blank = cohort.metadata[[name]].isna().to_numpy(np.float64)
+        explained, p = association(blank, cohort.target.matrix(cohort.y), design.groups)
+        if explained >= MIN_GAIN["r2"] and p < FALSE_ALARMS:
+            yield Notice("confounder/blanks", column=name, label=cohort.target.label)
 
 
 def _predict(
@@ -134,31 +133,23 @@ def _unexplained_predictions(held_out: HeldOut, targets: np.ndarray) -> np.ndarr
     """The part of each sample's prediction that its label doesn't explain; zero if it was never tested."""
     values = held_out.probabilities.reshape(len(held_out.rows), -1)
     labels = np.column_stack([targets[held_out.rows], np.ones(len(values))])
-    left = values - labels @ np.linalg.lstsq(labels, values)[0]
     residuals = np.zeros_like(targets)
-    residuals[: held_out.rows.max() + 1] = sum_by(held_out.rows, left)
+    np.add.at(residuals, held_out.rows, values - labels @ np.linalg.lstsq(labels, values)[0])
     return residuals
 
 
-def _is_real(
-    column: Column,
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    residuals: np.ndarray,
-    design: Design,
-    tried: int,
-) -> bool:
-    """Whether the column's link to the label is beyond chance, given how many columns were tried.
+def _chance_of_link(column: Column, targets: np.ndarray, residuals: np.ndarray, design: Design) -> float:
+    """The p-value of the column's link to the label.
 
     A confounder also sways the microbiome's predictions among samples with the same label. That is
     independent evidence, which a column linked by luck lacks, so it is added by Fisher's method.
     """
-    known = column.known
+    inputs, groups = column.inputs()[column.known], design.groups[column.known]
     with_label, with_model = (
-        association(inputs[known], other[known], design.groups[known])[1] for other in (targets, residuals)
+        association(inputs, one[column.known], groups)[1] for one in (targets, residuals)
     )
     combined = chdtrc(4, -2 * np.log(max(with_label * with_model, 1e-300))) if with_label < 0.02 else 1.0
-    return bool(min(with_label, combined) < FALSE_ALARMS / 2 / tried)
+    return 2 * float(min(with_label, combined))
 
 
 def _within(column: Column, held_out: HeldOut, resampler: Resampler) -> tuple[Score, tuple[Scores, ...]]:
@@ -195,14 +186,25 @@ def _scored(estimate: Estimate | None, metric: Metric, resampler: Resampler, sup
     )
 
 
-def _finding(entry: Confounder, cohort: Cohort, score: float, is_covariate: bool) -> Notice:
-    within = entry.within and entry.within.value
-    return Notice(
-        DERIVED.get(entry.name, "confounder/covariate" if is_covariate else "confounder"),
-        column=entry.name,
-        label=cohort.target.label,
-        score=entry.score,
-        own=score,
-        source="microbiome" if cohort.is_microbiome else "model",
-        within=Notice("within-levels/none" if within is None else "within-levels", value=within),
-    )
+def _doubt(rival: Confounder, column: Column, cohort: Cohort, own: float) -> list[Notice]:
+    """A finding, unless the microbiome's `own` score holds on average over the rival's levels and in each large one."""
+    metric, within = rival.score.metric, rival.within.value if rival.within else None
+    holds = own - max(LOST_SHARE * (own - CHANCE[metric]), MIN_LOSS)
+    large = (one for one in rival.levels if column.numbers is None and one.samples >= LARGE * len(cohort.y))
+    fallen = [
+        (score, one.name) for one in large if (score := one.each[0].value) is not None and score < holds
+    ]
+    source = "microbiome" if cohort.is_microbiome else "model"
+    if within is not None and within < holds:
+        alike = "the same" if column.numbers is None else "a similar"
+        reason = Notice("within-levels", source=source, own=own, within=within, alike=alike)
+    elif fallen:
+        reason = Notice(
+            "within-levels/one", source=source, own=own, within=min(fallen)[0], level=min(fallen)[1]
+        )
+    elif (rival.score.value or 0) >= TOO_HIGH[metric] and column.is_nuisance(cohort.target.label):
+        reason = Notice("within-levels/none", source=source)
+    else:
+        return []
+    key = DERIVED.get(rival.name, "confounder")
+    return [Notice(key, column=rival.name, label=cohort.target.label, score=rival.score, reason=reason)]
