@@ -38,6 +38,7 @@ CHANGES = {
     "cross_check": (["c"], {"label": "three", "classes": ["a", "b"]}),
     "subject": ("pair", {}),
     "study": ("three", {}),
+    "ignore": (["age"], {}),
     "covariate": (["age"], {}),
     "keep_covariates": (True, {"covariate": ["age"]}),
     "splits": (pd.DataFrame({"one": ["train", "train", "test"] * 20}, IDS), {}),
@@ -112,8 +113,8 @@ def test_an_option_that_changes_the_analysis_changes_the_methods(name):
 
 def test_paired_samples_are_said_to_be_compared_within_subjects():
     frame, metadata = cohort()
-    metadata["pair"] = metadata.groupby("label").cumcount()
-    for subject, is_paired in (("pair", True), ("none", False)):
+    metadata["patient"] = metadata.groupby("label").cumcount()
+    for subject, is_paired in (("patient", True), ("none", False)):
         assert (
             "within subjects" in written(phenotax.train(frame, metadata, "label", subject=subject))
         ) == is_paired

@@ -11,6 +11,7 @@ from phenotax.checks.pairs import Pairs
 from phenotax.checks.panel import Panel
 from phenotax.checks.permutation import Permutation
 from phenotax.checks.regrouping import Regroupings
+from phenotax.checks.selection import Selection
 from phenotax.checks.studies import Studies
 from phenotax.checks.subgroups import Subgroups
 from phenotax.checks.tables import EachTable
@@ -24,10 +25,11 @@ CHECKS = (
     NetBenefit,
     Subgroups,
     Panel,
-    Regroupings,
     Studies,
     EachTable,
     Confounders,
+    Regroupings,
+    Selection,
     Permutation,
     Covariates,
     CrossCheck,

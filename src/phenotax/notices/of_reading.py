@@ -109,10 +109,6 @@ WORDINGS = {
         "Several tables use the same {count:count sample ID}, so each was joined to one sheet ({pairs}), and its IDs"
         " now start with the study's name, as {example:id} does."
     ),
-    "studies-share": Wording(
-        "The studies {studies:some 8} share {samples:count sample}{samples:ids}. Each counts once, and they were dealt"
-        " to those studies in turn."
-    ),
     "words-borrowed": Wording("In {column!r} of {study}, another sheet's words were used: {pairs}."),
     "covariate-missing": Wording(
         "The covariate {column!r} is missing from {studies:some}. If it has another heading there, rename it."

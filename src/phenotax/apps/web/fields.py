@@ -48,6 +48,7 @@ TITLES = {
     "positive": "Positive class",
     "subject": "Subject column",
     "study": "Study column",
+    "ignore": "Columns to ignore",
     "covariate": "Covariates",
     "by": "Subgroups",
     "where": "Only samples where",
