@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from phenotax.data.numerals import NUMBER, to_floats
+from phenotax.data.numerals import to_floats
 
 # 'None' and 'no' are absent on purpose: they are often real classes.
 MISSING = re.compile(
@@ -37,11 +37,6 @@ _WORD = re.compile(r"[^\W\d_]{4}")
 def is_gap(cell: str) -> bool:
     """Whether a cell stands for a measurement that is missing, or was too small to make."""
     return cell == "-" or bool(MISSING.fullmatch(cell) or UNDETECTED.fullmatch(cell))
-
-
-def are_measurements(cells: Iterable[str]) -> bool:
-    """Whether every cell is a number or a gap."""
-    return all(NUMBER.fullmatch(cell) or is_gap(cell) for cell in set(cells))
 
 
 def missing_words(cells: Iterable[str], scheme: str | None = None) -> set[str]:

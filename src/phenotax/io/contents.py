@@ -95,28 +95,22 @@ def role(part: Part) -> Role:
     """What a part is, by its first rows. This is the one place that guesses so."""
     if isinstance(part, Draft) or (isinstance(part, Grid) and not part):
         return "table"
-    is_grid = isinstance(part, Grid)
-    start = part.only(range(min(len(part), HEAD))) if isinstance(part, Grid) else _first_rows(part)
+    if isinstance(part, Grid):
+        start: Grid | Frame = (grid := part.only(range(min(len(part), HEAD))))
+        width = max(map(len, grid.head))
+    else:
+        start, width = replace(part, cells=part.cells.head(HEAD)), part.cells.shape[1]
     try:
-        if isinstance(start, Grid) and (
-            max(map(len, start.head)) > MAX_COLUMNS or recognised(start, Request())
-        ):
+        if width > MAX_COLUMNS or (isinstance(start, Grid) and recognised(start, Request())):
             return "table"
-        if isinstance(start, Frame) and start.cells.shape[1] > MAX_COLUMNS:
-            return "table"
-        cells = text_of(start)
         with suppress(NotATable):
             if long.pivot(layout_of(start), Request()):
                 return "table"
-        return _role_of_cells(
-            cells if is_grid or cells.columns[0] or cells.iloc[0, 0] != "0" else cells.iloc[:, 1:]
-        )
+        cells = text_of(start)
+        is_counted = isinstance(start, Frame) and not cells.columns[0] and list(cells.iloc[:1, 0]) == ["0"]
+        return _role_of_cells(cells.iloc[:, 1:] if is_counted else cells)
     except InputError:
         return "table"
-
-
-def _first_rows(part: Frame) -> Frame:
-    return replace(part, cells=part.cells.head(HEAD))
 
 
 def _role_of_cells(cells: pd.DataFrame) -> Role:
@@ -134,9 +128,8 @@ def _role_of_cells(cells: pd.DataFrame) -> Role:
     # Metadata is mostly codes and rounded amounts, while an instrument's values all differ.
     measured = sum(cells[name].nunique() > 0.7 * len(cells) for name in values)
     are_all_numbers = len(numeric) == others.shape[1] > (3 if is_header(key) else 1)
-    is_block = series >= max(MIN_SERIES, others.shape[1] / 2) or measured >= max(
-        MIN_MEASURED, 0.8 * others.shape[1]
-    )
+    width = others.shape[1]
+    is_block = series >= max(MIN_SERIES, width / 2) or measured >= max(MIN_MEASURED, 0.8 * width)
     return "table" if values and (are_all_numbers or is_block) else "metadata"
 
 

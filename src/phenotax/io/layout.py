@@ -170,9 +170,8 @@ def _data(body: Grid, width: int) -> Grid:
         if body.numbers[i] > body.numbers[i - 1] + 1 or any(map(_REMARK.match, cells)):
             end = i
     comments = {i for i, line in enumerate(body.lines) if line.lstrip(' "').startswith("#")}
-    if not (
-        body := body.only(i for i in range(end) if i not in comments or len(filled(body.row(i))) >= width)
-    ):
+    body = body.only(i for i in range(end) if i not in comments or len(filled(body.row(i))) >= width)
+    if not body:
         raise NotATable(f"{body.source} has a header but no rows of data.")
     return body
 
@@ -188,11 +187,8 @@ def _margin(layout: Layout, request: Request) -> tuple[list[int], tuple[Notice, 
     is_named = heading_key(heading) in map(heading_key, request.roles.aside) and not PEOPLE.search(heading)
     if 0 in margin or 0 not in numeric or is_named or _is_taxon(heading) or request.lists_feature(heading):
         return margin, ()
-    if (
-        _ROW_NUMBERS.fullmatch(words_of(heading))
-        or PEOPLE.search(heading)
-        or PLACE_HEADERS["m/z"].fullmatch(heading)
-    ):
+    is_key = _ROW_NUMBERS.fullmatch(words_of(heading)) or PEOPLE.search(heading)
+    if is_key or PLACE_HEADERS["m/z"].fullmatch(heading):
         return [0, *margin], ()
     *others, (_, cells) = layout.columns([*margin, 0])
     is_one_more = request.lists_sample(heading) or _is_in_series(heading, set(map(pattern_of, header[1:2])))

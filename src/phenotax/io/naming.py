@@ -35,6 +35,7 @@ DECIMALS = {"m/z": 4, "RT": 2}
 
 def keyed(columns: Sequence[Column], size: int, request: Request, are_peaks: bool = False) -> pd.DataFrame:
     """One side of a draft: these columns, indexed by the one that names it best."""
+    label = heading_key(request.roles.label) or None
     # A feature's number says less than its name does, and can be added to a name that repeats.
     are_numbered = any(FEATURE_HEADER.fullmatch(name) and "".join(x).isdigit() for name, x in columns[1:])
 
@@ -49,9 +50,7 @@ def keyed(columns: Sequence[Column], size: int, request: Request, are_peaks: boo
         # Among peaks, names repeat and spectra don't, and a number means nothing in another export.
         is_unique = different == size and (not are_peaks or is_name or (is_text and not k))
         is_usable = 2 * different > size or (are_peaks and is_name)
-        is_figure = SAMPLE_FIGURE.fullmatch(heading) or heading_key(heading) == heading_key(
-            request.roles.label or "-"
-        )
+        is_figure = SAMPLE_FIGURE.fullmatch(heading) or heading_key(heading) == label
         return (
             2 * len(listed) > len(some) and not is_counted,
             is_usable and not (is_figure and not is_text),
@@ -91,10 +90,8 @@ def feature_names(
     if (not (places := places_of(side)) and len(set(names)) == len(names)) or are_taxa(names, lineages):
         return names, lineages, ()
     placed = _with_places(list(side.index), places, set(request.feature_hint)) if places else names
-    changed = [new for old, new in zip(side.index, placed, strict=True) if old != new]
-    notes = (
-        [Notice("peaks-named", places=" and ".join(places), example=changed[0])] if places and changed else []
-    )
+    changed = [new for old, new in zip(side.index, placed, strict=True) if old != new and places]
+    notes = [Notice("peaks-named", places=" and ".join(places), example=name) for name in changed[:1]]
     return _with_ids(placed, side), lineages, () if request.feature_hint else tuple(notes)
 
 
@@ -120,9 +117,8 @@ def places_of(side: pd.DataFrame) -> dict[str, np.ndarray]:
             if what not in places and pattern.fullmatch(str(heading)):
                 values = to_floats(list(map(as_text, cells))).round(DECIMALS[what])
                 places |= {what: values} if 2 * np.count_nonzero(values > 0) > len(values) else {}
-    are_the_names = len(places) == 1 and any(
-        x.fullmatch(str(side.index.name)) for x in PLACE_HEADERS.values()
-    )
+    is_in_index = any(pattern.fullmatch(str(side.index.name)) for pattern in PLACE_HEADERS.values())
+    are_the_names = is_in_index and len(places) == 1
     return {} if are_the_names else {what: places[what] for what in PLACE_HEADERS if what in places}
 
 

@@ -52,9 +52,7 @@ class Sign(IntEnum):
 
     WRITTEN = 0  # A lineage, a name with a rank's prefix, or an OTU's ID
     MICROBE = 1  # A known name
-    HARMLESS = (
-        2  # Reads left over, a plant or animal, or a number: at home among taxa, but no evidence of them
-    )
+    HARMLESS = 2  # Reads left over, a plant, an animal or a number: no evidence either way
     CODE = 3  # An unknown name with a digit, as both UCG-005 and IL6 are
     WORD = 4
 

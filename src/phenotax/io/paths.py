@@ -110,10 +110,8 @@ def _tables(entries: list[_Entry], request: Request, skipped: list[PurePath], so
         if len(tools) > 1:
             kinds = " and ".join(f"{tool} ({path})" for tool, path in tools.items())
             raise InputError(f"These files don't compare: {kinds}. Give the files of one tool and rank.")
-    if not (
-        endings := endings
-        or {x.name.suffix for x, found in doubtful if isinstance(found, Table) and found.features}
-    ):
+    read = {entry.name.suffix for entry, found in doubtful if isinstance(found, Table) and found.features}
+    if not (endings := endings or read):
         errors = [found for _, found in doubtful if isinstance(found, InputError)]
         raise min(
             errors, key=lambda x: isinstance(x, NotATable), default=InputError(f"{source} holds no profiles.")

@@ -214,9 +214,8 @@ def _paths(sources: Sequence[Any]) -> list[Path]:
 
 def _unit(table: Table) -> Unit:
     """What the values seem to measure. Filtered proportions sum to less than their whole."""
-    if (
-        table.unit != "other" or not table.features or table.tool.startswith("HUMAnN")
-    ):  # Its own are per kilobase.
+    # HUMAnN's values are per kilobase, however small or whole they are.
+    if table.unit != "other" or not table.features or table.tool.startswith("HUMAnN"):
         return table.unit
     data = table.values if isinstance(table.values, np.ndarray) else table.values.data
     data = data.T if data.flags.f_contiguous else data

@@ -128,9 +128,8 @@ def one_feature_a_taxon(stacked: Stack, merged: Table) -> Table:
     """Pool the features that different files name differently. Two that any one file lists stay apart."""
     order = _fullest_first(stacked)
     databases = {part.database for part in stacked.parts}  # Within one release, no name can differ.
-    if all(len(x) == len(stacked.features) for x in stacked.columns) or (
-        len(databases) == 1 and all(databases)
-    ):
+    is_one_release = len(databases) == 1 and all(databases)
+    if is_one_release or all(len(columns) == len(stacked.features) for columns in stacked.columns):
         return merged
     target, introduced = _targets(stacked, order)
     _refuse_strangers(stacked, target)

@@ -30,9 +30,8 @@ from phenotax.notices.notice import Notice
 def table_of(part: Part, request: Request) -> Table:
     """A profiler's table as its format describes it, and any other by its layout."""
     if isinstance(part, Draft):
-        return audit(
-            taxpasta.from_biom(part, request) if part.made_by.startswith("taxpasta") else part, request
-        )
+        draft = taxpasta.from_biom(part, request) if part.made_by.startswith("taxpasta") else part
+        return audit(draft, request)
     if isinstance(part, Grid) and (table := recognised(part, request)):
         return mark_ranks(table)
     tool = merged_by(part) if isinstance(part, Grid) else {}

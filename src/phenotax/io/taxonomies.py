@@ -32,9 +32,8 @@ def lineages_in(about: pd.DataFrame) -> list[Lineage] | None:
     if ranked[1:] or (ranked and not joined):
         ranks, columns = [headings[j].lower() for j in ranked], list(map(texts, ranked))
         # Compounds have a class too, and a kingdom or a species.
-        if {"phylum", "genus", "rank2"}.intersection(ranks) or are_taxa(
-            [x for c in columns for x in set(c) if x]
-        ):
+        names = [name for column in columns for name in dict.fromkeys(column) if name]
+        if {"phylum", "genus", "rank2"}.intersection(ranks) or are_taxa(names):
             lineages = from_ranks(ranks, columns)
     elif headings and about.columns.astype(str).str.fullmatch(r"(?:ta|V)\d+").all():  # R's names for none
         lineages = [

@@ -82,9 +82,8 @@ def _worded(draft: Draft) -> list[int]:
     """The features that hold more words than numbers."""
     if draft.written is None:
         return []
-    is_text = np.array([not is_gap(text) for text in draft.written.texts])
     is_missing = np.isnan(draft.values)
-    words = (is_missing & is_text[draft.written.codes]).sum(axis=0)
+    words = (is_missing & draft.written.where(lambda text: not is_gap(text))).sum(axis=0)
     return np.flatnonzero(words > (~is_missing).sum(axis=0)).tolist()
 
 

@@ -47,10 +47,8 @@ def without_non_samples(draft: Draft, request: Request) -> Draft:
     if found:
         headings = distinct([*map(str, draft.columns), *(names[i] for i in found)])[draft.columns.shape[1] :]
         figures = pd.DataFrame(dict(zip(headings, map(draft.texts, found), strict=True)), dtype=object)
-        about = pd.concat([draft.columns.reset_index(drop=True), figures], axis=1).set_axis(
-            draft.columns.index
-        )
-        draft = replace(draft.without(is_other), columns=about)
+        about = pd.concat([draft.columns.reset_index(drop=True), figures], axis=1)
+        draft = replace(draft.without(is_other), columns=about.set_axis(draft.columns.index))
     passed = [*unused, *(names[i] or UNNAMED for i in found)]
     return draft.noting(Notice("not-samples", names=passed)) if passed else draft
 

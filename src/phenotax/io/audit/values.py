@@ -49,9 +49,8 @@ def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
         return "shares", ""
     are_logarithms = _are_logarithms(found, totals)
     are_equal = totals.min() > SAME * totals.max() and (len(totals) > 2 or is_closed(totals))
-    if are_equal and (
-        totals.max() <= 102 or not are_logarithms
-    ):  # Many logarithms have much the same sum too.
+    # Many logarithms have much the same sum too.
+    if are_equal and (totals.max() <= 102 or not are_logarithms):
         return "shares", ""
     is_of_taxa, are_reads = are_taxa(table.features, table.lineages), _are_reads(found)
     has_zeros, is_mostly_zero = len(found) < len(known), 2 * len(found) < len(known)
@@ -111,14 +110,12 @@ def with_kind(table: Table, request: Request, draft: Draft | None = None) -> Tab
 def _check_cells(table: Table, kind: Values, request: Request, written: Written | None) -> None:
     fault = first_fault(table.values, kind)
     if written:
-        # Zero is not the least of transformed values, so it can't stand for one that was not detected.
-        is_word = np.array([not is_gap(text) for text in written.texts])[written.codes] & np.isnan(
-            table.values
-        )
-        is_undetected = np.array(
-            [kind == "transformed" and bool(UNDETECTED.fullmatch(x)) for x in written.texts]
-        )
-        fault = next(((i, j) for i, j in np.argwhere(is_word | is_undetected[written.codes])), fault)
+        is_faulty = written.where(lambda text: not is_gap(text)) & np.isnan(table.values)
+        if (
+            kind == "transformed"
+        ):  # Zero is not their least value, so it can't stand for what was not detected.
+            is_faulty |= written.where(UNDETECTED.fullmatch)
+        fault = next(((i, j) for i, j in np.argwhere(is_faulty)), fault)
     if fault is None:
         return
     (i, j), value = fault, table.values[fault]
@@ -151,7 +148,5 @@ def in_percent(table: Table, draft: Draft) -> tuple[str, ...]:
         return table.features
     if draft.written is None:
         return ()
-    is_marked = np.array([text.endswith("%") for text in draft.written.texts])[draft.written.codes].any(
-        axis=0
-    )
+    is_marked = draft.written.where(lambda text: text.endswith("%")).any(axis=0)
     return tuple(table.features[j] for j in np.flatnonzero(is_marked))

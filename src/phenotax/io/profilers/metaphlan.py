@@ -19,12 +19,9 @@ def read(grid: Grid, request: Request) -> Table | None:
     """One sample's percentages from MetaPhlAn or sylph-tax, or its clade reads from Kraken."""
     first = grid.head[0]
     if (row := grid.find("clade_name", "relative_abundance")) is not None:
-        is_sylph = grid.find("sequence_abundance") == row
-        return (
-            _profile(grid, row, "sylph-tax")
-            if is_sylph
-            else replace(_profile(grid, row, "MetaPhlAn"), **_tool(grid))
-        )
+        if grid.find("sequence_abundance") == row:
+            return _profile(grid, row, "sylph-tax")
+        return replace(_profile(grid, row, "MetaPhlAn"), **_tool(grid))
     if first[:1] == ["#SampleID"] and len(first) == 2 and _PLACEHOLDER.fullmatch(first[1]):  # Version 2
         return described.read(grid, 0, Format("MetaPhlAn", ("sampleid",), {".+": "percent"}, ranks="stacked"))
     if _lists_clades_alone(grid):

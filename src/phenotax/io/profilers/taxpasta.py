@@ -63,11 +63,8 @@ def read(grid: Grid, request: Request) -> Table | None:
 
 def from_biom(draft: Draft, request: Request) -> Draft:
     """Its BIOM files give each read once, except from MetaPhlAn, where every rank sums to a hundred million."""
-    if (
-        request.profiler.lower() == "metaphlan"
-        if request.profiler
-        else (draft.values.sum(axis=1) > 1.5e8).any()
-    ):
+    profiler = (request.profiler or "").lower()
+    if profiler == "metaphlan" or (not profiler and (draft.values.sum(axis=1) > 1.5e8).any()):
         raise InputError(
             f"{draft.source} is from taxpasta, whose BIOM files stack MetaPhlAn's ranks without naming them. Write a "
             "TSV with --add-rank, or, if it is from another tool, name that with --profiler."

@@ -1,7 +1,7 @@
 """The numbers and the text in some columns of a grid or a DataFrame."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
@@ -35,6 +35,10 @@ class Written(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Written":
         return Written(self.codes[rows], self.texts, self.lines[rows] if len(self.lines) > 1 else self.lines)
+
+    def where(self, test: Callable[[str], object]) -> np.ndarray:
+        """A mask of the cells whose text passes a test."""
+        return np.array([bool(test(text)) for text in self.texts])[self.codes]
 
     def cell(self, row: int, column: int) -> tuple[str, int]:
         """A cell's text and its line."""
@@ -101,7 +105,7 @@ def read_values(
     """`read_numbers` for a profiler's file, in which each cell is a number, or what the tool writes for `zero`."""
     values, written = read_numbers(body, len(header), columns)
     if written:
-        values[(written.texts == zero)[written.codes]] = 0
+        values[written.where(lambda text: text == zero)] = 0
         for i, j in np.argwhere(np.isnan(values))[:1].tolist():
             (text, line), name = written.cell(i, j), clean(body.fitted(i, len(header))[name_column])
             raise InputError(
