@@ -96,7 +96,10 @@ def test_a_studys_prefix_is_no_stem(rng):
     person = np.concatenate([stem[:400], 200 + np.arange(60)])
     counts = counts_of(rng, (person, 1.5), (stem // 200, 0.5))
     ids = [f"P{one}_{i}" for i, one in enumerate(stem)]
-    assert same_groups(design_of(cohort_of(counts, person % 2, ids)).groups, person)
+    design = design_of(cohort_of(counts, person % 2, ids))
+    assert design.source == "profiles"
+    assert (design.groups[:400:2] == design.groups[1:400:2]).all()
+    assert same_groups(design.groups[400:], person[400:])
 
 
 def test_a_column_of_specimens_hides_no_other_repeats(rng):

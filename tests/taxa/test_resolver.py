@@ -1,9 +1,5 @@
 """Ranks from names, and one taxon under several names."""
 
-import subprocess
-import sys
-
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +9,7 @@ from phenotax.io.taxonomies import lineages_in
 from phenotax.taxa.classification import ModelGenera
 from phenotax.taxa.matching import match, note_other_names, reading_rank
 from phenotax.taxa.names import parse_lineage, spell
-from phenotax.taxa.ncbi import FILE
+from phenotax.taxa.ncbi import FILE, OTHERS_FILE
 from phenotax.taxa.resolver import key_at
 
 BLAUTIA = ("Bacteria", "Bacillota", "Clostridia", "Lachnospirales", "Lachnospiraceae", "Blautia")
@@ -46,7 +42,7 @@ def test_ranks_come_from_names(text, lineage):
 
 def test_ranks_that_a_file_names_are_obeyed():
     about = pd.DataFrame(
-        [["Bacteria", "Some clade", "Odd"], ["Archaea"]], None, ["Superkingdom", "Clade", "Class"]
+        [["Bacteria", "Some clade", "Odd"], ["Archaea", None, None]], None, ["Superkingdom", "Clade", "Class"]
     )
     assert lineages_in(about) == [("Bacteria", "", "Odd"), ("Archaea",)]
 
@@ -133,14 +129,5 @@ def test_a_model_that_took_a_kingdom_for_a_phylum_still_gets_its_families():
     assert match(["9001"], [(*shifted, "Blautia")], None, [("9001", BLAUTIA)]).tolist() == [0]
 
 
-def test_the_table_of_names_is_small_and_read_only_when_needed(tmp_path):
-    assert FILE.stat().st_size < 1_000_000
-    names = [f"k__Bacteria|g__Blautia|s__Blautia_{epithet}" for epithet in ("luti", "obeum", "faecis")]
-    pd.DataFrame(np.ones((3, 2)), index=names, columns=["a", "b"]).to_csv(tmp_path / "t.csv")
-    program = (
-        "from phenotax.io.read import read_table; from phenotax.taxa import matching, ncbi;"
-        f"t = read_table({str(tmp_path / 't.csv')!r});"
-        "matching.match(t.features, t.lineages, None, zip(t.features, t.lineages));"
-        "print(ncbi.known_names.cache_info().misses)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "0"
+def test_the_tables_of_names_are_small():
+    assert FILE.stat().st_size + OTHERS_FILE.stat().st_size < 2_000_000

@@ -39,7 +39,8 @@ def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[s
         raise no_label("to predict", table, metadata)
     label = Option("It names the metadata column to predict.", kind=str).checked("label", label)
 
-    columns = (label, options.get("subject"), options.get("study"), *(options.get("covariate") or ()))
+    columns = [label, *(options.get(name) for name in ("subject", "study"))]
+    columns += [column for name in ("covariate", "by", "ignore") for column in options.get(name) or ()]
     aside = tuple(name for name in columns if name and name != "none")
 
     (first, table), *rest = (sources := named_tables(table, options.get("also"))).items()

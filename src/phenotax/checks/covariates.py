@@ -91,11 +91,11 @@ class Covariates(Check):
     def listings(self, focus: Focus) -> Iterator[Listing]:
         head = [f"Sensitivity at {point.specificity:.0%} specificity" for point in self.points["both"]]
         rows = [
-            [source.capitalize(), cell(score), *(cell(point.sensitivity) for point in self.points[source])]
+            [_title(source, focus), cell(score), *(cell(point.sensitivity) for point in self.points[source])]
             for source, score in self.scores.items()
         ]
         yield Listing(
-            "checks", "With the covariates", ["Model of", self.scores["both"].title, *head], rows, True
+            "checks", "With the covariates", ["Scored", self.scores["both"].title, *head], rows, True
         )
 
     def lines(self, focus: Focus) -> Iterator[Line]:
@@ -128,7 +128,7 @@ class Covariates(Check):
         figures = {"covariates": Figure("checks", title, self._draw)}
         if focus.classes:
             named = {
-                f"{name.capitalize()} ({shown(self.scores[name])})": own
+                f"{_title(name, focus)} ({shown(self.scores[name])})": own
                 for name, own in self.held_out.items()
             }
             draw = lazily("curves:roc_side_by_side", named=named)
@@ -151,3 +151,7 @@ class Covariates(Check):
             f" covariates alone. {BARS}"
         )
         return Drawn(caption, numbers)
+
+
+def _title(source: Source, focus: Focus) -> str:
+    return (focus.words.microbiome if source == "microbiome" else source).capitalize()

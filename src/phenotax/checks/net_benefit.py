@@ -47,7 +47,8 @@ class NetBenefit(Check):
         }
 
     def figures(self, focus: Focus) -> dict[str, Figure]:
-        draw = lazily("curves:decision", benefits=self.curves, prevalence=self.prevalence)
+        curves = self.curves.rename(columns={"microbiome": focus.words.microbiome})
+        draw = lazily("curves:decision", benefits=curves, prevalence=self.prevalence)
         return {"decision": Figure("performance", "Decision curve", draw)}
 
     def methods(self, focus: Focus) -> list[str]:

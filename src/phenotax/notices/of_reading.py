@@ -129,7 +129,9 @@ WORDINGS = {
         brief="of other classes",
         option="classes",
     ),
-    "left-out/where": _left_out("outside --where {condition}"),
+    "left-out/where": Wording(
+        "Left out {samples:count sample} outside --where {condition}.", brief="outside --where {condition}"
+    ),
     "left-out/where-blank": _left_out("with no {column!r} for --where {condition}"),
     "left-out/no-call": _left_out("with {flag}"),
     "left-out/repeats": _left_out("that another study has too"),

@@ -93,7 +93,7 @@ def test_training_and_predicting_equal_the_command_line(
     page.select_option("#label", "label")
     page.select_option("#rank", "genus")
     fill(page, "Testing", folds=3, repeats=1)
-    page.get_by_role("checkbox", name="age", exact=True).check()
+    page.get_by_role("group", name="Covariates").get_by_label("age").check()
     settle(page)
     expect(page.locator("#understood")).to_contain_text(
         re.compile("3-fold.*Each column's role.*sex", re.DOTALL)

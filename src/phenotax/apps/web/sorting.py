@@ -48,6 +48,8 @@ def uploads_in(path: Path) -> list[tuple[str, str]]:
 
 def _is_score(file: Path) -> bool:
     """Whether training wrote a file beside its model. Such tables would pass for profiles and sheets."""
+    if file.parent.name == "figures":
+        return all(file.parent.with_name(name).exists() for name in RESULTS)
     is_named = file.name in Result.FILES and not is_model_file(file)
     return is_named and all(file.with_name(name).exists() for name in RESULTS)
 
