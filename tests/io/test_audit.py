@@ -321,8 +321,23 @@ def test_plain_names_of_every_rank_need_their_ranks(write):
     assert read_table(write(frame[["level", "S1", "S2"]].to_csv())).values.tolist() == [[7, 2], [1, 4]]
     by_taxid = frame.assign(taxon=frame.index, taxid=range(11, 18))[["taxid", "level", "S1", "S2", "taxon"]]
     assert read_table(write(by_taxid.to_csv(index=False))).values.tolist() == [[7, 2], [1, 4]]
-    with pytest.raises(InputError, match="every rank by name alone"):
+    with pytest.raises(InputError, match="several ranks by name alone"):
         read_table(write(frame[["S1", "S2"]].to_csv()))
+
+
+def test_phyla_beside_their_genera_count_no_read_twice():
+    genera = pd.DataFrame(
+        [[50, 10, 30], [5, 20, 90], [40, 40, 2], [9, 70, 25]],
+        ["S1", "S2", "S3", "S4"],
+        ["Blautia", "Dorea", "Bacteroides"],
+    )
+    both = genera.assign(Firmicutes=genera.Blautia + genera.Dorea + 3, Bacteroidetes=genera.Bacteroides + 1)
+    with pytest.raises(InputError, match="several ranks by name alone"):
+        read_table(both)
+    prefixed = both.set_axis([f"{rank}__{name}" for rank, name in zip("gggpp", both, strict=True)], axis=1)
+    assert read_table(prefixed).values.tolist() == genera.to_numpy().tolist()
+    with_leftovers = genera.assign(Firmicutes=[4, 150, 9, 20])
+    assert read_table(with_leftovers).features == tuple(with_leftovers)
 
 
 def test_the_taxonomic_summary_of_mothur(write):

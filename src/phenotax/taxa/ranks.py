@@ -1,7 +1,7 @@
 """The ranks, and a lineage as one name for each."""
 
 RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species", "strain")
-GENUS, SPECIES = RANKS.index("genus"), RANKS.index("species")
+PHYLUM, GENUS, SPECIES = map(RANKS.index, ("phylum", "genus", "species"))
 LETTERS = "dpcofgst"
 RANK_NAMES = {"superkingdom": 0, "kingdom": 0, "division": 1} | {
     rank: level for level, rank in enumerate(RANKS)

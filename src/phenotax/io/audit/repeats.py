@@ -9,12 +9,13 @@ import numpy as np
 from phenotax.data.matrices import dense, membership, some_rows
 from phenotax.data.table import Table
 from phenotax.errors import InputError
+from phenotax.io.organisms import is_word
 from phenotax.io.orientation import is_closed
 from phenotax.io.parts import Draft
 from phenotax.io.request import Request
 from phenotax.notices.notice import Notice
 from phenotax.taxa.names import parse_name
-from phenotax.taxa.ranks import ALL, GENUS
+from phenotax.taxa.ranks import ALL, GENUS, PHYLUM
 from phenotax.taxa.resolver import levels_of
 
 # A function, and then the taxon that carries it. R's repair of names turns the bar into a dot.
@@ -104,20 +105,28 @@ def _path(feature: str) -> tuple[str, ...]:
 
 
 def refuse_unmarked_ranks(table: Table) -> None:
-    """Refuse plain names of every rank. Those that aren't known can't be ranked, so no rank can be chosen."""
-    plain = [name for name, x in zip(table.features, table.lineages, strict=True) if not any(x[1:GENUS])]
-    if table.rank or not all(any(name.endswith(ending) for name in plain) for ending in ("ales", "aceae")):
+    """Refuse plain names of several ranks. Those that aren't known can't be ranked, so no rank can be chosen."""
+    if table.rank or not table.kind.is_relative:
         return
-    depths = [levels[0] + 1 if (levels := levels_of(name)) else 0 for name in table.features]
-    if table.kind.is_relative and _repeat_the_reads(table, depths):
+    pairs = zip(table.features, table.lineages, strict=True)
+    levels = (levels_of(name) if is_word(name) and not any(x[1:GENUS]) else () for name, x in pairs)
+    if _repeat_the_reads(table, [own[0] + 1 if own else 0 for own in levels]):
         raise InputError(
-            f"{table.source} lists taxa of every rank by name alone, so each read would count several times. "
-            "Keep the rows of one rank, or add a column that gives each row's rank, such as genus."
+            f"{table.source} lists taxa of several ranks by name alone, so each read would count more than once. "
+            "Keep the taxa of one rank, or add a column that gives each row's rank, such as genus."
         )
 
 
 def _repeat_the_reads(table: Table, depths: list[int]) -> bool:
     """Whether several ranks each hold about as many reads as the fullest, which leftovers never do."""
+    if not any(depths):
+        return False
     sums = np.bincount(depths, np.asarray(table.values.sum(axis=0)))[1:]
     sums = sums[sums > 0] / sums.max(initial=0)
-    return bool(np.count_nonzero(sums > FULL) >= MIN_RANKS or (len(sums) > 2 and sums.min() > 1 - NEAR))
+    if np.count_nonzero(sums > FULL) >= MIN_RANKS or (len(sums) > 2 and sums.min() > 1 - NEAR):
+        return True
+    # Two ranks can do so by chance, so phyla beside genera must match the rest in sample after sample.
+    values, is_phylum = some_rows(table.values), np.array(depths) == PHYLUM + 1
+    phyla, rest = values @ is_phylum.astype(float), values @ (~is_phylum).astype(float)
+    matches = (FULL * phyla < rest) & ((1 - NEAR) * rest < phyla)
+    return bool(GENUS + 1 in depths and len(matches) > 2 and matches.mean() >= MOSTLY)
