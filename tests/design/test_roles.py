@@ -160,6 +160,9 @@ def test_a_heading_that_names_an_individual_needs_no_likeness(heading):
     [
         ("cage", "group"),
         ("vessel", "group"),
+        ("NetPen", "group"),
+        ("mice per cage", "measure"),
+        ("smoking mother", "id"),
         ("mouse_weight", "measure"),
         ("visit number", "measure"),
         ("Study", "study"),
@@ -187,6 +190,33 @@ def test_mice_are_counted_apart_from_their_cages(rng):
     assert same_groups(design_of(cohort, ignore=["cage"]).groups, PERSON)
     with pytest.raises(InputError, match="'cages' for --ignore"):
         design_of(cohort, ignore=["cages"])
+
+
+def test_mice_that_are_numbered_within_cages_are_counted_and_their_cages_kept_whole(rng):
+    cage, mouse = PERSON // 2, (PERSON % 2 + PERSON // 2) % 13
+    design = design_of(cohort_of(counts_of(rng, (PERSON, 0.1), (cage, 0.1)), ILL, mouse=mouse, cage=cage))
+    assert (design.subjects, design.group_columns) == (40, ("cage",))
+    assert same_groups(design.groups, cage)
+
+
+def test_no_mice_are_counted_if_the_cages_numbers_were_used_again_too(rng):
+    drug, cage, mouse = np.indices((4, 6, 3)).reshape(3, -1)
+    values = counts_of(rng, (drug, 1), (drug * 6 + cage, 0.5))
+    design = design_of(cohort_of(values, cage % 2, mouse=mouse + 1, cage=cage + 1))
+    assert (design.individuals, design.columns) == (None, ("cage",))
+
+
+def test_a_rare_class_in_one_cage_leaves_the_other_cages_whole(rng):
+    cohort = independent(np.where(PERSON == 0, 2, ILL), cage=PERSON)
+    assert same_groups(design_of(cohort).groups, PERSON)
+    with pytest.raises(InputError, match="--classes"):
+        trained_on(cohort, model="ridge")
+
+
+def test_the_note_names_every_column_that_made_the_groups():
+    litter = np.where(np.arange(160) == 0, 1, PERSON)
+    design = design_of(independent(ILL, cage=PERSON, litter=litter))
+    assert "'cage', 'litter' were kept together, in 39 groups" in str(design.notices[0])
 
 
 def test_two_people_are_too_few_and_the_run_says_so_first(rng, caplog):

@@ -12,16 +12,17 @@ _INDIVIDUAL = (
 )
 # Alone, these may head a diet, a pet or a species, so they name an individual only beside a word such as 'ID'.
 _CREATURE = "host|infant|baby|child|woman|dog|cat|horse|sheep|goat|bird|chicken|fish|bee|plant|tree|record"
+# A word before these says what kind, as in 'net pen'. Before the others it may be a trait, as in 'smoking mother'.
+_HOUSING = "cage|tank|pen|isolator|enclosure|pond|plot|vessel|reactor|bioreactor|fermenter|mesocosm|microcosm|aquarium"
 _GROUP = (
-    "cage|tank|pen|litter|isolator|enclosure|nest|hive|colony|herd|flock|farm|pond|plot|station"
+    f"{_HOUSING}|litter|nest|hive|colony|herd|flock|farm|station"
     "|household|house|home|family|mother|dam|donor|pair|couple|dyad|twin"
-    "|vessel|reactor|bioreactor|fermenter|mesocosm|microcosm|aquarium"
 )
 _STUDY = "study|study site|project|bioproject|dataset|author|centre|center|hospital|clinic|institution|lab"
 _BATCH = "batch|run|plate|lane|flow ?cell|kit|pool|extraction|sequencer|platform|instrument|source file"
 _PLACE = "site|location|country|region|city|village|cohort"
 _MEASURE = (
-    "age|weight|height|bmi|ph|score|count|load|dose|size|length|depth|reads|percent|stage|grade"
+    "age|weight|height|bmi|ph|score|count|load|dose|size|length|depth|reads|percent|per|stage|grade"
     "|date|time|timepoint|visit|hour|day|week|month|year|season|well|barcode|primer|index"
 )
 # What a number or an ID may stand for that is no source of samples.
@@ -30,7 +31,7 @@ _CATEGORY = "sample|group|type|treatment|diet|diagnosis|disease|condition|status
 _PATTERNS: dict[Heading, str] = {
     "measure": rf".*\b({_MEASURE})s?\b.*",
     "individual": rf"(({_ID}|host) ?)?({_INDIVIDUAL})|.*\b({_INDIVIDUAL}|{_CREATURE}) ?({_ID})\b.*",
-    "group": rf"(({_ID}) ?)?({_GROUP})|.*\b({_GROUP}) ?({_ID})\b.*",
+    "group": rf"(({_ID}) ?)?({_GROUP})|.* ({_HOUSING})|.*\b({_GROUP}) ?({_ID})\b.*",
     "study": rf"(.* )?({_STUDY})( ?({_ID}))?",
     "batch": rf".*({_BATCH}) ?({_ID})?|.*\b({_BATCH})\b.*",
     "place": rf"(.* )?({_PLACE})( ?({_ID}))?",

@@ -118,8 +118,8 @@ def _from_evidence(cohort: Cohort, columns: Sequence[Column], space: Space) -> D
     """The subjects and groups that were found, less any that leave too little of some class to train on."""
     found = find_subjects(cohort.tables, columns, space)
     counts = groups_per_class(cohort, found.groups)
-    # If only a rare class has a single subject, the splits will ask for it to be left out.
-    is_usable = counts.min() > 1 or (found.individuals is not None and np.median(counts) >= MIN_TO_SPLIT)
+    # If only a rare class has a single subject or cage, the splits will ask for it to be left out.
+    is_usable = counts.min() > 1 or (bool(found.columns) and (counts >= MIN_TO_SPLIT).sum() > 1)
     if not found.repeated or (is_usable and found.groups.max() + 1 >= MIN_TO_SPLIT):
         return Design(**vars(found), notices=_grouped(found))
     if not found.columns:  # A small and distinct class looks like one subject.
@@ -143,7 +143,7 @@ def _grouped(found: Subjects) -> tuple[Notice, ...]:
             Notice("grouped", samples=samples, subjects=found.subjects, column=found.subject_column)
         )
     if found.group_columns and found.repeated:
-        notices.append(Notice("grouped/larger", groups=len(sizes), column=found.columns[-1]))
+        notices.append(Notice("grouped/larger", groups=len(sizes), columns=found.group_columns))
     if found.source == "stems":
         notices.append(Notice("grouped/stems", groups=len(sizes)))
     if found.lookalikes:

@@ -103,10 +103,12 @@ def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
     )
     used, individuals = [], None
     if individual := _individual(columns, units):
-        used, individuals = [individual.name], individual.groups
+        individuals = individual.groups
         across = [one for one in units if not lies_within(individuals, one.groups)]
         if across and not _is_borne_out(individual, columns, space):  # Each cage has a mouse 1.
-            individuals = cells_of(individuals, across[0].groups)[1]
+            units = [one for one in units if one is not individual]
+            individuals = _numbered_within(individual, across[0], space)
+        used = [] if individuals is None else [individual.name]
     groups = np.arange(len(space.points)) if individuals is None else individuals
     for column in units:
         joined = merge_groups(groups, column.groups)
@@ -120,6 +122,14 @@ def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
     ]
     names = tuple(one.name for one in crossed)
     return Subjects(groups, "column" if used else "none", tuple(used), individuals, crossed=names)
+
+
+def _numbered_within(individual: Column, cage: Column, space: Space) -> np.ndarray | None:
+    """Each number in each cage as an individual, unless its samples are no more alike than cage mates are."""
+    pairs = cells_of(individual.groups, cage.groups)[1]
+    have_repeats = pairs.max() + 1 < len(pairs)
+    # Then the cages' numbers were used again too, and nothing says who is who.
+    return None if have_repeats and space.icc(pairs).share < space.icc(cage.codes).share else pairs
 
 
 def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column | None:

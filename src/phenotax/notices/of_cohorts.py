@@ -153,7 +153,8 @@ WORDINGS = {
         option="subject",
     ),
     "grouped/larger": Wording(
-        "Samples that share a value of {column!r} were kept together, in {groups:count group}." + _OVERRULE,
+        "Samples that share a value of {columns:some} were kept together, in {groups:count group}."
+        + _OVERRULE,
         option="subject",
     ),
     "grouped/stems": Wording(
