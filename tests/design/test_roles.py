@@ -182,6 +182,22 @@ def test_measurements_and_dates_are_no_subjects_however_alike_their_samples(rng)
     assert (design.columns, design.study_column) == ((), None)
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%y", "%Y/%m/%d", "%d-%b-%Y", "%B %d, %Y"])
+def test_dates_are_no_subjects_however_they_are_written(rng, form):
+    days = pd.DatetimeIndex(np.datetime64("2020-01-01") + PERSON).strftime(form)
+    cohort = cohort_of(counts_of(rng, (PERSON, 1.5)), ILL, collected=days)
+    assert Column.of(cohort.metadata["collected"]).heading == "measure"
+    assert design_of(cohort).columns == ()
+
+
+def test_a_heading_can_name_mice_or_runs_that_look_like_dates():
+    cells = ["3.1.12", "3.2.12", "4.1.15"]
+    assert [Column.of(pd.Series(cells, name=name)).heading for name in ("mouse", "run")] == [
+        "individual",
+        "batch",
+    ]
+
+
 def test_mice_are_counted_apart_from_their_cages(rng):
     cohort = cohort_of(counts_of(rng, (PERSON, 1)), ILL, mouse=PERSON, cage=PERSON // 2)
     metrics = trained_on(cohort, model="ridge").metrics

@@ -11,7 +11,6 @@ import pandas as pd
 from scipy import sparse
 
 from phenotax.data.cohort import FILE, Cohort
-from phenotax.data.conditions import DATE
 from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.table import Table
 from phenotax.data.target import quantile_bins
@@ -30,6 +29,11 @@ SMALL = 10
 SOURCES = ("group", "study", "batch")
 # The headings that name a unit outright.
 NAMED = ("individual", "group")
+_MONTH = r"\d\d?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"\d{{4}}([-/.])\d\d?\1\d\d?(?!\d)|(?:{_MONTH})([-/. ])(?:{_MONTH}),?\2\d\d(?:\d\d)?(?!\S)",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"(?=.*\d).*[^\W\d_].*")
 
 
@@ -67,12 +71,17 @@ class Column:
         """What its heading says, unless its values are plainly dates or measurements."""
         kind = "measure" if self.is_derived else kind_of(self.name)
         has_decimals = self.numbers is not None and np.nansum(self.numbers % 1) > 0
-        # Mouse 3.1 may be the first of cage 3.
-        return "measure" if self.holds_dates or (has_decimals and kind not in NAMED) else kind
+        is_run_by_date = kind == "batch" and self.holds_dates
+        # Mouse 3.1 may be the first of cage 3, and mouse 3.1.12 an ear tag.
+        return (
+            "measure"
+            if (self.holds_dates or has_decimals) and not (kind in NAMED or is_run_by_date)
+            else kind
+        )
 
     @property
     def holds_dates(self) -> bool:
-        return bool(self.levels) and all(map(DATE.match, self.levels))
+        return bool(self.levels) and all(map(_DATE.match, self.levels))
 
     @property
     def holds_codes(self) -> bool:
@@ -129,7 +138,7 @@ class Column:
             return _are_ranges(y, numbers)
         once = cells_of(cells_of(codes, y)[1], subjects[self.known])[0]
         chance = min(chance_of_agreement(codes[once], y[once]), chance_of_agreement(y[once], codes[once]))
-        # The levels are sorted, which puts dates in their order.
+        # The levels are sorted, which puts dates in their order if they start with the year.
         return chance < FALSE_ALARMS or (self.holds_dates and _are_ranges(y, codes))
 
     def is_nuisance(self, label: str) -> bool:

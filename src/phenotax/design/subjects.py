@@ -98,9 +98,7 @@ def find_subjects(tables: Tables, columns: Sequence[Column], space: Space) -> Su
 def subjects_in_columns(columns: Sequence[Column], space: Space) -> Subjects:
     """The column of individuals, and then each column that joins them into larger groups."""
     units = [column for column in columns if _is_unit(column, columns, space)]
-    units.sort(
-        key=lambda one: (one.heading not in NAMED, not _constant_within(one, columns), -len(one.levels))
-    )
+    units.sort(key=lambda one: (one.heading not in NAMED, -len(one.levels)))
     used, individuals = [], None
     if individual := _individual(columns, units):
         individuals = individual.groups
