@@ -261,3 +261,10 @@ def test_a_second_sheet_of_the_same_samples_is_no_second_study():
     joined = read_cohort(table, [sheet, sheet.assign(age=np.arange(30))], "label", {})
     assert joined.study_column is None and len(joined.y) == 30 and joined.metadata["age"].notna().all()
     assert "sheet-copy" in [notice.code for notice in joined.notices]
+
+
+@pytest.mark.parametrize("sites", [("old", "new"), ("new", "old")])
+def test_a_later_copy_of_a_sheet_corrects_the_earlier(sites):
+    table, sheet = study(1)
+    found = read_cohort(table, [sheet.assign(site=site) for site in sites], "label", {})
+    assert list(found.metadata["site"]) == [sites[1]] * 30

@@ -199,7 +199,8 @@ WORDINGS = {
         " so those were taken for different subjects. To keep them together, put them in one sheet."
     ),
     "sheet-copy": Wording(
-        "The sheet {copy!r} lists the samples of {sheet!r} again, so the two are one study."
+        "The sheet {copy!r} lists the samples of {sheet!r} again, so the two are one study. Where they differ, the"
+        " one given later is used."
     ),
     "studies-share": Wording(
         "The studies {studies:some 8} share {samples:count sample}{samples:ids}. Each counts once, and they were dealt"

@@ -26,7 +26,7 @@ def each_sample_once(
     """The table and its rows with one copy of each shared sample, the copies that were left out, and notes.
 
     Shared samples are dealt to their studies in turn. Each study so keeps some of its controls, and no model is tested
-    on a sample that it was trained on.
+    on a sample that it was trained on. Among copies of one sheet, the last is taken to correct the others.
 
     Args:
         rows: Each sheet's rows, by sample, with the sheet in the column FILE.
@@ -39,7 +39,7 @@ def each_sample_once(
     shared = [own for own in specimens.groupby(specimens).indices.values() if len(set(sheets[own])) > 1]
     if not shared:
         return table, rows, (), []
-    kept = np.ones(len(rows), bool)
+    kept, originals = np.ones(len(rows), bool), _originals(specimens, sheets)
     for turn, own in enumerate(sorted(shared, key=lambda own: (str(labels[own[0]]), min(ids[places[own]])))):
         known = sorted((row for row in own if pd.notna(labels[row])), key=sheets.__getitem__) or list(own)
         if len({class_key(labels[row]) for row in known}) > 1:
@@ -51,8 +51,8 @@ def each_sample_once(
                 " other, give only that one. If those are one class, join them with --relabel OLD=NEW."
             )
         kept[own] = False
-        kept[known[turn % len(known)]] = True
-    originals = _originals(specimens, sheets)
+        is_one_study = len({originals.get(sheet, sheet) for sheet in sheets[own]}) == 1
+        kept[max(known) if is_one_study else known[turn % len(known)]] = True
     notes = [Notice("sheet-copy", copy=copy, sheet=one) for copy, one in originals.items()]
     rows = rows.replace(dict.fromkeys((FILE, study), originals))
     if shared := [own for own in shared if rows[FILE].iloc[own].nunique() > 1]:
