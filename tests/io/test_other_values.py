@@ -7,6 +7,7 @@ import pytest
 import phenotax
 from phenotax.api.inputs import read_cohort
 from phenotax.errors import InputError
+from phenotax.io.contents import opened, role_of
 from phenotax.io.read import read_table
 
 SAMPLES = [f"S{i:02}" for i in range(24)]
@@ -478,3 +479,12 @@ def test_a_titles_comma_does_not_make_separators_of_decimal_commas(write):
     rows = pathways().rename_axis("pathway").reset_index().melt("pathway", var_name="sample")
     table = read_table(write("Table S2, as exported\n" + rows.to_csv(sep=";", decimal=",", index=False)))
     assert np.allclose(table.values, pathways().T)
+
+
+def test_a_panel_with_many_rounded_concentrations_is_inspected_as_a_table(tmp_path):
+    rng = np.random.default_rng(0)
+    names = [f"acid {first}{second}" for first in "abcd" for second in "abcdefghij"]
+    values = rng.lognormal(size=(len(SAMPLES), len(names))) * np.where(np.arange(len(names)) % 4, 1, 0.003)
+    panel = pd.DataFrame(values.round(3), SAMPLES, names).rename_axis("Sample ID").assign(survival="S")
+    panel.to_csv(tmp_path / "panel.csv")
+    assert role_of(opened(tmp_path / "panel.csv")) == "table"

@@ -129,7 +129,7 @@ def _role_of_cells(cells: pd.DataFrame) -> Role:
     measured = sum(cells[name].nunique() > 0.7 * len(cells) for name in values)
     are_all_numbers = len(numeric) == others.shape[1] > (3 if is_header(key) else 1)
     width = others.shape[1]
-    is_block = series >= max(MIN_SERIES, width / 2) or measured >= max(MIN_MEASURED, 0.8 * width)
+    is_block = series >= max(MIN_SERIES, width / 2) or measured >= max(MIN_MEASURED, 2 * width / 3)
     return "table" if values and (are_all_numbers or is_block) else "metadata"
 
 

@@ -98,15 +98,6 @@ def _has_some_listed(draft: Draft, request: Request) -> bool:
     return (lead > 0 and not is_by_chance) or _share(draft.columns, request.lists_feature) > 0
 
 
-def _has_closed_rows(draft: Draft, request: Request) -> bool:
-    return is_closed(draft.values.sum(axis=1))
-
-
-def is_closed(totals: np.ndarray) -> bool:
-    """Whether every total is 1, or every one is 100, but for rounding."""
-    return any(np.allclose(totals, whole, rtol=0.005) for whole in (1, 100))
-
-
 def _has_steady_rows(draft: Draft, request: Request) -> bool:
     cells = np.nan_to_num(dense(some_rows(some_rows(draft.values).T).T))
     if min(cells.shape) < MIN_LEVELS or (cells < 0).any() or not cells.any():
@@ -151,7 +142,6 @@ BY_NAMES: tuple[Sign, ...] = (
     _has_some_listed,
 )
 BY_GUESS: tuple[Sign, ...] = (
-    _has_closed_rows,
     _has_steady_rows,
     _has_figures_of_samples,
     _has_worded_features,

@@ -9,8 +9,8 @@ import numpy as np
 from phenotax.data.matrices import dense, membership, some_rows
 from phenotax.data.table import Table
 from phenotax.errors import InputError
+from phenotax.io.audit.values import is_closed
 from phenotax.io.organisms import is_word
-from phenotax.io.orientation import is_closed
 from phenotax.io.parts import Draft
 from phenotax.io.request import Request
 from phenotax.notices.notice import Notice

@@ -12,7 +12,6 @@ from phenotax.io import limits
 from phenotax.io.headings import FUNCTION_HEADER, PERCENT
 from phenotax.io.naming import places_of
 from phenotax.io.organisms import Sign, are_functions, are_taxa, signs
-from phenotax.io.orientation import is_closed
 from phenotax.io.parts import Draft
 from phenotax.io.request import Request, first_fault
 from phenotax.io.text.values import Written
@@ -71,6 +70,11 @@ def kind_of(table: Table, draft: Draft) -> tuple[Values, str]:
         # Reads leave zeros. Without any, these could as well be concentrations.
         return "shares", "" if has_zeros else "reads" if are_reads else "fractions"
     return ("shares", "zeros") if is_mostly_zero and len(known) == cells.size else ("intensities", "measured")
+
+
+def is_closed(totals: np.ndarray) -> bool:
+    """Whether every total is 1, or every one is 100, but for rounding."""
+    return any(np.allclose(totals, whole, rtol=0.005) for whole in (1, 100))
 
 
 def _are_reads(found: np.ndarray) -> bool:
