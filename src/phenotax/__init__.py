@@ -14,40 +14,29 @@ if TYPE_CHECKING:
     from phenotax.api.models import models
     from phenotax.api.predict import predict
     from phenotax.api.results import Comparison, Result
+    from phenotax.api.screen import Screening, screen
     from phenotax.api.train import train
     from phenotax.api.validate import Validated, validate
     from phenotax.data.table import Table
     from phenotax.io.read import read_table
 
 __all__ = [
-    "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Table", "Validated", "__version__",
-    "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "models", "predict", "read_table",
-    "simulate", "train", "validate",
+    "Classifier", "Comparison", "InputError", "Model", "Regressor", "Result", "Screening", "Table", "Validated",
+    "__version__", "adapt", "augment", "compare", "convert", "demo", "inspect", "load", "models", "predict",
+    "read_table", "screen", "simulate", "train", "validate",
 ]  # fmt: skip
 
-_VERBS = (
-    "adapt",
-    "augment",
-    "compare",
-    "convert",
-    "demo",
-    "inspect",
-    "models",
-    "predict",
-    "simulate",
-    "train",
-    "validate",
-)
-_HOMES = {verb: f"api.{verb}" for verb in _VERBS} | {
+# Any other name is a verb, whose module has its name.
+_HOMES = {
     "Classifier": "api.estimators", "Regressor": "api.estimators", "Model": "api.model", "load": "api.model",
     "Comparison": "api.results", "Result": "api.results", "Table": "data.table", "read_table": "io.read",
-    "Validated": "api.validate",
+    "Screening": "api.screen", "Validated": "api.validate",
 }  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"phenotax.{_HOMES[name]}"), name)
+    if name in __all__:
+        return getattr(import_module(f"phenotax.{_HOMES.get(name, f'api.{name}')}"), name)
     raise AttributeError(f"module 'phenotax' has no attribute {name!r}")
 
 

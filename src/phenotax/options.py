@@ -156,25 +156,39 @@ class CrossChecking(TypedDict, total=False):
     cross_check: Annotated[Sequence[str] | None, Option("Other diseases, to see how often they are called cases.")]
 
 
-class Labelling(Classing, CrossChecking): ...
+class Targeting(TypedDict, total=False):
+    targets: Annotated[Any, Option("A table, such as metabolites, whose features are the labels.", kind=Path)]
 
 
-class Screening(TypedDict, total=False):
+class Labelling(Classing, CrossChecking, Targeting): ...
+
+
+class Dividing(TypedDict, total=False):
     by: Annotated[Sequence[str] | None, Option("Also score each subgroup of these columns, such as sex.")]
+    time: Annotated[str | None, Option("When each sample was taken: numbers, dates, or names such as D7.")]
+
+
+class Judging(Dividing, total=False):
     prevalence: Annotated[float | None, Option("Judge it as a test at this prevalence.", above=0, below=1)]
 
 
-class Validation(Screening, total=False):
-    """How a model is put to the test."""
+class Splitting(TypedDict, total=False):
+    """Which samples are trained on, and which are tested."""
 
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Test on each study of this column in turn; none mixes the studies.")]
     ignore: Annotated[Sequence[str] | None, Option("Leave these metadata columns out of every guess and check.")]
-    covariate: Annotated[Sequence[str] | None, Option("Also score these columns or models, alone and with the taxa.")]
-    keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     splits: Annotated[Any, Option("Use the splits in this file, which has the form of splits.tsv.", kind=Path)]
     folds: Annotated[int | None, Option("Folds of cross-validation; 5 by default.", min=2)]
     repeats: Annotated[int | None, Option("Times to repeat it; 2 by default, or 1 above 1,000 samples.", min=1)]
+
+
+class Validation(Splitting, Judging, total=False):
+    """How a model is put to the test."""
+
+    ahead: Annotated[int | None, Option("With --time, predict the label of the subject's Nth later sample.", min=1)]
+    covariate: Annotated[Sequence[str] | None, Option("Also score these columns or models, alone and with the taxa.")]
+    keep_covariates: Annotated[bool, Option("Put the covariates in the model, which then needs them.", False)]
     holdout: Annotated[float | None, Option("Split once, with this share to test and to validate.", above=0, max=0.4)]
     permutations: Annotated[int, Option("Test against chance with this many shuffles of the label.", 0, min=0)]
     specificity: Annotated[float | None, Option("Set the threshold for a specificity, such as 0.9.", above=0, below=1)]
@@ -236,7 +250,7 @@ class Comparing(TypedDict, total=False):
     ablate: Annotated[bool, Option("Test each model with and without dropout and augmentation.", False)]
 
 
-class Predicting(Choosing, total=False):
+class Predicting(Choosing, Dividing, total=False):
     explain: Annotated[bool, Option("Name the taxa that pushed each call.", False)]
     pages: Annotated[Any, Option("Also explain, and write a page for each sample into this folder.", kind=Path)]
     metadata: Annotated[Any, Option("A sheet with true labels, or the covariates that the model needs.", kind=Path)]
@@ -248,10 +262,16 @@ class Adapting(Choosing, total=False):
     keep_support_vectors: Annotated[bool, Option("Save an svm, although it holds training profiles.", False)]
 
 
-class Validating(Choosing, CrossChecking, Screening, Seeding, total=False):
+class Validating(Choosing, CrossChecking, Judging, Seeding, total=False):
     subject: Annotated[str | None, Option("The column of people or cages, or none. It is found if not given.")]
     study: Annotated[str | None, Option("Also score each value of this column.")]
     ignore: Annotated[Sequence[str] | None, Option("Leave these metadata columns out of every guess and check.")]
+    report: Annotated[bool, Option("Write the report.", True)]
+
+
+class ScreenChoices(Targeting, Splitting, Seeding, total=False):
+    where: Annotated[Sequence[str] | None, Option("Keep only these samples: week=0, site!=ileum, 'age>=18'.")]
+    covariate: Annotated[Sequence[str] | None, Option("Also give what the microbiome adds to these columns.")]
     report: Annotated[bool, Option("Write the report.", True)]
 
 
@@ -282,6 +302,9 @@ class TrainOptions(Training, Evaluating): ...
 
 
 class CompareOptions(Comparing, Evaluating): ...
+
+
+class ScreenOptions(ScreenChoices, Reading): ...
 
 
 class PredictOptions(Predicting, Combining, Reading): ...

@@ -4,19 +4,21 @@ import os
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from phenotax.api.tables import files_of, named_tables, stated_kinds
 from phenotax.data.align import aligned
 from phenotax.data.cohort import Cohort, in_order, join
 from phenotax.data.metadata import Metadata, has_column
 from phenotax.data.table import TAXA, Table, Tables
+from phenotax.data.targets_table import TARGETS, with_label_from
 from phenotax.errors import InputError, counted, some
 from phenotax.io.audit.label import against_label
 from phenotax.io.read import read_table
@@ -33,58 +35,107 @@ MIN_WITH_TABLE = 2
 MAIN = "main"
 
 
+class Inputs(NamedTuple):
+    """Tables on the same samples, the sheet that describes them, and any table of --targets."""
+
+    tables: Tables
+    sheet: Metadata
+    targets: Table | None
+
+
 def read_cohort(table: Any, metadata: Any, label: str | None, options: Mapping[str, Any]) -> Cohort:
     """Read profiles and metadata, and join them by sample ID. The table may hold the metadata itself."""
     if label is None:
         raise no_label("to predict", table, metadata)
     label = Option("It names the metadata column to predict.", kind=str).checked("label", label)
-
-    columns = [label, *(options.get(name) for name in ("subject", "study"))]
-    columns += [column for name in ("covariate", "by", "ignore") for column in options.get(name) or ()]
-    aside = tuple(name for name in columns if name and name != "none")
-
-    (first, table), *rest = (sources := named_tables(table, options.get("also"))).items()
-    name = first or (MAIN if TAXA in sources else TAXA)
-    # The first table's file may hold further tables, whose names are not known before it is read.
-    values = options.get("values") or ()
-    own_kind = [entry for entry in values if entry.rpartition("=")[0].strip() in ("", name)]
-    options = {**options, "values": stated_kinds(own_kind, [name]).get(name)}
-    given = list(metadata) if isinstance(metadata, list | tuple) else [metadata]
-
-    def with_others(profiles: Table, ids: Collection[str], headings: Sequence[str], widen: bool) -> Tables:
-        hint, roles = {*ids, *profiles.samples}, Roles(label, aside, headings=tuple(headings))
-        read = partial(read_table, sample_hint=hint, ignore=[*given, *files_of({"": table})])
-        others = named_tables({name: table}, {**profiles.companions, **dict(rest)})
-        stated = stated_kinds(values, others)
-        tables = {
-            own: profiles
-            if own == name
-            else read(one, values=stated.get(own), roles=replace(roles, table=own))
-            for own, one in others.items()
-        }
-        return aligned(tables, widen)
-
-    if len(given) > 1:
-        cohort = _read_studies(table, given, Roles(label, aside), options)
-        tables = with_others(cohort.table, (), cohort.metadata.columns, widen=False)
+    roles = Roles(label, named_columns([label], options))
+    if isinstance(metadata, list | tuple) and len(metadata) > 1:
+        if options.get("targets") is not None:
+            raise InputError("--targets needs all the samples in one sheet. Stack the sheets.")
+        sources = _Sources.of(table, metadata, options)
+        cohort = _read_studies(sources.first, metadata, roles, sources.options)
+        tables = sources.beside(cohort.table, (), replace(roles, headings=tuple(cohort.metadata)), False)
         tables = tables.each(lambda one: in_order(one, np.arange(len(cohort.y))))
         return _with_gaps_noted(against_label(replace(cohort, tables=tables)))
-    metadata = given[0] if given else None
+    tables, sheet, targets = read_inputs(table, metadata, roles, options)
+    if targets:
+        if has_column(sheet, label):
+            raise InputError(f"{label!r} is a column of {sheet.source}, so leave out --targets.")
+        tables[next(iter(tables))] = with_label_from(tables.first, targets, label)
+    return _with_gaps_noted(against_label(join(tables, sheet, label, pick(options, Labelling))))
+
+
+def named_columns(labels: Sequence[str], options: Mapping[str, Any]) -> tuple[str, ...]:
+    """The columns that a run was told of, which are metadata wherever they stand."""
+    columns = [*labels, *(options.get(name) for name in ("subject", "study", "time"))]
+    columns += [column for name in ("covariate", "by", "ignore") for column in options.get(name) or ()]
+    return tuple(name for name in columns if name and name != "none")
+
+
+def read_inputs(table: Any, metadata: Any, roles: Roles, options: Mapping[str, Any]) -> Inputs:
+    """The tables and one sheet, which must have any label of the `roles`."""
+    metadata = next(iter(metadata), None) if isinstance(metadata, list | tuple) else metadata
+    sources = _Sources.of(table, [metadata], options)
+    table, label = sources.first, "" if options.get("targets") is not None else roles.label
 
     def read(sheet: Metadata | None) -> Table:
-        hint = sheet.values() if sheet else ()
-        roles = Roles(label, aside, headings=tuple(sheet.cells) if sheet else ())
-        ignore = [metadata, *files_of(dict(rest))]
-        return read_table(table, sample_hint=hint, ignore=ignore, roles=roles, **pick(options, Reading))
+        hint, own = (
+            sheet.values() if sheet else (),
+            replace(roles, headings=tuple(sheet.cells) if sheet else ()),
+        )
+        ignore = [metadata, *files_of(sources.others)]
+        return read_table(table, sample_hint=hint, ignore=ignore, roles=own, **pick(sources.options, Reading))
 
     if metadata is not None and not is_same(table, metadata):
         profiles = read(sheet := read_metadata(metadata))
-    elif (own := (profiles := read(None)).sheet) and has_column(own, label):
+    elif (own := (profiles := read(None)).sheet) and (not label or has_column(own, label)):
         sheet = own
-    else:
+    elif label:
         profiles = read(sheet := other_sheet(table, profiles, label))
-    tables = with_others(profiles, sheet.values() if rest else (), tuple(sheet.cells), widen=True)
-    return _with_gaps_noted(against_label(join(tables, sheet, label, pick(options, Labelling))))
+    else:
+        sheet = Metadata(pd.DataFrame({"sample_id": profiles.samples}, dtype=object), profiles.source)
+    ids = sheet.values() if sources.others else ()
+    tables = sources.beside(profiles, ids, replace(roles, headings=tuple(sheet.cells)), True)
+    return Inputs(tables, sheet, tables.pop(TARGETS) if options.get("targets") is not None else None)
+
+
+@dataclass(frozen=True)
+class _Sources:
+    """Where a verb's tables are.
+
+    Attributes:
+        options: The verb's, with the kind of `values` of the first table alone. `kinds` has that option whole.
+    """
+
+    name: str
+    first: Any
+    others: dict[str, Any]
+    sheets: Sequence[Any]
+    options: Mapping[str, Any]
+    kinds: Sequence[str]
+
+    @classmethod
+    def of(cls, table: Any, sheets: Sequence[Any], options: Mapping[str, Any]) -> "_Sources":
+        (name, first), *others = (sources := named_tables(table, options.get("also"))).items()
+        name = name or (MAIN if TAXA in sources else TAXA)
+        others += [] if options.get("targets") is None else [(TARGETS, options["targets"])]
+        # The first table's file may hold further tables, whose names are not known before it is read.
+        kinds = options.get("values") or ()
+        own = [entry for entry in kinds if entry.rpartition("=")[0].strip() in ("", name)]
+        options = {**options, "values": stated_kinds(own, [name]).get(name)}
+        return cls(name, first, dict(others), sheets, options, kinds)
+
+    def beside(self, profiles: Table, ids: Collection[str], roles: Roles, widen: bool) -> Tables:
+        """The first table, which has been read, lined up with the others."""
+        ignore = [*self.sheets, *files_of({"": self.first})]
+        read = partial(read_table, sample_hint={*ids, *profiles.samples}, ignore=ignore)
+        sources = named_tables({self.name: self.first}, {**profiles.companions, **self.others})
+        stated, tables = stated_kinds(self.kinds, sources), {self.name: profiles}
+        for name, source in list(sources.items())[1:]:
+            # A label is metadata among the features of any table, except the one that it is to be taken from.
+            own = Roles() if name == TARGETS else roles
+            tables[name] = read(source, values=stated.get(name), roles=replace(own, table=name))
+        return aligned(tables, widen)
 
 
 def no_label(purpose: str, table: Any, metadata: Any) -> InputError:

@@ -20,7 +20,7 @@ from phenotax.io.write import write_tsv
 from phenotax.model import predictions
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Predictions
-from phenotax.options import Choosing, PredictOptions, check_options, pick
+from phenotax.options import Choosing, Dividing, PredictOptions, check_options, flag, pick
 
 if TYPE_CHECKING:
     from phenotax.run.external_validation import ExternalValidation
@@ -39,10 +39,12 @@ def predict(
 def as_frame(predicted: Predictions, outside: "ExternalValidation | None") -> pd.DataFrame:
     frame = with_notices(predicted)
     if outside:
-        from phenotax.api.summary import of_performance
+        from phenotax.api.summary import of_checks, of_performance
 
-        frame["true"] = outside.predictions()["true"]
+        for name, values in outside.predictions().filter(["true", "gap"]).items():
+            frame[name] = values
         scores = of_performance(outside.outcome.performance, outside.outcome.findings)
+        scores |= of_checks(outside, outside.outcome)
         frame.attrs["metrics"] = scores | {"notes": list(map(str, outside.notes))}
     return frame
 
@@ -64,8 +66,8 @@ def predict_and_check(
         raise InputError(
             "The model has no covariates, so --metadata needs --label COLUMN to score it against."
         )
-    if label is None and pick(options, Choosing):
-        raise InputError("--relabel and --where are for scoring against --label COLUMN, so give that too.")
+    if label is None and (given := [*pick(options, Choosing), *pick(options, Dividing)]):
+        raise InputError(f"{flag(given[0])} is for scoring against --label COLUMN, so give that too.")
     tables, outside = read_for(fitted, table, options, metadata, label), None
     if label is None:
         sheet = sheet_for(tables.first, table, metadata)

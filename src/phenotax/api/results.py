@@ -18,7 +18,8 @@ from phenotax.io.write import write_tsv
 from phenotax.report.cohort_table import cohort_table
 from phenotax.report.figures.catalogue import NAMES, applicable, draw_figure
 from phenotax.report.focus import Focus
-from phenotax.report.page import FIGURE_FILES, summary_html, write_report
+from phenotax.report.page import summary_html, write_report
+from phenotax.report.plates import FIGURE_FILES
 from phenotax.report.text.parts import TRAINING, Text
 from phenotax.report.wording import number
 from phenotax.run.checkpoints import forget

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from phenotax.model.card import Card
+from phenotax.model.gap import Usual
 from phenotax.notices.notice import Notice
 from phenotax.run.comparison import relative_gain
 from phenotax.run.outcome import Evaluation, Outcome
@@ -22,10 +23,11 @@ def of_outcome(evaluation: Evaluation) -> dict[str, Any]:
     for row, name in zip(plain["per_split"], evaluation.split_names, strict=True):
         row["name"] = name
     method = {"model": outcome.method.model, "name": outcome.name, "settings": dict(outcome.settings)}
-    return plain | _checks(evaluation, outcome) | _description(evaluation) | deepcopy(method)
+    return plain | of_checks(evaluation, outcome) | _description(evaluation) | deepcopy(method)
 
 
-def _checks(evaluation: Evaluation, outcome: Outcome) -> dict[str, Any]:
+def of_checks(evaluation: Evaluation, outcome: Outcome) -> dict[str, Any]:
+    """The keys that an outcome's checks add."""
     return {name: value for check in outcome.checks for name, value in check.keys(evaluation).items()}
 
 
@@ -37,7 +39,7 @@ def of_comparison(evaluation: Evaluation) -> dict[str, Any]:
             {"name": outcome.name}
             | _defined(outcome.performance.overall)
             | _predictive_values(outcome.performance)
-            | _checks(evaluation, outcome)
+            | of_checks(evaluation, outcome)
             for outcome in outcomes
         ],
         "reference": outcomes[0].name,
@@ -73,7 +75,7 @@ def of_performance(performance: Performance, findings: Sequence[Notice]) -> dict
 
 def model_card(evaluation: Evaluation) -> Card:
     """What a model file says of itself."""
-    outcome, tables = evaluation.outcome, evaluation.cohort.tables
+    outcome, tables, held_out = evaluation.outcome, evaluation.cohort.tables, evaluation.outcome.held_out
     overall, per_class = outcome.performance.overall, outcome.performance.per_class
     rates = (per_class[1]["sensitivity"], per_class[1]["specificity"]) if len(per_class) == 2 else ()
     scores = _defined(replace(overall, each=overall.each + rates))
@@ -93,7 +95,9 @@ def model_card(evaluation: Evaluation) -> Card:
         scores=scores,
         class_sizes=[one.samples for one in per_class],
         studies=len(evaluation.design.study_names),
-        held_out=in_bands(outcome.held_out),
+        held_out=in_bands(held_out),
+        ahead=evaluation.options["ahead"],
+        usual=None if per_class else Usual.learn(held_out.truth, held_out.probabilities, held_out.samples),
         findings=[finding.code for finding in outcome.findings],
         set_aside=[name for table in tables.values() for name in table.aside],
         kept_features=list(tables.first.kept),

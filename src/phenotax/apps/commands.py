@@ -56,6 +56,7 @@ ReadingFlags: Any = flags_of(options.Reading)
 ConvertFlags: Any = flags_of(options.Reading, "rank", "taxonomy")
 TrainFlags: Any = flags_of(options.TrainOptions, "positive", "subject", "study", "rank", "panel", "also")
 CompareFlags: Any = flags_of(options.CompareOptions, "model", "ablate", "subject", "study", "rank", "also")
+ScreenFlags: Any = flags_of(options.ScreenOptions, "targets", "covariate", "subject", "study", "rank")
 PredictFlags: Any = flags_of(options.PredictOptions)
 AdaptFlags: Any = flags_of(options.AdaptOptions, "prevalence")
 ValidateFlags: Any = flags_of(options.ValidateOptions, "relabel")
@@ -116,7 +117,25 @@ def compare(
     terminal.show_comparison(result.evaluation, out)
 
 
-@_command(START, 4, "serve [MODEL]")
+@_command(START, 4, "screen TABLE... --metadata FILE")
+def screen(
+    table: TableFiles = None,
+    /,
+    *,
+    metadata: MetadataFile = None,
+    label: Annotated[list[str] | None, Parameter(metavar="COLUMN...", consume_multiple=True)] = None,
+    out: Folder = Path("phenotax-screen"),
+    flags: ScreenFlags = None,
+) -> None:
+    """Score many labels at once, to see which the microbiome predicts.
+
+    Args:
+        label: The columns to score. By default, every usable one.
+    """
+    terminal.show_screen(phenotax.screen(table or [], metadata, label, out=out, **given(flags)), out)
+
+
+@_command(START, 5, "serve [MODEL]")
 def serve(
     model: Path | None = None,
     /,

@@ -20,7 +20,7 @@ HEADINGS = {
 }
 # What to type after a flag, where its type doesn't say.
 PLACEHOLDERS = {
-    **dict.fromkeys(("label", "subject", "study", "covariate", "ignore", "by"), "COLUMN"),
+    **dict.fromkeys(("label", "subject", "study", "covariate", "ignore", "by", "time"), "COLUMN"),
     **dict.fromkeys(("positive", "classes", "cross_check"), "CLASS"),
     "also": "NAME=FILE",
     "relabel": "OLD=NEW",

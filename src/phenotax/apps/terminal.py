@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from phenotax.api.model import Model
     from phenotax.api.results import Result
+    from phenotax.api.screen import Screening
     from phenotax.api.validate import Validated
     from phenotax.data.table import Table
     from phenotax.data.target import Target
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from phenotax.run.external_validation import ExternalValidation
     from phenotax.run.outcome import Evaluation, Outcome
 
-MAX_CLASSES = 5
+MAX_CLASSES, MAX_LABELS = 5, 15
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -112,6 +113,22 @@ def show_comparison(evaluation: "Evaluation", out: Path) -> None:
             _show_lines(lines)
     _show_findings(first.findings)
     _show_folder(out, first.importance is not None)
+
+
+def show_screen(result: "Screening", out: Path) -> None:
+    """The best labels, and those that were passed over."""
+    from phenotax.report.screen import score_rows, size, verdict
+
+    screen = result.screen
+    _show_read(screen.cohort.table)
+    _show_notes(screen.notices)
+    say(f"\n{size(screen)}, tested by {screen.plan.description}.")
+    say(verdict(screen), "bold")
+    _show_rows(score_rows(screen.results[:MAX_LABELS], format))
+    if rest := len(screen.results[MAX_LABELS:]):
+        say(f"  and {rest:,} more in screen.tsv")
+    _show_findings(screen.notices)
+    _show_folder(out, result.has_report)
 
 
 def show_frame(frame: "pd.DataFrame") -> None:
@@ -247,12 +264,14 @@ def _show_input(evaluation: "Evaluation") -> None:
     if evaluation.simulated:
         say("This cohort is simulated: its taxa and its phenotype are invented.", "bold")
     for table in evaluation.cohort.tables.values():
-        kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
-        size = (
-            f"{counted(int(table.present().sum()), 'sample')} and {counted(len(table.features), 'feature')}"
-        )
-        say(f"Read {size} from {table.source} ({kind}).")
+        _show_read(table)
     _show_notes(evaluation.notes)
+
+
+def _show_read(table: "Table") -> None:
+    kind = ", ".join(part for part in (table.format, table.unit, table.rank) if part and part != "other")
+    size = f"{counted(int(table.present().sum()), 'sample')} and {counted(len(table.features), 'feature')}"
+    say(f"Read {size} from {table.source} ({kind}).")
 
 
 def _design(evaluation: "Evaluation") -> str:

@@ -1,6 +1,6 @@
 """The scores in each subgroup, such as women and men."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -42,7 +42,11 @@ class Subgroup(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.column}: {self.scores.name}"
+        return f"{self.column}: {self.scores.name}" if self.column else self.scores.name
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = {"samples": self.scores.samples or None, "subjects": self.scores.subjects}
+        return sizes | self.scores.to_dict() | {"withheld": list(self.withheld)}
 
 
 @dataclass(frozen=True)
@@ -61,32 +65,22 @@ class Subgroups(Check):
     def of(cls, tested: Tested, tasks: list[list[Task]]) -> Self | None:
         held_out, groups = tested.held_out, tested.design.groups
         each = tuple(
-            _scored(column, name, held_out.take(members[held_out.rows]), tested)
+            scored(column, name, held_out.take(members[held_out.rows]), tested)
             for (column, name), members in subgroups(tested.cohort, groups, tested.options).items()
             if members[held_out.rows].any()
         )
         return cls(each) if each else None
 
     def keys(self, evaluation: Evaluation) -> dict[str, Any]:
-        rows = (
-            {
-                "column": column,
-                "value": scores.name,
-                "samples": scores.samples or None,
-                "subjects": scores.subjects,
-            }
-            | scores.to_dict()
-            | {"withheld": list(withheld)}
-            for column, scores, withheld in self.each
-        )
-        return {"subgroups": list(rows)}
+        rows = [{"column": one.column, "value": one.scores.name} | one.to_dict() for one in self.each]
+        return {"subgroups": rows}
 
     def lines(self, focus: Focus) -> Iterator[Line]:
         yield "In each subgroup:"
-        yield self._table(format)
+        yield as_rows("Subgroup", self.each, format)
 
     def listings(self, focus: Focus) -> Iterator[Listing]:
-        head, *rows = self._table(cell)
+        head, *rows = as_rows("Subgroup", self.each, cell)
         title = "Scores in each subgroup (those of fewer than five subjects are withheld)"
         yield Listing("checks", title, head, rows, open=True)
 
@@ -97,14 +91,6 @@ class Subgroups(Check):
         columns = listed([f"“{name}”" for name in dict.fromkeys(one.column for one in self.each)])
         return [f"The same predictions were also scored within the subgroups of {columns}."]
 
-    def _table(self, show: Any) -> list[list[Any]]:
-        rows = [["Subgroup", "Samples", *(score.title for score in self.each[0].scores.each)]]
-        for one in self.each:
-            size = f"{one.scores.samples:,}" if one.scores.samples else WITHHELD
-            cells = (WITHHELD if score.metric in one.withheld else show(score) for score in one.scores.each)
-            rows.append([shorten(one.name, LONGEST), size, *cells])
-        return rows
-
     def _draw(self, ax: "Axes", focus: Focus) -> Drawn:
         from phenotax.report.figures.scores import BARS, RED, Row, draw_scores
 
@@ -114,6 +100,16 @@ class Subgroups(Check):
             f"One model scored everyone. {BARS} Subgroups whose bars overlap much may differ only by chance."
         )
         return Drawn(caption, numbers)
+
+
+def as_rows(title: str, each: Sequence[Subgroup], show: Callable[[Score], Any]) -> list[list[Any]]:
+    """A table of subgroups, with its headings first."""
+    rows = [[title, "Samples", *(score.title for score in each[0].scores.each)]]
+    for one in each:
+        size = f"{one.scores.samples:,}" if one.scores.samples else WITHHELD
+        cells = (WITHHELD if score.metric in one.withheld else show(score) for score in one.scores.each)
+        rows.append([shorten(one.name, LONGEST), size, *cells])
+    return rows
 
 
 def subgroups(
@@ -153,7 +149,8 @@ def _values(column: pd.Series) -> pd.Categorical:
     )
 
 
-def _scored(column: str, name: str, held_out: HeldOut, tested: Tested) -> Subgroup:
+def scored(column: str, name: str, held_out: HeldOut, tested: Tested) -> Subgroup:
+    """The main scores of some of the predictions."""
     target, groups = held_out.target, tested.design.groups
     performance, subjects = assess(held_out, groups, tested.seed), groups[held_out.rows]
     strata = target.strata(held_out.truth, bins=1)

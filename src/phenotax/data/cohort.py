@@ -11,11 +11,11 @@ from phenotax.data.conditions import choose
 from phenotax.data.cross_check import check_against, other_classes
 from phenotax.data.labels import interpret
 from phenotax.data.matrices import Matrix
-from phenotax.data.metadata import Metadata, align, column, has_column, upright
+from phenotax.data.metadata import Metadata, align, column, has_column, heading_key, upright
 from phenotax.data.relabelling import relabel
 from phenotax.data.summing import rank_to_record
 from phenotax.data.table import Table, Tables
-from phenotax.data.target import Target
+from phenotax.data.target import Continuous, Target
 from phenotax.errors import InputError
 from phenotax.notices.notice import Notice, left_out
 from phenotax.options import Choosing, Labelling
@@ -38,6 +38,7 @@ class Cohort:
         categorical: The columns that are declared to hold categories, even if they are digits.
         study_column: With several sheets, the column of their studies, which are held out unasked.
         others: The samples of any classes to --cross-check. Nothing learns from them.
+        present: If the label is that of a later sample, the column of each sample's own.
     """
 
     tables: Tables
@@ -48,6 +49,7 @@ class Cohort:
     categorical: frozenset[str] = frozenset()
     study_column: str | None = None
     others: "Cohort | None" = None
+    present: str | None = None
 
     @property
     def table(self) -> Table:
@@ -80,18 +82,9 @@ class Described(NamedTuple):
 
 def join(tables: Tables, sheet: Metadata, label: str, options: Labelling) -> Cohort:
     """Join profiles to their metadata by sample ID, leaving out and naming the samples that can't be used."""
-    table = tables.first
-    frame, sheet, notices = described(table, sheet, label, options)
+    frame, sheet, notices = _with_data(tables, sheet, label, options)
     label = column(frame, label, "--label", sheet.source)
-    taxa = set(frame.columns).intersection(table.features) - {label}
-    if 2 * len(taxa) > len(table.features):  # The sheet is a copy of the table, with more columns.
-        frame = frame.drop(columns=list(taxa))
-    rows = pd.Index(table.samples).get_indexer(frame.index)
-    has_data = tables.present()[rows].sum(axis=1) > 0
-    if not has_data.any():
-        raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
-    notices += left_out("no-reads", frame.index[~has_data])
-    frame, rows = frame[has_data], rows[has_data]
+    rows = pd.Index(tables.samples).get_indexer(frame.index)
     others = None
     if names := options.get("cross_check"):
         classes, y = other_classes(frame[label], names)
@@ -107,6 +100,32 @@ def join(tables: Tables, sheet: Metadata, label: str, options: Labelling) -> Coh
     tables = tables.each(lambda one: in_order(one, rows[known]))
     notices += assumed + _few_reads(tables.first)
     return Cohort(tables, frame[known], target, y[known], notices, sheet.categorical, others=others)
+
+
+def join_unlabelled(tables: Tables, sheet: Metadata, options: Choosing) -> Cohort:
+    """A cohort whose label is the same for everyone, so that its design and splits suit any label."""
+    frame, sheet, notices = _with_data(tables, sheet, "", options)
+    rows = pd.Index(tables.samples).get_indexer(frame.index)
+    tables = tables.each(lambda one: in_order(one, rows))
+    notices += _few_reads(tables.first)
+    return Cohort(tables, frame, Continuous(""), np.zeros(len(frame)), notices, sheet.categorical)
+
+
+def _with_data(tables: Tables, sheet: Metadata, label: str, options: Choosing) -> Described:
+    """What is `described`, of the samples that have reads or values."""
+    table = tables.first
+    frame, sheet, notices = described(table, sheet, label, options)
+    taxa = {
+        name
+        for name in set(frame.columns).intersection(table.features)
+        if heading_key(name) != heading_key(label)
+    }
+    if 2 * len(taxa) > len(table.features):  # The sheet is a copy of the table, with more columns.
+        frame = frame.drop(columns=list(taxa))
+    has_data = tables.present()[pd.Index(table.samples).get_indexer(frame.index)].any(axis=1)
+    if not has_data.any():
+        raise InputError(f"No sample of {table.source} that is in {sheet.source} has any reads.")
+    return Described(frame[has_data], sheet, notices + left_out("no-reads", frame.index[~has_data]))
 
 
 def _few_reads(table: Table) -> tuple[Notice, ...]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from phenotax.data.metadata import column, heading_key, numbers
 from phenotax.data.numerals import to_floats
+from phenotax.data.privacy import MIN_SUBJECTS
 from phenotax.data.relabelling import spellings
 from phenotax.errors import InputError, some
 from phenotax.notices.notice import Notice, left_out
@@ -46,6 +47,23 @@ def without_names(condition: str, categories: Collection[str]) -> str:
     name, sign, _ = next(_readings(condition))
     is_safe = sign in _ORDERS or heading_key(name) in map(heading_key, categories)
     return condition if is_safe else f"{name}{sign}…"
+
+
+def anonymous(notice: Notice, categories: Collection[str]) -> Notice:
+    """A notice with any condition of it `without_names`."""
+    has_condition = "condition" in notice.values
+    return (
+        notice.having(condition=without_names(notice["condition"], categories)) if has_condition else notice
+    )
+
+
+def categories(frame: pd.DataFrame, subjects: np.ndarray) -> list[str]:
+    """The columns whose every value is that of several subjects, so that none can identify one."""
+    return [
+        str(name)
+        for name, cells in frame.items()
+        if pd.Series(subjects).groupby(cells.to_numpy()).nunique().min() >= MIN_SUBJECTS
+    ]
 
 
 def _readings(condition: str) -> Iterator[tuple[str, str, str]]:

@@ -17,7 +17,7 @@ from phenotax.options import flag
 Metric = Literal[
     "auc", "pr_auc", "accuracy", "balanced_accuracy", "f1_macro", "f1_micro", "precision", "recall", "f1", "mcc",
     "brier", "log_loss", "sensitivity", "specificity", "ppv", "npv", "r2", "mae", "rmse", "spearman",
-    "slope", "intercept",
+    "slope", "intercept", "gap",
 ]  # fmt: skip
 # What guessing scores.
 CHANCE: dict[Metric, float] = {"auc": 0.5, "r2": 0.0}

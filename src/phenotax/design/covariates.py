@@ -18,6 +18,7 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
     names = list(
         dict.fromkeys(column(cohort.metadata, name, "--covariate") for name in options["covariate"] or ())
     )
+    names += [cohort.present] if cohort.present and cohort.present not in names else []
     if cohort.target.label in names:
         raise InputError(f"--covariate {cohort.target.label!r} is the label itself. Leave it out.")
     encoding = Encoding.learn(cohort.columns(names), design.groups)
@@ -27,11 +28,11 @@ def covariate_columns(cohort: Cohort, design: Design, options: Validation) -> pd
             "share, so nothing can be learned from it. Leave it out."
         )
     many = [name for name, levels in encoding.text if len(levels) > MAX_KEPT_LEVELS]
-    if options["keep_covariates"] and many and options["subject"] is not None and not design.repeated:
+    if options.get("keep_covariates") and many and options["subject"] is not None and not design.repeated:
         raise InputError(
             f"--covariate {some(many)} has so many values that they could be people's IDs, which the model file would"
             " then hold. Leave out --subject, so that phenotax can tell, or leave out --keep-covariates."
         )
-    if options["keep_covariates"] and not names:
+    if options.get("keep_covariates") and not names:
         raise InputError("--keep-covariates needs at least one --covariate COLUMN.")
     return cohort.columns(names).reset_index(drop=True) if names else None

@@ -13,7 +13,7 @@ def root_points(abundances: Matrix, width: int) -> np.ndarray:
     """Each sample's fourth roots at unit length, folded into at most `width` columns."""
     roots = abundances**0.5
     roots **= 0.5
-    return unit_length(_folded(roots, width, roots.sum(axis=0), np.ones(roots.shape[1], np.float32)))
+    return unit_length(folded(roots, width, roots.sum(axis=0), np.ones(roots.shape[1], np.float32)))
 
 
 def standard_points(abundances: Matrix, width: int) -> np.ndarray:
@@ -31,7 +31,7 @@ def standard_points(abundances: Matrix, width: int) -> np.ndarray:
     roots, means = halves, lengths**-1 @ halves / n
     spread = np.sqrt(np.maximum(squares - means**2, 0))
     scale = spread + 0.2 * np.median(spread if spread.size else 0) + 1e-6
-    points = _folded(roots, width, means, 1 / scale) / lengths[:, None]
+    points = folded(roots, width, means, 1 / scale) / lengths[:, None]
     return unit_length(points - points.mean(axis=0))
 
 
@@ -39,7 +39,7 @@ def unit_length(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), TINY)
 
 
-def _folded(values: Matrix, width: int, sizes: np.ndarray, scales: np.ndarray) -> np.ndarray:
+def folded(values: Matrix, width: int, sizes: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """A count sketch of the scaled columns, which keeps distances. Dealing them by size keeps heavy ones apart."""
     if (d := values.shape[1]) <= width:
         return np.ascontiguousarray(dense(values) * scales, np.float32)

@@ -183,6 +183,8 @@ def _role(column: Column, cohort: Cohort, design: Design, is_ignored: bool) -> R
         return Role(column, "study", "Each of its values was held out.", "--study none")
     if is_ignored:
         return Role(column, "ignored", "--ignore names it.")
+    if column.name == cohort.present:
+        return Role(column, "other", "It is the label as it is now, and so a covariate.")
     if column.is_derived:
         return Role(column, "other", "It was worked out from the table.")
     if not np.ptp(column.codes):

@@ -4,6 +4,7 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+from phenotax.model.gap import Usual
 from phenotax.model.reference import Reference
 from phenotax.notices.notice import Notice, doubts
 from phenotax.options import PANEL
@@ -18,6 +19,7 @@ STILL_TRUE = (
     "kept_features",
     "wanted_specificity",
     "reference",
+    "ahead",
 )
 
 
@@ -56,6 +58,8 @@ class Card:
         findings: The codes of the findings, whose text could name samples.
         set_aside, kept_features: The rows or columns that were taken for metadata, and those that the user kept.
         reference: Only a ready-made model has one.
+        ahead: How many samples later the label that it predicts is, if it is not the sample's own.
+        usual: For a number, its held-out predictions at each true value.
     """
 
     model: str = "model"
@@ -80,6 +84,8 @@ class Card:
     relabel: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
     reference: Reference | None = None
+    ahead: int | None = None
+    usual: Usual | None = None
     adapted: Adaptation | None = None
 
     @property
@@ -120,4 +126,6 @@ class Card:
             entries["adapted"] = Adaptation(**entries["adapted"], unit=plain["unit"])
         if plain.get("reference"):
             entries["reference"] = Reference.from_dict(entries["reference"])
+        if entries.get("usual"):
+            entries["usual"] = Usual(**entries["usual"])
         return cls(**{one.name: entries[one.name] for one in fields(cls) if one.name in entries})

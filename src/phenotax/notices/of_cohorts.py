@@ -8,6 +8,11 @@ _FALLS = "a quick model's {before.title} falls from {before.value:.2f} to {after
 _OVERALL = "The {source} scores {own:.2f} over all samples, but only {within:.2f} among those "
 _RIVALS = " alone predicts {label!r} with {score.title} {score.value:.2f}. {reason} "
 
+
+def _passed_over(reason: str) -> Wording:
+    return Wording("Passed over {columns:some 8}: " + reason + ".", brief=reason)
+
+
 WORDINGS = {
     "doubtful-feature": Wording(
         "{features:some} is not a known taxon, and alone nearly gives the label away. If it is no abundance, the score"
@@ -203,6 +208,22 @@ WORDINGS = {
     "studies-share": Wording(
         "The studies {studies:some 8} share {samples:count sample}{samples:ids}. Each counts once, and they were dealt"
         " to those studies in turn."
+    ),
+    "passed-over/design": _passed_over("the splits keep its values whole"),
+    "passed-over/covariate": _passed_over("it is a covariate"),
+    "passed-over/ignored": _passed_over("--ignore names it"),
+    "passed-over/name": _passed_over("few samples or subjects share a value, as with names"),
+    "passed-over/dates": _passed_over("it holds dates"),
+    "passed-over/few": _passed_over("fewer than ten samples have a value"),
+    "passed-over/constant": _passed_over("nearly every subject has the same value"),
+    "passed-over/unclear": Wording(
+        "Passed over {columns:some}{why:reason}", brief="it has stray text or a misspelt class"
+    ),
+    "rare-classes": Wording("Classes with fewer than three subjects were left out of {columns:some 8}."),
+    "targets-logged": Wording(
+        "Each label of {source:file} is the base-10 logarithm of a feature, with half its least value in place of zero."
+        " --values targets=transformed takes them as they are.",
+        option="values",
     ),
     "fewer-folds": Wording(
         "There are {used} folds instead of {wanted}, one for each {unit}.", option="folds"

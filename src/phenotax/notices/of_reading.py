@@ -133,6 +133,10 @@ WORDINGS = {
         "Left out {samples:count sample} outside --where {condition}.", brief="outside --where {condition}"
     ),
     "left-out/where-blank": _left_out("with no {column!r} for --where {condition}"),
+    "left-out/no-later": Wording(
+        "Left out {samples:count sample} with no later sample to predict.",
+        brief="with no later sample to predict",
+    ),
     "left-out/no-call": _left_out("with {flag}"),
     "left-out/repeats": _left_out("that another study has too"),
     "left-out/synthetic": Wording(

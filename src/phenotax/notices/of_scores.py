@@ -8,6 +8,10 @@ _AGAINST_OWN = (
 )
 
 WORDINGS = {
+    "no-gap": Wording(
+        "There is no gap from the usual prediction. That needs a model from release 0.3 or later, which is not adapted"
+        " and scores the samples at its own rank."
+    ),
     "chance": Wording(
         "This result can't be told from chance: {score.title} is {score.value:.2f} (95% interval"
         " {score.interval[0]:.2f} to {score.interval[1]:.2f}) where guessing gives {chance:g}, so don't rely on the"

@@ -44,6 +44,7 @@ class Writer(Formatter):
     - `{x:shell}`: a word of a command.
     - `{x:file}`: a file by its name alone, since folders name people.
     - `{x:ids}`, `{x:id}`: a colon and some sample IDs, or one ID. A shared file has neither.
+    - `{x:reason}`: a full stop, and then an error's sentences, which may name samples and so are never shared.
     """
 
     def __init__(self, shared: bool) -> None:
@@ -61,6 +62,8 @@ class Writer(Formatter):
                 return PurePath(value).name
             case ["ids"]:
                 return "" if self.shared else f": {some(value)}"
+            case ["reason"]:
+                return "." if self.shared else f". {value}"
             case ["id"]:
                 return "…" if self.shared else repr(value)
         return value.text(self.shared) if hasattr(value, "wording") else format(value, format_spec)

@@ -8,6 +8,7 @@ import numpy as np
 
 from phenotax.data.cohort import Cohort
 from phenotax.data.target import Metric
+from phenotax.design.roles import Design
 from phenotax.errors import counted
 from phenotax.options import FOR_ABUNDANCES, Values
 from phenotax.report.wording import Latin, amount, shorten
@@ -66,19 +67,7 @@ class Focus:
 
     @property
     def size(self) -> str:
-        """The samples and their subjects. Without a column of subjects, groups may be mere look-alikes."""
-        design = self.evaluation.design
-        samples = counted(len(self.cohort.y), "simulated sample" if self.evaluation.simulated else "sample")
-        if not design.repeated:
-            return samples
-        subjects, groups = counted(design.subjects, "subject"), counted(int(design.groups.max()) + 1, "group")
-        if not design.columns:
-            return f"{samples} (treated as {subjects})"
-        return (
-            samples
-            + f" from {subjects}" * (design.individuals is not None)
-            + f" in {groups}" * bool(design.group_columns)
-        )
+        return size_of(self.evaluation.design, self.evaluation.simulated)
 
     @property
     def features(self) -> int:
@@ -135,6 +124,21 @@ class Focus:
         return codes, [
             f"{shorten(target.label, 10)} {' to '.join(dict.fromkeys(map(amount, pair)))}" for pair in ends
         ]
+
+
+def size_of(design: Design, simulated: bool) -> str:
+    """The samples and their subjects. Without a column of subjects, groups may be mere look-alikes."""
+    samples = counted(len(design.groups), "simulated sample" if simulated else "sample")
+    if not design.repeated:
+        return samples
+    subjects, groups = counted(design.subjects, "subject"), counted(int(design.groups.max()) + 1, "group")
+    if not design.columns:
+        return f"{samples} (treated as {subjects})"
+    return (
+        samples
+        + f" from {subjects}" * (design.individuals is not None)
+        + f" in {groups}" * bool(design.group_columns)
+    )
 
 
 def thin(positions: np.ndarray, maximum: int) -> np.ndarray:

@@ -1,14 +1,11 @@
 """The HTML page, and the summary that a notebook shows."""
 
-import base64
-import io
-import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from phenotax.io.write import write_tsv
-from phenotax.report.figures.catalogue import applicable, paint
+from phenotax.report.figures.catalogue import applicable
 from phenotax.report.focus import Focus
+from phenotax.report.plates import WIDE, Plate, write_plate
 from phenotax.report.templating import environment
 from phenotax.report.text import answer
 from phenotax.report.text.checklist import SOURCE, checklist
@@ -22,6 +19,8 @@ SECTIONS = {
     "models": ("Models", "How do the models compare?"),
     "own": ("Comparison", "Does it do as well as in its own cohort?"),
     "performance": ("Performance", "How well does it predict?"),
+    "time": ("Time", "How does it change over time?"),
+    "gap": ("Gap", "Who is ahead of or behind their true value?"),
     "tables": ("Tables", "Which kind of data predicts best?"),
     "taxa": ("{Taxa}", "Which {taxa} does it use?"),
     "panel": ("Panel", "What does the panel measure?"),
@@ -32,25 +31,6 @@ SECTIONS = {
 }
 # MetaNN's plots, which few readers need.
 FOLDED = ("profiles-qq", "profiles-scatter")
-# A figure wider than this, in points, takes a whole row of the page.
-WIDE = 420
-FIGURE_FILES = {"pdf": "application/pdf", "svg": "image/svg+xml", "tsv": "text/tab-separated-values"}
-_ID = re.compile(r' id="|href="#|url\(#')
-
-
-class Plate(NamedTuple):
-    """A figure as the page shows it. `svg` is Matplotlib's markup, in which users' text is escaped.
-
-    `links` hold its files whole, so that a report which is sent alone still gives them.
-    """
-
-    name: str
-    section: str
-    title: str
-    caption: str
-    svg: str
-    width: float
-    links: dict[str, str]
 
 
 def write_report(evaluation: Evaluation, folder: Path, text: Text = TRAINING) -> None:
@@ -103,32 +83,13 @@ def _titled(title: str, focus: Focus) -> str:
 def _plates(focus: Focus, folder: Path) -> list[Plate]:
     """Draw each figure that applies, and write its files."""
     from phenotax.report.figures.canvas import styled
-    from phenotax.report.figures.pdf import as_pdf
 
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
     plates = []
     with styled():  # Once for them all, as setting the style is slow.
         for name, (figure, focused) in applicable(focus.evaluation).items():
-            ax, (caption, numbers) = paint(figure, focused, final=True)
-            svg = ax._repr_svg_()  # type: ignore[attr-defined]
-            write_tsv(numbers, table := io.StringIO())
-            files = {
-                "pdf": as_pdf(ax.figure, svg),  # type: ignore[arg-type]
-                "svg": svg.encode(),
-                "tsv": table.getvalue().encode(errors="replace"),
-            }
-            links = {}
-            for kind, content in files.items():
-                (folder / "figures" / f"{name}.{kind}").write_bytes(content)
-                links[kind] = f"data:{FIGURE_FILES[kind]};base64,{base64.b64encode(content).decode()}"
-            title = (
-                f"{figure.title}: {focused.lead.name}"
-                if focus.compares and not figure.is_shared
-                else figure.title
-            )
-            plates.append(
-                Plate(name, figure.section, title, caption, _inline(svg, name), ax.figure.bbox.width, links)
-            )
+            is_of_one = focus.compares and not figure.is_shared
+            title = f"{figure.title}: {focused.lead.name}" if is_of_one else figure.title
+            plates.append(write_plate(name, figure.section, title, figure.of(focused), folder))
     return plates
 
 
@@ -138,15 +99,6 @@ def summary_html(evaluation: Evaluation, text: Text = TRAINING) -> str:
     return _render(
         "summary.html", focus, text, models=[table for table in tables(focus) if table.section == "models"]
     )
-
-
-def _inline(svg: str, name: str) -> str:
-    """Give a figure's IDs a prefix, since all figures share the page. Only tags change, never their text."""
-
-    def rename(tag: re.Match[str]) -> str:
-        return _ID.sub(rf"\g<0>{name}-", tag[0])
-
-    return re.sub(r"\n *", "\n", re.sub(r"<[^>]*>", rename, svg[svg.index("<svg") :]))
 
 
 def _render(template: str, focus: Focus, text: Text, **parts: Any) -> str:

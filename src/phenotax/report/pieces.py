@@ -34,6 +34,9 @@ class Figure(NamedTuple):
     draw: Callable[["Axes", "Focus"], Drawn]
     is_shared: bool = False
 
+    def of(self, focus: "Focus") -> Callable[["Axes"], Drawn]:
+        return lambda ax: self.draw(ax, focus)
+
 
 class Listing(NamedTuple):
     """A table for a section of the page. A cell is text, or a value and the interval to set after it."""

@@ -94,6 +94,7 @@ class Tested:
         fits: The fits behind the predictions. A saved model has none.
         others: Each split's predictions of all the cohort's `others`, as if they were cases.
         prior: The class shares under which a saved model's probabilities hold.
+        gaps: For a saved model of a number, each prediction's gap from the usual one.
     """
 
     cohort: Cohort
@@ -105,6 +106,7 @@ class Tested:
     fits: Fits | None = None
     others: HeldOut | None = None
     prior: np.ndarray | None = None
+    gaps: np.ndarray | None = None
 
     @property
     def seed(self) -> int:

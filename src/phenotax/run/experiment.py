@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
+from phenotax.data.folds import merge_groups
 from phenotax.data.table import Tables
 from phenotax.data.target import need_two_classes
+from phenotax.design.ahead import later_labels, with_later_labels
 from phenotax.design.covariates import covariate_columns
 from phenotax.design.groups import codes_of
 from phenotax.design.likeness import Space
@@ -15,7 +17,7 @@ from phenotax.design.plan import Plan
 from phenotax.design.roles import Design, find_design
 from phenotax.design.splits import make_splits
 from phenotax.design.studies import study_codes
-from phenotax.errors import InputError
+from phenotax.errors import InputError, some
 from phenotax.learners.method import Method
 from phenotax.learners.training_set import TrainingSet
 from phenotax.options import Evaluating
@@ -46,8 +48,10 @@ class Experiment:
     def set_up(cls, cohort: Cohort, options: Evaluating) -> "Experiment":
         """Find the subjects and make the splits, checking the options against the cohort."""
         need_two_classes(cohort.target, specificity=options["specificity"], prevalence=options["prevalence"])
-        space = Space.of(cohort.tables)
-        design = find_design(cohort, space, options)
+        if steps := options["ahead"]:
+            cohort, space, design = _looking_ahead(cohort, options, steps)
+        else:
+            design = find_design(cohort, space := Space.of(cohort.tables), options)
         covariates = covariate_columns(cohort, design, options)
         plan = make_splits(cohort, design, options, options["seed"])
         column = design.study_or_batch
@@ -71,7 +75,7 @@ class Experiment:
 
     def scored_tasks(self, method: Method) -> list[Task]:
         """The fits that give a method's scores."""
-        explain, covariates = self.options["report"], bool(self.options["covariate"])
+        explain, covariates = self.options["report"], self.training_set.covariates is not None
         others = self._others()
         return [
             replace(self._with_threshold(task), explain=explain, covariates=covariates, others=others)
@@ -102,3 +106,20 @@ class Experiment:
         return replace(
             task, specificity=self.options["specificity"], adjusted=self.options["keep_covariates"]
         )
+
+
+def _looking_ahead(cohort: Cohort, options: Evaluating, steps: int) -> tuple[Cohort, Space, Design]:
+    """The cohort with later labels. Its subjects stay whole, even if fewer samples no longer show who they are."""
+    if cohort.others:
+        raise InputError("--cross-check scores samples as they are now, so it can't go with --ahead.")
+    whole = find_design(cohort, Space.of(cohort.tables), options)
+    cohort, rows = with_later_labels(cohort, later := later_labels(cohort, whole, options, steps))
+    if later.nunique() < max(len(cohort.target.classes), 2):
+        raise InputError(
+            f"The later samples have only {some(later.dropna().unique())} as {cohort.present!r}. Choose"
+            " classes that occur after a subject's first sample, or a smaller --ahead."
+        )
+    design = find_design(cohort, space := Space.of(cohort.tables), options)
+    if (groups := merge_groups(design.groups, whole.groups[rows])).max() < design.groups.max():
+        design = replace(design, groups=groups, source=whole.source, columns=whole.columns, individuals=None)
+    return cohort, space, design

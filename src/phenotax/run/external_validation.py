@@ -11,13 +11,15 @@ import pandas as pd
 from phenotax.data.cohort import Cohort
 from phenotax.data.known_labels import KnownLabels
 from phenotax.data.target import Metric, need_two_classes
+from phenotax.design.ahead import later_labels, with_later_labels
 from phenotax.design.likeness import Space
-from phenotax.design.roles import find_design
+from phenotax.design.roles import Design, find_design
 from phenotax.errors import InputError, some
 from phenotax.learners.method import Method
+from phenotax.model.card import Card
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Predictions
-from phenotax.notices.notice import findings_of, left_out
+from phenotax.notices.notice import Notice, findings_of, left_out
 from phenotax.notices.wording import Gravity
 from phenotax.run.check import Check, Tested, run_checks
 from phenotax.run.external_findings import of_origin, of_predictions, of_scores
@@ -39,11 +41,13 @@ class ExternalValidation(Evaluation):
 
     Attributes:
         predicted: What the model made of the whole table, and `labels` what the sheet says of it.
+        gaps: For a number, how far the prediction of each of the cohort's samples lies from the usual one.
     """
 
     model: FittedModel
     predicted: Predictions
     labels: KnownLabels
+    gaps: np.ndarray | None = None
 
     @property
     def validation(self) -> str:
@@ -69,9 +73,12 @@ class ExternalValidation(Evaluation):
 
     def predictions(self) -> pd.DataFrame:
         """A row for every sample, as `predict` gives it, with its label as `true`."""
-        return self.predicted.to_frame().assign(
-            true=self.labels.metadata[self.cohort.target.label].to_numpy()
-        )
+        samples, frame = list(self.predicted.tables.samples), self.predicted.to_frame()
+        sheet = self.cohort.metadata if self.cohort.present else self.labels.metadata
+        frame["true"] = sheet[self.cohort.target.label].reindex(samples).to_numpy()
+        if self.gaps is not None:
+            frame["gap"] = pd.Series(self.gaps, self.cohort.metadata.index).reindex(samples).to_numpy()
+        return frame
 
 
 def validate_externally(
@@ -82,20 +89,26 @@ def validate_externally(
     options: Mapping[str, Any],
 ) -> ExternalValidation:
     """Set a model's predictions against their labels. `options` may have a subject, a study and a seed."""
-    target, seed = labels.target, options.get("seed") or 0
-    need_two_classes(target, prevalence=options.get("prevalence"))
+    seed = options.get("seed") or 0
+    need_two_classes(labels.target, prevalence=options.get("prevalence"))
     cohort, rows = _scored_cohort(predicted, labels)
-    present, y = target.narrowed(cohort.y)  # Finding subjects takes every class to be there.
-    narrowed = replace(cohort, target=present, y=y)
-    design = find_design(
-        narrowed, Space.of(cohort.tables), {**options, "study": options.get("study") or "none"}
-    )
+    if steps := model.card.ahead:
+        if not options.get("time"):
+            raise InputError(
+                f"The model predicts {model.target.label!r}, which is the label of a subject's later sample. Give"
+                " --time COLUMN, so that each sample can be set against that."
+            )
+        cohort, kept = with_later_labels(
+            cohort, later_labels(cohort, _design(cohort, options), options, steps)
+        )
+        rows = rows[kept]
+    target, design = cohort.target, _design(cohort, options)
     everyone = np.arange(len(rows))
     held_out = HeldOut(
         target, everyone, 0 * everyone, cohort.y, predicted.probabilities[rows], predicted.predictions[rows]
     )
     performance = assess(held_out, design.groups, seed, model.decision_weights, options.get("prevalence"))
-    if len(present.classes) == 1:
+    if len(target.narrowed(cohort.y)[0].classes) == 1:
         performance = _of_one_class(performance)
 
     origin = of_origin(model, predicted.tables, cohort.tables)
@@ -113,8 +126,10 @@ def validate_externally(
         *(one for one in design.notices if one.gravity is Gravity.NOTE or one.code in ABOUT_THE_COHORT),
     )
     cohort, others = _with_others(cohort, predicted, labels)
+    gaps = _gaps(model.card, held_out, predicted.by_genus[rows])
+    notices += (Notice("no-gap"),) * (gaps is None and not target.classes)
     tested = Tested(
-        cohort, design, held_out, model.decision_weights, options, notices, others=others, prior=model.prior
+        cohort, design, held_out, model.decision_weights, options, notices, None, others, model.prior, gaps
     )
     answers, notices = run_checks(tested, {check: [] for check in checks})
     method = Method(model.card.model, model.card.model, model.card.settings, ())
@@ -122,8 +137,21 @@ def validate_externally(
         method, method.settings, held_out, performance, notices, answers, model.decision_weights
     )
     return ExternalValidation(
-        cohort, design, (outcome,), options, None, model=model, predicted=predicted, labels=labels
+        cohort, design, (outcome,), options, None, model=model, predicted=predicted, labels=labels, gaps=gaps
     )
+
+
+def _design(cohort: Cohort, options: Mapping[str, Any]) -> Design:
+    target, y = cohort.target.narrowed(cohort.y)  # Finding subjects takes every class to be there.
+    options = {**options, "study": options.get("study") or "none"}
+    return find_design(replace(cohort, target=target, y=y), Space.of(cohort.tables), options)
+
+
+def _gaps(card: Card, held_out: HeldOut, by_genus: np.ndarray) -> np.ndarray | None:
+    """What is usual was learned for the model as it was trained, so neither adapting nor the genus model has it."""
+    if card.usual is None or card.adapted or by_genus.all():
+        return None
+    return np.where(by_genus, np.nan, card.usual.gaps(held_out.truth, held_out.probabilities))
 
 
 def _scored_cohort(predicted: Predictions, labels: KnownLabels) -> tuple[Cohort, np.ndarray]:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.cohort import Cohort
-from phenotax.data.conditions import without_names
-from phenotax.data.privacy import MIN_SUBJECTS
+from phenotax.data.conditions import anonymous, categories, without_names
 from phenotax.data.target import Metric, threshold
 from phenotax.design.groups import cells_of
 from phenotax.design.plan import Plan
@@ -135,17 +134,11 @@ class Evaluation(ABC):
 
     def anonymous(self, notice: Notice) -> Notice:
         """A notice with any condition of it `shareable`."""
-        has_condition = "condition" in notice.values
-        return notice.having(condition=self.shareable(notice["condition"])) if has_condition else notice
+        return anonymous(notice, self._categories)
 
     @cached_property
     def _categories(self) -> list[str]:
-        """The columns whose every value is that of several subjects, so that none can identify one."""
-        subjects = pd.Series(self.design.groups)
-        sizes = {
-            name: subjects.groupby(cells.to_numpy()).nunique() for name, cells in self.cohort.metadata.items()
-        }
-        return [str(name) for name, size in sizes.items() if size.min() >= MIN_SUBJECTS]
+        return categories(self.cohort.metadata, self.design.groups)
 
     @cached_property
     def subjects(self) -> np.ndarray:

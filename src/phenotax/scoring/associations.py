@@ -127,8 +127,10 @@ def _of_table(
 
 
 def q_values(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's, for p-values in rising order."""
-    return np.minimum.accumulate((p * len(p) / np.arange(1, len(p) + 1))[::-1])[::-1]
+    """Benjamini and Hochberg's false discovery rates."""
+    order, q = np.argsort(p, kind="stable")[::-1], np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return q
 
 
 def _strata(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from phenotax.data.matrices import sum_by
 from phenotax.data.target import Metric
@@ -56,6 +56,18 @@ class Resampler:
     def count(self, chosen: np.ndarray) -> int:
         """How many subjects the chosen predictions come from."""
         return len(np.unique(self.subjects[chosen]))
+
+    def support(self, classes: np.ndarray) -> int:
+        """An average over classes is about as sure as the harmonic mean of their numbers of subjects allows."""
+        sizes = np.array([self.count(classes == k) for k in np.unique(classes)])
+        return round(len(sizes) ** 2 / (1 / sizes).sum())
+
+    def p_value(self, score: Score, chance: float) -> float:
+        """The one-sided p-value that a score's interval implies: 0.025 if its lower end is just at chance."""
+        assert score.value is not None and score.interval
+        half = abs(score.interval[score.value < chance] - score.value)
+        errors = (score.value - chance) / max(half, 1e-9) * self.reach / self.widening
+        return float(stdtr(self.degrees_of_freedom, -errors))
 
     def score(self, metric: Metric, value: float, error: float, support: int) -> Score:
         """An estimate with its interval, given its standard error and the number of independent labels behind it."""

@@ -34,8 +34,6 @@ def assess(
     strata = target.strata(truth, bins=1)
     subjects = int(resampler.subjects.max()) + 1
     support = [resampler.count(strata == k) for k in range(target.outputs)]
-    # An average over classes is about as sure as the harmonic mean of their sizes allows.
-    balanced = round(np.count_nonzero(support) ** 2 / sum(1 / n for n in support if n))
 
     def bounded(series: Series, usual: int, **supports: int) -> tuple[Score, ...]:
         return tuple(
@@ -52,7 +50,7 @@ def assess(
         }
     if not target.classes:  # A subject whose number changes tells more than once.
         supports["spearman"] = len(cells_of(resampler.subjects, np.unique(truth, return_inverse=True)[1])[0])
-    overall = Scores(bounded(series, balanced, **supports), held_out.samples, subjects)
+    overall = Scores(bounded(series, resampler.support(strata), **supports), held_out.samples, subjects)
     usual = target.matrix(truth).mean(axis=0)
     probabilities = target.from_matrix(np.tile(usual, (len(truth), 1)))
     guessing = replace(
@@ -128,8 +126,9 @@ def auc_between(
     ):
         return Score("auc")
     resampler = Resampler(subjects, split)
-    support = round(4 / sum(1 / resampler.count(side) for side in (is_second, ~is_second)))
-    return resampler.score("auc", aucs[0].value, resampler.error(aucs[0].influence), support)
+    return resampler.score(
+        "auc", aucs[0].value, resampler.error(aucs[0].influence), resampler.support(is_second)
+    )
 
 
 def chance_findings(headline: Score) -> tuple[Notice, ...]:

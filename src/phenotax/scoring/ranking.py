@@ -1,4 +1,4 @@
-"""The areas under the ROC and precision-recall curves, with each prediction's influence on them.
+"""The areas under the ROC and precision-recall curves, and R², with each prediction's influence on them.
 
 An influence is the derivative of the score by that prediction's weight. Summed over a subject, it tells how
 the score moves when subjects are resampled, with no need to sort again.
@@ -16,6 +16,10 @@ class Estimate(NamedTuple):
 
     value: float
     influence: np.ndarray
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The paired difference from another score of the same predictions."""
+        return Estimate(self.value - other.value, self.influence - other.influence)
 
 
 def class_aucs(
@@ -67,6 +71,13 @@ def average_precision(scores: np.ndarray, positive: np.ndarray) -> Estimate:
     # A prediction also counts in the precision of every positive that scores no higher.
     gain, loss = ((hits * part / called)[::-1].cumsum()[::-1][level] for part in (1, precision))
     return Estimate(float(value), (positive * (precision[level] - value + gain) - loss) / hits.sum())
+
+
+def r_squared(truth: np.ndarray, predicted: np.ndarray) -> Estimate:
+    """The share of the truth's variance that is explained. The truth must vary."""
+    errors, deviations = (truth - predicted) ** 2, (truth - truth.mean()) ** 2
+    unexplained = errors.sum() / deviations.sum()
+    return Estimate(float(1 - unexplained), (unexplained * deviations - errors) / deviations.sum())
 
 
 def _auc(scores: np.ndarray, positive: np.ndarray, split: np.ndarray, weights: np.ndarray) -> Estimate:

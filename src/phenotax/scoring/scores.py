@@ -16,7 +16,7 @@ TITLES: dict[Metric, str] = {
     "recall": "Recall", "f1": "F1", "sensitivity": "Sensitivity", "specificity": "Specificity", "r2": "R²",
     "mae": "Mean absolute error", "rmse": "Root mean squared error", "spearman": "Spearman correlation",
     "ppv": "Positive predictive value", "npv": "Negative predictive value", "slope": "Calibration slope",
-    "intercept": "Calibration intercept",
+    "intercept": "Calibration intercept", "gap": "Mean gap",
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Which figures a result has, and drawing one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -95,14 +96,14 @@ def _is_like_metann(outcome: Outcome) -> bool:
 
 
 def paint(
-    figure: Figure, focus: Focus, ax: "Axes | None" = None, final: bool = False
+    draw: Callable[["Axes"], Drawn], ax: "Axes | None" = None, final: bool = False
 ) -> tuple["Axes", Drawn]:
     """Draw on the given axes or on new ones, and return them too. Nobody edits a `final` one."""
     from phenotax.report.figures import canvas
 
     with canvas.styled():
         panel = ax or canvas.blank()
-        drawn = figure.draw(panel, focus)
+        drawn = draw(panel)
         if final:
             canvas.pin_labels(panel)
         if ax is None:
@@ -115,4 +116,5 @@ def draw_figure(name: str, evaluation: Evaluation, ax: "Axes | None" = None) -> 
     figures = applicable(evaluation, on_request=True)
     if name not in figures:
         raise InputError(f"This result has no figure {name!r}. Choose from {', '.join(figures)}.")
-    return paint(*figures[name], ax)
+    figure, focus = figures[name]
+    return paint(figure.of(focus), ax)

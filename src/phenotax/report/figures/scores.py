@@ -15,7 +15,7 @@ from phenotax.report.pieces import Drawn
 from phenotax.report.wording import number, p_value
 from phenotax.scoring.scores import TITLES, Score
 
-__all__ = ["BARS", "MUTED", "RED", "Row", "differences", "draw_scores", "models"]
+__all__ = ["BARS", "LOWEST", "MUTED", "RED", "Row", "differences", "draw_scores", "forest", "models"]
 
 # R² has no lower bound, and one wild score must not squeeze the rest together.
 LOWEST = -1.0
@@ -32,16 +32,18 @@ class Row(NamedTuple):
     remark: str | None = None
 
 
-def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) -> pd.DataFrame:
-    """One row for each score. A score below the axis is drawn as an arrowhead at its end."""
+def forest(
+    ax: Axes, entries: Sequence[Row], title: str, mark: float | None, lowest: float = -np.inf
+) -> pd.DataFrame:
+    """One row for each score. A score below the `lowest` is drawn there, as an arrowhead."""
     ax.hlines(range(len(entries)), 0, 1, FAINT, lw=0.6, transform=ax.get_yaxis_transform(), zorder=0)
     if mark is not None:
         ax.axvline(mark, **DASHED)
     for y, row in enumerate(entries):
         if (value := row.score.value) is not None:
-            ends = np.maximum(row.score.interval or [value] * 2, LOWEST)
+            ends = np.maximum(row.score.interval or [value] * 2, lowest)
             ax.plot(ends, [y, y], color=row.colour, solid_capstyle="butt")
-            ax.plot(max(value, LOWEST), y, row.marker if value >= LOWEST else "<", color=row.colour)
+            ax.plot(max(value, lowest), y, row.marker if value >= lowest else "<", color=row.colour)
         canvas.beside(ax, y, row.remark or number(value))
     canvas.rows(ax, [row.name for row in entries], 22 if len(entries) > 6 else 28)
     ax.set_xlabel(title)
@@ -53,7 +55,7 @@ def _forest(ax: Axes, entries: Sequence[Row], title: str, mark: float | None) ->
 
 def draw_scores(ax: Axes, entries: Sequence[Row], metric: Metric) -> pd.DataFrame:
     """Draw the rows, and give their numbers."""
-    numbers = _forest(ax, entries, TITLES[metric], CHANCE.get(metric))
+    numbers = forest(ax, entries, TITLES[metric], CHANCE.get(metric), LOWEST)
     if metric == "auc":
         ax.set_xlim(right=1.01)
     return numbers
@@ -75,7 +77,7 @@ def differences(ax: Axes, focus: Focus) -> Drawn:
             )
         else:
             entries.append(Row(outcome.name, Score(focus.metric, 0), GREY, "D", "reference"))
-    numbers = _forest(ax, entries, f"Difference in {TITLES[focus.metric]}", 0)
+    numbers = forest(ax, entries, f"Difference in {TITLES[focus.metric]}", 0, LOWEST)
     ax.locator_params(axis="x", nbins=4)
     caption = (
         f"Each model minus {focus.evaluation.outcomes[0].name}, with 95% intervals that allow for overlapping splits."

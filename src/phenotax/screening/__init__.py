@@ -1,0 +1,1 @@
+"""Scoring many labels at once, on one set of splits."""
