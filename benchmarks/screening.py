@@ -52,7 +52,7 @@ def metabolites(args):
     )
     loop = (time.perf_counter() - start) * len(ours) / len(some)
     print(
-        f"{len(ours)} labels: {seconds:.2f} s, against {loop:.0f} s for forests, or {loop / seconds:.0f} times as fast."
+        f"{len(ours)} labels: {seconds:.2f} s, against {loop:.0f} s for forests ({loop / seconds:.0f} times)."
     )
     print(f"Mean R² of {len(some)} of them: {some.score.mean():.3f}, against {np.mean(theirs):.3f}.")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from practice import write_practice_files
 
 import phenotax
 from phenotax import options
@@ -30,6 +31,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run_in_order_and_write_their_files(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    write_practice_files(tmp_path)
     names = {}
     for language, code in examples(page):
         if language == "python":
@@ -40,7 +42,7 @@ def test_examples_run_in_order_and_write_their_files(page, command, tmp_path, mo
             status, _, messages = command(*arguments)
             assert (program, status) == ("phenotax", 0), messages
     assert list(tmp_path.glob("*/model.phenotax"))
-    described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "outputs.md").read_text("utf-8")))
+    described = set(re.findall(r"`(\w+)`", "".join(page.read_text("utf-8") for page in PAGES)))
     for metrics in tmp_path.glob("*/metrics.json"):
         assert json.loads(metrics.read_text("utf-8")).keys() <= described
     if page.name == "tutorial.md":

@@ -63,11 +63,10 @@ class Resampler:
         return round(len(sizes) ** 2 / (1 / sizes).sum())
 
     def p_value(self, score: Score, chance: float) -> float:
-        """The one-sided p-value that a score's interval implies: 0.025 if its lower end is just at chance."""
+        """The p-value that a score's interval implies: 0.05 if its lower end is just at chance, and 1 below chance."""
         assert score.value is not None and score.interval
-        half = abs(score.interval[score.value < chance] - score.value)
-        errors = (score.value - chance) / max(half, 1e-9) * self.reach / self.widening
-        return float(stdtr(self.degrees_of_freedom, -errors))
+        halves = max(score.value - chance, 0) / max(score.value - score.interval[0], 1e-9)
+        return float(2 * stdtr(self.degrees_of_freedom, -halves * self.reach / self.widening))
 
     def score(self, metric: Metric, value: float, error: float, support: int) -> Score:
         """An estimate with its interval, given its standard error and the number of independent labels behind it."""
