@@ -9,7 +9,7 @@ from phenotax.synthetic.simulation import planted_cohort
 def write_practice_files(folder):
     rng = np.random.default_rng(0)
     table, sheet, _ = planted_cohort(240, 80)
-    counts, sheet = table.to_frame(), sheet.set_index("sample_id")
+    counts, sheet = table.to_frame().astype(int), sheet.set_index("sample_id")
     counts.iloc[:, 0] += 40 * sheet["age"]
     ours, visits = counts[:120], counts[120:]
     ours.T.to_csv(folder / "table.tsv", sep="\t", index_label="feature")

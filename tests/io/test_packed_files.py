@@ -141,7 +141,7 @@ def test_a_cell_in_the_far_corner_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "kind"), [(gzip.compress(TABLE), "table"), (b"id,label\na,x\nb,y\n", "metadata")]
+    ("data", "kind"), [(gzip.compress(TABLE, mtime=0), "table"), (b"id,label\na,x\nb,y\n", "metadata")]
 )
 def test_a_dash_is_standard_input(command, monkeypatch, data, kind):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))

@@ -84,7 +84,7 @@ def test_a_workbook_is_read_past_its_cover_sheet(tmp_path):
         ("feature;A;B\nOtu1;1.234;56\n", "'1.234', which may be a decimal or thousands"),
         ("id\tlabel\nS1\tcase\nS2\tcontrol\n", "--metadata"),
         ("@read1\nACGT\n+\nIIII\n", "holds sequences"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or cut short"),
         ("", "holds no taxa"),
     ],
 )

@@ -63,10 +63,16 @@ class BySubject(Check):
     def lines(self, focus: Focus) -> Iterator[Line]:
         score = self.scores[focus.cohort.target.headline]
         if shown(score) != shown(focus.lead[score.metric]):
-            yield f"With each subject's samples averaged, {score.title} is {score}."
+            yield f"With each {_unit(focus)}'s samples averaged, {score.title} is {score}."
 
     def listings(self, focus: Focus) -> Iterator[Listing]:
         metrics = focus.cohort.target.key_metrics
         rows = [[TITLES[metric], cell(self.scores[metric]), cell(focus.lead[metric])] for metric in metrics]
-        head = ["Score", "By subject", "By sample"]
-        yield Listing("performance", "With each subject's samples averaged", head, rows, open=True)
+        head = ["Score", f"By {_unit(focus)}", "By sample"]
+        yield Listing("performance", f"With each {_unit(focus)}'s samples averaged", head, rows, open=True)
+
+
+def _unit(focus: Focus) -> str:
+    """Where no column names individuals, what was averaged may be a cage."""
+    design = focus.evaluation.design
+    return "subject" if design.individuals is not None else design.unit
