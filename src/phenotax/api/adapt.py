@@ -57,7 +57,7 @@ def adapt_and_note(
         raise InputError(
             "--metadata, --relabel and --where are for known labels. Name their column with --label COLUMN."
         )
-    _check_model(first, options)
+    check_model(first, options)
     tables = read_for(first, table, options, metadata, label)
     if tables.first.is_assay:
         raise InputError(
@@ -65,7 +65,7 @@ def adapt_and_note(
             " does on this assay, run `phenotax validate` with the samples' labels."
         )
     fitted = first.for_tables(tables)
-    notes = [*tables.notes, *([] if fitted is first else [first.genus_notice()])]
+    notes = [*tables.notes, *([] if fitted is first else [first.genus_notice(tables.first)])]
     # As in training, so that the order of the rows can't decide which labels share a fold.
     tables = tables.take(np.argsort(np.array(tables.samples, object)))
     labels = None
@@ -89,7 +89,8 @@ def _check_output(out: Path) -> None:
         )
 
 
-def _check_model(model: FittedModel, options: AdaptOptions) -> None:
+def check_model(model: FittedModel, options: AdaptOptions) -> None:
+    """Refuse a model that can't be adapted with these options."""
     if model.card.adapted:
         raise InputError(
             "The model is already adapted to one laboratory, and would take its own guesses for evidence. "

@@ -42,6 +42,21 @@ def train(
         **options: Those of the command line, with underscores.
     """
     options = check_options(options, TrainOptions)
+    check_together(options)
+    folder = None if out is None else Result.folder(out).path
+    cohort = without_synthetic(read_cohort(table, metadata, label, options))
+    cohort, options = with_model_covariates(cohort, options)
+    method = method_for(cohort, options)
+    command = Command.of(
+        "train", named_tables(table, options["also"]), metadata, label, options, TrainOptions
+    )
+    with locked(folder):
+        evaluation = evaluate(cohort, [method], CHECKS, options, command, folder, progress)
+        return Result(evaluation, options["keep_support_vectors"]).finished(folder)
+
+
+def check_together(options: TrainOptions) -> None:
+    """Refuse options that contradict each other, whatever the files hold."""
     if options["keep_support_vectors"] and options["model"] != "svm":
         raise InputError(
             f"--keep-support-vectors is for the model svm, not {options['model']}. Leave it out."
@@ -54,19 +69,10 @@ def train(
         raise InputError(
             "A --panel is a formula of taxa alone. Leave out --keep-covariates; --covariate still scores them."
         )
-    folder = None if out is None else Result.folder(out).path
-    cohort = without_synthetic(read_cohort(table, metadata, label, options))
-    cohort, options = with_model_covariates(cohort, options)
-    method = _method(cohort, options)
-    command = Command.of(
-        "train", named_tables(table, options["also"]), metadata, label, options, TrainOptions
-    )
-    with locked(folder):
-        evaluation = evaluate(cohort, [method], CHECKS, options, command, folder, progress)
-        return Result(evaluation, options["keep_support_vectors"]).finished(folder)
 
 
-def _method(cohort: Cohort, options: TrainOptions) -> Method:
+def method_for(cohort: Cohort, options: TrainOptions) -> Method:
+    """What is to be fitted, if it suits the cohort."""
     if (size := options["panel"]) is None:
         return Method.of(options["model"], pick(options, Settings), cohort.target)
     if not cohort.is_microbiome:

@@ -65,7 +65,7 @@ def _table(table: Table) -> dict[str, Any]:
     }
 
 
-def describe_sheet(sheet: Metadata) -> dict[str, Any]:
+def describe_sheet(sheet: Metadata, shown: int = SHOWN_VALUES) -> dict[str, Any]:
     """A sheet's size, and each column's type and commonest values."""
     key = likely_id_column(sheet)
     columns: dict[str, dict[str, Any]] = {}
@@ -77,7 +77,7 @@ def describe_sheet(sheet: Metadata) -> dict[str, Any]:
             "type": "categorical" if values is None else "numeric",
             "missing": cells.count(None),
             "distinct": len(counts),
-            "values": dict(counts.most_common(SHOWN_VALUES)),
+            "values": dict(counts.most_common(shown)),
         } | ({} if values is None else _spread(values))
     return {
         "kind": "metadata",

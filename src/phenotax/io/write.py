@@ -23,6 +23,13 @@ from phenotax.version import __version__
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def write_frame(frame: pd.DataFrame, path: StrPath) -> None:
+    """Write a frame as a workbook or as text, by the name's ending."""
+    (_write_workbook if Path(path).suffix.lower() == ".xlsx" else write_tsv)(frame, path)
+
 
 def write_tsv(frame: pd.DataFrame, target: StrPath | IO[str]) -> None:
     """Write a frame without its index, to a path (whole or not at all) or to a text stream. A .csv gets commas."""
@@ -75,6 +82,32 @@ def _stream(target: StrPath | IO[str]) -> Iterator[IO[str]]:
         return
     with atomic(target) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         yield stream
+
+
+def _write_workbook(frame: pd.DataFrame, path: StrPath) -> None:
+    """Text is stored as text, so a spreadsheet makes no number of 007, no date of 1-2, and no formula of anything."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", value))
+        # The format keeps it text when it is edited, too.
+        text.data_type, text.number_format = "s", "@"
+        return text if value else None
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("phenotax")
+    sheet.freeze_panes = "B2"
+    for place, name in enumerate(frame, 1):
+        longest = max(len(text) for text in (name, *frame[name]) if isinstance(text, str))
+        sheet.column_dimensions[get_column_letter(place)].width = np.clip(longest + 2, 12, 50)
+    for row in (frame.columns, *frame.itertuples(index=False)):
+        sheet.append([cell(value) for value in row])
+    with atomic(path) as draft:
+        book.save(draft)
 
 
 def _write_biom(table: Table, path: StrPath) -> None:

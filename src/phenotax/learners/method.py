@@ -62,8 +62,9 @@ class Method:
         learner, allowed = find_learner(model), open_settings(model)
         if learner.needs_jax and not (find_spec("jax") and find_spec("optax")):
             raise InputError(
-                f"{model} is trained with JAX, which is not installed here: there is none for a Mac with an Intel chip."
-                " Choose another --model, or train on another machine. A saved network predicts anywhere."
+                f"{model} is trained with JAX, which is not installed here: there is none for a Mac with an Intel chip"
+                " or for Windows on ARM. Choose another --model, or train on another machine."
+                " A saved network predicts anywhere."
             )
         given: dict[str, Any] = dict(pick(check_options(options, Settings), Settings))
         if unused := [name for name in given if name not in allowed]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from phenotax.data.matrices import count_taxa
-from phenotax.data.table import Tables
+from phenotax.data.table import Table, Tables
 from phenotax.data.target import Target, threshold
 from phenotax.model.card import Card
 from phenotax.model.covariates import Adjustment
@@ -90,10 +89,16 @@ class FittedModel:
         )
         return replace(self.genus_model, card=card)
 
-    def genus_notice(self, key: str = "by-genus", **values: Any) -> Notice:
-        """The note that its genus model was used."""
+    def genus_notice(self, table: Table, key: str | None = None) -> Notice:
+        """The note that its genus model was used for a table's samples."""
+        has_finer = any(map(is_finer, table.features, table.lineages))
         return Notice(
-            key, caveat="" if self.by_genus().card.scores else Notice("by-genus/unscored"), **values
+            key or ("by-genus/few-finer" if has_finer else "by-genus"),
+            samples=table.samples,
+            finer="species"
+            if all(map(is_taxon, self.first.features, self.first.lineages))
+            else "finer features",
+            caveat="" if self.by_genus().card.scores else Notice("by-genus/unscored"),
         )
 
     def needs_genera(self, tables: Tables) -> np.ndarray:

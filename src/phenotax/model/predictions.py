@@ -144,7 +144,7 @@ def predict(
         made = predict_with(model, tables, sheet, explain)
     elif by_genus.all():
         made = predict_with(model.by_genus(), tables, sheet, explain)
-        made = replace(made, notices=(model.genus_notice(), *made.notices))
+        made = replace(made, notices=(model.genus_notice(tables.first), *made.notices))
     else:
         made = _predict_apart(model, tables, by_genus, sheet, explain)
     return replace(made, by_genus=by_genus, notices=(*tables.notes, *made.notices, *model.card.notices))
@@ -168,7 +168,7 @@ def _predict_apart(
     larger, smaller = (genera, full) if by_genus.mean() > 1 / 2 else (full, genera)
     notices = (
         *larger.notices,
-        model.genus_notice("by-genus/some", samples=genera.tables.samples),
+        model.genus_notice(genera.tables.first, "by-genus/some"),
         *notes_of(smaller.notices),
     )
     return replace(

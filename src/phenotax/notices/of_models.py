@@ -3,9 +3,14 @@
 from phenotax.notices.wording import Gravity, Wording
 
 ADVICE = Gravity.ADVICE
-_ADAPT = "run `phenotax adapt MODEL TABLE --out FILE` to make a model for tables like this one."
+_ADAPT = (
+    " Once you have ten or more samples from this laboratory, `phenotax adapt MODEL TABLE --out FILE` can make a model"
+    " for it."
+)
 _REFUSED = "{source:file} matches the model too poorly to be scored: "
-_SHOWS = "it shows {shown:,} of the model's {ours:count feature}, and its median coverage is {coverage:.0%}. "
+_SHOWS = (
+    "it has {shown:,} of the model's {ours:count feature}, which make up {known:.0%} of its typical sample. "
+)
 
 WORDINGS = {
     "trained": Wording(
@@ -24,7 +29,8 @@ WORDINGS = {
     ),
     "not-adapted": Wording(
         "Trust the order of these scores, but not the calls, until `phenotax adapt {name} TABLE --out FILE` has set"
-        " the model's level for your laboratory. It is for {population}, and is no diagnosis.",
+        " the model's level from ten or more of your laboratory's samples. It is for {population}, and is no"
+        " diagnosis.",
         ADVICE,
     ),
     "shifted-table/community": Wording(
@@ -34,21 +40,21 @@ WORDINGS = {
     ),
     "shifted-table": Wording(
         "Every call is flagged, since {source:file} is unlike the training samples, so calls may lean to one side."
-        " {sign}. The likely cause is {cause}. {remedy}. Failing that, " + _ADAPT,
+        " {sign}. The likely cause is {cause}. {remedy}." + _ADAPT,
         ADVICE,
     ),
     "shifted-table/renumbered": Wording(
         "Every call is flagged, since {source:file} is unlike the training samples, so calls may lean to one side."
         " {sign}. The likely cause is OTUs or ASVs that another run numbered, so that one name stands for different"
-        " organisms. Give both tables their own --taxonomy and train at --rank genus. If the numbers do agree, "
-        + _ADAPT,
+        " organisms. Give both tables their own --taxonomy and train at --rank genus. If the numbers do agree, the"
+        " laboratory may be the cause." + _ADAPT,
         ADVICE,
         option="taxonomy",
     ),
     "shifted-table/values": Wording(
         "Every call is flagged, since the values of {source:file} are shifted from those in training, so calls may"
-        " lean to one side. The likely cause is another instrument, batch, unit or transform. Process the samples as"
-        " in training. Failing that, " + _ADAPT,
+        " lean to one side. The likely cause is another instrument, batch, unit or transform. Ask whoever trained"
+        " the model which it had." + _ADAPT,
         ADVICE,
     ),
     "level-unknown": Wording(
@@ -68,25 +74,25 @@ WORDINGS = {
         _REFUSED
         + _SHOWS
         + "Its names, such as {theirs:some 2}, seem to come from another profiler, database or rank than"
-        " the model's, such as {ours:some 2}. Profile the samples as the training samples were, or add lineages with"
-        " --taxonomy.{adapt}",
+        " the model's, such as {ours:some 2}. Ask whoever trained the model which profiler and database to use,"
+        " or add lineages with --taxonomy.{adapt}",
         option="taxonomy",
     ),
     "refused/taxa": Wording(
         _REFUSED
         + _SHOWS
         + "It seems to have been filtered, sequenced too shallowly or taken from another body site. Give"
-        " the whole, unfiltered table of samples like those in training.{adapt}"
+        " the whole, unfiltered table of samples from the body site that the model is for.{adapt}"
     ),
     "refused/features": Wording(
         _REFUSED
         + "it has {matched:,} of the model's {ours:count feature}. Its names are like {theirs:some 2}, and the"
-        " model's like {ours:some 2}. Name them as in training."
+        " model's like {ours:some 2}. Give them the model's names."
     ),
     "refused/values": Wording(
         _REFUSED
         + "it has values for {coverage:.0%} of the model's features, and those are too few or far outside the"
-        " training range. Check that they have the unit and the transform that they had in training.{adapt}"
+        " training range. Ask whoever trained the model which unit and transform they should have.{adapt}"
     ),
     "refused/community": Wording(
         "{source:file} is nothing like {population}, which the model is for, so it can't be scored. If it is that,"
@@ -96,7 +102,7 @@ WORDINGS = {
     "unusual-samples/community": Wording(
         "The taxa are unlike those of {population} in {samples:count sample}{samples:ids}."
     ),
-    "may-adapt": Wording(" If it is another laboratory's, try `phenotax adapt MODEL TABLE --out FILE`."),
+    "may-adapt": Wording(_ADAPT),
     "unusual-samples": Wording("{sign}, in {samples:count sample}{samples:ids}."),
     "unusual-samples/values": Wording(
         "{sign} than in training, in {samples:count sample} of {source:file}{samples:ids}."
@@ -108,7 +114,7 @@ WORDINGS = {
     ),
     "features-missing": Wording(
         "{source:file} has no value for {features:count feature}, with {weight:.0%} of the model's weight:"
-        " {features:some}. If they were measured, name them as in training."
+        " {features:some}. If they were measured, give them these names."
     ),
     "pseudocount": Wording(
         "A pseudocount was subtracted from {samples:count sample}, since the training table had zeros."
@@ -118,16 +124,21 @@ WORDINGS = {
         " rarefied to that limit."
     ),
     "by-genus": Wording(
-        "The table shares genera with the model, but few of its finer features, so the model's companion for genera was"
-        " used.{caveat}",
+        "The table has genera, as from 16S, where the model has {finer}. So the model's companion for genera scores"
+        " it.{caveat}",
+        option="rank",
+    ),
+    "by-genus/few-finer": Wording(
+        "The table has the model's genera but few of its {finer}, as is usual with 16S. So the model's companion for"
+        " genera scores it.{caveat}",
         option="rank",
     ),
     "by-genus/some": Wording(
-        "The model's companion for genera scored {samples:count sample} with few of its finer features{samples:ids}."
+        "The model's companion for genera scored {samples:count sample} with few of its {finer}{samples:ids}."
         "{caveat} To compare all the samples by one model, add --rank genus.",
         option="rank",
     ),
-    "by-genus/unscored": Wording(" The cross-validated scores are not the genus model's."),
+    "by-genus/unscored": Wording(" The model's own scores, such as its AUC, don't apply to the companion."),
     "table-not-given": Wording(
         "The model's table {table!r} was not given, so every sample is scored without it, and less well.",
         option="also",

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phenotax.data.matrices import Matrix
+from phenotax.data.matrices import Matrix, count_taxa
+from phenotax.data.table import Table
 from phenotax.model.abundance_model import AbundanceModel
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Contribution, Predictions
@@ -36,6 +37,15 @@ class Strip(NamedTuple):
     cut: float | None = None
 
 
+class Known(NamedTuple):
+    """How many of the model's taxa a sample has, their `share` of its reads with a taxon, and that of the others."""
+
+    taxa: int
+    of: int
+    share: str
+    unplaced: str
+
+
 class ContributionRow(NamedTuple):
     """A feature that moved a call: how far, how much the sample has, and how many training samples had it.
 
@@ -59,7 +69,6 @@ def write_pages(model: FittedModel, predicted: Predictions, folder: Path) -> Non
     templates, names = environment(), page_names(len(predicted.flags))
     is_relative = [part.kind.is_relative for part in model.tables.values()]
     common = {
-        "trained": None if model.card.adapted else model.card.trained,
         "version": __version__,
         "has_abundances": any(is_relative),
         "has_measurements": not all(is_relative),
@@ -70,8 +79,9 @@ def write_pages(model: FittedModel, predicted: Predictions, folder: Path) -> Non
         scorer = model.by_genus() if by_genus else model
         card = model_card(scorer)
         amounts = {name: part.amounts(predicted.tables[name]) for name, part in scorer.tables.items()}
+        known = _known(predicted.tables.first, next(iter(amounts.values())))
         for row in np.flatnonzero(predicted.by_genus == by_genus).tolist():
-            sample = _sample(scorer, predicted, amounts, row) | {"flag": flags[row]}
+            sample = _sample(scorer, predicted, amounts, row) | {"flag": flags[row], "known": known[row]}
             page = templates.get_template("sample.html").render(**common, model=card, **sample)
             (folder / names[row]).write_text(page, "utf-8", "replace")
             listed_samples[row] = {key: sample[key] for key in ("sample", "call", "flag")} | {
@@ -82,12 +92,35 @@ def write_pages(model: FittedModel, predicted: Predictions, folder: Path) -> Non
     (folder / INDEX).write_text(index, "utf-8", "replace")
 
 
+def _known(table: Table, amounts: Matrix) -> list[Known | None]:
+    """Each sample's, if the table holds whole profiles. Coverage mixes all of these, so a page doesn't give it."""
+    if table.is_assay or not table.kind.is_relative:
+        return [None] * len(table.samples)
+    parts = zip(
+        table.present(), count_taxa(amounts), amounts.sum(axis=1), 1 - table.placed_shares(), strict=True
+    )
+    return [
+        Known(
+            int(taxa),
+            amounts.shape[1],
+            percent(round(float(share), 3)),
+            percent(aside) if aside >= 0.005 else "",
+        )
+        if has_reads
+        else None
+        for has_reads, taxa, share, aside in parts
+    ]
+
+
 def _sample(
     model: FittedModel, predicted: Predictions, amounts: Mapping[str, Matrix], row: int
 ) -> dict[str, Any]:
     """What one sample's page says of it."""
-    coverage = None if predicted.tables.first.is_assay else percent(round(predicted.coverage[row], 3))
-    sample = {"sample": predicted.tables.samples[row], "coverage": coverage, "call": None}
+    sample = {
+        "sample": predicted.tables.samples[row],
+        "coverage": percent(predicted.coverage[row].round(3)),
+        "call": None,
+    }
     if not predicted.used[row].any():
         return sample
     assert predicted.explanations

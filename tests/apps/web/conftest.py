@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from browsing import PATIENCE_MS
 
 
 class Served(NamedTuple):
@@ -39,3 +40,31 @@ def serve(tmp_path_factory):
                 process.terminate()
 
     return started
+
+
+@pytest.fixture(scope="module")
+def served(serve):
+    with serve() as served:
+        yield served
+
+
+@pytest.fixture
+def open_tab(browser, served):
+    """Open tabs of one browser window. No script may fail in them, and they may ask nothing of another address."""
+    window, faults, addresses = browser.new_context(viewport={"width": 1280, "height": 720}), [], []
+    window.set_default_timeout(PATIENCE_MS)
+    window.on("weberror", faults.append)
+    window.on("dialog", faults.append)
+    window.on(
+        "request", lambda request: request.url.startswith(tuple(addresses)) or faults.append(request.url)
+    )
+
+    def opened(address=served.address):
+        addresses.append(address)
+        page = window.new_page()
+        page.goto(address)
+        return page
+
+    yield opened
+    window.close()
+    assert faults == []

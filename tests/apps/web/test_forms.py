@@ -77,7 +77,7 @@ def test_the_command_parses_back_to_its_arguments():
         ),
         ("pass --study cage to test", "set Study column: cage to test"),
         ("A higher --rank would do, as --rank genus does.", "A higher Rank would do, as Rank: genus does."),
-        ("Use --relabel CD=IBD.", "Use Relabel: CD=IBD."),
+        ("Use --relabel CD=IBD.", "Use Classes."),
         ("Give it with --taxonomy FILE.", "Give it with a file marked “Taxonomy”."),
         ("Pass --keep-host (keep_host=True).", "Set Keep host."),
         ("Run `phenotax adapt MODEL TABLE --out FILE` first.", "Run Adapt first."),
@@ -229,7 +229,7 @@ def test_a_role_returns_to_the_file_that_it_was_taken_from(tmp_path):
 
 def test_later_files_correct_or_displace_earlier_ones(tmp_path, write):
     uploads = Uploads(tmp_path / "screen", ROLES, ["table", "unused"])
-    uploads.copy_in(write("invented", "demo.tsv"), "table", is_demo=True)
+    uploads.copy_in(write("invented", "demo.tsv"), "table").is_spent = True
     assert drop(uploads, {"a": "table", "x": "taxonomy"}) == {"a": "table", "x": "taxonomy"}
     assert drop(uploads, {"a": "table", "y": "taxonomy"}) == {"a": "table", "x": "unused", "y": "taxonomy"}
     assert uploads.having("table")[0].replaced

@@ -2,85 +2,13 @@
 
 import json
 import re
-import shlex
 import zipfile
 
 import pytest
+from browsing import MARKUP, download, drop, fill, repeat, run, settle
 from playwright.sync_api import expect
 
 import phenotax
-
-# Only a broken page waits this long, however busy the machine is.
-PATIENCE_MS = 180_000
-MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def served(browser, serve):
-    with serve() as served:
-        yield served
-
-
-@pytest.fixture
-def open_tab(browser, served):
-    """Open tabs of one browser window. No script may fail in them, and they may ask nothing of another address."""
-    window, faults, addresses = browser.new_context(viewport={"width": 1280, "height": 720}), [], []
-    window.set_default_timeout(PATIENCE_MS)
-    window.on("weberror", faults.append)
-    window.on("dialog", faults.append)
-    window.on(
-        "request", lambda request: request.url.startswith(tuple(addresses)) or faults.append(request.url)
-    )
-
-    def opened(address=served.address):
-        addresses.append(address)
-        page = window.new_page()
-        page.goto(address)
-        return page
-
-    yield opened
-    window.close()
-    assert faults == []
-
-
-def settle(page):
-    page.locator("body:not(.waiting) main:not([data-busy])").wait_for()
-
-
-def drop(page, *paths):
-    """Drag files or folders onto the window, as from the desktop."""
-    page.wait_for_load_state()  # After a link, the script may not be listening yet.
-    session = page.context.new_cdp_session(page)
-    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 200, "data": data})
-    expect(page.locator("#uploads")).to_contain_text(paths[-1].name)
-    settle(page)
-
-
-def fill(page, fold, **texts):
-    page.get_by_text(fold, exact=True).click()
-    for name, text in texts.items():
-        page.fill(f"#{name}", str(text))
-
-
-def run(page):
-    page.wait_for_load_state()
-    page.click("#run")
-    page.wait_for_url("**/result")
-
-
-def download(page, link):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=link).click()
-    return started.value.path()
-
-
-def repeat(page, command):
-    """Run the command that the page shows."""
-    status, _, messages = command(*shlex.split(page.text_content("#command"))[1:])
-    assert status == 0, messages
 
 
 def test_training_and_predicting_equal_the_command_line(
@@ -99,7 +27,7 @@ def test_training_and_predicting_equal_the_command_line(
         re.compile("3-fold.*Each column's role.*sex", re.DOTALL)
     )
     run(page)
-    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("tells “case” from “control”")
+    expect(page.locator("#report").locator("h1")).to_contain_text("tells “case” from “control”")
     assert "--rank genus --covariate age --folds 3" in page.inner_text("#command")
     repeat(page, command)
     with zipfile.ZipFile(download(page, "Download all results")) as results:
@@ -115,7 +43,7 @@ def test_training_and_predicting_equal_the_command_line(
     drop(page, tmp_path / "new.csv")
     run(page)
     repeat(page, command)
-    assert download(page, "Download the calls").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
+    assert download(page, "As CSV").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
     expect(page.locator("tr.flagged")).to_contain_text("No call: the sample has no reads.")
     page.get_by_role("link", name="Probability of case").click()
     expect(page.locator("[aria-sort=ascending]")).to_be_visible()
@@ -140,10 +68,10 @@ def test_the_reports_advice_leads_to_fields_and_its_download_keeps_the_flags(
     page.select_option("#study", "none")
     fill(page, "Testing", folds=2, repeats=1)
     run(page)
-    report = page.frame_locator("iframe")
+    report = page.locator("#report")
     expect(report.locator("#methods li", has_text="is the positive class")).to_contain_text("Positive class")
     expect(report.locator("#methods")).to_contain_text(MARKUP)
-    assert "--" not in report.locator("main").text_content().partition("To repeat it")[0]
+    assert "--" not in report.text_content().partition("To repeat it")[0]
     assert "--ignore hospital" in download(page, "Download the report").read_text("utf-8")
     report.locator("#findings").get_by_role("link", name="Columns to ignore").click()
     expect(page.locator("#field-ignore")).to_be_in_viewport()
@@ -239,12 +167,12 @@ def test_other_data_are_found_named_and_used_by_every_verb(
     expect(page.locator("#tables tbody tr").first).to_contain_text("Not given")
     run(page)
     repeat(page, command)
-    assert download(page, "Download the calls").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
+    assert download(page, "As CSV").read_bytes() == (tmp_path / "predictions.csv").read_bytes()
     expect(page.get_by_text("Scored without taxa.")).to_have_count(75)
     for link in ("Validate", "Adapt the model"):
         page.get_by_role("link", name=link).click()
         if link == "Validate":
-            drop(page, files[0], files[2])
+            drop(page, tmp_path / "batch 2.csv", files[0], files[2])
         run(page)
         assert "--also 'metabolites=batch 2.csv'" in page.text_content("#command")
         repeat(page, command)
@@ -276,9 +204,9 @@ def test_the_demo_needs_only_the_keyboard_and_a_small_screen(open_tab):
         "[...document.querySelectorAll('select, textarea, [type=text]')].every(e => e.labels.length || e.ariaLabel)"
     )
     for button, address in (
-        ("Train", "train/result"),
+        ("Train", "train/*/result"),
         ("Use this model", "predict"),
-        ("Get calls", "predict/result"),
+        ("Get calls", "predict/*/result"),
     ):
         press(page, button)
         page.wait_for_url(f"**/{address}")
@@ -340,7 +268,7 @@ def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, traine
         page.get_by_role("link", name="Validate").click()
         expect(page.locator("#label")).to_have_value("label")
         run(page)
-        expect(page.frame_locator("iframe").locator("h1")).to_contain_text("that the model was trained on")
+        expect(page.locator("#report").locator("h1")).to_contain_text("that the model was trained on")
         page.get_by_role("link", name="Adapt the model").click()
         run(page)
         expect(page.locator("h1")).to_have_text("The model is adapted to 80 samples.")

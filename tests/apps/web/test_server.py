@@ -14,8 +14,9 @@ ROUTES = [
     ("POST", "/{tab}/train"),
     ("PUT", "/{tab}/train?name=a.tsv"),
     ("POST", "/{tab}/train/drop"),
-    ("GET", "/{tab}/train/result"),
-    ("GET", "/{tab}/train/files/model.phenotax"),
+    ("GET", "/{tab}/train/1/result"),
+    ("GET", "/{tab}/predict/1/predictions.xlsx"),
+    ("GET", "/{tab}/train/1/files/model.phenotax"),
 ]
 
 
@@ -92,7 +93,7 @@ def test_a_files_name_cannot_lead_out_of_its_folder(visitor, served, name):
 def test_only_a_runs_own_files_can_be_fetched(visitor):
     visitor.put("table.tsv")
     for name in ("../incoming/table.tsv", "..%2Fincoming%2Ftable.tsv"):
-        assert visitor.ask("GET", f"{visitor.screen}/files/{name}").status == 404
+        assert visitor.ask("GET", f"{visitor.screen}/1/files/{name}").status == 404
     assert visitor.ask("GET", f"{visitor.token}/unknown/train").status == 404
 
 

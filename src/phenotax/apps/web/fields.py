@@ -28,12 +28,14 @@ OUTPUTS = {
 NOT_OFFERED = ("scheduler", "report", "explain", "also")
 LABEL = Option("The column to predict.", kind=str)
 TRUTH = Option("The column of the metadata with the known labels.", kind=str)
+# The choice of label by which a user says that a sheet holds none to adapt with.
+NO_LABELS = "(no labels)"
 OTHER_HEADINGS = Option("The label's headings in sheets that call it something else.", kind=str, many=True)
 IN_VIEW = {
-    "train": ("label", "other_headings", "subject", "study", "rank", "positive"),
+    "train": ("label", "other_headings", "relabel", "subject", "study", "rank", "positive"),
     "predict": (),
     "validate": ("label", "relabel"),
-    "adapt": ("label", "prevalence"),
+    "adapt": ("label", "relabel", "prevalence"),
 }
 FOLDS = {
     options.Labelling: "Samples and classes",
@@ -45,6 +47,8 @@ FOLDS = {
 }
 # For options whose names are not plain words.
 TITLES = {
+    "relabel": "Classes",
+    "classes": "Classes to compare",
     "positive": "Positive class",
     "subject": "Subject column",
     "study": "Study column",
@@ -62,6 +66,7 @@ TITLES = {
 HELPS = {
     "values": "Shares are counts or percentages. Intensities are levels, as of metabolites. Transformed values are"
     " CLRs, z-scores or logarithms.",
+    "relabel": "Classes can be merged, renamed or left out. The sheet itself is not changed.",
     "where": "Conditions such as week=0, site!=ileum or age>=18.",
     "task": "Classification predicts classes, and regression a number.",
 }
@@ -120,9 +125,6 @@ def fields_of(verb: str) -> dict[str, Field]:
     else:
         offered |= {"label": LABEL, "other_headings": OTHER_HEADINGS} if verb == "train" else {"label": TRUTH}
     return {name: Field(name, option) for name, option in offered.items()}
-
-
-VALUES = fields_of("train")["values"]
 
 
 def command(verb: str, arguments: Mapping[str, Any]) -> str:

@@ -55,6 +55,7 @@ class Workers:
         )
 
     async def _work(self, request: dict[str, Any], said: Said, then: Callable[[Said], None]) -> None:
+        self._idle = [process for process in self._idle if process.returncode is None]
         while len(self._idle) < MAX_IDLE:
             self._idle.append(await self._start())
         process, is_free = self._idle.pop(0), False

@@ -49,6 +49,8 @@ def _replacement(
         yield Part(SCREENS[found["verb"]], screen=found["verb"])
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
     screen = ""
+    if name == "relabel" and "=" in value:  # Here classes are chosen, and no rule is typed.
+        value = ""
     if name == "label" and "," in value:  # The page has a field of its own for the later headings.
         name, value = "other_headings", ""
     if name not in fields and name not in ROLES:

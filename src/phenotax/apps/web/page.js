@@ -170,19 +170,9 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
   const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  if (entries.length && document.querySelector("#form:enabled")) {
+  if (event.dataTransfer.types.includes("Files")) {
     inTurn(async () => upload((await Promise.all(entries.map(filesIn))).flat().filter(isVisible)));
   }
-});
-
-// The report is as tall as its content, so that the page has one scroll bar.
-window.addEventListener("load", () => {
-  const frame = document.querySelector("iframe");
-  const report = frame?.contentDocument.body;
-  if (!report) return;
-  report.querySelector(".brand").textContent = "Report";
-  Object.assign(report.style, { maxWidth: "none", padding: 0 });
-  new ResizeObserver(() => (frame.style.height = `${report.offsetHeight + 1}px`)).observe(report);
 });
 
 // Going back may show a page as it was left, which the server has since moved on from.

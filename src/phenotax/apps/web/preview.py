@@ -8,14 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from phenotax.api.adapt import check_model
 from phenotax.api.for_model import read_for
-from phenotax.api.inputs import MAIN, read_cohort
+from phenotax.api.inputs import MAIN, label_sheet, read_cohort
 from phenotax.api.model import load
+from phenotax.api.model_covariates import with_model_covariates
 from phenotax.api.tables import stated_kinds
+from phenotax.api.train import check_together, method_for
+from phenotax.apps.web.fields import GROUPS
 from phenotax.apps.web.sorting import refuse_packed_results
+from phenotax.checks import CHECKS
+from phenotax.data.known_labels import known_labels
 from phenotax.data.metadata import Metadata
 from phenotax.data.table import TAXA, Table
 from phenotax.design.columns import with_source_files
+from phenotax.io.contents import blaming
 from phenotax.io.describe import describe_sheet
 from phenotax.io.read import read_table
 from phenotax.io.request import Roles
@@ -27,14 +34,22 @@ from phenotax.report.text.model import model_card
 from phenotax.run.experiment import Experiment
 from phenotax.synthetic.marks import without_synthetic
 
+# A label with more values than this gets no list in which to merge them.
+MAX_CLASSES = 40
 PLAINER = {"table": "plain table", "other": "shares"}
 
 
 def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None:
-    """Say each part as soon as it is known, so that a later error leaves the earlier parts in view."""
+    """Say each part as soon as it is known, so that a later error leaves the earlier parts in view.
+
+    It refuses what a run would refuse before its first fit.
+    """
     tables, label = arguments.pop("table", []), arguments.pop("label", None)
     paths = np.atleast_1d(arguments.pop("metadata", [])).tolist()
-    model = load(arguments["model"]).fitted if verb != "train" and "model" in arguments else None
+    file, model = None if verb == "train" else arguments.pop("model", None), None
+    if file:
+        with blaming(file):
+            model = load(file).fitted
     if model:
         say(model=card_of(model))
     for path in tables:
@@ -42,19 +57,30 @@ def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None
     sheets = [read_metadata(path) for path in paths]
     if sheets:
         say(columns=_columns(sheets))
+    options: Any = check_options(arguments, GROUPS[verb])
+    if verb == "train":
+        check_together(options)
+    elif model and verb == "adapt":
+        check_model(model, options)
     if not tables and not (model and "also" in arguments):
         return
     if model:
         read = read_for(model, tables, arguments, paths[0] if paths else None, label)
         found = {name: [table] for name, table in read.items()}
+        scorer = model.for_tables(read)
         say(read=_read(found))
+        if scorer is not model:  # The scores of the model itself say nothing of these samples.
+            say(model=card_of(scorer), by_genus=str(model.genus_notice(read.first)))
     elif not (label and sheets and verb == "train"):  # Otherwise joining reads them.
         found = _unjoined(tables, paths, sheets, label, arguments)
         say(read=_read(found))
     if tables and not sheets:
         say(columns=_columns(_own_sheets(next(iter(found.values()))[0], tables)))
     if label and verb == "train":
-        say(**_cohort(tables, paths, label, check_options(arguments, TrainOptions)))
+        _cohort(tables, paths, label, options, say)
+    elif label and model and tables:
+        sheet = label_sheet(read.first, tables, paths[0] if paths else None, label)
+        known_labels(model.target, read.first, sheet, label, options)
 
 
 def card_of(model: FittedModel) -> dict[str, Any]:
@@ -94,7 +120,7 @@ def _columns(sheets: list[Metadata]) -> dict[str, dict[str, Any]]:
     """Each column of any sheet, as `inspect` describes it."""
     columns: dict[str, dict[str, Any]] = {}
     for sheet in sheets:
-        for name, column in describe_sheet(sheet)["columns"].items():
+        for name, column in describe_sheet(sheet, MAX_CLASSES)["columns"].items():
             if earlier := columns.get(name):
                 values = Counter(earlier["values"]) + Counter(column["values"])
                 column["values"] = dict(values.most_common())
@@ -129,14 +155,17 @@ def _kind(name: str, tables: list[Table]) -> dict[str, Any]:
     }
 
 
-def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOptions) -> dict[str, Any]:
-    cohort = with_source_files(without_synthetic(read_cohort(tables, sheets, label, options)))
-    experiment = Experiment.set_up(cohort, options)
+def _cohort(
+    tables: list[str], sheets: list[str], label: str, options: TrainOptions, say: Callable[..., None]
+) -> None:
+    cohort = without_synthetic(read_cohort(tables, sheets, label, options))
+    cohort, options = with_model_covariates(cohort, options)
+    experiment = Experiment.set_up(with_source_files(cohort), options)
     design, plan, classes = experiment.design, experiment.plan, cohort.target.classes
-    notices = cohort.notices + design.notices + plan.notices
-    return {
-        "read": _read({name: [table] for name, table in cohort.tables.items()}, notices),
-        "cohort": {
+    notices = experiment.cohort.notices + design.notices + plan.notices
+    say(
+        read=_read({name: [table] for name, table in cohort.tables.items()}, notices),
+        cohort={
             "subjects": design.subjects,
             "by_likeness": design.source == "profiles",
             "studies": len(design.study_names),
@@ -145,4 +174,8 @@ def _cohort(tables: list[str], sheets: list[str], label: str, options: TrainOpti
             "findings": list(map(str, findings_of(notices))),
             "roles": [(role.column.name, role.name, role.evidence) for role in design.roles],
         },
-    }
+    )
+    method = method_for(cohort, options)
+    method.check_tables(cohort.tables)
+    for check in CHECKS:
+        check.tasks(experiment, method)

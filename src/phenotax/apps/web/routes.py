@@ -1,4 +1,4 @@
-"""The page's addresses. Each starts with the token, then the tab's name, and then a verb."""
+"""The page's addresses. Each starts with the token, then the tab's name, a verb, and for a result its run's number."""
 
 from importlib.resources import files
 
@@ -9,9 +9,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 
+from phenotax.apps.web import calls
 from phenotax.apps.web.fields import GROUPS
-from phenotax.apps.web.tabs import Tab, Tabs
-from phenotax.apps.web.views import form_page, in_bytes, report_page, result_page, whole_number
+from phenotax.apps.web.session import Finished
+from phenotax.apps.web.tabs import BUSY, Tab, Tabs
+from phenotax.apps.web.views import form_page, in_bytes, result_page
 from phenotax.errors import InputError
 
 MAX_ACTION_BYTES = 1_000_000
@@ -26,8 +28,9 @@ def make_app(tabs: Tabs, token: str) -> Starlette:
         Route("/{tab}/{verb}", act, methods=["POST"]),
         Route("/{tab}/{verb}", upload, methods=["PUT"]),
         Route("/{tab}/{verb}/drop", begin_drop, methods=["POST"]),
-        Route("/{tab}/{verb}/result", result),
-        Route("/{tab}/{verb}/files/{name:path}", download),
+        Route("/{tab}/{verb}/{run:int}/result", result),
+        Route("/{tab}/{verb}/{run:int}/predictions.{ending}", download_calls),
+        Route("/{tab}/{verb}/{run:int}/files/{name:path}", download),
     ]
     app = Starlette(routes=[Mount(f"/{token}", routes=routes)])
     app.state.tabs, app.state.root = tabs, f"/{token}"
@@ -47,8 +50,8 @@ async def form(request: Request) -> Response:
     """A verb's screen or, once, the result that has just come."""
     tab, verb, root = _screen(request)
     session = tab.session(verb)
-    if (finished := session.finished.get(verb)) and finished.is_new:
-        return _go(f"{root}/{verb}/result")
+    if (finished := session.last(verb)) and finished.is_new:
+        return _go(f"{root}/{verb}/{finished.number}/result")
     if session.uploads.listed or session.uploads.unsorted:
         session.look(verb)  # The files may have been given on another verb's screen.
     return _page(form_page(tab, verb, root))
@@ -71,8 +74,10 @@ async def act(request: Request) -> Response:
 async def begin_drop(request: Request) -> Response:
     """Hear the size of a whole drop, so that one that is too large is refused before any of it is sent."""
     tab, verb, _ = _screen(request)
+    if tab.session(verb).is_running:
+        raise HTTPException(409, BUSY)
     tab.session(verb).uploads.begin_drop()
-    _need_room(tab, whole_number(request.query_params.get("size")) or 0)
+    _need_room(tab, calls.whole_number(request.query_params.get("size")) or 0)
     return Response(status_code=204)
 
 
@@ -88,23 +93,38 @@ async def upload(request: Request) -> Response:
 
 
 async def result(request: Request) -> Response:
-    tab, verb, root = _screen(request)
-    if not (finished := tab.session(verb).finished.get(verb)):
-        return _go(f"{root}/{verb}")
+    tab, _, root = _screen(request)
+    finished = _finished(request)
+    page = result_page(tab, finished, root, request.query_params)
     finished.is_new = False
-    return _page(result_page(tab, verb, root, request.query_params))
+    return _page(page)
+
+
+def download_calls(request: Request) -> Response:
+    """The calls in the order that the screen has them. A large workbook takes a while, so this runs in a thread."""
+    finished, name = _finished(request), f"predictions.{request.path_params['ending']}"
+    if finished.verb != "predict" or name not in calls.DOWNLOADS:
+        raise HTTPException(404)
+    content = calls.as_file(finished.shown, request.query_params, finished.folder, name)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type=calls.DOWNLOADS[name])
 
 
 async def download(request: Request) -> Response:
     """A file that a run wrote. The name is only compared with theirs, and never opened."""
-    tab, verb, root = _screen(request)
-    if finished := tab.session(verb).finished.get(verb):
-        for path in finished.folder.rglob("*.*"):
-            if path.relative_to(finished.folder).as_posix() == request.path_params["name"]:
-                if path.name == "report.html" and "framed" in request.query_params:
-                    return _page(report_page(tab, verb, root))
-                return FileResponse(path, filename=None if path.suffix == ".html" else path.name)
+    folder = _finished(request).folder
+    for path in folder.rglob("*.*"):
+        if path.relative_to(folder).as_posix() == request.path_params["name"]:
+            return FileResponse(path, filename=None if path.suffix == ".html" else path.name)
     raise HTTPException(404)
+
+
+def _finished(request: Request) -> Finished:
+    tab, verb, _ = _screen(request)
+    finished = tab.session(verb).finished.get(request.path_params["run"])
+    if not finished or finished.verb != verb:
+        raise HTTPException(404, "There is no such result.")
+    return finished
 
 
 def _screen(request: Request) -> tuple[Tab, str, str]:

@@ -2,22 +2,23 @@
 
 import asyncio
 import shutil
+import time
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from phenotax.apps.web.fields import VALUES, Entered, Field, fields_of
+from phenotax.apps.web.entries import Entries
+from phenotax.apps.web.fields import NO_LABELS, fields_of
 from phenotax.apps.web.jobs import Said, Workers
 from phenotax.apps.web.uploads import FILES, Upload, Uploads
 from phenotax.errors import InputError
-from phenotax.options import Settings, described
 
-# These mean something only for the label that they were chosen for.
-OF_THE_LABEL = ("classes", "cross_check", "positive", "relabel", "task")
 NO_SHEET = "Drop in a sheet with each sample's label first."
+UNUSED_SHEET = "Choose the sheet's column of known labels as the --label, or choose to do without labels."
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Job:
     request: dict[str, Any]
     task: asyncio.Task[None]
     said: Said
+    started: float = field(default_factory=time.monotonic)
 
     @property
     def is_running(self) -> bool:
@@ -35,8 +37,10 @@ class Job:
 
 @dataclass
 class Finished:
-    """A verb's last good run: its folder, what the worker said of it, and the inputs and tables that it had."""
+    """A good run: its folder, what the worker said of it, and the inputs and files that it had."""
 
+    verb: str
+    number: int
     folder: Path
     shown: Said
     inputs: object
@@ -50,16 +54,17 @@ class Session:
     Attributes:
         seen: What the last look found. It stays in view while the next is under way.
         refusal: Why the last drop or press of the button came to nothing.
+        finished: Every good run by its number. None is replaced, so an address always shows the same samples.
     """
 
     def __init__(self, folder: Path, workers: Workers, uploads: Uploads) -> None:
         self.folder, self.workers, self.uploads = folder, workers, uploads
-        self.entered: dict[Field, Entered] = {}
+        self.entries = Entries()
         self.seen: Said = {}
         self.refusal = ""
         self.looking: Job | None = None
         self.run: Job | None = None
-        self.finished: dict[str, Finished] = {}
+        self.finished: dict[int, Finished] = {}
         self._runs, self._looked_at = count(1), object()
         self._told_apart: list[str] = []
 
@@ -81,26 +86,46 @@ class Session:
         """The names of the other data that this screen's model takes."""
         return [table["name"] for table in self.seen.get("model", {}).get("tables", ())][1:]
 
-    def choose(self, upload: Upload, role: str, kind: str = "") -> None:
+    @property
+    def model_classes(self) -> list[str]:
+        return list(self.seen.get("model", {}).get("classes", ()))
+
+    def last(self, verb: str) -> Finished | None:
+        return next((one for one in reversed(self.finished.values()) if one.verb == verb), None)
+
+    def label_values(self, verb: str) -> dict[str, int]:
+        """How often the label has each value, if they are few enough to be classes."""
+        label, columns = self.entries.get(verb, "label"), self.seen.get("columns", {})
+        if (
+            isinstance(label, list)
+            or label not in columns
+            or ("model" in self.seen and not self.model_classes)
+        ):
+            return {}
+        headings = self.entries.get(verb, "other_headings") if self.uploads.having("metadata")[1:] else ()
+        chosen = [columns[name] for name in (label, *headings) if name in columns]
+        if any(column["distinct"] > len(column["values"]) for column in chosen):
+            return {}
+        return dict(sorted(sum((Counter(column["values"]) for column in chosen), Counter()).items()))
+
+    def classes(self, verb: str) -> dict[str, str]:
+        """The class of each of the label's values, or "" if it is left out."""
+        return self.entries.merges(verb).classes(self.label_values(verb), self.model_classes)
+
+    def choose(self, verb: str, upload: Upload, role: str, kind: str = "") -> None:
         """Give a file the role that the user chose. Other data get the name `kind`, or one that the model lacks."""
         if role == "also" and not kind and upload.kind not in (names := self.model_kinds):
             kind = min(names, key=self.uploads.kinds().__contains__, default="")
         self.uploads.give_role(upload, role)
         old, upload.kind, upload.is_chosen = upload.kind, kind or upload.kind, True
         # What was said of a table's values follows it to its new name.
-        stated = (entry.rpartition("=") for entry in self.entered.get(VALUES, ()))
+        stated = (entry.rpartition("=") for entry in self.entries.get(verb, "values"))
         kinds = self.uploads.kinds()
-        self.entered[VALUES] = [
+        followed = [
             f"{upload.kind if name == old and name not in kinds else name}{sign}{values}"
             for name, sign, values in stated
         ]
-
-    def enter(self, verb: str, name: str, value: Entered) -> None:
-        """Keep what was typed or chosen, as it is, whether or not it can be used."""
-        fields = fields_of(verb)
-        self.entered[fields[name]] = value
-        if name == "label":
-            self.entered = {f: text for f, text in self.entered.items() if f.name not in OF_THE_LABEL}
+        self.entries.set(verb, "values", followed)
 
     def arguments(self, verb: str) -> dict[str, Any]:
         """The verb's keywords, from the files and the fields."""
@@ -112,27 +137,30 @@ class Session:
         if kinds := self.uploads.kinds():
             arguments["also"] = kinds
         for name, one in fields_of(verb).items():
-            if (value := one.value(self.entered.get(one, ""))) not in (None, one.option.default):
+            if (value := one.value(self.entries.get(verb, name))) not in (
+                None,
+                one.option.default,
+                NO_LABELS,
+            ):
                 arguments[name] = value
+        if rules := [f"{value}={name}" for value, name in self.classes(verb).items() if name != value]:
+            arguments["relabel"] = rules
         headings = arguments.pop("other_headings", ())
-        if "label" in arguments and len(self.uploads.having("metadata")) > 1:
+        if headings and "label" in arguments and len(self.uploads.having("metadata")) > 1:
             arguments["label"] = ",".join([arguments["label"], *headings])
-        if verb == "adapt" and "label" not in arguments:
-            arguments.pop("metadata", None)  # The sheet may be there for validating.
         return arguments
 
     def inputs(self, verb: str) -> object:
         """Something that differs whenever a run would. A corrected file has its old name but a new number."""
         files = [(n, one.role, one.kind) for n, one in self.uploads.listed.items() if one.role != "unused"]
-        return files, {one.name: text for one in fields_of(verb).values() if (text := self.entered.get(one))}
+        return files, [self.entries.get(verb, name) or None for name in fields_of(verb)], self.classes(verb)
 
     def changed(self, verb: str) -> None:
         """Drop what was said of the old inputs, and look at the new ones."""
         self.refusal, self.run = "", None
         tables = ("", *self.uploads.kinds())
-        self.entered[VALUES] = [
-            one for one in self.entered.get(VALUES, ()) if one.rpartition("=")[0] in tables
-        ]
+        stated = self.entries.get(verb, "values")
+        self.entries.keep_only(verb, "values", [one for one in stated if one.rpartition("=")[0] in tables])
         if self.uploads.unsorted:
             self._looked_at = None  # A name that is being sorted may have been dropped in again.
         self.look(verb)
@@ -149,12 +177,8 @@ class Session:
             arguments = self.arguments(verb)
         except InputError:
             return  # The field shows it.
-        arguments = {name: value for name, value in arguments.items() if name not in described(Settings)}
-        if verb == "adapt" and (sheets := self.uploads.having("metadata")):
-            arguments["metadata"] = sheets[0].path  # Its columns are offered.
-        self._look_with(
-            {"look": arguments, "verb": verb}, (arguments, list(self.uploads.listed)), self._looked
-        )
+        request = {"look": arguments, "verb": verb}
+        self._look_with(request, (request, list(self.uploads.listed)), partial(self._looked, verb))
 
     def _telling_apart(self) -> dict[str, Any] | None:
         """The request for a guess at the tables' kinds, if files have come or gone and there is anything to guess."""
@@ -177,11 +201,15 @@ class Session:
         self._looked_at = subject
         self.looking = self.start(request, then)
 
-    def _looked(self, said: Said) -> None:
+    def _looked(self, verb: str, said: Said) -> None:
         # The columns stay on offer after an error, since another choice among them may be the remedy.
         self.seen = ({"columns": self.seen.get("columns", {})} if "error" in said else {}) | said
-        if "model" in said and said["model"]["label"] in self.seen.get("columns", ()):
-            self.entered.setdefault(fields_of("validate")["label"], said["model"]["label"])
+        if "label" in fields_of(verb) and (columns := self.seen.get("columns")):
+            self.entries.keep_only(verb, "label", [*columns, NO_LABELS])
+            if "model" in said and said["model"]["label"] in columns:
+                self.entries.suggest(verb, "label", said["model"]["label"])
+        self.looking = None
+        self.look(verb)  # The label, or its values, may now be others.
 
     def _sorted(self, verb: str, said: Said) -> None:
         # If sorting failed, reading them as tables gives the reason.
@@ -201,25 +229,36 @@ class Session:
         return Job(request, self.workers.submit(request | {"folder": str(self.folder)}, said, then), said)
 
     def start_run(self, verb: str) -> None:
-        """Run a verb. Its earlier result stays until this one has succeeded."""
+        """Run a verb on the files and options as they are now."""
         arguments = self.arguments(verb)
-        needed = {
-            "model": verb != "train" and "Drop in a model first.",
-            "table": (verb != "predict" or "also" not in arguments)
-            and "Drop in the samples' profiles first.",
-            "label": verb in ("train", "validate")
-            and ("Choose the --label first." if self.seen.get("columns") or self.is_looking else NO_SHEET),
-        }
-        if lacking := next((text for name, text in needed.items() if text and name not in arguments), None):
-            raise InputError(lacking)
-        results, inputs = self.folder / f"run-{next(self._runs)}", self.inputs(verb)
-        tables = self.uploads.having("table", "also")
+        self._need_inputs(verb, arguments)
+        number, inputs = next(self._runs), self.inputs(verb)
+        results = self.folder / f"run-{number}"
+        used = [replace(upload) for upload in self.uploads.listed.values() if upload.role != "unused"]
 
         def finish(said: Said) -> None:
             if "result" in said:
-                self.finished[verb] = Finished(results, said["result"], inputs, tables)
+                self.finished[number] = Finished(verb, number, results, said["result"], inputs, used)
+            if "model" in arguments and verb != "train":
+                self.uploads.spend()
             for folder in set(self.folder.glob("run-*")) - {one.folder for one in self.finished.values()}:
                 shutil.rmtree(folder, ignore_errors=True)
 
         self.refusal = ""
         self.run = self.start({"verb": verb, "arguments": arguments, "results": results.name}, finish)
+
+    def _need_inputs(self, verb: str, arguments: dict[str, Any]) -> None:
+        if self.is_sorting:
+            raise InputError(
+                "Some files were still being opened. Check the list, and press the button again."
+            )
+        if verb != "train" and "model" not in arguments:
+            raise InputError("Drop in a model first.")
+        if "table" not in arguments and not (verb == "predict" and "also" in arguments):
+            raise InputError("Drop in the samples' profiles first.")
+        if verb == "adapt" and "metadata" in arguments and not self.entries.get(verb, "label"):
+            raise InputError(UNUSED_SHEET)
+        if verb in ("train", "validate") and "label" not in arguments:
+            raise InputError(
+                "Choose the --label first." if self.seen.get("columns") or self.is_looking else NO_SHEET
+            )

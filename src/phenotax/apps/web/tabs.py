@@ -5,6 +5,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+from phenotax.apps.web.entries import Entries
 from phenotax.apps.web.fields import Entered, fields_of
 from phenotax.apps.web.jobs import Workers
 from phenotax.apps.web.session import Session
@@ -13,6 +14,7 @@ from phenotax.errors import InputError
 from phenotax.model.reference import model_path, public_names
 
 DEMO_LABEL = "label"
+BUSY = "Those files were not taken, since a run was under way. Drop them in again when it has ended."
 
 
 class Tab:
@@ -27,6 +29,7 @@ class Tab:
 
         self.training, self.using = session("train", "model", ("metadata",)), session("use", "splits", ())
         self.limit = limit
+        self._demo_samples: Path | None = None
 
     def session(self, verb: str) -> Session:
         return self.training if verb == "train" else self.using
@@ -37,9 +40,12 @@ class Tab:
         uploads, upload = session.uploads, session.uploads.listed.get(name)
         if action == "use" and session is self.training and upload and upload.denied == "model":
             return self._use(session.folder / upload.path)
-        if action == "use" and (finished := session.finished.get(verb)):
-            return self._use(next(finished.folder.glob("*.phenotax"), None))
+        if action == "use-result" and name.isdecimal() and (finished := session.finished.get(int(name))):
+            is_demo = any(upload.is_demo for upload in finished.uploads)
+            return self._use(next(finished.folder.glob("*.phenotax"), None), is_demo)
         if session.run and session.is_running:
+            if action in ("end", "abandon"):
+                raise InputError(BUSY)
             if action == "stop":
                 session.run.task.cancel()
                 await asyncio.wait([session.run.task])
@@ -49,6 +55,8 @@ class Tab:
                 session.start_run(verb)
                 return verb
             case "end", _:
+                if session is self.training and self._demo_samples:
+                    self._end_demo()
                 uploads.end_drop()
             case "abandon", str():
                 uploads.begin_drop()
@@ -58,11 +66,17 @@ class Tab:
             case "ready-made", _ if session is self.using and name in public_names():
                 uploads.copy_in(model_path(name), "model")
             case "enter", _ if name in fields_of(verb):
-                session.enter(verb, name, value)
+                session.entries.set(verb, name, value)
+            case "merge", str():
+                session.entries.merges(verb).choose(name, value)
+            case "rename", str():
+                session.entries.merges(verb).names[name] = value.strip()
             case "role", str() if upload and value in uploads.roles:
-                session.choose(upload, value)
+                session.choose(verb, upload, value)
+            case "restore", _ if upload and upload.denied in uploads.roles:
+                session.choose(verb, upload, upload.denied)
             case "kind", str() if upload:
-                session.choose(upload, "also", value.strip())
+                session.choose(verb, upload, "also", value.strip())
             case "remove", _ if upload:
                 uploads.remove(upload)
             case _:
@@ -70,25 +84,43 @@ class Tab:
         session.changed(verb)
         return verb
 
-    def _use(self, model: Path | None) -> str:
-        if model and not self.using.is_running:
-            self.using.uploads.copy_in(model, "model")
+    def _use(self, model: Path | None, is_demo: bool = False) -> str:
+        uploads = self.using.uploads
+        if self.using.is_running:
+            raise InputError(
+                "Another model is at work under “Use a model”. Wait for it or stop it, and try again."
+            )
+        if model:
+            uploads.copy_in(model, "model")
+            _remove_demo(uploads)
+            if is_demo and self._demo_samples and not uploads.having("table"):
+                samples = uploads.copy_in(self._demo_samples, "table")
+                samples.is_demo = samples.is_spent = True
             self.using.changed("predict")
         return "predict"
 
     async def _demo(self) -> None:
-        """Fill both screens with the demo's files."""
+        """Give training the demo's files. Its new samples wait for the model."""
         folder = self.training.folder / "demo"
         job = self.training.start({"demo": str(folder)}, lambda said: None)
         await job.task
         if "error" in job.said:
             raise InputError(job.said["error"])
-        table, sheet, new_samples = (folder / name for name in job.said["files"])
-        self.training.uploads.copy_in(table, "table", is_demo=True)
-        self.training.uploads.copy_in(sheet, "metadata", is_demo=True)
-        self.training.entered = {fields_of("train")["label"]: DEMO_LABEL}
-        if not self.using.uploads.having("table"):  # Invented samples must not join real ones.
-            self.using.uploads.copy_in(new_samples, "table", is_demo=True)
+        table, sheet, self._demo_samples = (folder / name for name in job.said["files"])
+        self.training.uploads.copy_in(table, "table").is_demo = True
+        self.training.uploads.copy_in(sheet, "metadata").is_demo = True
+        self.training.entries = Entries()
+        self.training.entries.set("train", "label", DEMO_LABEL)
+
+    def _end_demo(self) -> None:
+        """Neither its invented samples nor what was chosen for them may stay with the user's own."""
+        _remove_demo(self.training.uploads)
+        self.training.entries, self.training.seen, self._demo_samples = Entries(), {}, None
+
+
+def _remove_demo(uploads: Uploads) -> None:
+    for upload in [upload for upload in uploads.listed.values() if upload.is_demo]:
+        uploads.remove(upload)
 
 
 class Tabs:

@@ -1,5 +1,6 @@
 """The files that a screen was given. They lie in its private folder, and nothing that is sent can lead out of that."""
 
+import filecmp
 import re
 import shutil
 from collections.abc import AsyncIterable, Iterable, Mapping
@@ -38,6 +39,7 @@ class Upload:
         denied: A role that it would have, if another file didn't have it or this screen had such a role.
         replaced: Whether it took the place of an earlier file of its name.
         is_demo: Whether it is one of the demo's files.
+        is_spent: Whether it is about samples that are done with, so that the next profiles take its place.
     """
 
     name: str
@@ -49,6 +51,7 @@ class Upload:
     denied: str = ""
     replaced: bool = False
     is_demo: bool = False
+    is_spent: bool = False
 
     @property
     def path(self) -> str:
@@ -126,17 +129,20 @@ class Uploads:
         for path in sorted(self.incoming.glob("*")):
             namesakes = [u for u in self.listed.values() if PurePosixPath(u.name).name == path.name]
             for name in {path.name, *([namesakes[0].name] if len(namesakes) == 1 else [])}:
-                if earlier := self._remove(name):
+                if earlier := self._make_way(name):
                     self._replaced[path.name] = earlier[0]
             path.rename(self.files / path.name)
             self.unsorted.append(path.name)
         self._arriving, self._kept = 0, _measure(self.files)[1]
 
-    def copy_in(self, file: Path, role: str, is_demo: bool = False) -> None:
+    def copy_in(self, file: Path, role: str) -> Upload:
         """Add a file that is already on this machine."""
-        self._remove(file.name)
-        shutil.copyfile(file, self.files / file.name)
-        self.add(file.name, role).is_demo = is_demo
+        path = self.files / file.name
+        if path.is_file() and filecmp.cmp(file, path, shallow=False):
+            self._remove(file.name)
+        self._make_way(file.name)
+        shutil.copyfile(file, path)
+        return self.add(file.name, role)
 
     def add(self, name: str, role: str) -> Upload:
         """List a file or folder that is in place. A correction keeps the role that the user gave its original."""
@@ -152,13 +158,24 @@ class Uploads:
         return upload
 
     def take_sorted(self, found: list[tuple[str, str]]) -> None:
-        """List the unsorted files, by path and role. Real profiles take the place of the demo's invented ones."""
-        if any(role == "table" for _, role in found):
-            for upload in [upload for upload in self.listed.values() if upload.is_demo]:
-                self.remove(upload)
-        for path, role in found:
-            self.add(path.removeprefix(f"{FILES}/"), role)
-        self.unsorted = []
+        """List the unsorted files, by path and role.
+
+        A new sheet takes the place of the earlier ones, unless it comes with further profiles, as another study's does.
+        """
+        if has_profiles := any(role == "table" for _, role in found):
+            for upload in [upload for upload in self.listed.values() if upload.is_spent]:
+                self._make_way(upload.name)
+        sheets = [] if has_profiles and self.having("table") else self.having("metadata")
+        added = [self.add(path.removeprefix(f"{FILES}/"), role) for path, role in found]
+        if any(upload.role == "metadata" and not upload.replaced for upload in added):
+            for sheet in sheets:
+                sheet.role, sheet.denied = "unused", "metadata"
+        self.unsorted, self._kept = [], _measure(self.files)[1]
+
+    def spend(self) -> None:
+        """Mark all that is about these samples, so that none of it can be mixed with the next ones."""
+        for upload in self.listed.values():
+            upload.is_spent = (upload.denied or upload.role) not in ("model", "taxonomy")
 
     def give_role(self, upload: Upload, role: str) -> None:
         """Where only one file can have a role, the latest has it, until it gives it up.
@@ -195,6 +212,15 @@ class Uploads:
         self.give_role(upload, "unused")
         self._remove(upload.name)
         self._kept = _measure(self.files)[1]
+
+    def _make_way(self, name: str) -> list[Upload]:
+        """Remove what has a name. The model is only renamed, since the user may have no other copy of it."""
+        for model in self.having("model"):
+            if (path := PurePosixPath(model.name)).is_relative_to(name):
+                names = (f"{path.stem} (earlier {number}){path.suffix}" for number in count(1))
+                model.name = next(one for one in names if not (self.files / one).exists())
+                (self.files / path).rename(self.files / model.name)
+        return self._remove(name)
 
     def _remove(self, name: str) -> list[Upload]:
         path = self.files / name

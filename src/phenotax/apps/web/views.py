@@ -2,14 +2,16 @@
 
 import html
 import re
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from phenotax.apps.web.fields import FOLDS, IN_VIEW, Entered, Field, fields_of
+from phenotax.apps.web import calls
+from phenotax.apps.web.fields import FOLDS, IN_VIEW, NO_LABELS, Entered, Field, fields_of
 from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_folder
-from phenotax.apps.web.session import Session
+from phenotax.apps.web.session import Finished, Session
 from phenotax.apps.web.tabs import Tab
 from phenotax.apps.web.uploads import ROLES
 from phenotax.errors import InputError, counted
@@ -18,13 +20,15 @@ from phenotax.options import KINDS_OF_VALUES
 from phenotax.report.templating import environment
 from phenotax.report.wording import amount, percent, shorten
 
-ROWS_IN_A_PAGE = 200
 MAX_CLASSES_NAMED = 4
+# A column with more values than this is not put first in the list of labels.
+MAX_LIKELY_CLASSES = 12
 FOR_TWO_CLASSES = ("positive", "prevalence", "specificity")
 # Roles that say nothing about how the samples are split come last.
 PLAIN_ROLES = ("other", "name", "constant")
-# A message that the report has marked. Users' text there is escaped, so it can't pass for one.
+# Parts of a report. Users' text there is escaped, so it can't pass for one.
 _MESSAGE = re.compile(r'<span data-message="([^"]*)">.*?</span>', re.DOTALL)
+_CONTENT = re.compile(r"(<nav.*?</nav>).*?<main>(.*)</main>(.*)</body>", re.DOTALL)
 
 
 class Control(NamedTuple):
@@ -40,10 +44,10 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
     session, fields = tab.session(verb), fields_of(verb)
     controls = {
         name: Control(
-            field, entered := session.entered.get(field, ""), _choices(field, entered, session, verb)
+            field, entered := session.entries.get(verb, name), _choices(field, entered, session, verb)
         )
         for name, field in fields.items()
-        if _applies(field, session)
+        if _applies(name, session, verb)
     }
     folds: dict[str, list[Control]] = defaultdict(list, {title: [] for title in FOLDS.values()})
     # Fields of several values take a whole row, and would leave gaps among the others.
@@ -61,6 +65,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         folds={title: fold for title, fold in folds.items() if fold},
         problems=_problems(session, verb),
         progress=session.run.said.get("progress") if session.run else None,
+        seconds=int(time.monotonic() - session.run.started) if session.run else 0,
         ready_made=public_names(),
         kinds_of_values=KINDS_OF_VALUES,
         stopped=bool(run and run.task.cancelled()),
@@ -68,31 +73,33 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
     )
 
 
-def result_page(tab: Tab, verb: str, root: str, query: Mapping[str, str]) -> str:
-    """A verb's last result. `query` says how a table of calls is sorted, and which part of it is shown."""
-    session = tab.session(verb)
-    finished = session.finished[verb]
+def result_page(tab: Tab, finished: Finished, root: str, query: Mapping[str, str]) -> str:
+    """A run's result. `query` says how a table of calls is sorted, and which part of it is shown."""
+    session, verb = tab.session(finished.verb), finished.verb
+    has_report = (finished.folder / "report.html").exists()
     return _render(
-        f"{'report' if verb in ('train', 'validate') else verb}-result.html",
+        f"{'report' if has_report else verb}-result.html",
         tab,
         verb,
         root,
+        finished=finished,
         result=finished.shown,
         command=without_folder(finished.shown["command"]),
         files=sorted(path.name for path in finished.folder.glob("[!.]*") if path.is_file()),
         gathered=[upload.name for upload in finished.uploads if upload.name in session.uploads.gathered],
-        is_demo=any(upload.is_demo for upload in finished.uploads),
+        is_demo=any(upload.is_demo for upload in finished.uploads if upload.role == "table"),
         is_stale=finished.inputs != session.inputs(verb),
-        table=_table(finished.shown["calls"], query) if verb == "predict" else None,
+        table=calls.on_screen(finished.shown, query) if verb == "predict" else None,
+        report=_report(tab, finished, root) if has_report else None,
     )
 
 
-def report_page(tab: Tab, verb: str, root: str) -> str:
-    """A verb's last report, with its advice in the page's words. The file itself stays as the command writes it."""
-    report = (tab.session(verb).finished[verb].folder / "report.html").read_text("utf-8")
-    return _MESSAGE.sub(
-        lambda found: _render("report-message.html", tab, verb, root, message=html.unescape(found[1])), report
-    )
+def _report(tab: Tab, finished: Finished, root: str) -> str:
+    """A report's content, with its advice in the page's words. It is in no frame, which would print badly."""
+    content = _CONTENT.search((finished.folder / "report.html").read_text("utf-8"))
+    assert content
+    render = partial(_render, "report-message.html", tab, finished.verb, root)
+    return _MESSAGE.sub(lambda found: render(message=html.unescape(found[1])), "".join(content.groups()))
 
 
 def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
@@ -104,15 +111,19 @@ def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
     return page.render(tab=tab, session=session, verb=verb, root=root, **words, **numbers, **parts)
 
 
-def _applies(field: Field, session: Session) -> bool:
+def _applies(name: str, session: Session, verb: str) -> bool:
     """Whether a field could mean anything for these files. One that was filled in always stays."""
-    if field.name == "other_headings":
+    if name == "other_headings":
         return len(session.uploads.having("metadata")) > 1
-    if session.entered.get(field) or not (known := session.seen.get("cohort") or session.seen.get("model")):
+    if name == "relabel":
+        return bool(session.label_values(verb))
+    if session.entries.get(verb, name) or not (
+        known := session.seen.get("cohort") or session.seen.get("model")
+    ):
         return True
-    if field.name in FOR_TWO_CLASSES:
+    if name in FOR_TWO_CLASSES:
         return len(known["classes"]) == 2
-    return bool(known["classes"]) or field.name != "classes"
+    return bool(known["classes"]) or name != "classes"
 
 
 def _problems(session: Session, verb: str) -> dict[str, str]:
@@ -120,12 +131,14 @@ def _problems(session: Session, verb: str) -> dict[str, str]:
     fields, problems = fields_of(verb), {}
     for name, field in fields.items():
         try:
-            field.value(session.entered.get(field, ""))
+            field.value(session.entries.get(verb, name))
         except InputError as error:
             problems[name] = str(error).removesuffix(field.option.help)  # That is under the field already.
     failed = session.run.said if session.run and session.run.request["verb"] == verb else {}
     found = {} if session.is_looking or problems else session.seen
-    filled = [name for name, field in fields.items() if session.entered.get(field)]
+    # An error needs a field that is drawn.
+    fields = {name: field for name, field in fields.items() if _applies(name, session, verb)}
+    filled = [name for name in fields if session.entries.get(verb, name)]
     files = [upload.name for upload in session.uploads.listed.values() if upload.role != "unused"]
     for said in ({"error": session.refusal}, failed, found):
         if message := said.get("error"):
@@ -136,12 +149,13 @@ def _problems(session: Session, verb: str) -> dict[str, str]:
 def _choices(field: Field, entered: Entered, session: Session, verb: str) -> list[tuple[str, str]] | None:
     """What a field offers: an option's own choices, or the columns or classes that were found."""
     option, columns = field.option, session.seen.get("columns", {})
-    label = session.entered.get(fields_of(verb).get("label", field))
+    label = session.entries.get(verb, "label")
     others = {name: name for name in columns if name != label}
     if field.name == "label":
         useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
-        choices = {"": "None" if verb == "adapt" else "Choose a column"}
+        choices = {"": "Choose a column" if columns or verb != "adapt" else "None"}
         choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
+        choices |= {NO_LABELS: "None: adapt without labels"} if columns and verb == "adapt" else {}
     elif field.name in ("subject", "study"):
         choices = {"": "Find it for me", "none": "None"} | others
     elif field.name == "covariate":
@@ -149,8 +163,9 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
     elif field.name in ("by", "ignore", "other_headings"):
         choices = others
     elif field.name in ("positive", "classes", "cross_check"):
-        written = columns.get(label, {}).get("values", ())
-        classes = [*session.seen.get("cohort", {}).get("classes", ()), *written]
+        classes = filter(
+            None, session.classes(verb).values() or session.seen.get("cohort", {}).get("classes", ())
+        )
         choices = ({} if option.many else {"": "Find it for me"}) | {name: name for name in sorted(classes)}
     elif option.choices:
         unset = "Find it for me" if field.name in ("samples_in", "task") else option.default or "Default"
@@ -166,7 +181,7 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
 
 def _usefulness(column: dict[str, Any]) -> int:
     """Columns of a few classes come first in the list of labels, then numbers, and then the rest."""
-    if 1 < column["distinct"] <= len(column["values"]) < sum(column["values"].values()):
+    if 1 < column["distinct"] <= min(MAX_LIKELY_CLASSES, sum(column["values"].values()) - 1):
         return 0
     return 1 if "min" in column and column["distinct"] > 1 else 2
 
@@ -177,41 +192,6 @@ def _summary(column: dict[str, Any]) -> str:
     named = [f"{shorten(name, 24)} ({size:,})" for name, size in column["values"].items()][:MAX_CLASSES_NAMED]
     more = column["distinct"] - len(named)
     return (", ".join(named) or "empty") + (f" and {more:,} more" if more else "")
-
-
-def _table(calls: list[dict[str, Any]], query: Mapping[str, str]) -> dict[str, Any]:
-    """One page of the calls, in the order that was asked for. Samples with no value come last either way."""
-    unshown = ("page",) if any(row["flag"] for row in calls) else ("page", "flag")
-    columns = [name for name in calls[0] if name not in unshown]
-    by, down = whole_number(query.get("sort")), "down" in query
-    if by is not None and by < len(columns):
-        name = columns[by]
-        known = sorted(
-            (row for row in calls if row[name] is not None), key=lambda row: row[name], reverse=down
-        )
-        calls = known + [row for row in calls if row[name] is None]
-    start = min(whole_number(query.get("from")) or 0, len(calls) - 1)
-    rows = calls[start : start + ROWS_IN_A_PAGE]
-    return {
-        "columns": columns,
-        "has_upsets": any(map(_is_upset, calls)),
-        "rows": rows,
-        "sort": by,
-        "down": down,
-        "start": start,
-        "step": ROWS_IN_A_PAGE,
-    }
-
-
-def _is_upset(row: dict[str, Any]) -> bool:
-    """Whether a sample is called as a class that is not its likeliest, which looks like a mistake."""
-    own = row.get(f"p_{row['predicted']}")
-    return own is not None and any(chance > own for name, chance in row.items() if name.startswith("p_"))
-
-
-def whole_number(text: str | None) -> int | None:
-    """A number from an address, if it is one."""
-    return int(text) if text and text.isdecimal() and len(text) < 20 else None
 
 
 def in_bytes(size: int) -> str:

@@ -9,9 +9,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
-
-import pandas as pd
+from typing import IO, Any
 
 from phenotax.api.adapt import adapt_and_note
 from phenotax.api.demo import NEW_SAMPLES, demo_cohort
@@ -20,28 +18,29 @@ from phenotax.api.predict import predict_and_check
 from phenotax.api.simulate import COHORT_FILES
 from phenotax.api.train import train
 from phenotax.api.validate import validate
-from phenotax.apps.web import kinds, preview, sorting
+from phenotax.apps.web import calls, kinds, preview, sorting
 from phenotax.apps.web.fields import OUTPUTS, command
 from phenotax.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 from phenotax.io.write import write_table, write_tsv
 from phenotax.notices.notice import Notice, findings_of, notes_of
 from phenotax.options import AdaptOptions, PredictOptions, check_options
-from phenotax.report.samples import page_names
-from phenotax.report.text.model import flag_meanings
 
 Say = Callable[..., None]
 
 
 def run(verb: str, arguments: dict[str, Any], results: Path, say: Say) -> None:
     """Call a verb, with its outputs in the folder `results`, and pack those."""
-    if verb == "predict" and not load(arguments["model"]).fitted.adjustment:
-        arguments.pop("metadata", None)  # The sheet is there for validating or adapting.
+    model = None if verb == "train" else load(arguments["model"]).fitted
+    if model and "label" not in arguments and not model.adjustment:
+        arguments.pop("metadata", None)  # The sheet is there for another screen.
     outputs = {name: results / path for name, path in OUTPUTS[verb].items()}
     shown = VERBS[verb](arguments | outputs, say)
     packed = shutil.make_archive(str(results), "zip", results)
     shutil.move(packed, results / f"phenotax-{verb}.zip")
-    if verb != "train" and (reference := load(arguments["model"]).fitted.card.unadapted_reference):
-        arguments["model"] = reference.name  # The user has no such file.
+    if model:
+        shown["model"] = preview.card_of(model)
+        if reference := model.card.unadapted_reference:
+            arguments["model"] = reference.name  # The user has no such file.
     say(result=shown | {"command": command(verb, arguments)})
 
 
@@ -59,13 +58,7 @@ def _predict(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
     # A model of several tables can do without its first.
     model, table, out = load(arguments.pop("model")), arguments.pop("table", None), arguments.pop("out")
     predicted, _ = predict_and_check(model, table, out, check_options(arguments, PredictOptions))
-    calls = predicted.to_frame().loc[:, :"flag"]
-    calls = calls.assign(flag=flag_meanings(predicted), page=page_names(len(calls)))
-    return {
-        "calls": calls.astype(object).where(pd.notna(calls), None).to_dict("records"),
-        **_said(predicted.notices),
-        "model": preview.card_of(model.fitted),
-    }
+    return calls.of_predictions(predicted) | _said(predicted.notices)
 
 
 def _said(notices: Sequence[Notice]) -> dict[str, list[str]]:
@@ -120,9 +113,9 @@ def _explained(error: Exception) -> str:
     return "This is a fault in phenotax. The window that started it has the details, for a bug report."
 
 
-def _listen(requests: SimpleQueue[str]) -> None:
+def _listen(pipe: IO[str], requests: SimpleQueue[str]) -> None:
     """Pass on the server's requests. Its end of the pipe closes even if it is killed, and all work then ends."""
-    for line in sys.stdin:
+    for line in pipe:
         requests.put(line)
     os._exit(0)
 
@@ -134,7 +127,10 @@ def main() -> None:
         print(json.dumps(said), file=server, flush=True)
 
     requests = SimpleQueue[str]()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    # On Windows, loading a library can wait for ever while a thread is reading standard input itself.
+    pipe = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
     while True:
         try:
             _answer(json.loads(requests.get()), say)

@@ -40,8 +40,15 @@ def read_model(path: StrPath) -> FittedModel:
         raise InputError(
             f"There is no model file {path}. `phenotax train` writes one, and `phenotax models` lists ready-made ones."
         )
+    if not is_model_file(path):
+        raise InputError(
+            f"{path} is not a phenotax model, whose name would end in .phenotax. If it holds samples, give it as the"
+            " table, after the model."
+        )
     if not zipfile.is_zipfile(path):
-        raise InputError(f"{path} is not a phenotax model. Give the model first, and then the table.")
+        raise InputError(
+            f"{path} is not a phenotax model, or only a part of one. Copy it again, or train it again."
+        )
     try:
         with zipfile.ZipFile(path) as file:
             manifest = archive.read_manifest(file)

@@ -24,27 +24,31 @@ SIGNS = {
     Fault.TAXA: "The taxa differ from those in training",
     Fault.ABUNDANCES: "The taxa are the usual ones, but their abundances differ",
 }
+_SAME_PROFILER = "Ask whoever trained the model which profiler and database version to use"
 # Each fault's likely cause in a whole table, and what would remove it.
 CAUSES = {
-    Fault.SET_ASIDE: ("another database, or a taxonomy that lacks some features", "Profile as in training"),
+    Fault.SET_ASIDE: ("another database, or a taxonomy that lacks some features", _SAME_PROFILER),
     Fault.SPECIES: (
         "shotgun sequencing, where that table was 16S",
         "Use the model from before it was adapted",
     ),
-    Fault.DATABASE: ("another profiler or database version", "Profile as in training"),
+    Fault.DATABASE: ("another profiler or database version", _SAME_PROFILER),
     Fault.SHALLOW: (
         "a detection limit, rounding, or shallow sequencing such as 16S",
         "Give the unfiltered table",
     ),
     Fault.SURPLUS: ("a pseudocount, or a less strict profiler", "Give the table with its zeros"),
-    Fault.DEEP: ("deeper sequencing, or a filter on the training table", "Process it as in training"),
+    Fault.DEEP: (
+        "deeper sequencing, or a filter on the training table",
+        "Ask whoever trained the model how deeply to sequence, and how to filter",
+    ),
     Fault.TAXA: (
         "another profiler, database version or population, or a filter on taxa",
-        "Profile as in training",
+        _SAME_PROFILER,
     ),
     Fault.ABUNDANCES: (
         "another extraction kit, laboratory or population",
-        "Process the samples as in training",
+        "Ask whoever trained the model how its samples were stored and extracted",
     ),
 }
 
@@ -95,14 +99,14 @@ class Comparison:
 
     def refusal(self, abundances: Matrix) -> Notice:
         """Why the table can't be scored at all, given its profiles in the model's features."""
-        table = self.table
+        table, known = self.table, abundances.sum(axis=1)
         has_other_names = len(self.matched) < min(len(table.features), len(self.features)) / 2
         return Notice(
             "refused/names" if has_other_names else "refused/taxa",
             source=table.source,
             shown=self.shown,
-            coverage=float(np.median(self.verdict.coverage[table.present()])),
+            known=float(np.median((known * table.placed_shares())[table.present()])),
             theirs=table.features,
             ours=self.features,
-            adapt=Notice("may-adapt") if np.median(abundances.sum(axis=1)) >= MIN_TO_ADAPT else "",
+            adapt=Notice("may-adapt") if np.median(known) >= MIN_TO_ADAPT else "",
         )

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.target import Metric
-from phenotax.errors import counted
+from phenotax.errors import counted, some
+from phenotax.model.abundance_model import AbundanceModel
 from phenotax.model.card import Card
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Flag, Predictions
 from phenotax.report.text import reference as ready_made
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.scoring.scores import TITLES, own_score
+from phenotax.taxa.ranks import RANKS
 
 MAX_NAMED = 5
 ADAPTED_TO = "of the samples that the model was adapted to"
@@ -20,7 +22,7 @@ FLAGS = {
     Flag.NO_VALUES: "No call: the sample has no values.",
     Flag.POOR_VALUES: "No call: too many of the sample's values are missing, or far outside the training range.",
     Flag.NO_READS: "No call: the sample has no reads.",
-    Flag.FEW_TAXA: "No call: too little of the sample lies in taxa that the model knows.",
+    Flag.FEW_TAXA: "No call: the sample has too few of the model's taxa, or they make up too little of it.",
     Flag.UNLIKE: "Don't rely on this call: the sample is unlike those that the model learned from.",
     Flag.DEPENDS_ON_MIX: "Don't rely on this call: it depends on this laboratory's mix of classes, which isn't known.",
     Flag.LEVEL_UNKNOWN: "Don't rely on this number: no labels have shown whether this laboratory's run high or low.",
@@ -41,6 +43,8 @@ def model_card(model: FittedModel) -> dict[str, Any]:
     return {
         "label": model.target.label,
         "simulated": card.simulated,
+        "origin": _origin(card),
+        "profiles": _profiles(model),
         "scores": [] if card.adapted else _scores(model),
         "basis": _basis(card),
         "cohort": _cohort(model),
@@ -51,6 +55,25 @@ def model_card(model: FittedModel) -> dict[str, Any]:
         "is_unadapted": bool(card.unadapted_reference),
         "doubts": f"Its training found that {listed(doubts[:3])}." if doubts else "",
     }
+
+
+def _origin(card: Card) -> str:
+    """What tells it from other models of the same label, as it follows the words "a model"."""
+    if card.adapted:
+        return f"adapted to {counted(card.adapted.samples, 'sample')} on {card.adapted.date}"
+    if card.reference:
+        return f"that is ready-made, {card.reference.name}"
+    return f"trained on {card.trained}" if card.trained else ""
+
+
+def _profiles(model: FittedModel) -> str:
+    """What its training table was like, so that a user can tell whether theirs is."""
+    part = model.first
+    if not isinstance(part, AbundanceModel):
+        return ""
+    rank = f" at the rank of {part.rank}" if part.rank in RANKS else ""
+    commonest = part.features[part.detector.usual.centre.argmax()]
+    return f"It knows {len(part.features):,} taxa{rank}, with names such as {some([commonest])}."
 
 
 def _mix(model: FittedModel) -> str:
