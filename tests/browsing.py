@@ -5,7 +5,7 @@ import shlex
 from playwright.sync_api import expect
 
 # Only a broken page waits this long, however busy the machine is.
-PATIENCE_MS = 180_000
+PATIENCE_MS = 40_000
 MARKUP = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -34,7 +34,7 @@ def drop(page, *paths):
 
 
 def fill(page, fold, **texts):
-    page.get_by_text(fold, exact=True).click()
+    page.locator("summary").get_by_text(fold, exact=True).click()
     for name, text in texts.items():
         page.fill(f"#{name}", str(text))
 

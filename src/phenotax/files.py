@@ -37,12 +37,25 @@ def distinct_names(paths: Sequence[StrPath]) -> list[str]:
 
 
 def refuse_overwrite(out: StrPath | None, *inputs: object) -> None:
-    """Stop before an output file takes the place of an input. Inputs may be lists, or not files at all."""
+    """Stop before an output file takes the place of an input, or if it can't be replaced.
+
+    Inputs may be lists, or not files at all.
+    """
+    if out is None or not Path(out).is_file():
+        return
     sources = [one for given in inputs for one in (given if isinstance(given, list | tuple) else [given])]
     paths = (Path(source) for source in sources if isinstance(source, str | os.PathLike))
-    if (
-        out is not None
-        and Path(out).is_file()
-        and any(path.exists() and path.samefile(out) for path in paths)
-    ):
+    if any(path.exists() and path.samefile(out) for path in paths):
         raise InputError(f"--out {out} is one of the inputs, which would be lost. Choose another name.")
+    refuse_if_open(Path(out))
+
+
+def refuse_if_open(path: Path) -> None:
+    """Windows can't replace a file that a program has open. Giving it its own name shows that, and changes nothing."""
+    try:
+        path.replace(path)
+    except PermissionError:
+        raise InputError(
+            f"{path} can't be replaced, most likely because it is open in a program such as Excel. Close it, or"
+            " choose another --out."
+        ) from None

@@ -1,6 +1,8 @@
 import errno
 import json
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -98,6 +100,40 @@ def test_an_edited_figure_is_noticed_before_any_fit(planted, tmp_path):
     (tmp_path / "figures" / "roc.svg").write_text("edited")
     with pytest.raises(InputError, match=r"roc\.svg"):
         phenotax.train(*planted, "label", out=tmp_path, progress=lambda *_: pytest.fail("a fit began"))
+
+
+@pytest.fixture
+def hold_open(monkeypatch):
+    """Open a file, as Excel does. Only Windows then refuses to move it, so elsewhere that is imitated."""
+    held, move = {}, Path.replace
+
+    def as_on_windows(source, target):
+        if held.keys() & {source, target}:
+            raise PermissionError(errno.EACCES, "It is being used by another process")
+        return move(source, target)
+
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", as_on_windows)
+    yield lambda path: held.update({path: path.open("rb")})
+    for file in held.values():
+        file.close()
+
+
+def test_a_result_that_is_open_elsewhere_is_noticed_before_any_work(planted, trained, tmp_path, hold_open):
+    trained.save(tmp_path)
+    phenotax.predict(trained.model, planted[0], out=tmp_path / "calls.csv")
+    hold_open(tmp_path / "importance.tsv")
+    hold_open(tmp_path / "calls.csv")
+    with pytest.raises(InputError, match=r"importance\.tsv can't be replaced.*Excel"):
+        phenotax.train(*planted, "label", out=tmp_path, progress=lambda *_: pytest.fail("a fit began"))
+    with pytest.raises(InputError, match=r"calls\.csv can't be replaced"):
+        phenotax.predict(trained.model, planted[0], out=tmp_path / "calls.csv")
+
+
+def test_a_refused_run_leaves_no_folder(planted, tmp_path):
+    with pytest.raises(InputError, match="--subject"):
+        phenotax.train(*planted, "label", out=tmp_path / "runs" / "first", subject="no such column")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_table_whose_name_is_not_unicode_gets_its_results(planted, tmp_path):

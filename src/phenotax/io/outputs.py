@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phenotax.errors import InputError, some
-from phenotax.files import StrPath, atomic
+from phenotax.files import StrPath, atomic, refuse_if_open
 
 LEDGER, LOCK = ".phenotax-files.json", ".phenotax-lock"
 _NO_LOCKS = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
@@ -23,7 +23,8 @@ class OutputFolder:
     """Where one command's results go. A hidden ledger lists the files that each command wrote there,
     with their digests, so a file that the user has since edited or replaced counts as theirs.
 
-    Making one checks, before any long work, that `names` can be written without harming other files.
+    Making one checks, before any long work, that `names` can be written without harming other files, and that no
+    other program holds the earlier ones.
     """
 
     def __init__(self, path: StrPath, command: str, names: Iterable[str]) -> None:
@@ -33,6 +34,9 @@ class OutputFolder:
             raise InputError(
                 f"Can't write to {self.path}: {nearest} is not a writable folder. Choose another --out."
             )
+        for name in self._ledger().get(command, {}).keys() & (names := list(names)):
+            if (self.path / name).is_file():
+                refuse_if_open(self.path / name)
         self._refuse_foreign(names)
 
     def replace(self, *stages: Writer) -> None:
@@ -125,7 +129,7 @@ def locked(folder: Path | None) -> Iterator[None]:
         return
     from filelock import FileLock, Timeout
 
-    is_new = not folder.exists()
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
     try:
@@ -138,11 +142,14 @@ def locked(folder: Path | None) -> Iterator[None]:
     try:
         yield
     finally:
-        if is_new and {path.name for path in folder.iterdir()} <= {
-            LOCK
-        }:  # A refused run leaves nothing behind.
-            shutil.rmtree(folder, ignore_errors=True)
+        # A refused run leaves nothing behind. Windows removes no file that is open, but its lock goes when released.
+        if made and {path.name for path in folder.iterdir()} <= {LOCK}:
+            with suppress(OSError):
+                (folder / LOCK).unlink()
         lock.release()
+        with suppress(OSError):  # A folder goes only if it is empty.
+            for path in made:
+                path.rmdir()
 
 
 def _has_locks(folder: Path) -> bool:

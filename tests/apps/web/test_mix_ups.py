@@ -38,7 +38,7 @@ def test_a_persons_page_and_list_stay_theirs_after_the_next_calls(open_tab, pati
     run(page)
     old_list = open_tab(page.url)
     with page.expect_popup() as opened:
-        page.get_by_role("link", name="Ada").click()
+        page.get_by_role("link", name="Ada", exact=True).click()
 
     drop(page, patients[1])  # Onto the calls
     assert listed(page) == {"model.phenotax": "model", "Ben.tsv": "table"}
@@ -48,7 +48,7 @@ def test_a_persons_page_and_list_stay_theirs_after_the_next_calls(open_tab, pati
     opened.value.reload()
     expect(opened.value.locator("h1")).to_have_text("Sample Ada")
     with old_list.expect_popup() as again:
-        old_list.get_by_role("link", name="Ada").click()
+        old_list.get_by_role("link", name="Ada", exact=True).click()
     expect(again.value.locator("h1")).to_have_text("Sample Ada")
     assert "Ben" not in download(old_list, "As CSV").read_text()
     old_list.reload()
@@ -135,7 +135,9 @@ def test_downloads_keep_the_screens_order_and_the_workbook_keeps_ids(open_tab, p
     assert shown[0] == "S2" and sorted(shown) == sorted(ids)
 
     with download(page, "Download the calls for Excel").open("rb") as file:
-        heading, *rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+        heading, *rows = (
+            CalamineWorkbook.from_filelike(file, load_merged_cells=False).get_sheet_by_index(0).to_python()
+        )
     assert [row[0] for row in rows] == shown
     assert heading[:4] == ["sample_id", "predicted", "p_control", "p_case"]
     assert rows[0][1] == "" and rows[1][2] + rows[1][3] == pytest.approx(1)

@@ -1,5 +1,6 @@
 import signal
 import stat
+import sys
 from http.client import HTTPConnection
 from urllib.parse import quote, urlsplit
 
@@ -97,15 +98,14 @@ def test_only_a_runs_own_files_can_be_fetched(visitor):
     assert visitor.ask("GET", f"{visitor.token}/unknown/train").status == 404
 
 
-@pytest.mark.parametrize(
-    "ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda ending: ending.name
-)
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has neither these signals nor these permissions")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_uploads_are_private_and_go_at_the_end(serve, ending):
     with serve() as served:
         assert Visitor(served).put("table.tsv").status == 204
         (private,) = served.temporary.iterdir()
         assert stat.S_IMODE(private.stat().st_mode) == 0o700 and list(private.rglob("table.tsv"))
-        served.process.send_signal(ending)
+        served.process.send_signal(signal.Signals[ending])
         assert served.process.wait() == 0
     assert not list(served.temporary.iterdir())
 

@@ -161,6 +161,9 @@ class Session:
         tables = ("", *self.uploads.kinds())
         stated = self.entries.get(verb, "values")
         self.entries.keep_only(verb, "values", [one for one in stated if one.rpartition("=")[0] in tables])
+        if classes := self.classes(verb).values():
+            for name in ("classes", "cross_check", "positive"):
+                self.entries.keep_only(verb, name, classes)
         if self.uploads.unsorted:
             self._looked_at = None  # A name that is being sorted may have been dropped in again.
         self.look(verb)
