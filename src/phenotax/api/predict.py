@@ -16,7 +16,7 @@ from phenotax.data.table import Tables
 from phenotax.errors import InputError
 from phenotax.files import StrPath, refuse_overwrite
 from phenotax.io.outputs import OutputFolder
-from phenotax.io.write import write_frame
+from phenotax.io.write import write_tsv
 from phenotax.model import predictions
 from phenotax.model.fitted import FittedModel
 from phenotax.model.predictions import Predictions
@@ -76,7 +76,7 @@ def predict_and_check(
         outside = against_labels(fitted, tables, table, metadata, label, options)
         predicted = outside.predicted
     if out is not None:
-        write_frame(as_frame(predicted, outside), out)
+        write_tsv(as_frame(predicted, outside), out)
     if pages:
         from phenotax.report.samples import write_pages
 

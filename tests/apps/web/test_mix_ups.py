@@ -81,7 +81,7 @@ def test_a_drop_during_a_run_is_refused_and_a_second_enter_does_not_stop_it(open
     drag(page, patients[0])
     expect(page.locator(".problem")).to_contain_text("Those files were not taken")
     expect(page.locator("#fits")).to_contain_text("of 30,011 fits")
-    expect(page.locator("#time")).not_to_have_text(page.inner_text("#time"))
+    expect(page.locator("#so-far")).not_to_have_text(page.inner_text("#so-far"))
     page.click("#stop")
     expect(page.locator("#run")).to_be_visible()
     assert list(listed(page)) == ["counts.tsv", "sheet.tsv"]

@@ -280,3 +280,45 @@ def test_a_given_model_opens_ready_to_validate_and_adapt(open_tab, serve, traine
         page.click("#run")
         expect(page.locator(".problem")).to_contain_text("Adapt the model that training gave")
         settle(page)
+
+
+def test_a_screen_of_columns_or_targets_equals_the_command_and_leads_to_training(
+    open_tab, files, metabolites, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    metabolites.T.to_csv(tmp_path / "lcms.tsv", sep="\t", index_label="feature")
+    page = open_tab()
+    drop(page, files[0], files[2], tmp_path / "lcms.tsv")
+    go(page, "Screen many labels", "screen")
+    for name in ("label", "age"):
+        page.locator("#label").get_by_label(name, exact=True).check()
+    for labels in (2, 40):
+        run(page)
+        repeat(page, command)
+        with zipfile.ZipFile(download(page, "Download all results")) as results:
+            assert results.read("screen.tsv") == (tmp_path / "phenotax-screen" / "screen.tsv").read_bytes()
+            assert json.loads(results.read("metrics.json"))["labels"] == labels
+        if labels == 2:
+            go(page, "Back to the files and options", "screen")
+            page.get_by_role("button", name="Screen its features as the labels").click()
+            settle(page)
+    page.get_by_role("link", name="Train on one label").click()
+    page.select_option("#label", "compound_7")
+    expect(page.locator("#understood")).to_contain_text("The label is a number")
+    settle(page)
+
+
+def test_a_later_label_is_predicted_by_choosing_the_time_column(open_tab, planted, files, tmp_path):
+    visits = planted[1][["sample_id", "label"]].assign(
+        patient=[f"P{n // 4}" for n in range(80)], week=[0, 1, 2, 3] * 20
+    )
+    visits.to_csv(tmp_path / "visits.tsv", sep="\t", index=False)
+    page = open_tab()
+    drop(page, files[0], tmp_path / "visits.tsv")
+    page.select_option("#label", "label")
+    fill(page, "Testing", ahead=1, folds=2, repeats=1)
+    expect(page.locator("#field-ahead .problem")).to_contain_text("Time column")
+    page.select_option("#time", "week")
+    expect(page.locator("#sizes .value").first).to_have_text("60")
+    run(page)
+    assert "--time week" in page.text_content("#command") and "--ahead 1" in page.text_content("#command")

@@ -12,13 +12,17 @@ from phenotax.run.provenance import Command
 
 GROUPS = {
     "train": options.TrainOptions,
+    "screen": options.ScreenOptions,
     "predict": options.PredictOptions,
     "validate": options.ValidateOptions,
     "adapt": options.AdaptOptions,
 }
+# The verbs that take a saved model. They share one list of files, and the others share another.
+WITH_MODEL = ("predict", "validate", "adapt")
 # Where each verb's outputs go, inside a run's folder.
 OUTPUTS = {
     "train": {"out": "."},
+    "screen": {"out": "."},
     "predict": {"out": "predictions.csv", "pages": "pages"},
     "validate": {"out": "."},
     "adapt": {"out": "adapted.phenotax"},
@@ -27,12 +31,14 @@ OUTPUTS = {
 # A scheduler would be sent the profiles, and the page always has a report and explanations.
 NOT_OFFERED = ("scheduler", "report", "explain", "also")
 LABEL = Option("The column to predict.", kind=str)
+LABELS = Option("The columns to score. If you tick none, every usable one is scored.", kind=str, many=True)
 TRUTH = Option("The column of the metadata with the known labels.", kind=str)
 # The choice of label by which a user says that a sheet holds none to adapt with.
 NO_LABELS = "(no labels)"
 OTHER_HEADINGS = Option("The label's headings in sheets that call it something else.", kind=str, many=True)
 IN_VIEW = {
     "train": ("label", "other_headings", "relabel", "subject", "study", "rank", "positive"),
+    "screen": ("label", "subject", "study", "rank"),
     "predict": (),
     "validate": ("label", "relabel"),
     "adapt": ("label", "relabel", "prevalence"),
@@ -55,6 +61,8 @@ TITLES = {
     "ignore": "Columns to ignore",
     "covariate": "Covariates",
     "by": "Subgroups",
+    "time": "Time column",
+    "ahead": "Samples ahead",
     "where": "Only samples where",
     "same_ids": "Same IDs in every file",
     "task": "Kind of label",
@@ -123,13 +131,15 @@ def fields_of(verb: str) -> dict[str, Field]:
     if verb == "predict":  # Scoring against labels is the screen for validating.
         offered = {name: option for name, option in offered.items() if name in described(options.Reading)}
     else:
-        offered |= {"label": LABEL, "other_headings": OTHER_HEADINGS} if verb == "train" else {"label": TRUTH}
+        offered["label"] = {"train": LABEL, "screen": LABELS}.get(verb, TRUTH)
+    if verb == "train":
+        offered["other_headings"] = OTHER_HEADINGS
     return {name: Field(name, option) for name, option in offered.items()}
 
 
 def command(verb: str, arguments: Mapping[str, Any]) -> str:
     """The command line for a verb's arguments."""
     rest = dict(arguments)
-    files = [*([] if verb == "train" else [rest.pop("model")]), *rest.pop("table", ())]
+    files = [*([rest.pop("model")] if verb in WITH_MODEL else []), *rest.pop("table", ())]
     outputs = {name: f"phenotax-{verb}" if path == "." else path for name, path in OUTPUTS[verb].items()}
     return str(Command(verb, files, rest | outputs))

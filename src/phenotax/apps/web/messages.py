@@ -9,7 +9,13 @@ from phenotax.apps.web.fields import Field, fields_of
 from phenotax.apps.web.uploads import FILES, ROLES
 from phenotax.options import KINDS_OF_VALUES
 
-SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
+SCREENS = {
+    "train": "Train a model",
+    "screen": "Screen many labels",
+    "predict": "Get calls",
+    "validate": "Validate",
+    "adapt": "Adapt",
+}
 # The place of problems that are no one field's or file's.
 FILE_LIST = "files"
 _NAMED = re.compile(

@@ -145,8 +145,8 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("click", (event) => {
-  const { action, name, opens, copies, field } = event.target.closest("button, a")?.dataset ?? {};
-  if (action) inTurn(() => post(action, name));
+  const { action, name, value, opens, copies, field } = event.target.closest("button, a")?.dataset ?? {};
+  if (action) inTurn(() => post(action, name, value));
   if (opens) document.getElementById(opens).click();
   if (copies) {
     const text = document.getElementById(copies).textContent;

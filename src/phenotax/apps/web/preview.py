@@ -10,17 +10,18 @@ import numpy as np
 
 from phenotax.api.adapt import check_model
 from phenotax.api.for_model import read_for
-from phenotax.api.inputs import MAIN, label_sheet, read_cohort
+from phenotax.api.inputs import MAIN, label_sheet, read_cohort, read_inputs
 from phenotax.api.model import load
 from phenotax.api.model_covariates import with_model_covariates
 from phenotax.api.tables import stated_kinds
 from phenotax.api.train import check_together, method_for
-from phenotax.apps.web.fields import GROUPS
+from phenotax.apps.web.fields import GROUPS, WITH_MODEL
 from phenotax.apps.web.sorting import refuse_packed_results
 from phenotax.checks import CHECKS
 from phenotax.data.known_labels import known_labels
 from phenotax.data.metadata import Metadata
 from phenotax.data.table import TAXA, Table
+from phenotax.data.targets_table import TARGETS, as_labels
 from phenotax.design.columns import with_source_files
 from phenotax.io.contents import blaming
 from phenotax.io.describe import describe_sheet
@@ -46,11 +47,10 @@ def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None
     """
     tables, label = arguments.pop("table", []), arguments.pop("label", None)
     paths = np.atleast_1d(arguments.pop("metadata", [])).tolist()
-    file, model = None if verb == "train" else arguments.pop("model", None), None
-    if file:
+    model = None
+    if verb in WITH_MODEL and (file := arguments.pop("model", None)):
         with blaming(file):
             model = load(file).fitted
-    if model:
         say(model=card_of(model))
     for path in tables:
         refuse_packed_results(path)
@@ -72,10 +72,12 @@ def look(arguments: dict[str, Any], verb: str, say: Callable[..., None]) -> None
         if scorer is not model:  # The scores of the model itself say nothing of these samples.
             say(model=card_of(scorer), by_genus=str(model.genus_notice(read.first)))
     elif not (label and sheets and verb == "train"):  # Otherwise joining reads them.
-        found = _unjoined(tables, paths, sheets, label, arguments)
+        found = _unjoined(tables, paths, sheets, label if verb != "screen" else None, arguments)
         say(read=_read(found))
     if tables and not sheets:
         say(columns=_columns(_own_sheets(next(iter(found.values()))[0], tables)))
+    if "targets" in arguments:
+        say(targets=_targets(tables, paths, options))
     if label and verb == "train":
         _cohort(tables, paths, label, options, say)
     elif label and model and tables:
@@ -95,7 +97,7 @@ def _unjoined(
     """The profiles, which are a table for each study if there are several, and any other data."""
     also = arguments.get("also", {})
     name = MAIN if TAXA in also else TAXA
-    kinds = stated_kinds(arguments.get("values"), [name, *also])
+    kinds = stated_kinds(arguments.get("values"), [name, *also, TARGETS])
     hint = set().union(*(sheet.values() for sheet in sheets))
     roles = Roles(label or "", (label,) if label else (), headings=tuple(n for s in sheets for n in s.cells))
     read = partial(read_table, sample_hint=hint, ignore=paths, roles=roles)
@@ -132,6 +134,16 @@ def _columns(sheets: list[Metadata]) -> dict[str, dict[str, Any]]:
                     }
             columns[name] = column
     return columns
+
+
+def _targets(tables: list[str], sheets: list[str], options: Any) -> dict[str, dict[str, Any]]:
+    """Each feature of the targets, in the form of a column of numbers."""
+    targets = read_inputs(tables, sheets, Roles(), options).targets
+    assert targets
+    return {
+        name: {"distinct": values.nunique(), "values": {}, "min": values.min(), "max": values.max()}
+        for name, values in as_labels(targets)[0].items()
+    }
 
 
 def _read(found: dict[str, list[Table]], notices: Sequence[Notice] = ()) -> dict[str, Any]:

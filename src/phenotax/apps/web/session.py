@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from phenotax.apps.web.entries import Entries
-from phenotax.apps.web.fields import NO_LABELS, fields_of
+from phenotax.apps.web.fields import NO_LABELS, WITH_MODEL, fields_of
 from phenotax.apps.web.jobs import Said, Workers
 from phenotax.apps.web.uploads import FILES, Upload, Uploads
+from phenotax.data.targets_table import TARGETS
 from phenotax.errors import InputError
 
 NO_SHEET = "Drop in a sheet with each sample's label first."
@@ -90,12 +91,22 @@ class Session:
     def model_classes(self) -> list[str]:
         return list(self.seen.get("model", {}).get("classes", ()))
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        """What can be a label: the features of any targets, or else the columns."""
+        return dict(self.seen.get("targets" if self.uploads.having("targets") else "columns", {}))
+
+    def tables(self, verb: str) -> list[str]:
+        """The names of the tables that a verb gets. That of the profiles is empty."""
+        others = () if verb == "screen" else self.uploads.kinds()
+        return ["", *others, *(TARGETS for _ in self.uploads.having("targets"))]
+
     def last(self, verb: str) -> Finished | None:
         return next((one for one in reversed(self.finished.values()) if one.verb == verb), None)
 
     def label_values(self, verb: str) -> dict[str, int]:
         """How often the label has each value, if they are few enough to be classes."""
-        label, columns = self.entries.get(verb, "label"), self.seen.get("columns", {})
+        label, columns = self.entries.get(verb, "label"), self.labels
         if (
             isinstance(label, list)
             or label not in columns
@@ -131,10 +142,10 @@ class Session:
         """The verb's keywords, from the files and the fields."""
         arguments: dict[str, Any] = {}
         for role in self.uploads.roles:
-            if role != "unused" and (given := self.uploads.having(role)):
+            if role not in ("unused", "also") and (given := self.uploads.having(role)):
                 paths = [upload.path for upload in given]
                 arguments[role] = paths if role == "table" or paths[1:] else paths[0]
-        if kinds := self.uploads.kinds():
+        if verb != "screen" and (kinds := self.uploads.kinds()):
             arguments["also"] = kinds
         for name, one in fields_of(verb).items():
             if (value := one.value(self.entries.get(verb, name))) not in (
@@ -143,6 +154,11 @@ class Session:
                 NO_LABELS,
             ):
                 arguments[name] = value
+        # What was said of a table that has gone, or that this verb doesn't take, is passed over.
+        if stated := [
+            one for one in arguments.pop("values", ()) if one.rpartition("=")[0] in self.tables(verb)
+        ]:
+            arguments["values"] = stated
         if rules := [f"{value}={name}" for value, name in self.classes(verb).items() if name != value]:
             arguments["relabel"] = rules
         headings = arguments.pop("other_headings", ())
@@ -158,9 +174,6 @@ class Session:
     def changed(self, verb: str) -> None:
         """Drop what was said of the old inputs, and look at the new ones."""
         self.refusal, self.run = "", None
-        tables = ("", *self.uploads.kinds())
-        stated = self.entries.get(verb, "values")
-        self.entries.keep_only(verb, "values", [one for one in stated if one.rpartition("=")[0] in tables])
         if classes := self.classes(verb).values():
             for name in ("classes", "cross_check", "positive"):
                 self.entries.keep_only(verb, name, classes)
@@ -206,10 +219,11 @@ class Session:
 
     def _looked(self, verb: str, said: Said) -> None:
         # The columns stay on offer after an error, since another choice among them may be the remedy.
-        self.seen = ({"columns": self.seen.get("columns", {})} if "error" in said else {}) | said
-        if "label" in fields_of(verb) and (columns := self.seen.get("columns")):
-            self.entries.keep_only(verb, "label", [*columns, NO_LABELS])
-            if "model" in said and said["model"]["label"] in columns:
+        kept = ("columns", "targets") if "error" in said else ()
+        self.seen = {name: self.seen[name] for name in kept if name in self.seen} | said
+        if "label" in fields_of(verb) and (labels := self.labels):
+            self.entries.keep_only(verb, "label", [*labels, NO_LABELS])
+            if "model" in said and said["model"]["label"] in labels:
                 self.entries.suggest(verb, "label", said["model"]["label"])
         self.looking = None
         self.look(verb)  # The label, or its values, may now be others.
@@ -242,7 +256,7 @@ class Session:
         def finish(said: Said) -> None:
             if "result" in said:
                 self.finished[number] = Finished(verb, number, results, said["result"], inputs, used)
-            if "model" in arguments and verb != "train":
+            if verb in WITH_MODEL:
                 self.uploads.spend()
             for folder in set(self.folder.glob("run-*")) - {one.folder for one in self.finished.values()}:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -255,13 +269,11 @@ class Session:
             raise InputError(
                 "Some files were still being opened. Check the list, and press the button again."
             )
-        if verb != "train" and "model" not in arguments:
+        if verb in WITH_MODEL and "model" not in arguments:
             raise InputError("Drop in a model first.")
         if "table" not in arguments and not (verb == "predict" and "also" in arguments):
             raise InputError("Drop in the samples' profiles first.")
         if verb == "adapt" and "metadata" in arguments and not self.entries.get(verb, "label"):
             raise InputError(UNUSED_SHEET)
         if verb in ("train", "validate") and "label" not in arguments:
-            raise InputError(
-                "Choose the --label first." if self.seen.get("columns") or self.is_looking else NO_SHEET
-            )
+            raise InputError("Choose the --label first." if self.labels or self.is_looking else NO_SHEET)

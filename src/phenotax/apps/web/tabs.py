@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phenotax.apps.web.entries import Entries
-from phenotax.apps.web.fields import Entered, fields_of
+from phenotax.apps.web.fields import WITH_MODEL, Entered, fields_of
 from phenotax.apps.web.jobs import Workers
 from phenotax.apps.web.session import Session
 from phenotax.apps.web.uploads import ROLES, Uploads
@@ -18,21 +18,24 @@ BUSY = "Those files were not taken, since a run was under way. Drop them in agai
 
 
 class Tab:
-    """A screen for training, and one for using a model, which the other three verbs share."""
+    """One set of files for training and screening, and one for the verbs that use a model."""
 
     def __init__(self, folder: Path, workers: Workers, limit: int) -> None:
-        def session(name: str, lacks: str, several: tuple[str, ...]) -> Session:
-            roles = (role for role in ROLES if role != lacks)
+        def session(name: str, lacks: tuple[str, ...], several: tuple[str, ...]) -> Session:
+            roles = (role for role in ROLES if role not in lacks)
             return Session(
                 folder / name, workers, Uploads(folder / name, roles, ("table", "also", "unused", *several))
             )
 
-        self.training, self.using = session("train", "model", ("metadata",)), session("use", "splits", ())
+        self.training, self.using = (
+            session("train", ("model",), ("metadata",)),
+            session("use", ("targets", "splits"), ()),
+        )
         self.limit = limit
         self._demo_samples: Path | None = None
 
     def session(self, verb: str) -> Session:
-        return self.training if verb == "train" else self.using
+        return self.using if verb in WITH_MODEL else self.training
 
     async def act(self, verb: str, action: str, name: str, value: Entered) -> str:
         """Do what a user asked on a verb's screen, and give the verb whose screen comes next."""
@@ -73,8 +76,6 @@ class Tab:
                 session.entries.merges(verb).names[name] = value.strip()
             case "role", str() if upload and value in uploads.roles:
                 session.choose(verb, upload, value)
-            case "restore", _ if upload and upload.denied in uploads.roles:
-                session.choose(verb, upload, upload.denied)
             case "kind", str() if upload:
                 session.choose(verb, upload, "also", value.strip())
             case "remove", _ if upload:

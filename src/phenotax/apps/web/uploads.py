@@ -19,6 +19,7 @@ ROLES = {
     "metadata": "Metadata",
     "taxonomy": "Taxonomy",
     "also": "Other data",
+    "targets": "Targets",
     "splits": "Splits",
     "unused": "Not used",
 }

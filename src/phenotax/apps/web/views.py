@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from phenotax.apps.web import calls
-from phenotax.apps.web.fields import FOLDS, IN_VIEW, NO_LABELS, Entered, Field, fields_of
+from phenotax.apps.web.fields import FOLDS, IN_VIEW, NO_LABELS, WITH_MODEL, Entered, Field, fields_of
 from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_folder
 from phenotax.apps.web.session import Finished, Session
 from phenotax.apps.web.tabs import Tab
@@ -106,7 +106,7 @@ def _render(template: str, tab: Tab, verb: str, root: str, **parts: Any) -> str:
     session = tab.session(verb)
     reword = partial(reworded, fields=fields_of(verb), columns=session.seen.get("columns", ()))
     page = environment("phenotax.apps.web").get_template(template)
-    words = {"screens": SCREENS, "roles": ROLES, "reword": reword}
+    words = {"screens": SCREENS, "roles": ROLES, "reword": reword, "with_model": verb in WITH_MODEL}
     numbers = {"in_bytes": in_bytes, "percent": percent, "amount": amount}
     return page.render(tab=tab, session=session, verb=verb, root=root, **words, **numbers, **parts)
 
@@ -152,12 +152,11 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
     label = session.entries.get(verb, "label")
     others = {name: name for name in columns if name != label}
     if field.name == "label":
-        useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
-        choices = {"": "Choose a column" if columns or verb != "adapt" else "None"}
-        choices |= {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
-        choices |= {NO_LABELS: "None: adapt without labels"} if columns and verb == "adapt" else {}
+        choices = _labels(session.labels, verb)
     elif field.name in ("subject", "study"):
         choices = {"": "Find it for me", "none": "None"} | others
+    elif field.name == "time":
+        choices = {"": "None"} | others
     elif field.name == "covariate":
         choices = others | {name: name for name in public_names()}
     elif field.name in ("by", "ignore", "other_headings"):
@@ -177,6 +176,20 @@ def _choices(field: Field, entered: Entered, session: Session, verb: str) -> lis
     # What was chosen stays in view, even if the files no longer have it.
     chosen = entered if isinstance(entered, list) else [entered]
     return list((choices | {name: name for name in chosen if name and name not in choices}).items())
+
+
+def _labels(columns: dict[str, Any], verb: str) -> dict[str, str]:
+    if verb == "screen":
+        return {name: name for name in columns}
+    useful = sorted(columns, key=lambda name: _usefulness(columns[name]))
+    choices = {name: f"{shorten(name, 40)}: {_summary(columns[name])}" for name in useful}
+    if verb == "adapt":
+        return (
+            {"": "Choose a column"} | choices | {NO_LABELS: "None: adapt without labels"}
+            if choices
+            else {"": "None"}
+        )
+    return {"": "Choose a column"} | choices
 
 
 def _usefulness(column: dict[str, Any]) -> int:

@@ -15,11 +15,12 @@ from phenotax.api.adapt import adapt_and_note
 from phenotax.api.demo import NEW_SAMPLES, demo_cohort
 from phenotax.api.model import load
 from phenotax.api.predict import predict_and_check
+from phenotax.api.screen import screen
 from phenotax.api.simulate import COHORT_FILES
 from phenotax.api.train import train
 from phenotax.api.validate import validate
 from phenotax.apps.web import calls, kinds, preview, sorting
-from phenotax.apps.web.fields import OUTPUTS, command
+from phenotax.apps.web.fields import OUTPUTS, WITH_MODEL, command
 from phenotax.errors import OUT_OF_MEMORY, InputError, is_out_of_memory
 from phenotax.io.write import write_table, write_tsv
 from phenotax.notices.notice import Notice, findings_of, notes_of
@@ -30,7 +31,7 @@ Say = Callable[..., None]
 
 def run(verb: str, arguments: dict[str, Any], results: Path, say: Say) -> None:
     """Call a verb, with its outputs in the folder `results`, and pack those."""
-    model = None if verb == "train" else load(arguments["model"]).fitted
+    model = load(arguments["model"]).fitted if verb in WITH_MODEL else None
     if model and "label" not in arguments and not model.adjustment:
         arguments.pop("metadata", None)  # The sheet is there for another screen.
     outputs = {name: results / path for name, path in OUTPUTS[verb].items()}
@@ -46,6 +47,11 @@ def run(verb: str, arguments: dict[str, Any], results: Path, say: Say) -> None:
 
 def _train(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
     train(**arguments, progress=lambda done, total: say(progress=[done, total]))
+    return {}
+
+
+def _screen(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
+    screen(**arguments)
     return {}
 
 
@@ -74,7 +80,7 @@ def _adapt(arguments: dict[str, Any], say: Say) -> dict[str, Any]:
     return {"adapted": adapted.about["adapted"], **_said([*notes, *adapted.fitted.card.notices])}
 
 
-VERBS = {"train": _train, "predict": _predict, "validate": _validate, "adapt": _adapt}
+VERBS = {"train": _train, "screen": _screen, "predict": _predict, "validate": _validate, "adapt": _adapt}
 
 
 def _write_demo(folder: Path) -> list[str]:
