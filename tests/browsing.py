@@ -5,7 +5,7 @@ import shlex
 from playwright.sync_api import expect
 
 # Only a broken page waits this long, however busy the machine is.
-PATIENCE_MS = 40_000
+PATIENCE_MS = 25_000
 MARKUP = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -77,6 +77,18 @@ def test_flags_are_sentences(cases):
     assert "Don't rely on this call" in odd and "Taxa for" in odd
 
 
+def test_a_page_counts_the_models_taxa_and_their_share_apart(trained, planted, tmp_path):
+    frame = planted[0][:5].copy()
+    known = list(trained.model.features)
+    frame.loc[frame.index[0], frame.columns.difference(frame[known].iloc[0].nlargest(3).index)] = 0
+    frame["unclassified"] = [0, 3 * frame.iloc[1].sum(), 0, 0, 0]
+    calls = phenotax.predict(trained.model, frame, pages=tmp_path)
+    few, unplaced = (" ".join(text_of(tmp_path / f"sample-{n}.html").split()) for n in (1, 2))
+    assert calls["coverage"][:2].max() < 0.3
+    assert f"It has 3 of the model's {len(known)} taxa, which make up 100% of it." in few
+    assert "All shares leave out the 75% of its reads that have no taxon." in unplaced
+
+
 def test_only_a_model_whose_held_out_answers_compare_shows_them(cases):
     shown = {
         case for case, (_, folder) in cases.items() if "Where it lies" in text_of(folder / "sample-01.html")

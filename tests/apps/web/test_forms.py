@@ -1,3 +1,4 @@
+import asyncio
 import shlex
 import shutil
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 
 from phenotax.apps import cli
 from phenotax.apps.web.fields import GROUPS, command, fields_of
+from phenotax.apps.web.jobs import Workers
 from phenotax.apps.web.kinds import other_data
 from phenotax.apps.web.messages import Part, place_of, reworded
 from phenotax.apps.web.preview import look
@@ -236,3 +238,25 @@ def test_later_files_correct_or_displace_earlier_ones(tmp_path, write):
     assert drop(uploads, {f"S{n}": "table" for n in range(20)}).keys() == {"a", "x", "y", "profiles-1"}
     uploads.remove(uploads.having("table")[1])
     assert uploads.size == 3
+
+
+def test_only_a_sheet_that_comes_with_further_profiles_joins_the_earlier_ones(tmp_path):
+    uploads = Uploads(tmp_path / "screen", ROLES, ["table", "metadata", "unused"])
+    drop(uploads, {"a": "table", "of a": "metadata"})
+    drop(uploads, {"b": "table", "of b": "metadata"})
+    drop(uploads, {"of b": "metadata"})
+    assert [sheet.name for sheet in uploads.having("metadata")] == ["of a", "of b"]
+    drop(uploads, {"of both": "metadata"})
+    assert [sheet.name for sheet in uploads.having("metadata")] == ["of both"]
+
+
+def test_a_worker_that_died_while_idle_gets_no_job(tmp_path, write):
+    async def answer():
+        workers, said = Workers(tmp_path), {}
+        async with workers:
+            workers._idle[0].kill()
+            await workers._idle[0].wait()
+            await workers.submit({"sort": [write(SHEET).name], "folder": str(tmp_path)}, said, print)
+        return said
+
+    assert asyncio.run(answer()) == {"uploads": [["table.tsv", "metadata"]]}

@@ -5,7 +5,7 @@ import re
 import zipfile
 
 import pytest
-from browsing import MARKUP, download, drop, fill, repeat, run, settle
+from browsing import MARKUP, download, drop, fill, go, repeat, run, settle
 from playwright.sync_api import expect
 
 import phenotax
@@ -322,3 +322,17 @@ def test_a_later_label_is_predicted_by_choosing_the_time_column(open_tab, plante
     expect(page.locator("#sizes .value").first).to_have_text("60")
     run(page)
     assert "--time week" in page.text_content("#command") and "--ahead 1" in page.text_content("#command")
+
+
+def test_a_validation_prints_from_its_first_sheet(open_tab, trained, files, tmp_path):
+    trained.model.save(tmp_path / "model.phenotax")
+    page = open_tab()
+    go(page, "Use a model", "predict")
+    go(page, "Validate", "validate")
+    drop(page, tmp_path / "model.phenotax", files[0], files[2])
+    run(page)
+    page.emulate_media(media="print")
+    # A browser keeps a figure on one sheet only if it is in the page itself.
+    expect(page.locator("#report figure").first).to_have_css("break-inside", "avoid")
+    expect(page.locator("#report .scores")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#command")).to_be_hidden()
