@@ -51,7 +51,7 @@ def test_examples_run_in_order_and_write_their_files(page, command, tmp_path, mo
 
 def check_the_tutorials_story(folder):
     before, after = (
-        json.loads((folder / run / "metrics.json").read_text()) for run in ("outside", "adapted")
+        json.loads((folder / run / "metrics.json").read_text("utf-8")) for run in ("outside", "adapted")
     )
     assert [finding["code"] for finding in before["findings"]] == ["shifted-table"]
     assert before["auc"] > 0.9 and before["specificity"] < 0.7

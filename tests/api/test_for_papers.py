@@ -95,10 +95,10 @@ def test_principal_coordinates_keep_the_distances_of_three_samples():
 
 def test_the_page_has_italics_class_sizes_and_the_dot_on_its_curve(trained, tmp_path):
     trained.save(tmp_path)
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert "40 “control” and 40 “case”" in page and "calibrated" not in page.split('id="methods"')[1]
     assert {"associations.tsv", "cohort.tsv"} <= {path.name for path in tmp_path.iterdir()}
-    assert page.count("<i>") > 5 and "italic" in (tmp_path / "figures" / "importance.svg").read_text()
+    assert page.count("<i>") > 5 and "italic" in (tmp_path / "figures" / "importance.svg").read_text("utf-8")
     _, curve, dot = trained.plot("roc").lines
     assert np.interp(dot.get_xdata(), *curve.get_data()) == pytest.approx(dot.get_ydata())
 
@@ -121,7 +121,7 @@ def test_a_specificity_beyond_the_number_of_controls_is_noted(planted, wanted, i
 def test_the_page_says_who_was_left_out_and_what_was_adjusted_for(planted, tmp_path):
     options = {"where": "age>=30", "covariate": ["sex"], "prevalence": 0.01, "repeats": 1}
     result = phenotax.train(*planted, "label", **options, out=tmp_path)
-    page, found = (tmp_path / "report.html").read_text(), result.associations.query("q < 0.05")
+    page, found = (tmp_path / "report.html").read_text("utf-8"), result.associations.query("q < 0.05")
     assert (
         f"We left out {(planted[1].age < 30).sum()} samples" in page and "They are adjusted for sex" in page
     )

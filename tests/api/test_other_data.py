@@ -186,7 +186,7 @@ def test_training_keeps_samples_that_lack_either_table(tmp_path):
     )
     assert [table["samples"] for table in result.metrics["tables"]] == [110, 105]
     assert result.predictions["lacks"].value_counts().to_dict() == {"": 95, "peaks": 15, "taxa": 10}
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert "Which kind of data predicts best?" in page and "lacked a table was scored from the others" in page
 
 
@@ -275,7 +275,7 @@ def test_clr_values_score_as_their_counts_do(tmp_path):
     assert result.metrics["auc"] > phenotax.train(taxa, sheet, "label", report=False).metrics["auc"] - 0.03
     assert result.model.tables == {"taxa": "transformed"}
     assert "outside phenotax's control" in result.metrics["notes"][0]
-    assert "scaled to sum to one" not in (tmp_path / "report.html").read_text()
+    assert "scaled to sum to one" not in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_missing_cells_cost_little_and_are_named_if_they_follow_the_label():
@@ -311,20 +311,20 @@ def test_the_command_line_equals_python_and_can_be_repeated(command, saved, both
     monkeypatch.chdir(saved)
     given = ["--metadata", "sheet.csv", "--label", "label", "--also", "peaks=peaks.csv", "taxa.tsv"]
     status, _, said = command("train", *given, "--out", "first")
-    metrics = json.loads((saved / "first" / "metrics.json").read_text())
+    metrics = json.loads((saved / "first" / "metrics.json").read_text("utf-8"))
     assert status == 0 and "taken as intensities" in said and "gain from the others" in said
     assert metrics["auc"] == pytest.approx(both.metrics["auc"], abs=1e-6)
     assert command(*shlex.split(metrics["command"])[1:], "--out", "second", "--no-report")[0] == 0
-    assert json.loads((saved / "second" / "metrics.json").read_text())["auc"] == metrics["auc"]
+    assert json.loads((saved / "second" / "metrics.json").read_text("utf-8"))["auc"] == metrics["auc"]
     status, out, _ = command(
         "predict", "first/model.phenotax", "--also", "peaks=peaks.csv", "--pages", "pages"
     )
     assert status == 0 and out.count("scored without taxa") == N
-    assert "Scored without taxa." in (saved / "pages" / "sample-001.html").read_text()
+    assert "Scored without taxa." in (saved / "pages" / "sample-001.html").read_text("utf-8")
     assert (
         command("compare", *given, "--model", "ensemble", "ridge", "--repeats", 1, "--out", "third")[0] == 0
     )
-    assert len(json.loads((saved / "third" / "metrics.json").read_text())["models"][1]["tables"]) == 2
+    assert len(json.loads((saved / "third" / "metrics.json").read_text("utf-8"))["models"][1]["tables"]) == 2
 
 
 def test_two_tables_with_no_also_get_the_option(command, saved, monkeypatch):

@@ -36,7 +36,7 @@ def codes(result):
 def test_the_scores_are_those_of_the_saved_models_calls(model, halves, tmp_path):
     _, theirs, sheet = halves
     result = phenotax.validate(model, theirs, sheet[["sample_id", "label"]], "label", out=tmp_path)
-    metrics, calls = json.loads((tmp_path / "metrics.json").read_text()), result.predictions
+    metrics, calls = json.loads((tmp_path / "metrics.json").read_text("utf-8")), result.predictions
     pd.testing.assert_frame_equal(calls.drop(columns="true"), model.predict(theirs))
     cases = calls.true == "case"
     assert metrics["auc"] == pytest.approx(roc_auc_score(cases, calls.p_case))
@@ -46,7 +46,7 @@ def test_the_scores_are_those_of_the_saved_models_calls(model, halves, tmp_path)
     assert metrics["own"]["scores"] == model.about["scores"]
     assert codes(result) == []
     assert result.figures == ["roc", "precision-recall", "confusion", "calibration", "decision"]
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert "Its own cross-validation" in page and "had not seen" not in page
 
 
@@ -74,7 +74,7 @@ def test_one_class_is_said_plainly(model, halves, only, size, tmp_path):
     assert "one-class" in codes(result)
     assert result.metrics["auc"] is result.metrics["precision"] is None
     assert result.metrics["accuracy"] == pytest.approx((result.predictions.predicted == only).mean())
-    assert f"Every sample is “{only}”" in (tmp_path / "report.html").read_text()
+    assert f"Every sample is “{only}”" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_every_sample_is_accounted_for(model, halves):
@@ -113,7 +113,7 @@ def test_a_table_that_prediction_refuses_is_scored_with_a_warning(model, halves,
         phenotax.predict(model, path, metadata=sheet, label="label")
     result = phenotax.validate(model, path, sheet, "label", out=tmp_path / "out")
     assert "poor-match" in codes(result) and (result.predictions.flag != "").all()
-    page = (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "<code>phenotax adapt" in page and "private" not in page
 
 
@@ -152,7 +152,7 @@ def test_a_refused_cohort_leaves_no_folder(model, halves, tmp_path):
 def test_the_training_samples_are_no_validation(model, halves, tmp_path):
     ours, _, sheet = halves
     assert codes(phenotax.validate(model, ours, sheet, "label", out=tmp_path))[0] == "training-samples"
-    assert "<h1>This is no validation" in (tmp_path / "report.html").read_text()
+    assert "<h1>This is no validation" in (tmp_path / "report.html").read_text("utf-8")
     scored = phenotax.predict(model, ours, metadata=sheet, label="label").attrs["metrics"]
     assert scored["findings"][0]["code"] == "training-samples"
 

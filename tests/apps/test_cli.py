@@ -32,7 +32,7 @@ def test_train_then_predict(command, files, trained, tmp_path):
         "model.phenotax", "predictions.tsv", "splits.tsv", "metrics.json", "importance.tsv", "report.html", "figures",
         "associations.tsv", "cohort.tsv",
     }  # fmt: skip
-    metrics = json.loads((tmp_path / "out" / "metrics.json").read_text())
+    metrics = json.loads((tmp_path / "out" / "metrics.json").read_text("utf-8"))
     assert metrics["auc"] == trained.metrics["auc"]
     assert (
         metrics["command"] == "phenotax train counts.tsv --metadata sheet.tsv --label label --model ensemble"
@@ -57,7 +57,7 @@ def test_the_demo_says_that_it_is_simulated(command, tmp_path):
     status, _, messages = command("demo", "--out", tmp_path)
     assert status == 0
     assert "simulated" in messages
-    assert "simulated" in (tmp_path / "report.html").read_text()
+    assert "simulated" in (tmp_path / "report.html").read_text("utf-8")
     assert len(pd.read_csv(tmp_path / "new-predictions.tsv", sep="\t").dropna(subset="predicted")) == 10
 
 
@@ -86,7 +86,7 @@ def test_compare_shows_and_writes_each_models_checks(command, tmp_path):
         2,
         4,
     ]
-    for model in json.loads((tmp_path / "c" / "metrics.json").read_text())["models"]:
+    for model in json.loads((tmp_path / "c" / "metrics.json").read_text("utf-8"))["models"]:
         assert model["covariates"]["scores"]["microbiome"]["score"] == model["auc"]
         assert model["permutation"]["permutations"] == 2
         assert model["predictive_values"]["prevalence"] == 0.1
@@ -200,7 +200,7 @@ def test_too_little_memory_gets_a_message(command, files, monkeypatch, error):
 def test_a_run_at_chance_names_no_taxa_and_predict_repeats_that(command, files, planted, tmp_path):
     planted[1].assign(label=["a", "b"] * 40)[1:].to_csv(files[2], sep="\t", index=False)
     messages = command("train", *files, "--out", tmp_path / "out")[2]
-    page = (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "Finding (chance)" in messages and "Leading taxa" not in messages and "Fabula" not in page
     assert "no row in sheet.tsv" in page and str(tmp_path) not in page
     assert "Finding (chance)" in command("predict", tmp_path / "out" / "model.phenotax", files[0])[2]

@@ -60,4 +60,4 @@ def test_the_report_counts_who_was_left_out(planted, tmp_path):
     result = phenotax.train(frame, sheet, "label", where="week=0", model="ridge", repeats=1, out=tmp_path)
     assert [step["samples"] for step in result.metrics["left_out"]] == [1, 4, 10]
     assert set(result.predictions.sample_id) == set(sheet.sample_id[14:])
-    assert "--where week=0</th><td>10</td><td>65</td>" in (tmp_path / "report.html").read_text()
+    assert "--where week=0</th><td>10</td><td>65</td>" in (tmp_path / "report.html").read_text("utf-8")

@@ -64,8 +64,8 @@ def test_a_page_has_the_call_the_taxa_and_the_models_scores(cases, trained, plan
         counts = planted[0].iloc[0]
         share = 100 * counts.filter(like=taxon.split()[1]).sum() / counts.sum()
         assert (f"{taxon} {share:.2g}%" if share else f"{taxon} not found") in page
-    assert (
-        f'class="here" style="left: {100 * first["p_case"]:.1f}%' in (folder / "sample-01.html").read_text()
+    assert f'class="here" style="left: {100 * first["p_case"]:.1f}%' in (folder / "sample-01.html").read_text(
+        "utf-8"
     )
     assert not [other for other in calls["sample_id"][1:] if other in page]
 

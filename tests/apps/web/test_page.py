@@ -28,7 +28,7 @@ def test_training_and_predicting_equal_the_command_line(
     )
     run(page)
     expect(page.locator("#report").locator("h1")).to_contain_text("tells “case” from “control”")
-    assert "--rank genus --covariate age --folds 3" in page.inner_text("#command")
+    assert "--rank genus --folds 3 --repeats 1 --covariate age" in page.inner_text("#command")
     repeat(page, command)
     with zipfile.ZipFile(download(page, "Download all results")) as results:
         for name in ("predictions.tsv", "importance.tsv", "splits.tsv"):
@@ -155,7 +155,8 @@ def test_other_data_are_found_named_and_used_by_every_verb(
     page.select_option("#label", "label")
     fill(page, "Testing", folds=2, repeats=1)
     run(page)
-    assert "--also metabolites=./-lcms.tsv --values metabolites=transformed" in page.text_content("#command")
+    assert "--also metabolites=./-lcms.tsv" in page.text_content("#command")
+    assert "--values metabolites=transformed" in page.text_content("#command")
     repeat(page, command)
     with zipfile.ZipFile(download(page, "Download all results")) as results:
         assert results.read("importance.tsv") == (tmp_path / "phenotax-train" / "importance.tsv").read_bytes()

@@ -173,8 +173,8 @@ def _cohort(
     cohort = without_synthetic(read_cohort(tables, sheets, label, options))
     cohort, options = with_model_covariates(cohort, options)
     experiment = Experiment.set_up(with_source_files(cohort), options)
-    design, plan, classes = experiment.design, experiment.plan, cohort.target.classes
-    notices = experiment.cohort.notices + design.notices + plan.notices
+    cohort, design, plan = experiment.cohort, experiment.design, experiment.plan
+    classes, notices = cohort.target.classes, cohort.notices + design.notices + plan.notices
     say(
         read=_read({name: [table] for name, table in cohort.tables.items()}, notices),
         cohort={

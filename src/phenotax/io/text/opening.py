@@ -82,7 +82,7 @@ def damaged(source: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn these errors from a parsing library into a message about the file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, ImportError):
         raise
     except errors as error:
         raise InputError(

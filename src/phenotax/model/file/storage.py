@@ -47,7 +47,7 @@ def read_model(path: StrPath) -> FittedModel:
         )
     if not zipfile.is_zipfile(path):
         raise InputError(
-            f"{path} is not a phenotax model, or only a part of one. Copy it again, or train it again."
+            f"{path} is not a phenotax model, or is only a part of one. Copy it again, or train it again."
         )
     try:
         with zipfile.ZipFile(path) as file:
