@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import phenotax
+from phenotax.report.text.model import model_card
 
 RELEASED = Path(__file__).parents[1] / "released"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -87,6 +88,17 @@ def test_a_page_counts_the_models_taxa_and_their_share_apart(trained, planted, t
     assert calls["coverage"][:2].max() < 0.3
     assert f"It has 3 of the model's {len(known)} taxa, which make up 100% of it." in few
     assert "All shares leave out the 75% of its reads that have no taxon." in unplaced
+
+
+def test_a_model_describes_the_profiles_that_it_takes(planted, tmp_path):
+    frame, metadata = planted
+    for sample, counts in frame[:30].iterrows():
+        rows = (100 * counts / counts.sum()).to_csv(sep="\t", header=False, lineterminator="\n")
+        (tmp_path / f"{sample}.txt").write_text(f"#SampleID\tMetaphlan2_Analysis\n{rows}")
+    model = phenotax.train(tmp_path, metadata, "label", rank="genus", report=False, repeats=1, folds=2).model
+    assert re.search(
+        r"taxa at the rank of genus, from MetaPhlAn.*, such as Fabula", model_card(model.fitted)["profiles"]
+    )
 
 
 def test_only_a_model_whose_held_out_answers_compare_shows_them(cases):

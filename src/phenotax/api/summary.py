@@ -85,6 +85,7 @@ def model_card(evaluation: Evaluation) -> Card:
         samples=len(tables.samples),
         subjects=evaluation.design.subjects,
         unit=tables.first.unit,
+        profiler=tables.first.format if tables.first.tool else None,
         validation=evaluation.validation,
         seed=evaluation.seed,
         simulated=evaluation.simulated,

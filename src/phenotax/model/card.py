@@ -57,6 +57,7 @@ class Card:
         held_out: The held-out predictions in a few wide bands, as `scoring.bands` gives them.
         findings: The codes of the findings, whose text could name samples.
         set_aside, kept_features: The rows or columns that were taken for metadata, and those that the user kept.
+        profiler: The tool that wrote the training profiles, if their format showed it.
         reference: Only a ready-made model has one.
         ahead: How many samples later the label that it predicts is, if it is not the sample's own.
         usual: For a number, its held-out predictions at each true value.
@@ -67,6 +68,7 @@ class Card:
     samples: int | None = None
     subjects: int | None = None
     unit: str | None = None
+    profiler: str | None = None
     validation: str | None = None
     seed: int | None = None
     simulated: bool = False

@@ -35,6 +35,10 @@ class Job:
     def is_running(self) -> bool:
         return not self.task.done()
 
+    async def stop(self) -> None:
+        self.task.cancel()
+        await asyncio.wait([self.task])
+
 
 @dataclass
 class Finished:
@@ -195,6 +199,12 @@ class Session:
             return  # The field shows it.
         request = {"look": arguments, "verb": verb}
         self._look_with(request, (request, list(self.uploads.listed)), partial(self._looked, verb))
+
+    async def stop_looking(self) -> None:
+        """End any look under way, since Windows removes no file that is being read."""
+        if self.looking and self.is_looking:
+            self._looked_at = None
+            await self.looking.stop()
 
     def _telling_apart(self) -> dict[str, Any] | None:
         """The request for a guess at the tables' kinds, if files have come or gone and there is anything to guess."""

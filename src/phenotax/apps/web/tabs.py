@@ -1,6 +1,5 @@
 """Each browser tab has screens of its own, and each thing that a user can do there is a method of `Tab`."""
 
-import asyncio
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -50,14 +49,14 @@ class Tab:
             if action in ("end", "abandon"):
                 raise InputError(BUSY)
             if action == "stop":
-                session.run.task.cancel()
-                await asyncio.wait([session.run.task])
+                await session.run.stop()
             return verb
         match action, value:
             case "run", _:
                 session.start_run(verb)
                 return verb
             case "end", _:
+                await session.stop_looking()
                 if session is self.training and self._demo_samples:
                     self._end_demo()
                 uploads.end_drop()
@@ -79,6 +78,7 @@ class Tab:
             case "kind", str() if upload:
                 session.choose(verb, upload, "also", value.strip())
             case "remove", _ if upload:
+                await session.stop_looking()
                 uploads.remove(upload)
             case _:
                 return verb

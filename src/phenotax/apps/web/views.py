@@ -5,9 +5,10 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+from phenotax.api.models import references
 from phenotax.apps.web import calls
 from phenotax.apps.web.fields import FOLDS, IN_VIEW, NO_LABELS, WITH_MODEL, Entered, Field, fields_of
 from phenotax.apps.web.messages import SCREENS, place_of, reworded, without_folder
@@ -29,6 +30,7 @@ PLAIN_ROLES = ("other", "name", "constant")
 # Parts of a report. Users' text there is escaped, so it can't pass for one.
 _MESSAGE = re.compile(r'<span data-message="([^"]*)">.*?</span>', re.DOTALL)
 _CONTENT = re.compile(r"(<nav.*?</nav>).*?<main>(.*)</main>(.*)</body>", re.DOTALL)
+_ready_made = cache(references)
 
 
 class Control(NamedTuple):
@@ -66,7 +68,7 @@ def form_page(tab: Tab, verb: str, root: str) -> str:
         problems=_problems(session, verb),
         progress=session.run.said.get("progress") if session.run else None,
         seconds=int(time.monotonic() - session.run.started) if session.run else 0,
-        ready_made=public_names(),
+        ready_made=_ready_made() if verb in WITH_MODEL else (),
         kinds_of_values=KINDS_OF_VALUES,
         stopped=bool(run and run.task.cancelled()),
         column_roles=sorted(cohort["roles"], key=lambda role: role[1] in PLAIN_ROLES) if cohort else [],

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from phenotax.data.target import Metric
-from phenotax.errors import counted, some
+from phenotax.errors import counted
 from phenotax.model.abundance_model import AbundanceModel
 from phenotax.model.card import Card
 from phenotax.model.fitted import FittedModel
@@ -13,6 +13,7 @@ from phenotax.model.predictions import Flag, Predictions
 from phenotax.report.text import reference as ready_made
 from phenotax.report.wording import listed, percent, shorten, shown, span
 from phenotax.scoring.scores import TITLES, own_score
+from phenotax.taxa.names import short_name
 from phenotax.taxa.ranks import RANKS
 
 MAX_NAMED = 5
@@ -63,7 +64,11 @@ def _origin(card: Card) -> str:
         return f"adapted to {counted(card.adapted.samples, 'sample')} on {card.adapted.date}"
     if card.reference:
         return f"that is ready-made, {card.reference.name}"
-    return f"trained on {card.trained}" if card.trained else ""
+    return (
+        f"trained on {counted(card.samples, 'sample')} on {card.trained}"
+        if card.samples and card.trained
+        else ""
+    )
 
 
 def _profiles(model: FittedModel) -> str:
@@ -72,8 +77,10 @@ def _profiles(model: FittedModel) -> str:
     if not isinstance(part, AbundanceModel):
         return ""
     rank = f" at the rank of {part.rank}" if part.rank in RANKS else ""
-    commonest = part.features[part.detector.usual.centre.argmax()]
-    return f"It knows {len(part.features):,} taxa{rank}, with names such as {some([commonest])}."
+    tool = f", from {model.card.profiler}" if model.card.profiler and not model.card.adapted else ""
+    commonest = part.detector.usual.centre.argmax()
+    example = shorten(short_name(part.features[commonest], part.lineages[commonest]), 44)
+    return f"It knows {len(part.features):,} taxa{rank}{tool}, such as {example}."
 
 
 def _mix(model: FittedModel) -> str:
