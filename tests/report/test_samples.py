@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import phenotax
+from phenotax.report.text.model import model_card
 
 RELEASED = Path(__file__).parents[1] / "released"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -64,8 +65,8 @@ def test_a_page_has_the_call_the_taxa_and_the_models_scores(cases, trained, plan
         counts = planted[0].iloc[0]
         share = 100 * counts.filter(like=taxon.split()[1]).sum() / counts.sum()
         assert (f"{taxon} {share:.2g}%" if share else f"{taxon} not found") in page
-    assert (
-        f'class="here" style="left: {100 * first["p_case"]:.1f}%' in (folder / "sample-01.html").read_text()
+    assert f'class="here" style="left: {100 * first["p_case"]:.1f}%' in (folder / "sample-01.html").read_text(
+        "utf-8"
     )
     assert not [other for other in calls["sample_id"][1:] if other in page]
 
@@ -75,6 +76,29 @@ def test_flags_are_sentences(cases):
     empty, odd = text_of(folder / "sample-02.html"), text_of(folder / "sample-03.html")
     assert "the sample has no reads" in empty and "Taxa for" not in empty
     assert "Don't rely on this call" in odd and "Taxa for" in odd
+
+
+def test_a_page_counts_the_models_taxa_and_their_share_apart(trained, planted, tmp_path):
+    frame = planted[0][:5].copy()
+    known = list(trained.model.features)
+    frame.loc[frame.index[0], frame.columns.difference(frame[known].iloc[0].nlargest(3).index)] = 0
+    frame["unclassified"] = [0, 3 * frame.iloc[1].sum(), 0, 0, 0]
+    calls = phenotax.predict(trained.model, frame, pages=tmp_path)
+    few, unplaced = (" ".join(text_of(tmp_path / f"sample-{n}.html").split()) for n in (1, 2))
+    assert calls["coverage"][:2].max() < 0.3
+    assert f"It has 3 of the model's {len(known)} taxa, which make up 100% of it." in few
+    assert "All shares leave out the 75% of its reads that have no taxon." in unplaced
+
+
+def test_a_model_describes_the_profiles_that_it_takes(planted, tmp_path):
+    frame, metadata = planted
+    for sample, counts in frame[:30].iterrows():
+        rows = (100 * counts / counts.sum()).to_csv(sep="\t", header=False, lineterminator="\n")
+        (tmp_path / f"{sample}.txt").write_text(f"#SampleID\tMetaphlan2_Analysis\n{rows}")
+    model = phenotax.train(tmp_path, metadata, "label", rank="genus", report=False, repeats=1, folds=2).model
+    assert re.search(
+        r"taxa at the rank of genus, from MetaPhlAn.*, such as Fabula", model_card(model.fitted)["profiles"]
+    )
 
 
 def test_only_a_model_whose_held_out_answers_compare_shows_them(cases):

@@ -1,5 +1,6 @@
 import signal
 import stat
+import sys
 from http.client import HTTPConnection
 from urllib.parse import quote, urlsplit
 
@@ -14,8 +15,9 @@ ROUTES = [
     ("POST", "/{tab}/train"),
     ("PUT", "/{tab}/train?name=a.tsv"),
     ("POST", "/{tab}/train/drop"),
-    ("GET", "/{tab}/train/result"),
-    ("GET", "/{tab}/train/files/model.phenotax"),
+    ("GET", "/{tab}/train/1/result"),
+    ("GET", "/{tab}/predict/1/predictions.xlsx"),
+    ("GET", "/{tab}/train/1/files/model.phenotax"),
 ]
 
 
@@ -92,19 +94,18 @@ def test_a_files_name_cannot_lead_out_of_its_folder(visitor, served, name):
 def test_only_a_runs_own_files_can_be_fetched(visitor):
     visitor.put("table.tsv")
     for name in ("../incoming/table.tsv", "..%2Fincoming%2Ftable.tsv"):
-        assert visitor.ask("GET", f"{visitor.screen}/files/{name}").status == 404
+        assert visitor.ask("GET", f"{visitor.screen}/1/files/{name}").status == 404
     assert visitor.ask("GET", f"{visitor.token}/unknown/train").status == 404
 
 
-@pytest.mark.parametrize(
-    "ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda ending: ending.name
-)
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has neither these signals nor these permissions")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_uploads_are_private_and_go_at_the_end(serve, ending):
     with serve() as served:
         assert Visitor(served).put("table.tsv").status == 204
         (private,) = served.temporary.iterdir()
         assert stat.S_IMODE(private.stat().st_mode) == 0o700 and list(private.rglob("table.tsv"))
-        served.process.send_signal(ending)
+        served.process.send_signal(signal.Signals[ending])
         assert served.process.wait() == 0
     assert not list(served.temporary.iterdir())
 

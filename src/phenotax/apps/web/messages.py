@@ -9,7 +9,13 @@ from phenotax.apps.web.fields import Field, fields_of
 from phenotax.apps.web.uploads import FILES, ROLES
 from phenotax.options import KINDS_OF_VALUES
 
-SCREENS = {"train": "Train a model", "predict": "Get calls", "validate": "Validate", "adapt": "Adapt"}
+SCREENS = {
+    "train": "Train a model",
+    "screen": "Screen many labels",
+    "predict": "Get calls",
+    "validate": "Validate",
+    "adapt": "Adapt",
+}
 # The place of problems that are no one field's or file's.
 FILE_LIST = "files"
 _NAMED = re.compile(
@@ -49,6 +55,8 @@ def _replacement(
         yield Part(SCREENS[found["verb"]], screen=found["verb"])
     name, value = (found["flag"] or "").replace("-", "_"), found["value"] or ""
     screen = ""
+    if name == "relabel" and "=" in value:  # Here classes are chosen, and no rule is typed.
+        value = ""
     if name == "label" and "," in value:  # The page has a field of its own for the later headings.
         name, value = "other_headings", ""
     if name not in fields and name not in ROLES:
