@@ -109,8 +109,8 @@ def _methods(screen: Screen) -> list[str]:
         " shared the splits, which were drawn without regard to any.",
         f"A label's model was a weighted mean of ridge regressions (Hoerl and Kennard 1970). {views} The"
         f" {len(PENALTIES)} penalties ran from {PENALTIES[0]:g} to {PENALTIES[-1]:,.0f} times the inputs' total"
-        " variance. Each fit's weight was the cube root of its likelihood when each training subject was left out in turn."
-        " Nothing was learned from a split's test samples.",
+        " variance. Each fit's weight was the cube root of its likelihood when each training subject was left out"
+        " in turn. Nothing was learned from a split's test samples.",
         "Classes were scored by the area under the ROC curve (AUC), averaged over splits and classes, and numbers by"
         " R². Intervals of 95% counted subjects, with the variance doubled for cross-validation. Two-sided p-values"
         " came from the same standard errors, and were 1 for a score below chance. They were adjusted for the number"
