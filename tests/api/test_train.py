@@ -201,7 +201,7 @@ def test_options_may_be_numpy_values(planted, tmp_path):
     }
     metadata = metadata.assign(age=np.arange(80) % 17)
     result = phenotax.train(frame, metadata, "label", out=tmp_path, report=False, **options)
-    assert result.metrics["command"].endswith("--covariate age --keep-covariates --folds 2")
+    assert result.metrics["command"].endswith("--folds 2 --covariate age --keep-covariates")
 
 
 @pytest.mark.parametrize(

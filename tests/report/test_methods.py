@@ -17,11 +17,12 @@ NETWORK = {"model": "megad", "layers": 2, "epochs": 1, "dropout": 0.1}
 RIDGE = {"model": "ridge"}
 N = 60
 IDS = list(planted_cohort(samples=N, features=40, seed=1)[0].samples)
+PEAKS = pd.DataFrame(np.random.default_rng(0).normal(size=(N, 6)), IDS).add_prefix("p")
 # Each option's new value, and the other options of both runs.
 CHANGES = {
     "model": ("lasso", {}),
     "panel": (3, {}),
-    "also": ({"peaks": pd.DataFrame(np.random.default_rng(0).normal(size=(N, 6)), IDS).add_prefix("p")}, {}),
+    "also": ({"peaks": PEAKS}, {}),
     "rank": ("genus", {}),
     "keep_host": (True, {}),
     "set_aside": (["Blautia"], {}),
@@ -38,6 +39,8 @@ CHANGES = {
     "cross_check": (["c"], {"label": "three", "classes": ["a", "b"]}),
     "subject": ("pair", {}),
     "study": ("three", {}),
+    "time": ("visit", {"subject": "pair"}),
+    "ahead": (1, {"subject": "pair", "time": "visit"}),
     "ignore": (["age"], {}),
     "covariate": (["age"], {}),
     "keep_covariates": (True, {"covariate": ["age"]}),
@@ -88,6 +91,7 @@ def cohort():
         "three": np.array(list("abc"))[rows // 20],
         "grade": rows % 3,
         "pair": rows // 2,
+        "visit": rows % 2,
     }
     return frame, metadata[["sample_id", "label"]].assign(**columns)
 
@@ -98,7 +102,7 @@ def written(result):
 
 
 def test_every_option_is_tried():
-    assert CHANGES.keys() | NO_PART_OF_THE_ANALYSIS == described(TrainOptions).keys()
+    assert CHANGES.keys() | NO_PART_OF_THE_ANALYSIS | {"targets"} == described(TrainOptions).keys()
 
 
 @pytest.mark.parametrize("name", CHANGES)
@@ -109,6 +113,11 @@ def test_an_option_that_changes_the_analysis_changes_the_methods(name):
         written(phenotax.train(*cohort(), **each)) for each in (options, options | {name: value})
     )
     assert before != after
+
+
+def test_a_label_from_targets_is_said_to_be_a_logarithm():
+    result = phenotax.train(*cohort(), "p0", targets=1000 * np.exp(PEAKS))
+    assert "logarithm" in written(result).partition("p0")[2].partition(". ")[0]
 
 
 def test_paired_samples_are_said_to_be_compared_within_subjects():

@@ -47,7 +47,7 @@ def test_fits_of_other_data_or_settings_are_not_reused(planted, tmp_path, change
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(trained, planted):
-    distributed = pytest.importorskip("distributed")
+    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     settings = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -60,14 +60,14 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(trained, pl
     ):
         whole = phenotax.train(*planted, "label", scheduler=client)
         pd.testing.assert_frame_equal(whole.predictions, trained.predictions, check_exact=True)
-        victim = cluster.workers[0].process.process
+        victim = psutil.Process(cluster.workers[0].pid)
 
         def kill_midway(done, total):
             if done == 3:
                 victim.kill()
 
         result = phenotax.train(*planted, "label", scheduler=cluster.scheduler_address, progress=kill_midway)
-        assert not victim.is_alive()
+        assert not victim.is_running()
     pd.testing.assert_frame_equal(result.predictions, trained.predictions, check_exact=True)
     pd.testing.assert_frame_equal(result.model.predict(planted[0]), trained.model.predict(planted[0]))
 

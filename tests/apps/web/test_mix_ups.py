@@ -135,9 +135,8 @@ def test_downloads_keep_the_screens_order_and_the_workbook_keeps_ids(open_tab, p
     assert shown[0] == "S2" and sorted(shown) == sorted(ids)
 
     with download(page, "Download the calls for Excel").open("rb") as file:
-        heading, *rows = (
-            CalamineWorkbook.from_filelike(file, load_merged_cells=False).get_sheet_by_index(0).to_python()
-        )
+        sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False)
+    heading, *rows = sheet.to_python()
     assert [row[0] for row in rows] == shown
     assert heading[:4] == ["sample_id", "predicted", "p_control", "p_case"]
     assert rows[0][1] == "" and rows[1][2] + rows[1][3] == pytest.approx(1)
