@@ -117,7 +117,7 @@ def test_an_option_that_changes_the_analysis_changes_the_methods(name):
 
 def test_a_label_from_targets_is_said_to_be_a_logarithm():
     result = phenotax.train(*cohort(), "p0", targets=1000 * np.exp(PEAKS))
-    assert "logarithm" in written(result).partition("p0")[2].partition(". ")[0]
+    assert "label was taken as its base-10 logarithm" in written(result)
 
 
 def test_paired_samples_are_said_to_be_compared_within_subjects():

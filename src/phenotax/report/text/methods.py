@@ -84,6 +84,10 @@ def choices(focus: Focus) -> list[str]:
         sentences += ["Lineages came from a separate taxonomy."]
     if options.get("same_ids"):
         sentences += ["Features with one ID were taken to be the same in every file."]
+    if any(note.code == "targets-logged" for table in tables for note in table.notes):
+        sentences += [
+            "The label was taken as its base-10 logarithm, with half its least value in place of zero."
+        ]
     if rules := options.get("relabel"):
         sentences += [f"Labels were renamed by the rules {some(rules, 20)}."]
     steps = map(focus.evaluation.anonymous, focus.evaluation.left_out)
