@@ -13,6 +13,8 @@ from phenotax.io.write import write_table, write_tsv
 from phenotax.synthetic.simulation import planted_cohort
 from phenotax.taxa.ranks import LETTERS
 
+BLOCK = 10_000
+
 
 def cohort(root, samples, features, change=None):
     """A folder with table.tsv, metadata.tsv and five splits. `change` takes and returns the first two."""
@@ -57,6 +59,35 @@ def sparse_cohort(root, samples=20_000, features=200_000, filled=0.002):
             pd.DataFrame({"sample_id": ids, "label": np.where(case, "case", "control")}),
             folder / "metadata.tsv",
         )
+    return folder
+
+
+def gene_families(root, features, samples=300, filled=0.15):
+    """A gzipped table as HUMAnN writes it, in copies per million, with ten splits. Fifty families favour the cases."""
+    folder = root / f"families-{features}"
+    if (folder / "splits.tsv").exists():
+        return folder
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, ids, case = np.random.default_rng(0), [f"s{i}" for i in range(samples)], np.arange(samples) % 2 == 1
+    with gzip.open(folder / "table.tsv.gz", "wt", 1) as file:
+        file.write("\t".join(["# Gene Family", *ids]) + "\n")
+        for start in range(0, features, BLOCK):
+            chance = rng.beta(0.4, 0.4 * (1 - filled) / filled, (BLOCK, 1))
+            values = rng.lognormal(rng.normal(0, 1.5, (BLOCK, 1)), 1, (BLOCK, samples))
+            if not start:
+                chance[:50], values[:50, case] = 0.6, 3 * values[:50, case]
+            cells, present = np.full(values.shape, "0", object), rng.random(values.shape) < chance
+            cells[present] = [f"{value:.6g}" for value in values[present].tolist()]
+            for j, row in enumerate(cells.tolist(), start):
+                print(f"UniRef90_{j:08}", "\t".join(row), sep="\t", file=file)
+    write_tsv(
+        pd.DataFrame({"sample_id": ids, "label": np.where(case, "case", "control")}), folder / "metadata.tsv"
+    )
+    folds = [rng.permutation(samples) % 5 for _ in range(2)]
+    roles = {
+        f"split{5 * r + f}": np.where(folds[r] == f, "test", "train") for r in range(2) for f in range(5)
+    }
+    write_tsv(pd.DataFrame({"sample_id": ids, **roles}), folder / "splits.tsv")
     return folder
 
 

@@ -4,7 +4,7 @@ from scipy import sparse
 
 from phenotax import InputError
 from phenotax.learners.screening import screen
-from phenotax.model.transform import Transform, css_factors, curve
+from phenotax.model.transform import Transform, css_factors, curve, flatten
 
 FIRST = np.repeat([1, 2, 3, 4, 5, 6, 7, 10, 13, 14, 15, 17, 18, 22, 41], [29, 7, 4, 3, 3, 3, 3, *[1] * 8])
 SECOND = np.repeat(
@@ -57,7 +57,7 @@ def test_filters_and_scales_come_from_training_alone():
 
 def test_a_clade_is_summed_and_credited_by_abundance():
     abundances = np.array([[0.1, 0.3, 0.6]], np.float32)
-    transform = Transform.summing([[2], [0, 1]], "relative")
+    transform = Transform.summing(*flatten([[2], [0, 1]]), "relative")
     np.testing.assert_allclose(transform.apply(abundances), [[0.6, 0.4]])
     total = np.zeros((1, 3, 1))
     transform.credit(total, np.array([[[5.0], [8.0]]]), abundances)

@@ -24,6 +24,9 @@ from phenotax.scoring.scores import TITLES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# The shuffles of one task, which share the work that needs no label. A stopped run loses its unfinished tasks.
+BATCH = 50
+
 
 @dataclass(frozen=True)
 class Permutation(Check):
@@ -37,11 +40,12 @@ class Permutation(Check):
     @classmethod
     def tasks(cls, experiment: Experiment, method: Method) -> list[list[Task]]:
         seed, count = experiment.options["seed"], experiment.options["permutations"]
-        shuffles = (
+        shuffles = [
             permuted_labels(experiment.cohort.y, experiment.design, np.random.default_rng([seed, n]))
             for n in range(count)
-        )
-        return [[replace(task, labels=y) for task in experiment.tasks(method)] for y in shuffles]
+        ]
+        batches = (np.array(shuffles[start : start + BATCH]) for start in range(0, count, BATCH))
+        return [[replace(task, shuffles=batch) for task in experiment.tasks(method)] for batch in batches]
 
     @classmethod
     def of(cls, tested: Tested, tasks: list[list[Task]]) -> Self | None:
@@ -49,7 +53,7 @@ class Permutation(Check):
             return None
         metric = tested.cohort.target.headline
         observed = point_scores(tested.held_out)[metric].value
-        scores = [point_scores(tested.fits.held_out(shuffle))[metric].value for shuffle in tasks]
+        scores = [point_scores(one)[metric].value for batch in tasks for one in tested.fits.shuffled(batch)]
         as_good = sum(observed is None or score is None or score >= observed for score in scores)
         return cls(tuple(scores), (1 + as_good) / (1 + len(scores)))
 

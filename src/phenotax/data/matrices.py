@@ -25,6 +25,11 @@ def count_taxa(values: Matrix) -> np.ndarray:
     return np.asarray((values > 0).sum(axis=1))
 
 
+def count_down(present: Matrix) -> np.ndarray:
+    """How many cells of each column are true. Adding in the smallest type that will do is several times quicker."""
+    return np.asarray(present.sum(axis=0, dtype=np.min_scalar_type(present.shape[0])), np.int64)
+
+
 def some_rows(values: Matrix) -> Matrix:
     """A few hundred rows from all through a matrix, which are enough to judge its values by."""
     return values[:: 1 + values.shape[0] // 200]

@@ -7,6 +7,8 @@ of two values do. Such a number picks that person's profile out of any list.
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.matrices import count_down
+
 # No summary of amounts rests on fewer subjects, and no value that fewer share is named.
 MIN_SUBJECTS = 5
 # A feature that fewer subjects have is left out of a model. Up to MIN_SUBJECTS, only its presence is used.
@@ -22,7 +24,7 @@ def has_carriers(present: np.ndarray | sparse.csr_array, subjects: np.ndarray, w
     if count < len(codes):
         by_subject = sparse.csr_array((np.ones(len(codes), np.float32), (codes, np.arange(len(codes)))))
         present = (by_subject @ present.astype(np.float32)) > 0
-    return np.asarray(present.sum(axis=0)) >= min(wanted, max(count // 3, 1))
+    return count_down(present) >= min(wanted, max(count // 3, 1))
 
 
 def blur_rare(abundances: np.ndarray, subjects: np.ndarray) -> np.ndarray:
@@ -31,18 +33,19 @@ def blur_rare(abundances: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     is_rare = present.any(axis=0) & ~has_carriers(present, subjects, MIN_SUBJECTS)
     if not is_rare.any():
         return abundances
-    own = abundances[:, is_rare]
+    cells = np.flatnonzero(present & is_rare)
     # The common abundance is the usual one of such features, unless they are too few to hide among each other.
-    pool = own[own > 0] if is_rare.sum() >= MIN_SUBJECTS else abundances[present]
+    pool = abundances.take(cells) if is_rare.sum() >= MIN_SUBJECTS else abundances[present]
     blurred = abundances.copy()
-    blurred[:, is_rare] = (own > 0) * coarse(np.median(pool))
+    blurred.put(cells, coarse(np.median(pool)))
     return blurred
 
 
 def typical_floor(abundances: np.ndarray) -> float:
     """The lower quartile of the non-zero abundances, in up to a few hundred samples: about where detection ends."""
     some = abundances[:: 1 + len(abundances) // 300]
-    present = some[some > 0]
+    present = some.take(np.flatnonzero(some > 0))
+    present = present[:: 1 + len(present) // 50_000]
     return float(coarse(np.quantile(present, 0.25))) if present.size else 1.0
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phenotax.data.matrices import Matrix
+from phenotax.data.matrices import Matrix, count_down
 from phenotax.data.privacy import has_carriers
 
 # Learners work on dense arrays, so a table is narrowed to this many cells, though never below FEWEST columns.
@@ -19,7 +19,7 @@ def screen(
     `targets` is the labels' matrix.
     """
     present = abundances > 0
-    found = np.asarray(present.sum(axis=0))
+    found = count_down(present)
     is_shared = has_carriers(present, subjects, carriers) & (found > 1)
     columns = np.flatnonzero(is_shared if is_shared.any() else found == found.max())
     room = MAX_CELLS // len(targets)

@@ -1,10 +1,10 @@
 """The labelled samples that a learner is given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from phenotax.data.table import Table, Tables
 from phenotax.data.target import Target
 from phenotax.model.fusion import has_data, spans
 from phenotax.taxa.ranks import ALL, Lineage
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class FeatureSet:
     listings: np.ndarray | None = None
     placed: np.ndarray | None = None
     taxa: np.ndarray | None = None
+    _derived: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, table: Table) -> "FeatureSet":
@@ -62,16 +65,36 @@ class FeatureSet:
             taxa=count_taxa(table.values),
         )
 
+    def derived(self, name: str, given: object, make: Callable[[], T]) -> T:
+        """What `make` works out from these values and what else is `given`.
+
+        The last result of each name is kept, so that fits to shuffled labels share all that needs no label.
+        """
+        if name not in self._derived or self._derived[name][0] != given:
+            self._derived[name] = given, make()
+        return self._derived[name][1]
+
     def take(self, rows: np.ndarray) -> "FeatureSet":
         return replace(self, **_taken(self, ("values", "depths", "listings", "placed", "taxa"), rows))
 
     def select(self, columns: np.ndarray) -> "FeatureSet":
         """The features at these positions, with dense values."""
+        return self.derived("selected", columns.tobytes(), lambda: self._select(columns))
+
+    def _select(self, columns: np.ndarray) -> "FeatureSet":
         is_dense = isinstance(self.values, np.ndarray)
         values = self.values.take(columns, axis=1) if is_dense else dense(self.values[:, columns])
         features = tuple(self.features[j] for j in columns)
         return replace(
             self, values=values, features=features, lineages=tuple(self.lineages[j] for j in columns)
+        )
+
+    def blurred(self, subjects: np.ndarray) -> "FeatureSet":
+        """The same, without the amounts of the features that few subjects have."""
+        return self.derived(
+            "blurred",
+            subjects.tobytes(),
+            lambda: replace(self, values=self.kind.blurred(self.values, subjects)),
         )
 
 
@@ -138,8 +161,7 @@ class TrainingSet:
         )
 
     def blurred(self) -> "TrainingSet":
-        """The same, without the amounts of the features that few subjects have."""
-        return self.with_values(lambda table: table.kind.blurred(table.values, self.groups))
+        return replace(self, tables={name: table.blurred(self.groups) for name, table in self.tables.items()})
 
     def rounded(self) -> "TrainingSet":
         """The same on a coarse grid, for learners that store the values that they see, as trees do."""

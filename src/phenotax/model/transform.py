@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.matrices import Matrix
+from phenotax.data.matrices import Matrix, count_down
 from phenotax.data.privacy import MIN_SUBJECTS, mean_and_deviation, typical_floor, upper_end
 from phenotax.errors import InputError
 from phenotax.options import Rescale, TransformName
@@ -30,7 +30,7 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
 
 def filter_counts(abundances: Matrix, min_prevalence: float, min_abundance: float) -> tuple[np.ndarray, int]:
     """In how many samples the filter finds each feature, and how many it asks for."""
-    found = (abundances >= min_abundance if min_abundance else abundances > 0).sum(axis=0)
+    found = count_down(abundances >= min_abundance if min_abundance else abundances > 0)
     return found, max(1, math.ceil(min_prevalence * abundances.shape[0] - 1e-9))
 
 
@@ -109,11 +109,12 @@ class Transform:
         return cls(columns, name, 0.0, floor, 0 * ones, ones)
 
     @classmethod
-    def summing(cls, sums: list[list[int]], name: TransformName, floor: float = 1.0) -> "Transform":
-        """A curve of the sum of each set of features."""
-        columns, starts = flatten(sums)
+    def summing(
+        cls, columns: np.ndarray, starts: np.ndarray, name: TransformName, floor: float = 1.0
+    ) -> "Transform":
+        """A curve of the sum of each of the `flatten`ed sets of features."""
         plain = cls.plain(starts[:-1], name, floor)
-        return replace(plain, columns=columns, starts=starts if len(columns) > len(sums) else None)
+        return replace(plain, columns=columns, starts=starts if len(columns) >= len(starts) else None)
 
     @classmethod
     def learn(
@@ -155,17 +156,17 @@ class Transform:
         return replace(self, columns=self.columns[order], centre=self.centre[order], scale=self.scale[order])
 
     def apply(self, abundances: np.ndarray) -> np.ndarray:
-        """(samples, all features) abundances to (samples, inputs) float32."""
-        values = abundances.astype(np.float32, copy=False)
+        """(samples, all features) abundances to (samples, inputs) float32, which may be the same array."""
+        values = np.ascontiguousarray(abundances, np.float32)
         if self.min_abundance:
             values = np.where(values < self.min_abundance, 0, values)
-        if self.starts is None:
-            values = np.take(values, self.columns, axis=1)
-        else:
+        if self.starts is not None:
             values = np.ascontiguousarray(values @ adder(self.columns, self.starts, abundances.shape[1]))
+        elif not np.array_equal(self.columns, np.arange(values.shape[1])):
+            values = np.take(values, self.columns, axis=1)
         values = curve(values, self.name, self.floor)
         if self.centre.any() or (self.scale != 1).any():
-            values -= self.centre
+            values = np.subtract(values, self.centre, dtype=np.float32)
             values /= self.scale
         return values
 

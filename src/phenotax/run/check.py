@@ -46,19 +46,26 @@ class Fits:
 
     def held_out(self, tasks: Sequence[Task] = (), source: Source | None = None) -> HeldOut:
         """Some tasks' predictions, stacked: by default the scored tasks', from the model that is saved."""
-        cohort, tasks = self.experiment.cohort, tasks or self.scored
+        tasks = tasks or self.scored
+        return self._stacked(tasks, [self.folds[task] for task in tasks], self.experiment.cohort.y, source)
+
+    def shuffled(self, tasks: Sequence[Task]) -> Iterator[HeldOut]:
+        """The same under each of the shuffles that these tasks share."""
+        assert tasks[0].shuffles is not None
+        for k, y in enumerate(tasks[0].shuffles):
+            yield self._stacked(tasks, [self.folds[task].shuffled[k] for task in tasks], y, None)
+
+    def _stacked(
+        self, tasks: Sequence[Task], folds: Sequence[Fold], y: np.ndarray, source: Source | None
+    ) -> HeldOut:
+        target, tested = self.experiment.cohort.target, [task.split.test for task in tasks if task.split]
         source = source or ("both" if self.experiment.options["keep_covariates"] else "microbiome")
-        folds, tested = (
-            [self.folds[task] for task in tasks],
-            [task.split.test for task in tasks if task.split],
-        )
         rows, split = np.concatenate(tested), np.repeat(np.arange(len(tasks)), list(map(len, tested)))
         probabilities = np.concatenate([getattr(fold, source) for fold in folds])
-        predictions = cohort.target.predict(
+        predictions = target.predict(
             probabilities, np.array([fold.decision_weights for fold in folds])[split]
         )
-        y = cohort.y if tasks[0].labels is None else tasks[0].labels
-        return HeldOut(cohort.target, rows, split, y[rows], probabilities, predictions)
+        return HeldOut(target, rows, split, y[rows], probabilities, predictions)
 
     def others(self) -> HeldOut | None:
         """What `Tested.others` holds."""

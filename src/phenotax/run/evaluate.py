@@ -12,6 +12,7 @@ from phenotax.data.cohort import Cohort
 from phenotax.design.columns import with_source_files
 from phenotax.design.roles import Design
 from phenotax.learners.method import Method
+from phenotax.model.threads import one_thread
 from phenotax.notices.notice import Notice
 from phenotax.options import Evaluating
 from phenotax.run.check import Check, Fits, Tested, run_checks
@@ -24,6 +25,7 @@ from phenotax.scoring.importance import importance_table
 from phenotax.scoring.performance import assess, chance_findings
 
 
+@one_thread()
 def evaluate(
     cohort: Cohort,
     methods: Sequence[Method],

@@ -27,14 +27,15 @@ def run_tasks(
     folder: Path | None,
     progress: Progress | None,
 ) -> tuple[dict[Task, Fold], int]:
-    """Each task's result, and how many an earlier run had finished. They are kept in `folder`, if there is one."""
+    """Each task's result, and how many fits an earlier run had done. They are kept in `folder`, if there is one."""
     kept = Checkpoints(folder, training) if folder else None
     done = {task: fold for task in tasks if kept and (fold := kept.find(task))}
-    resumed, report = len(done), progress or (lambda finished, total: None)
+    resumed, report = sum(task.fits for task in done), progress or (lambda finished, total: None)
+    count, total = resumed, sum(task.fits for task in tasks)
     waiting = [task for task in tasks if task not in done]
     # The longest go first, so that no core waits for a late one.
-    waiting.sort(key=lambda task: -len(task.split.train if task.split else training.y))
-    report(len(done), len(tasks))
+    waiting.sort(key=lambda task: -task.fits * len(task.split.train if task.split else training.y))
+    report(count, total)
     scheduler = options["scheduler"]
     start = partial(on_cluster, scheduler) if scheduler else partial(_in_threads, options["jobs"])
     with closing(start(training, waiting)) as finished:
@@ -42,7 +43,7 @@ def run_tasks(
             done[task] = fold
             if kept:
                 kept.add(task, fold)
-            report(len(done), len(tasks))
+            report(count := count + task.fits, total)
     return done, resumed
 
 

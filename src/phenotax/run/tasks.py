@@ -36,7 +36,7 @@ class Task:
             cohort's profiles would let test samples shape the inner validation.
         covariates: Also fit the covariates, alone and beside the microbiome.
         explain: Also measure each feature's effect on the test samples.
-        labels: Shuffled labels to use in place of the true ones.
+        shuffles: (shuffles, samples) labels to use in turn, in place of the true ones.
         specificity: Set the threshold for this, on the logits that the model is to give.
         adjusted: Whether those scores are the ones that take the covariates in.
         others: Further samples to score, with the model that would be saved.
@@ -48,10 +48,14 @@ class Task:
     regroup: bool = False
     covariates: bool = False
     explain: bool = False
-    labels: np.ndarray | None = None
+    shuffles: np.ndarray | None = None
     specificity: float | None = None
     adjusted: bool = False
     others: TrainingSet | None = None
+
+    @property
+    def fits(self) -> int:
+        return 1 if self.shuffles is None else len(self.shuffles)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,7 @@ class Fold:
         chosen: For a panel, the positions of its taxa in the cohort's table.
         hidden: For a network, the test samples' values in its last hidden layer.
         alone: With several tables, each one's own answers. `table_weights` has any weights that they were given.
+        shuffled: What each of a task's shuffles gave.
     """
 
     decision_weights: np.ndarray
@@ -80,14 +85,29 @@ class Fold:
     alone: tuple[np.ndarray, ...] = ()
     table_weights: np.ndarray | None = None
     others: np.ndarray | None = None
+    shuffled: tuple["Fold", ...] = ()
 
 
 def run_task(cohort: TrainingSet, task: Task) -> Fold:
     """Fit and test. Everything is learned from the training samples, and the seed decides the rest."""
-    cohort = cohort if task.labels is None else replace(cohort, y=task.labels)
+    everyone, split = np.arange(len(cohort.y)), task.split
+    train, test = (split.train, split.test) if split else (everyone, everyone[:0])
+    training, tested = cohort.take(train), cohort.take(test)
+    if task.shuffles is None:
+        return _fit_and_test(cohort, task, training, tested)
+    folds = (
+        _fit_and_test(replace(cohort, y=y), task, replace(training, y=y[train]), tested)
+        for y in task.shuffles
+    )
+    return Fold(
+        np.empty(0),
+        shuffled=tuple(Fold(one.decision_weights, one.microbiome, both=one.both) for one in folds),
+    )
+
+
+def _fit_and_test(cohort: TrainingSet, task: Task, training: TrainingSet, tested: TrainingSet) -> Fold:
     split, method, target = task.split, task.method, cohort.target
     rng = np.random.default_rng([task.seed, zlib.crc32((split.name if split else FINAL).encode())])
-    training = cohort.take(split.train) if split else cohort
     weights, seen = target.decision_weights(training.y), target.seen(training.y)
     prepared = prepare(training, method.learner.max_present)
     starts = (span.start for span in cohort.spans())
@@ -130,7 +150,7 @@ def run_task(cohort: TrainingSet, task: Task) -> Fold:
             model = replace(model, genus_model=final_genus_model(genera, weights, task.specificity, rng))
         return replace(fold, model=model)
 
-    tested = as_prepared(cohort.take(split.test), prepared)
+    tested = as_prepared(tested, prepared)
     logits = fusion.logits(tested.profiles)
     if not np.isfinite(logits).all():
         raise InputError(f"{method.name} diverged in split {split.name!r}. Lower --learning-rate.")

@@ -1,24 +1,22 @@
 """The default model: ridge regressions on several views, and two that stress the telling taxa."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from phenotax.data.scaling import as_deviations
 from phenotax.data.target import softmax
 from phenotax.learners.calibration import Calibrator, calibrator
 from phenotax.learners.contract import Fit, Learner
 from phenotax.learners.ensemble.markers import pooled_markers
-from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
 from phenotax.learners.inputs import learn_transform
 from phenotax.learners.training_set import TrainingSet
 from phenotax.model.ensemble import Ensemble, Member, widen
+from phenotax.model.transform import Transform
 
 # Presence and fourth roots suit shotgun disease cohorts; square roots and logs suit 16S sites and subjects.
 PRESENCE, ROOTS = View("presence"), View("unit-root4", pieces=2, clades=True, damping=1)
@@ -49,8 +47,6 @@ STEPS, MAX_FOR_THRESHOLDS = 8, 500
 # A table with more non-zero cells than this gets fewer thresholds for each taxon.
 AMPLE_CELLS = 100_000
 
-NOTHING = Blocks(sparse.csc_array((1, 0)))
-
 
 class Component(NamedTuple):
     """Some members, their calibrated offset, and their logits without it for the samples that inner folds left out."""
@@ -65,14 +61,10 @@ def fit_ensemble(
 ) -> Fit:
     """Fit each member, calibrate it on subjects that it didn't see, and average their log-odds."""
     target, k = training.target, training.target.outputs
-    kept = learn_transform(training, settings)
-    kind = training.table.kind
-    is_relative = kind.is_relative
-    lineages = [training.table.lineages[j] for j in kept.columns] if is_relative else ()
-    profiles = Profiles.of(kept.apply(training.profiles), lineages, kept.floor)
+    table, filters = training.table, (settings["min_prevalence"], settings["min_abundance"])
+    kind, is_relative = table.kind, table.kind.is_relative
+    kept, profiles, bendable = table.derived("profiles", filters, lambda: _profiles(training, settings))
     chosen, finest = (VIEWS[min(k, 3)], ROOTS) if is_relative else ((BENT_SCALED, SCALED), SCALED)
-    bendable = profiles if is_relative else _without_gaps(kept.apply(training.profiles))
-    roots = cache(lambda: Inputs.of(profiles, finest))  # Two members use it, so it is built last and kept.
     centre, spread = target.scale(training.y)
     problem = Problem.of(training, rng)
     calibrate = calibrator(training, problem.held)
@@ -80,19 +72,24 @@ def fit_ensemble(
     caution = CAUTION if is_for_new_studies else 1
     temperature = caution * TEMPERATURE
 
+    def inputs(view: View) -> Inputs:
+        return table.derived(
+            repr(view), filters, lambda: Inputs.of(profiles if view is finest else bendable, view)
+        )
+
     def focused(seen: Inputs | Thresholds, penalties: tuple[float, ...], focus: int) -> Component:
         path = ridge_path(seen.x, problem, [caution * penalty for penalty in penalties], focus)
         return _focused(seen, path, calibrate, USUAL_SLOPES[k], temperature)
 
-    views = (roots() if view is finest else Inputs.of(bendable, view) for view in chosen)
-    parts = [(1.0, _views(views, problem, calibrate, temperature))]
+    parts = [(1.0, _views(list(map(inputs, chosen)), problem, calibrate, temperature))]
     share, n = FOCUS_SHARES.get(k, 0), len(training.y)
     if weight := settings["focused_weight"] * share * n / (n + HALF_FOCUSED):
-        parts.append((weight, focused(roots(), FOCUSED_PENALTIES, focus=2 if k == 2 else 1)))
+        parts.append((weight, focused(inputs(finest), FOCUSED_PENALTIES, focus=2 if k == 2 else 1)))
     fading = 1 if is_for_new_studies else max(1 - n / MAX_FOR_THRESHOLDS, 0)
     weight = settings["threshold_weight"] * share * fading
     steps = min(STEPS, max(STEPS * AMPLE_CELLS // max(profiles.abundances.nnz, 1), 2))
-    if weight and (thresholds := Thresholds.of(bendable, steps, kind.cuts_per_doubling)).used.any():
+    cut = partial(Thresholds.of, bendable, steps, kind.cuts_per_doubling)
+    if weight and (thresholds := table.derived("thresholds", filters, cut)).used.any():
         parts.append((weight, focused(thresholds, THRESHOLD_PENALTIES, focus=1)))
     scale = spread / sum(weight for weight, _ in parts)
     members = tuple(member.within(kept, weight * scale) for weight, part in parts for member in part.members)
@@ -110,21 +107,29 @@ def fit_ensemble(
     return Fit(Ensemble(members, offset), held_out=held_out)
 
 
-def _without_gaps(scaled: np.ndarray) -> Profiles:
-    """Profiles in which the features with missing cells are blank, for the members that are no straight lines.
+def _profiles(training: TrainingSet, settings: Mapping[str, Any]) -> tuple[Transform, Profiles, Profiles]:
+    """The filter, the profiles that pass it, and those for the members that are no straight lines.
 
-    A missing cell stands at the mean. A line gives that no weight, but a curve could learn whose cells are missing.
+    A missing cell stands at the mean. A line gives that no weight, but a curve could learn whose cells are missing,
+    so for curves the features with missing cells are blank.
     """
-    return Profiles.of(scaled * as_deviations(scaled).all(axis=0), (), 1.0)
+    kept, table = learn_transform(training, settings), training.table
+    values = kept.apply(table.values)
+    if table.kind.is_relative:
+        profiles = Profiles.of(values, [table.lineages[j] for j in kept.columns], kept.floor)
+        return kept, profiles, profiles
+    return (
+        kept,
+        Profiles.of(values, (), kept.floor),
+        Profiles.of(values * as_deviations(values).all(axis=0), (), 1.0),
+    )
 
 
-def _views(views: Iterable[Inputs], problem: Problem, calibrate: Calibrator, temperature: float) -> Component:
+def _views(
+    inputs: Sequence[Inputs], problem: Problem, calibrate: Calibrator, temperature: float
+) -> Component:
     """Weigh every view and penalty by its held-out likelihood, then calibrate the blend."""
-    inputs, paths = [], []
-    for seen in views:
-        paths.append(ridge_path(seen.x, problem, PENALTIES))
-        inputs.append(replace(seen, x=NOTHING))
-        del seen  # Only one view's matrix is in memory at a time.
+    paths = [ridge_path(seen.x, problem, PENALTIES) for seen in inputs]
     held_out = np.concatenate([path.held_out for path in paths])
     alone = calibrate(held_out)
     weights = softmax(alone.likelihood / temperature) * alone.slope

@@ -11,7 +11,7 @@ from phenotax.learners.ensemble.ridge import Problem
 from phenotax.learners.ensemble.views import Profiles
 from phenotax.model.ensemble import Member
 from phenotax.model.predictors.additive import Linear
-from phenotax.model.transform import Transform
+from phenotax.model.transform import Transform, flatten
 
 # A marker is in fewer samples than this share, and follows its class within studies by this many standard errors.
 RARE, MIN_Z = 0.12, 3
@@ -38,7 +38,7 @@ def pooled_markers(profiles: Profiles, classes: np.ndarray, problem: Problem) ->
     slopes = np.zeros((len(marked), classes.shape[1]), np.float32)
     own = np.arange(len(marked)), marked
     slopes[own] = WEIGHT * _correlations(sparse.csc_array(loads), within, weights)[own] / loads.std(axis=0)
-    transform = Transform.summing([rare[pool].tolist() for pool in pools.T], "log", floor)
+    transform = Transform.summing(*flatten([rare[pool].tolist() for pool in pools.T]), "log", floor)
     return Member(transform, Linear(slopes, -loads.mean(axis=0) @ slopes))
 
 

@@ -7,8 +7,8 @@ from scipy import sparse
 
 # BLAS multiplies a cell about this many times faster than SciPy does a stored one.
 DENSE_SPEED = 8
-# Up to this many samples, their inner products cost less than a fit's passes over the inputs.
-FEW_SAMPLES = 800
+# A product with a few columns takes about as long, for each of them, as one with this many of a square matrix's.
+NARROW_COST = 3
 BLOCK_CELLS = 250_000
 
 
@@ -29,7 +29,20 @@ class Blocks:
             x[:, self.order[start : min(start + step, self.cut)]].toarray(
                 out=self.dense[:, start : start + step]
             )
-        self.transposed = self.sparse.T
+        self.transposed, self.places = self.sparse.T, np.argsort(self.order)
+        self._expected, self._gram = 0, np.empty(0)
+
+    def expect(self, columns: int) -> None:
+        """Prepare for `inner` on this many more columns. Once all so far would repay it, x @ x.T is worked out."""
+        self._expected += columns
+        n, cells = len(self.dense), self.dense.size + DENSE_SPEED * self.sparse.nnz
+        if not self._gram.size and NARROW_COST * self._expected * (cells - n * n / 2) > n * n * len(
+            self.order
+        ):
+            self._gram = self.dense @ self.dense.T
+            for start in range(0, self.sparse.shape[1], step := 1 + 2 * BLOCK_CELLS // n):
+                block = self.sparse[:, start : start + step].toarray()
+                self._gram += block @ block.T
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """x.T @ weights."""
@@ -37,10 +50,10 @@ class Blocks:
 
     def inner(self, weights: np.ndarray, emphasis: np.ndarray | None = None) -> np.ndarray:
         """x @ (emphasis * (x.T @ weights)), with any emphasis as (inputs, columns of weights)."""
+        if emphasis is None and self._gram.size:
+            return self._gram @ weights
         sums = self.transposed @ weights
         total = self.sparse @ (sums if emphasis is None else sums * emphasis[self.cut :])
-        if emphasis is None and len(weights) <= min(FEW_SAMPLES, self.cut):
-            return total + self._products @ weights
         sums = self._dense_sums(weights)
         return total + ((sums if emphasis is None else sums * emphasis[: self.cut].T) @ self.dense.T).T
 
@@ -49,8 +62,10 @@ class Blocks:
         return np.ascontiguousarray(weights.T) @ self.dense
 
     @cached_property
-    def _products(self) -> np.ndarray:
-        return self.dense @ self.dense.T
+    def squared_lengths(self) -> np.ndarray:
+        """Each sample's sum of squares."""
+        ones = np.ones(self.sparse.shape[1], np.float32)
+        return np.einsum("ij,ij->i", self.dense, self.dense) + self.sparse.power(2) @ ones
 
     def sums_of_squares(self, weights: np.ndarray) -> np.ndarray:
         """(x ** 2).T @ weights."""

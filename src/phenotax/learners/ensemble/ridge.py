@@ -15,6 +15,8 @@ from phenotax.learners.training_set import TrainingSet
 
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
 STEPS = 12
+# It stops sooner once what is left unsolved is this small a part of the targets, which no held-out score notices.
+TOLERANCE = 0.02
 # Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
 ENOUGH_HELD_OUT = 600
 # A cohort smaller than this can afford twice the inner folds, which makes the result depend less on the seed.
@@ -99,22 +101,19 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
     """
     fits, outputs = problem.weights.shape[1], problem.targets.shape[1]
     sizes = problem.weights.sum(axis=0)
-    means = x.sums(problem.weights) / sizes
-    variances = np.maximum(x.sums_of_squares(problem.weights) / sizes - means**2, 0)
     # From here a column is one output of one fit.
     roots = np.repeat(np.sqrt(problem.weights), outputs, axis=1)
     shares, targets = np.repeat(problem.weights / sizes, outputs, axis=1), np.tile(problem.targets, fits)
     within = _within_studies(problem.studies, roots)
     targets = within(roots * (targets - np.einsum("ij,ij->j", shares, targets)))
-    # Inputs that hardly vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
-    varies = variances > ROUNDING * means**2
-    emphasis = np.ones_like(variances)
     if focus:
-        covariances = x.sums(roots * within(targets)) / (np.linalg.norm(targets, axis=0) + 1e-9)
-        explained = (covariances**2).reshape(-1, fits, outputs).mean(axis=2) / (sizes * variances + 1e-6)
-        emphasis = varies * (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** focus
-    total = (emphasis * variances).sum(axis=0) + 1e-20
-    emphasis = np.repeat(varies.any(axis=0) * emphasis / total, outputs, axis=1)
+        emphasis = _by_relevance(
+            x, problem, roots * within(targets) / (np.linalg.norm(targets, axis=0) + 1e-9), focus
+        )
+    else:
+        x.expect(STEPS * fits * outputs)
+        emphasis = _alike(x, problem.weights / sizes)
+    emphasis = np.repeat(emphasis, outputs, axis=1)
 
     logits = []
 
@@ -128,16 +127,34 @@ def ridge_path(x: Blocks, problem: Problem, penalties: Sequence[float], focus: i
 
     basis, mixtures = shifted_solve(kernel, targets, np.array(penalties) * problem.repeats)
     # Scores and coefficients are linear in the basis, so no penalty needs a pass of its own over x.
-    mixtures = mixtures.reshape(len(penalties), fits, outputs, STEPS)
+    mixtures = mixtures.reshape(len(penalties), fits, outputs, len(basis))
     held_out = np.einsum("sho,phos->pho", np.array(logits), mixtures[:, problem.held_by])
     duals = np.einsum("sio,pos->ipo", basis[:, :, -outputs:], mixtures[:, -1])
     last = _within_studies(problem.studies, roots[:, -1:])
     duals = last(duals.reshape(len(duals), -1)).reshape(duals.shape) * roots[:, -1:, None]
-    coefficients = (emphasis[:, -1:] * x.sums(duals.reshape(len(duals), -1))).reshape(-1, *duals.shape[1:])
-    coefficients = coefficients.transpose(1, 0, 2)
-    return Path(
-        coefficients[:, np.argsort(x.order)], -means[:, -1] @ coefficients, held_out.astype(np.float64)
-    )
+    sums = x.sums(np.column_stack([duals.reshape(len(duals), -1), shares[:, -1]]))
+    coefficients = (emphasis[:, -1:] * sums[:, :-1]).reshape(-1, *duals.shape[1:]).transpose(1, 0, 2)
+    return Path(coefficients[:, x.places], -sums[:, -1] @ coefficients, held_out.astype(np.float64))
+
+
+def _alike(x: Blocks, shares: np.ndarray) -> np.ndarray:
+    """The (1, fits) weight of every input that gives each fit's samples a total variance of one."""
+    squared_means = np.einsum("ij,ij->j", shares, x.inner(shares))
+    variances = x.squared_lengths @ shares - squared_means
+    # Inputs that hardly vary, such as presence in a table with no zeros, must not have their rounding errors scaled up.
+    return ((variances > ROUNDING * squared_means) / (np.abs(variances) + 1e-20))[None]
+
+
+def _by_relevance(x: Blocks, problem: Problem, targets: np.ndarray, power: int) -> np.ndarray:
+    """Such (inputs, fits) weights, in proportion to a power of each input's R² with the weighted unit `targets`."""
+    sizes = problem.weights.sum(axis=0)
+    sums = x.sums(np.hstack([problem.weights / sizes, targets]))
+    squared_means, squared_covariances = np.split(sums**2, [len(sizes)], axis=1)
+    variances = np.maximum(x.sums_of_squares(problem.weights / sizes) - squared_means, 0)
+    explained = squared_covariances.reshape(*variances.shape, -1).mean(axis=2) / (sizes * variances + 1e-6)
+    emphasis = (np.minimum(explained, 1) + CHANCE_SHARE * problem.repeats / sizes) ** power
+    emphasis *= variances > ROUNDING * squared_means
+    return emphasis / (np.einsum("ij,ij->j", emphasis, variances) + 1e-20)
 
 
 def _within_studies(studies: np.ndarray | None, roots: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -162,15 +179,21 @@ def shifted_solve(
     tridiagonal = np.zeros((columns, STEPS + 1, STEPS + 1))
     length = np.linalg.norm(right, axis=0)
     vector, previous, off = right / (length + 1e-30), 0 * right, 0 * length
+    pivot, unsolved = np.ones(columns), np.ones(columns)
     for step in range(STEPS):
         basis[step] = vector
         image = product(vector) - off * previous
         diagonal = np.einsum("ij,ij->j", image, vector)
         image -= diagonal * vector
+        pivot = diagonal + shifts.min() - off**2 / pivot
         off = np.sqrt(np.einsum("ij,ij->j", image, image))
         off[off < 1e-4] = 0  # The solution is complete; what is left is rounding error.
         tridiagonal[:, step, step] = diagonal
         tridiagonal[:, step, step + 1] = tridiagonal[:, step + 1, step] = off
+        # The residual of conjugate gradients, at the smallest shift.
+        if (unsolved := unsolved * off / pivot).max() < TOLERANCE:
+            break
         previous, vector = vector, image / np.where(off > 0, off, np.float32(np.inf))
-    systems = tridiagonal[:, :-1, :-1] + shifts[:, None, None, None] * np.eye(STEPS)
-    return basis, (np.linalg.solve(systems, np.eye(STEPS)[0]) * length[:, None]).astype(np.float32)
+    identity = np.eye(steps := step + 1)
+    systems = tridiagonal[:, :steps, :steps] + shifts[:, None, None, None] * identity
+    return basis[:steps], (np.linalg.solve(systems, identity[0]) * length[:, None]).astype(np.float32)

@@ -40,21 +40,32 @@ class Profiles:
 
     Attributes:
         abundances: (samples, sums).
-        sums: The features behind each column: each by itself, then each clade's.
-        features: How many columns are single features.
+        features: How many columns are single features. They come first.
+        clades: The features behind each further column, as `flatten` gives them.
         floor: The pseudocount of the logarithms.
     """
 
     abundances: sparse.csc_array
-    sums: list[list[int]]
     features: int
+    clades: tuple[np.ndarray, np.ndarray]
     floor: float
 
     @classmethod
     def of(cls, abundances: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
-        width, groups, by_feature = abundances.shape[1], clades(lineages), _transposed(abundances)
-        parts = [_by_row(by_feature), _by_row(adder(*flatten(groups), width).T @ by_feature)]
-        return cls(sparse.hstack(parts, "csc"), [[j] for j in range(width)] + groups, width, floor)
+        width, groups, by_feature = abundances.shape[1], flatten(clades(lineages)), _transposed(abundances)
+        own = _by_row(by_feature)
+        if len(groups[0]):
+            own = sparse.hstack([own, _by_row(adder(*groups, width).T @ by_feature)], "csc")
+        return cls(own, width, groups, floor)
+
+    def transform(self, name: TransformName, with_clades: bool) -> Transform:
+        """What gives a curve of these columns for any samples."""
+        own, (members, starts) = np.arange(self.features, dtype=np.int32), self.clades
+        if not (with_clades and len(members)):
+            return Transform.plain(own, name, self.floor)
+        return Transform.summing(
+            np.append(own, members), np.append(own, self.features + starts), name, self.floor
+        )
 
 
 def _transposed(values: np.ndarray) -> np.ndarray:
@@ -68,10 +79,9 @@ def _transposed(values: np.ndarray) -> np.ndarray:
 def _by_row(values: np.ndarray) -> sparse.csc_array:
     """A sparse matrix with a column for each row of `values`. Several times quicker than SciPy's own conversion."""
     present = values > 0
-    starts = np.append(0, np.count_nonzero(present, axis=1).cumsum()).astype(np.int32)
-    cells = np.flatnonzero(present)
-    data = values.take(cells)
-    cells -= np.repeat(values.shape[1] * np.arange(len(values)), np.diff(starts))
+    cells, firsts = np.flatnonzero(present), values.shape[1] * np.arange(len(values) + 1)
+    data, starts = values.take(cells), np.searchsorted(cells, firsts).astype(np.int32)
+    cells -= np.repeat(firsts[:-1], np.diff(starts))
     return sparse.csc_array((data, cells.astype(np.int32), starts), values.shape[::-1])
 
 
@@ -79,7 +89,7 @@ def clades(lineages: Sequence[Lineage]) -> list[list[int]]:
     """The distinct sets of two or more features that share a taxon, unless that is nearly all of them."""
     below = defaultdict(list)
     for position, lineage in enumerate(lineages):
-        for ancestor in _ancestors(lineage):
+        for ancestor in lineage and _ancestors(lineage):
             below[ancestor].append(position)
     return [list(c) for c in sorted({tuple(c) for c in below.values() if 1 < len(c) < 0.9 * len(lineages)})]
 
@@ -119,9 +129,7 @@ class Inputs:
             deviations = scale * np.sqrt(np.maximum(squares - means**2, 0))
             scale /= deviations + view.damping * np.median(deviations) + 1e-6
         x.data *= np.repeat(scale, np.diff(x.indptr))
-        return cls(
-            Blocks(x), Transform.summing(profiles.sums[:width], view.transform, profiles.floor), scale, step
-        )
+        return cls(Blocks(x), profiles.transform(view.transform, view.clades), scale, step)
 
     def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
         """The member that scores as `x @ coefficients + intercept` does."""
@@ -134,7 +142,8 @@ class Inputs:
 
 def _curved(profiles: Profiles, view: View) -> sparse.csc_array:
     """The view's curve of each feature, and of each clade if it takes them."""
-    n, width = profiles.abundances.shape[0], len(profiles.sums) if view.clades else profiles.features
+    n, width = profiles.abundances.shape
+    width = width if view.clades else profiles.features
     starts = profiles.abundances.indptr[: width + 1]
     abundances, rows = profiles.abundances.data[: starts[-1]], profiles.abundances.indices[: starts[-1]]
     values = curve(abundances, UNIT_LENGTH.get(view.transform, view.transform), profiles.floor)
@@ -168,15 +177,22 @@ def _ramps(x: sparse.csc_array, step: np.ndarray, pieces: int) -> sparse.csc_arr
     x.data /= np.repeat(step, np.diff(x.indptr))
     parts = [x]
     for _ in range(1, pieces):
-        climbs = x.data > 1
+        x = _where(x, x.data > 1)
         # The weight of a piece that only one or two samples reach would solve for their values.
-        is_shared = column_sums(climbs.astype(np.float32), x.indptr) >= MIN_CARRIERS
-        higher = np.flatnonzero(climbs & np.repeat(is_shared, np.diff(x.indptr)))
-        starts = np.searchsorted(higher, x.indptr).astype(x.indptr.dtype)
-        parts.append(x := sparse.csc_array((x.data[higher] - 1, x.indices[higher], starts), x.shape))
+        if ((sizes := np.diff(x.indptr)) < MIN_CARRIERS).any():
+            x = _where(x, np.repeat(sizes >= MIN_CARRIERS, sizes))
+        x.data -= 1
+        parts.append(x)
     stacked = sparse.hstack(parts, "csc")
     np.minimum(stacked.data, 1, out=stacked.data)
     return stacked
+
+
+def _where(x: sparse.csc_array, is_kept: np.ndarray) -> sparse.csc_array:
+    """A copy with only some of the stored cells."""
+    cells = np.flatnonzero(is_kept)
+    starts = np.searchsorted(cells, x.indptr).astype(x.indptr.dtype)
+    return sparse.csc_array((x.data.take(cells), x.indices.take(cells), starts), x.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,19 +213,21 @@ class Thresholds:
     @classmethod
     def of(cls, profiles: Profiles, steps: int, grid: int = 2) -> "Thresholds":
         """`grid` is the number of possible cuts in each doubling of a value."""
-        abundances = profiles.abundances.T.toarray()
-        n = abundances.shape[1]
-        ordered = np.sort(abundances, axis=1)
+        x, n = profiles.abundances, profiles.abundances.shape[0]
+        ordered = x.T.toarray()
+        ordered.sort(axis=1)
         # Just above the grid, which blurred and rounded values lie on, so that no rounding error decides a side.
         cuts = coarse(ordered[:, np.arange(steps) * n // steps].T, grid) * np.float32(1.001)
         cuts[0] = 0
         used = (np.diff(cuts, axis=0, prepend=-1) > 0) & (cuts >= ordered[:, 0]) & (cuts < ordered[:, -1])
-        passed = abundances[used.nonzero()[1]] > cuts[used][:, None]
-        counts = passed.sum(axis=1)
-        deviations = np.sqrt(counts * (n - counts)) / n
+        limits = np.where(used, cuts, np.float32(np.inf))
+        x = sparse.hstack([_where(x, x.data > np.repeat(one, np.diff(x.indptr))) for one in limits], "csc")
+        counts = np.diff(x.indptr)[used.ravel()]
+        deviations = np.sqrt(counts * (n - counts.astype(float))) / n
         scale = (1 / (deviations + np.median(deviations if counts.size else 1))).astype(np.float32)
-        x = _by_row(passed * scale[:, None])
-        return cls(Blocks(x), Transform.summing(profiles.sums, "relative"), cuts, used, scale)
+        starts = np.append(0, counts.cumsum()).astype(x.indptr.dtype)
+        x = sparse.csc_array((np.repeat(scale, counts), x.indices, starts), (n, len(counts)))
+        return cls(Blocks(x), profiles.transform("relative", with_clades=True), cuts, used, scale)
 
     def member(self, coefficients: np.ndarray, intercept: np.ndarray, weight: float) -> Member:
         """The member that scores as `x @ coefficients + intercept` does."""
