@@ -16,11 +16,11 @@ from phenotax.learners.training_set import TrainingSet
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
 STEPS = 12
 # It stops sooner once what is left unsolved is this small a part of the targets, which no held-out score notices.
-TOLERANCE = 0.02
+TOLERANCE = 0.05
 # Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
 ENOUGH_HELD_OUT = 600
-# A cohort smaller than this can afford twice the inner folds, which makes the result depend less on the seed.
-SMALL = 150
+# More inner folds make the result depend less on the seed. A small cohort needs 20, and a large one does with 5.
+SMALL, LARGE = 150, 300
 # 0 would weigh samples equally and 1 classes. Rare classes are otherwise ranked poorly among many.
 BALANCE = 0.75
 # Added to each input's R² before it becomes a weight, in units of the R² that chance gives.
@@ -58,7 +58,7 @@ class Problem:
         weight = training.subject_weights() / training.target.class_sizes(training.y) ** BALANCE
         # Synthetic samples were drawn from all the real ones, so no inner fold may see them.
         real = np.arange(n) if training.synthetic is None else np.flatnonzero(~training.synthetic)
-        many = targets.shape[1] > 3 or n > ENOUGH_HELD_OUT
+        many = targets.shape[1] > 3 or n > LARGE
         few = targets.shape[1] == 1 and n < SMALL
         fold = inner_folds(training.real(), 5 if many else 20 if few else 10, rng)
         # Studies differ so much that a few of them would calibrate poorly.
