@@ -64,10 +64,14 @@ def test_a_clade_is_summed_and_credited_by_abundance():
     np.testing.assert_allclose(total[0, :, 0], [2, 6, 5], rtol=1e-6)
 
 
-def test_a_wide_table_keeps_its_common_and_its_telling_features(monkeypatch):
+def test_a_wide_table_keeps_its_telling_features_and_a_draw_that_favours_the_common_ones(monkeypatch):
     monkeypatch.setattr("phenotax.learners.screening.MAX_CELLS", 1)
-    monkeypatch.setattr("phenotax.learners.screening.MINIMUM", 3)
-    y, present = np.arange(200) % 2, np.zeros((200, 6))
-    present[:, 0], present[:150, 1], present[:100, 2], present[:60, 3], present[0, 5] = 1, 1, 1, 1, 1
-    present[:80:2, 4] = 1
-    assert screen(sparse.csr_array(present), np.arange(200), np.eye(2)[y], 3).tolist() == [0, 1, 4]
+    monkeypatch.setattr("phenotax.learners.screening.MINIMUM", 200)
+    y, present = np.arange(200) % 2, np.zeros((200, 1002))
+    present[:, :500], present[:20, 500:1000], present[:80:2, 1000], present[0, 1001] = 1, 1, 1, 1
+    names = [f"UniRef90_{j}" for j in range(1002)]
+    kept = screen(sparse.csr_array(present), names, np.arange(200), np.eye(2)[y], 3)
+    assert len(kept) == 200 and kept[-1] == 1000
+    assert 5 < np.count_nonzero(kept >= 500) < 40  # A tenth as prevalent, so about one in eleven
+    # Whatever else the table holds, the same features are drawn.
+    assert (screen(present[:, ::-1], names[::-1], np.arange(200), np.eye(2)[y], 3) == 1001 - kept[::-1]).all()

@@ -1,6 +1,6 @@
 """Matrices with a row for each sample, which may be dense or sparse."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -8,21 +8,38 @@ from scipy import sparse
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 BLOCK_FEATURES = 20_000
+BLOCK_CELLS = 1_000_000
+
+
+def by_blocks(function: Callable[[Matrix], np.ndarray], values: Matrix) -> np.ndarray:
+    """A function of each row, applied to a few rows at a time so that it copies little of a large table."""
+    n = values.shape[0]
+    if values.size <= BLOCK_CELLS:
+        return function(values)
+    step = 1 + BLOCK_CELLS * n // values.size
+    return np.concatenate([function(values[start : start + step]) for start in range(0, n, step)])
+
+
+def row_sums(values: Matrix) -> np.ndarray:
+    """Each row's sum, as float64."""
+    return by_blocks(lambda rows: np.asarray(rows.sum(axis=1, dtype=np.float64)), values)
 
 
 def close(values: Matrix) -> Matrix:
     """Scale each row to sum to one, as float32. A row of zeros stays zero."""
-    totals = np.asarray(values.sum(axis=1, dtype=np.float64))
+    totals = row_sums(values)
     totals[totals == 0] = 1
     if isinstance(values, np.ndarray):
         return np.divide(values, totals[:, None], out=np.empty(values.shape, np.float32))
-    data = (values.data / np.repeat(totals, np.diff(values.indptr))).astype(np.float32)
+    data = np.empty(values.nnz, np.float32)
+    for total, start, end in zip(totals, values.indptr[:-1], values.indptr[1:], strict=True):
+        data[start:end] = values.data[start:end] / total
     return sparse.csr_array((data, values.indices, values.indptr), shape=values.shape)
 
 
 def count_taxa(values: Matrix) -> np.ndarray:
     """How many features each sample has."""
-    return np.asarray((values > 0).sum(axis=1))
+    return by_blocks(lambda rows: np.asarray((rows > 0).sum(axis=1)), values)
 
 
 def count_down(present: Matrix) -> np.ndarray:
@@ -38,6 +55,14 @@ def some_rows(values: Matrix) -> Matrix:
 def dense(values: Matrix) -> np.ndarray:
     """The values as an array. Select columns or rows of a large sparse matrix first."""
     return values if isinstance(values, np.ndarray) else values.toarray()
+
+
+def to_sparse(values: np.ndarray) -> sparse.csr_array:
+    """The reverse of `dense`. Several times quicker than SciPy's own conversion."""
+    cells, firsts = np.flatnonzero(values != 0), values.shape[1] * np.arange(len(values) + 1)
+    data, starts = values.take(cells), np.searchsorted(cells, firsts).astype(np.int32)
+    cells -= np.repeat(firsts[:-1], np.diff(starts))
+    return sparse.csr_array((data, cells.astype(np.int32), starts), values.shape)
 
 
 def side_by_side(blocks: Sequence[Matrix]) -> Matrix:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phenotax.data.kinds import ABUNDANCES, KINDS, Kind
-from phenotax.data.matrices import Matrix, close, dense
+from phenotax.data.matrices import Matrix, close, dense, row_sums
 from phenotax.data.metadata import Metadata
 from phenotax.errors import counted
 from phenotax.notices.notice import Notice
@@ -104,7 +104,7 @@ class Table:
 
     def totals(self) -> np.ndarray:
         """Each sample's sum: its sequencing depth when the unit is counts."""
-        return np.asarray(self.values.sum(axis=1, dtype=np.float64))
+        return row_sums(self.values)
 
     def present(self) -> np.ndarray:
         """Which samples have reads, or any value."""

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from phenotax.data.target import Target
-from phenotax.learners.training_set import TrainingSet
+from phenotax.learners.training_set import FeatureSet, TrainingSet
 from phenotax.model.ensemble import Ensemble, Member
 from phenotax.model.fusion import Fusion
 from phenotax.model.predictors.additive import Predictor
@@ -48,7 +48,7 @@ class Learner:
         draw: Draws the settings of one search trial.
         numeric: Whether it can predict a number.
         needs_jax: Whether it is one of the networks.
-        max_present: The non-zero cells that it takes, if those set its cost. Minor features make way.
+        max_present: How many non-zero cells it takes of a table, if those set its cost. Minor features make way.
         side_by_side: Whether it takes several tables as one. Otherwise it is fitted to each, and those are weighed.
     """
 
@@ -58,7 +58,7 @@ class Learner:
     draw: Callable[[np.random.Generator], dict[str, Any]]
     numeric: bool = True
     needs_jax: bool = False
-    max_present: float = float("inf")
+    max_present: Callable[[FeatureSet], float] = lambda table: np.inf
     side_by_side: bool = True
 
 

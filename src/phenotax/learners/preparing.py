@@ -1,5 +1,6 @@
 """What is settled before a learner sees its samples: each table's scaling, and the features that it may use."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Prepared(NamedTuple):
         return replace(table, values=self.scaling.apply(table.values)) if self.scaling else table
 
 
-def prepare(training: TrainingSet, max_present: float) -> dict[str, Prepared]:
+def prepare(training: TrainingSet, max_present: Callable[[FeatureSet], float]) -> dict[str, Prepared]:
     """Learn what to do with each table."""
     targets, prepared = training.target.matrix(training.y), {}
     for name, table in training.tables.items():
@@ -29,7 +30,9 @@ def prepare(training: TrainingSet, max_present: float) -> dict[str, Prepared]:
         if scaling:
             # `screen` counts the cells above zero, so it then drops constants and what few subjects have.
             values = np.abs(as_deviations(scaling.apply(values))) * (np.nan_to_num(values) != 0)
-        kept = screen(values, training.groups, targets, table.kind.min_carriers, max_present)
+        kept = screen(
+            values, table.features, training.groups, targets, table.kind.min_carriers, max_present(table)
+        )
         prepared[name] = Prepared(kept, scaling and scaling.select(kept))
     return prepared
 

@@ -14,6 +14,8 @@ LOCAL_ID = re.compile(r"(?:z?otu|asv|e?sv|denovo|seq|phylo|feature)[ _.-]?\d+", 
 DIGEST = re.compile(r"[0-9a-f]{32,64}|[ACGTN]{40,}")
 WORD = re.compile(r"\[?[A-Z][a-z]{3,}\]?(?:[ _./-]\D.*|[ _]\d)?")
 
+# A table may have millions of these, and none names a taxon.
+_FAMILY = re.compile(r"UniRef\d+_\w+")
 _ROOTS = ("", "root", "ncbi", "cellular organisms")
 _TAG = re.compile(r"\s*\[(?:taxid (\d+)|([^\[\]]*\d[^\[\]]*))\]$")
 # R's name repair turns ; and | into dots, and SINTAX writes d:Bacteria,p:Firmicutes. One set of first
@@ -59,7 +61,7 @@ def parse_lineage(text: str) -> Lineage:
 @lru_cache(maxsize=1 << 16)
 def parse_name(text: str) -> Name:
     """Take a feature's name or a taxonomy string apart."""
-    if (text.isalnum() and text not in DOMAINS) or LOCAL_ID.fullmatch(text):
+    if (text.isalnum() and text not in DOMAINS) or LOCAL_ID.fullmatch(text) or _FAMILY.fullmatch(text):
         return Name()
     taxid = unit = ""
     if text.endswith("]") and (tag := _TAG.search(text)):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 import numpy as np
@@ -40,10 +40,14 @@ MAX_CODE = 10_000
 
 def named(features: tuple[str, ...], roles: Roles) -> list[int]:
     """The features that an option or a model names as metadata."""
-    keys = set(map(heading_key, roles.aside))
-    return [
-        j for j, x in enumerate(features if keys else ()) if heading_key(x) in keys and x not in roles.kept
-    ]
+    return [j for j in _headed(features, roles.aside) if features[j] not in roles.kept]
+
+
+def _headed(features: tuple[str, ...], headings: Iterable[str]) -> list[int]:
+    """The features that have one of these headings. Their first letters rule out most of a million quickly."""
+    keys = set(map(heading_key, headings))
+    starts = {x for x in {name[:1] for name in features} if heading_key(x)[:1] in {key[:1] for key in keys}}
+    return [j for j, name in enumerate(features) if name[:1] in starts and heading_key(name) in keys]
 
 
 def non_features(table: Table, draft: Draft, request: Request) -> dict[int, str]:
@@ -51,8 +55,7 @@ def non_features(table: Table, draft: Draft, request: Request) -> dict[int, str]
     names, roles = table.features, request.roles
     if not table.values.shape[0]:
         return {}
-    headings = set(map(heading_key, roles.headings))
-    listed = [j for j, name in enumerate(names if headings else ()) if heading_key(name) in headings]
+    listed = _headed(names, roles.headings)
     # A sheet that repeats most of the table doesn't say which part is metadata.
     reasons = dict.fromkeys(listed if 2 * len(listed) <= len(names) else (), "listed")
     others = (j for j, x in enumerate(draft.columns.index) if x in draft.apart or SAMPLE_FIGURE.fullmatch(x))

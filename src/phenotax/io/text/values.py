@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from phenotax.data.cells import UNDETECTED
-from phenotax.data.matrices import Matrix, dense
+from phenotax.data.matrices import Matrix, dense, to_sparse
 from phenotax.data.numerals import AmbiguousNumber, to_floats
 from phenotax.errors import InputError
 from phenotax.io import limits
@@ -20,7 +20,7 @@ Body: TypeAlias = Grid | pd.DataFrame
 
 BLOCK = 1 << 20  # Cells parsed at once
 # A table of more cells than this is held sparse, if under a third of them are filled.
-MAX_DENSE = 100_000_000
+MAX_DENSE = 20_000_000
 
 
 class Written(NamedTuple):
@@ -152,7 +152,7 @@ def _plain(body: Grid, columns: Sequence[int]) -> Matrix:
 
     blocks = ((start, block(body.lines[start : start + step])) for start in range(0, len(body), step))
     if shape[0] * shape[1] > MAX_DENSE and (block(body.lines[:: 1 + len(body) // step]) != 0).mean() < 1 / 3:
-        return sparse.vstack([sparse.csr_array(part) for _, part in blocks], format="csr")
+        return sparse.vstack([to_sparse(part) for _, part in blocks], format="csr")
     values = np.empty(shape, np.float32)
     for start, part in blocks:
         if part.dtype.itemsize > values.dtype.itemsize:
@@ -163,7 +163,8 @@ def _plain(body: Grid, columns: Sequence[int]) -> Matrix:
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
-    is_exact = np.abs(values).max() < 1 << 24 and (values == values.round()).all()
+    is_whole = values.dtype.kind == "i" or (values == values.round()).all()
+    is_exact = is_whole and max(values.max(), -values.min()) < 1 << 24
     return values.astype(np.float32 if is_exact else np.float64, copy=False)
 
 

@@ -14,7 +14,7 @@ from phenotax.learners.ensemble.markers import pooled_markers
 from phenotax.learners.ensemble.ridge import Path, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, View
 from phenotax.learners.inputs import learn_transform
-from phenotax.learners.training_set import TrainingSet
+from phenotax.learners.training_set import FeatureSet, TrainingSet
 from phenotax.model.ensemble import Ensemble, Member, widen
 from phenotax.model.transform import Transform
 
@@ -153,11 +153,16 @@ def _focused(
     return Component([member], chance @ fitted.offset, np.tensordot(weights, path.held_out, 1))
 
 
+def _max_present(table: FeatureSet) -> float:
+    """Where a sample has many thousand shares, they are of gene families, and a draw of those predicts as well."""
+    return np.clip(4_000 * table.values.shape[0], 1e6, 6e6) if table.kind.is_relative else 6e6
+
+
 ENSEMBLE = Learner(
     "an average of ridge regressions on several transforms of the features, weighted by inner validation",
     fit_ensemble,
     defaults={"min_prevalence": 0.0, "min_abundance": 0.0, "focused_weight": 2.0, "threshold_weight": 0.75},
-    max_present=6_000_000,
+    max_present=_max_present,
     side_by_side=False,
     draw=lambda rng: {
         "min_prevalence": float(rng.choice([0, 0.02, 0.05, 0.1, 0.2])),

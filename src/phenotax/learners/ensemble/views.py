@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from phenotax.data.matrices import to_sparse
 from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, coarse, upper_end
 from phenotax.learners.ensemble.matrix import Blocks
 from phenotax.model.ensemble import Member
@@ -53,9 +54,9 @@ class Profiles:
     @classmethod
     def of(cls, abundances: np.ndarray, lineages: Sequence[Lineage], floor: float) -> "Profiles":
         width, groups, by_feature = abundances.shape[1], flatten(clades(lineages)), _transposed(abundances)
-        own = _by_row(by_feature)
+        own = to_sparse(by_feature).T
         if len(groups[0]):
-            own = sparse.hstack([own, _by_row(adder(*groups, width).T @ by_feature)], "csc")
+            own = sparse.hstack([own, to_sparse(adder(*groups, width).T @ by_feature).T], "csc")
         return cls(own, width, groups, floor)
 
     def transform(self, name: TransformName, with_clades: bool) -> Transform:
@@ -74,15 +75,6 @@ def _transposed(values: np.ndarray) -> np.ndarray:
     for start in range(0, len(values), 256):
         result[:, start : start + 256] = values[start : start + 256].T
     return result
-
-
-def _by_row(values: np.ndarray) -> sparse.csc_array:
-    """A sparse matrix with a column for each row of `values`. Several times quicker than SciPy's own conversion."""
-    present = values > 0
-    cells, firsts = np.flatnonzero(present), values.shape[1] * np.arange(len(values) + 1)
-    data, starts = values.take(cells), np.searchsorted(cells, firsts).astype(np.int32)
-    cells -= np.repeat(firsts[:-1], np.diff(starts))
-    return sparse.csc_array((data, cells.astype(np.int32), starts), values.shape[::-1])
 
 
 def clades(lineages: Sequence[Lineage]) -> list[list[int]]:

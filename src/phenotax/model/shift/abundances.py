@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy import sparse
 
-from phenotax.data.matrices import Matrix, count_taxa, dense
+from phenotax.data.matrices import Matrix, by_blocks, count_taxa, dense
 from phenotax.data.privacy import MIN_CARRIERS, MIN_SUBJECTS, blur_rare, has_carriers
 from phenotax.data.table import Table
 from phenotax.model.shift import tables
@@ -116,7 +116,7 @@ class AbundanceDetector:
         abundances = own @ onto
         if self.repairs is None:
             return own, abundances, []
-        crowded = self.usual.surplus(abundances) > self.limits.max_surplus
+        crowded = by_blocks(self.usual.surplus, abundances) > self.limits.max_surplus
         absent = abundances.shape[1] - count_taxa(abundances)
         notes = self.repairs.apply(own, crowded, absent)
         return own, own @ onto if notes else abundances, notes
