@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test format
+.PHONY: demo serve docs test format
 
 demo: .venv/.installed
 	$(BIN)/phenotax demo
 
 serve: .venv/.installed-web
 	$(BIN)/phenotax serve
+
+docs: .venv/.installed-docs
+	$(BIN)/mkdocs build
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -25,6 +28,6 @@ format: .venv/.installed-dev
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-web .venv/.installed-dev: .venv/.installed-%: .venv/.installed
+.venv/.installed-web .venv/.installed-docs .venv/.installed-dev: .venv/.installed-%: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
