@@ -1,6 +1,6 @@
 """How many species of one database are found in another, and how many of those matches are wrong.
 
-    python benchmarks/names.py ../shared/names
+    python benchmarks/names.py DATA/names
 
 MetaPhlAn 3 gives its own taxids. Those of MetaPhlAn 2 and 4 are looked up by exact name, in MetaPhlAn 3's list
 and then NCBI's. GTDB's species are checked against the SGB that MetaPhlAn 4 has for them.

@@ -1,6 +1,6 @@
 """What a second table adds, what a table of noise costs, and whether a missing table gives the label away.
 
-python benchmarks/other_data.py ../shared [paired|noise|missing]
+python benchmarks/other_data.py DATA [paired|noise|missing]
 """
 
 import sys
