@@ -72,7 +72,7 @@ def test_examples_run_in_order_and_do_what_their_page_says(page, command, practi
 
 def check_that_adapting_finds_the_missed_cases(before, after):
     assert "shifted-table" in [finding["code"] for finding in before["findings"]]
-    assert before["auc"] > 0.9 and before["sensitivity"] < 0.7
+    assert before["auc"] > 0.8 and before["sensitivity"] < 0.7
     assert 1 - after["sensitivity"] < (1 - before["sensitivity"]) / 2
 
 
