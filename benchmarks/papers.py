@@ -50,6 +50,8 @@ def settings_of(column, cohort):
     """The model and options that a column such as MLP+D+A stands for."""
     name, *extras = column.split("+")
     settings = {"model": MODELS[name], "augment": float("A" in extras), "calibrate": False}
+    if name == "GB":
+        settings["max_features"] = 1.0
     if name not in BASELINES:
         settings["dropout"] = 0.5 * ("D" in extras)
     return settings | ({"units": UNITS[cohort]} if name == "MLP" and cohort in UNITS else {})

@@ -59,7 +59,7 @@ def header(peer):
 def row(name, command, python, peer):
     seconds, peak, _ = command
     cells = [f"{seconds:.2f}", python and f"{python:.2f}", peak and f"{peak:.2f}", peer and f"{peer:.2f}"]
-    cells.append(peer and f"{peer / seconds:.1f}")
+    cells.append(peer and f"{peer / seconds:.3g}")
     print(f"| {name} |", " | ".join(cell or "" for cell in cells), "|", flush=True)
 
 
@@ -106,6 +106,60 @@ def sizes(args):
     train(inputs.sparse_cohort(args.scratch), args.out, "20,000 × 200,000 BIOM, 0.2% filled", None)
 
 
+def wide(args):
+    header("Forest")
+    for features in (200_000, 1_000_000):
+        folder = inputs.gene_families(args.scratch, features)
+        peer = run(*FOREST, *parts(folder))[0]
+        train(folder, args.out, f"300 × {features:,} gene families", peer, python=False)
+
+
+def repeated(args):
+    """Runs that make many fits, beside the plain run that they repeat."""
+    header("Plain run")
+    for name, folder, plain, more in (
+        ("`--permutations 99`, parkinson", args.cohorts / "parkinson", {}, {"permutations": 99}),
+        (
+            "`megad --search 30`, 1,000 × 1,000",
+            inputs.cohort(args.scratch, 1000, 1000),
+            {"model": "megad"},
+            {"search": 30, "patience": 30},
+        ),
+    ):
+        peer = train(folder, args.out, "Plain run", None, python=False, **plain)
+        train(folder, args.out, name, peer, python=False, **plain, **more)
+
+
+def verbs(args):
+    """Each verb with its report, if it has one, beside `train` on the same table."""
+    for shape in ((150, 700), (2500, 3000)):
+        folder, out = inputs.cohort(args.scratch, *shape), args.out
+        table, metadata = (str(path) for path in parts(folder)[:2])
+        model, labelled = str(args.scratch / "verbs.phenotax"), {"metadata": metadata, "label": "label"}
+        # The model learns from another cohort of the same features, as `validate` refuses its training samples.
+        other = parts(inputs.cohort(args.scratch, 300, shape[1]))
+        run(*PHENOTAX, "train", other[0], "--metadata", other[1], "--label", "label", "--out", out)
+        shutil.copy(out / "model.phenotax", model)
+        header(f"`train` on {shape[0]:,} × {shape[1]:,}")
+        peer = None
+        for verb, given, options, name in (
+            ("train", [table], labelled, "train"),
+            ("compare", [table], labelled, "compare"),
+            ("screen", [table], {"metadata": metadata}, "screen"),
+            ("validate", [model, table], labelled, "validate"),
+            ("adapt", [model, table], labelled, "adapted.phenotax"),
+            ("predict", [model, table], {}, "calls.tsv"),
+            ("augment", [table], labelled, "augmented"),
+            ("convert", [table], {}, "table.biom"),
+            ("inspect", [table], {}, None),
+        ):
+            options = options | ({"out": str(out / name)} if name else {})
+            command = run(*PHENOTAX, verb, *given, *(f"--{key}={value}" for key, value in options.items()))
+            peer = peer or command[0]
+            row(f"`{verb}`", command, call(f"phenotax.{verb}(*{given}, **{options})"), peer)
+        shutil.rmtree(out)
+
+
 def models(args):
     for shape in (SMALL, (1000, 1000)):
         folder = inputs.cohort(args.scratch, *shape)
@@ -114,7 +168,6 @@ def models(args):
         for model in MODELS:
             train(folder, args.out, f"`{model}`", peer, model=model)
         train(folder, args.out, "`ensemble` with its report", peer, report=True)
-        train(folder, args.out, "`megad --search 30`", peer, model="megad", search=30, patience=30)
 
 
 def predict(args):
@@ -138,10 +191,16 @@ def predict(args):
                 python,
                 peer if name == "one sample" else None,
             )
+    large = inputs.cohort(args.scratch, 100_000, 2000) / "table.tsv"
+    known = parts(inputs.cohort(args.scratch, 300, 2000))
+    run(*PHENOTAX, "train", known[0], "--metadata", known[1], "--label", "label", "--out", args.out / "wider")
+    parse = run(sys.executable, "-c", f"import pandas; pandas.read_csv({str(large)!r}, sep='\\t')")
+    command = run(*PHENOTAX, "predict", args.out / "wider" / "model.phenotax", large)
+    row(f"`predict`, 100,000 × 2,000, beside pandas reading it in {parse[1]:.1f} GB", command, None, parse[0])
     setup = (
         f"table = phenotax.read_table({str(folder / 'table.tsv')!r}); model = phenotax.load({str(model)!r})"
     )
-    forest = f"""{setup}; x = table.shares(); y = pandas.read_csv({str(folder / "metadata.tsv")!r}, sep='\\t').label
+    forest = f"""{setup}; x = table.relative_abundances(); y = pandas.read_csv({str(folder / "metadata.tsv")!r}, sep='\\t').label
 forest = sklearn.ensemble.RandomForestClassifier(500, n_jobs=-1).fit(x[:1300], y[:1300])"""
     ours, theirs = call("model.predict(table)", setup), call("forest.predict_proba(x)", forest)
     print(
@@ -170,7 +229,10 @@ def readers(args):
 
 
 def main():
-    sections = {section.__name__: section for section in (cohorts, sizes, predict, models, readers)}
+    sections = {
+        section.__name__: section
+        for section in (cohorts, repeated, sizes, wide, predict, verbs, models, readers)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -180,7 +242,9 @@ def main():
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "phenotax-benchmark"))
     args = parser.parse_args()
     args.out = args.scratch / "out"
-    for name in args.sections or [name for name in sections if args.cohorts or name != "cohorts"]:
+    for name in args.sections or [
+        name for name in sections if args.cohorts or name not in ("cohorts", "repeated")
+    ]:
         print(f"\n## {name.capitalize()}")
         sections[name](args)
     shutil.rmtree(args.out, ignore_errors=True)

@@ -208,6 +208,7 @@ class OtherSettings(TypedDict, total=False):
     weight_decay: Annotated[float | None, Option("Penalty on the size of a network's weights.", min=0)]
     batch_size: Annotated[int | None, Option("Samples in each training step.", min=1)]
     epochs: Annotated[int | None, Option("Passes over the training samples.", min=1)]
+    max_features: Annotated[float | None, Option("Share of features that a tree tries at a split.", above=0, max=1)]
 
 
 class Settings(OtherSettings, total=False):

@@ -63,7 +63,7 @@ def test_forest(n_classes):
 def test_boosting(n_classes):
     scores, _, x, y, new = fitted("boosting", n_classes, n_estimators=20)
     kind = ensemble.GradientBoostingClassifier if n_classes else ensemble.GradientBoostingRegressor
-    peer = kind(n_estimators=20, max_depth=10, min_samples_split=5, random_state=SEED)
+    peer = kind(n_estimators=20, max_depth=10, min_samples_split=5, max_features=0.25, random_state=SEED)
     assert_same(scores, peer.fit(x, y), new, 1e-6)
 
 

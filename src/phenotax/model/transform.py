@@ -25,7 +25,7 @@ def css_factors(values: np.ndarray, quantile: float = 0.5) -> np.ndarray:
     # An interpolated quantile lies below the next distinct value, so the value under it selects the same.
     position = values.shape[1] - present + np.floor(quantile * (present - 1)).astype(int)
     limit = np.take_along_axis(ordered, position.clip(0, values.shape[1] - 1)[:, None], axis=1)
-    return np.asarray(values.sum(axis=1, where=values <= limit, dtype=np.float64))
+    return np.asarray((values * (values <= limit)).sum(axis=1, dtype=np.float64))
 
 
 def filter_counts(abundances: Matrix, min_prevalence: float, min_abundance: float) -> tuple[np.ndarray, int]:

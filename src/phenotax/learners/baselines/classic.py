@@ -28,7 +28,8 @@ BOOSTING_SETTINGS = {
     "min_samples_split": 5,
     "learning_rate": 0.1,
     "subsample": 1.0,
-    "max_features": None,
+    # MetaNN's authors tried them all, which takes nearly four times as long and is less accurate.
+    "max_features": 0.25,
 }
 
 

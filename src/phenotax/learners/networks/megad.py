@@ -7,10 +7,13 @@ import numpy as np
 
 from phenotax.learners.contract import Fit, Learner
 from phenotax.learners.inputs import UNTRANSFORMED, learn_inputs
+from phenotax.learners.networks.recipe import round_up
 from phenotax.learners.networks.shared import fit_network, widths
 from phenotax.learners.training_set import TrainingSet
 
 MINIMUM, MAXIMUM = 5, 75
+# Finer steps would waste less arithmetic on padding, but each size takes as long to compile as several fits do.
+DEPTH_STEP, WIDTH_STEP = 25, 16
 DEFAULTS = UNTRANSFORMED | {
     "normalise": "css",
     "min_abundance": 0.0003,
@@ -32,9 +35,10 @@ def fit(
     rng: np.random.Generator,
     validation: TrainingSet | None,
 ) -> Fit:
-    """A search's random trials are all padded to one size, and the default network is not."""
+    """A search's random trials are padded to a few sizes, and the default network is not."""
     units = widths(settings)
-    room = (MAXIMUM, MAXIMUM) if settings["search"] and units != widths(DEFAULTS) else (0, 0)
+    is_drawn = settings["search"] and units != widths(DEFAULTS)
+    room = (round_up(len(units), DEPTH_STEP), round_up(max(units), WIDTH_STEP)) if is_drawn else (0, 0)
     transform = learn_inputs(training, settings)
     return fit_network(
         training, transform, settings, rng, validation, units=units, activation="elu", room=room
