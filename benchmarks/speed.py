@@ -200,7 +200,8 @@ def predict(args):
     setup = (
         f"table = phenotax.read_table({str(folder / 'table.tsv')!r}); model = phenotax.load({str(model)!r})"
     )
-    forest = f"""{setup}; x = table.relative_abundances(); y = pandas.read_csv({str(folder / "metadata.tsv")!r}, sep='\\t').label
+    forest = f"""{setup}; x = table.relative_abundances()
+y = pandas.read_csv({str(folder / "metadata.tsv")!r}, sep='\\t').label
 forest = sklearn.ensemble.RandomForestClassifier(500, n_jobs=-1).fit(x[:1300], y[:1300])"""
     ours, theirs = call("model.predict(table)", setup), call("forest.predict_proba(x)", forest)
     print(

@@ -1,7 +1,7 @@
 """The numbers and the text in some columns of a grid or a DataFrame."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
@@ -152,7 +152,7 @@ def _plain(body: Grid, columns: Sequence[int]) -> Matrix:
 
     blocks = ((start, block(body.lines[start : start + step])) for start in range(0, len(body), step))
     if shape[0] * shape[1] > MAX_DENSE and (block(body.lines[:: 1 + len(body) // step]) != 0).mean() < 1 / 3:
-        return sparse.vstack([to_sparse(part) for _, part in blocks], format="csr")
+        return _stacked((to_sparse(part) for _, part in blocks), shape)
     values = np.empty(shape, np.float32)
     for start, part in blocks:
         if part.dtype.itemsize > values.dtype.itemsize:
@@ -160,6 +160,19 @@ def _plain(body: Grid, columns: Sequence[int]) -> Matrix:
             values[:start] = done
         values[start : start + step] = part
     return values
+
+
+def _stacked(parts: Iterable[sparse.csr_array], shape: tuple[int, int]) -> sparse.csr_array:
+    """As `sparse.vstack`, in buffers that grow, so that the parts and the whole are never both held."""
+    data, indices, sizes, kind = bytearray(), bytearray(), [0], np.dtype(np.float32)
+    for part in parts:
+        if part.dtype.itemsize > kind.itemsize:
+            data, kind = bytearray(np.frombuffer(data, kind).astype(part.dtype).data), part.dtype
+        data += part.data.astype(kind).data
+        indices += part.indices.data
+        sizes += np.diff(part.indptr).tolist()
+    starts = np.cumsum(sizes, dtype=np.int32)
+    return sparse.csr_array((np.frombuffer(data, kind), np.frombuffer(indices, np.int32), starts), shape)
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
