@@ -239,7 +239,7 @@ def test_a_confounder_and_simulation_are_in_the_summary(trained):
 def test_subjects_are_stated_as_fact_only_if_a_column_gave_them(runs):
     groups = np.arange(60) % 58
     for design, size in (
-        (Design(groups, "profiles"), "60 samples (treated as 58 subjects)"),
+        (Design(groups, "profiles"), "60 samples treated as 58 subjects"),
         (Design(groups, "column", ("patient",), groups), "60 samples from 58 subjects"),
         (
             Design(groups // 2, "column", ("mouse", "cage"), groups),

@@ -234,7 +234,7 @@ def show_description(path: Path, description: dict[str, Any], as_json: bool) -> 
         return
     print(visible(str(path)))
     for key, value in description.items():
-        if key == "source" or value is None or value == []:
+        if key == "source" or value in (None, [], {}):
             continue
         if key == "reference":  # The card says the rest in words.
             lines = _in_columns(

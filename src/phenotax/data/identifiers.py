@@ -26,6 +26,8 @@ _ADDED_BY_ILLUMINA = re.compile(r"(?<=.)_S\d+(?:_L00\d(?:_R[12](?:_001)?)?|_R[12
 _WORD = re.compile(r"[^\W_]+")
 MAX_WORDS = 16
 _NOT_IN_R = re.compile(r"\W")
+# JH-12 is JH12, but 1-12 is not 11-2.
+_BEFORE_NUMBER = re.compile(r"(?<=[a-z])\.(?=\d)")
 _ADDED_BY_R = re.compile(r"^X(?=[\d._])")
 
 
@@ -51,7 +53,7 @@ def _as_r_name(name: str) -> str:
 
 def loosely(name: str) -> str:
     """An ID with every repair applied."""
-    return _as_sample(name).replace("_", ".").casefold()
+    return _BEFORE_NUMBER.sub("", _as_sample(name).replace("_", ".").casefold())
 
 
 # Mildest first, so that each pair is explained by the least change.

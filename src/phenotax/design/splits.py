@@ -57,8 +57,8 @@ def _require_units(cohort: Cohort, groups: np.ndarray, unit: str, needed: int) -
         raise InputError(f"The cohort can't be split: it has {held}.{remedy}")
     small = cohort.target.decode(np.flatnonzero(counts < needed))
     raise InputError(
-        f"Class {some(small)} of {cohort.target.label!r} is too small to split: it has {held}. Add samples, or name"
-        f" the classes to keep with --classes.{remedy}"
+        f"Class {some(small)} of {cohort.target.label!r} is too small to split: it has {held}. Add samples, name"
+        f" the classes to keep with --classes, or mend a slip with --relabel OLD=NEW.{remedy}"
     )
 
 

@@ -23,7 +23,7 @@ _OF_IDS = r"(?:[ _.-]?(?:ids?|names?)| HUMAnN .*)?"
 FUNCTION_HEADER = _any_case(rf"#?\s*(?:{_FUNCTIONS}){_OF_IDS}")
 FEATURE_HEADER = _any_case(
     r"#?\s*(?:features?|z?otus?|asvs?|taxon|taxa|taxonomy|tax|clade|lineage|species|genus|seq|sequence"
-    rf"|classification|metabolites?|compounds?|biochemical|{_FUNCTIONS}){_OF_IDS}"
+    rf"|classification|metabolites?|compounds?|analytes?|biochemical|{_FUNCTIONS}){_OF_IDS}"
 )
 LINEAGE_HEADER = _any_case(r"#?(?:taxon|(?:consensus[ _.]?)?(?:taxonomy|lineage)|classification)")
 NAME_HEADER = _any_case(r"(?!.*(?:sample|file)).*(?:name|identity).*|metabolite|compound|biochemical")
@@ -37,7 +37,7 @@ PERCENT = _any_case(r"[ _]*[(\[]?(?:(?<!\d)(?<!\d )%|(?<![a-z])percent(?:ages?)?
 # Says what the numbers are, and not whose they are.
 VALUE_HEADER = _any_case(
     r"(?:(?:read[ _.]?)?counts?|reads|(?:rel(?:ative)?[ _.]?)?abund(?:ance)?|value|percent(?:age)?|fraction"
-    r"|freq(?:uency)?|proportion|(?:peak[ _.]?)?area|intensity|concentration)[ _]*(?:[(\[]?%[)\]]?)?"
+    r"|freq(?:uency)?|proportion|(?:peak[ _.]?)?area|intensity|concentration|results?)[ _]*(?:[(\[]?%[)\]]?)?"
 )
 # A number that is recorded of each sample, in any field
 SAMPLE_FIGURE = _any_case(

@@ -15,8 +15,9 @@ def _passed_over(reason: str) -> Wording:
 
 WORDINGS = {
     "doubtful-feature": Wording(
-        "{features:some} is not a known taxon, and alone nearly gives the label away. If it is no abundance, the score"
-        " is not the microbiome's: add --set-aside NAME. If it is one, --keep-feature NAME says so.",
+        "A feature that is not a known taxon nearly gives the label away by itself: {features:some}. If it is no"
+        " abundance, the score is not the microbiome's: add --set-aside NAME. If it is one, --keep-feature NAME"
+        " says so.",
         DOUBT,
         "one feature alone gives the label away",
         "set_aside",

@@ -28,9 +28,9 @@ WORDINGS = {
         "The covariate {name!r} is that model's score. It is too good for any sample that trained the model."
     ),
     "not-adapted": Wording(
-        "Trust the order of these scores, but not the calls, until `phenotax adapt {name} TABLE --out FILE` has set"
-        " the model's level from ten or more of your laboratory's samples. It is for {population}, and is no"
-        " diagnosis.",
+        "Trust the order of these scores, but not the calls, until `phenotax adapt {name} TABLE --metadata SHEET"
+        " --label COLUMN --out FILE` has set the model's level from ten or more of your laboratory's known controls."
+        " It is for {population}, and is no diagnosis.",
         ADVICE,
     ),
     "shifted-table/community": Wording(
@@ -96,7 +96,7 @@ WORDINGS = {
     ),
     "refused/community": Wording(
         "{source:file} is nothing like {population}, which the model is for, so it can't be scored. If it is that,"
-        " its features, such as {theirs:some 2}, must name species or genera: add their lineages with --taxonomy.",
+        " its features, such as {theirs:some 2}, must name species or genera, or have lineages from --taxonomy.",
         option="taxonomy",
     ),
     "unusual-samples/community": Wording(

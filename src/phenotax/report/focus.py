@@ -133,7 +133,7 @@ def size_of(design: Design, simulated: bool) -> str:
         return samples
     subjects, groups = counted(design.subjects, "subject"), counted(int(design.groups.max()) + 1, "group")
     if not design.columns:
-        return f"{samples} (treated as {subjects})"
+        return f"{samples} treated as {subjects}"
     return (
         samples
         + f" from {subjects}" * (design.individuals is not None)

@@ -16,7 +16,7 @@ from phenotax.learners.training_set import TrainingSet
 # Enough for the larger penalties to converge. For the smallest, stopping early acts as a little more penalty.
 STEPS = 12
 # It stops sooner once what is left unsolved is this small a part of the targets, which no held-out score notices.
-TOLERANCE = 0.05
+TOLERANCE = 0.02
 # Inner folds stop once this many samples have been held out, which is enough to choose a penalty.
 ENOUGH_HELD_OUT = 600
 # More inner folds make the result depend less on the seed. A small cohort needs 20, and a large one does with 5.
