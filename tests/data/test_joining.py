@@ -224,6 +224,10 @@ def test_samples_named_after_their_reads():
     assert joined(samples, ["3", "A2", "A1"])[0] == ["A1", "A2"]
 
 
+def test_a_mark_between_letters_and_a_number_may_be_left_out():
+    assert joined(["JH12", "JH13", "112"], ["JH-12", "JH_13", "1-12"])[0] == ["JH-12", "JH_13"]
+
+
 @pytest.mark.parametrize(("heading", "classes"), [("Nugent score", 0), ("age (years)", 0), ("age_group", 4)])
 def test_a_heading_tells_small_amounts_from_codes(heading, classes):
     sheet = pd.DataFrame({"id": list("abcdefgh"), heading: [1, 2, 3, 4] * 2})

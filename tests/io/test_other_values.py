@@ -320,6 +320,11 @@ def test_a_long_table_may_not_repeat_a_compound(read, heading):
         read(long(heading).replace("PC 31:1", "PC 30:1"))
 
 
+def test_a_long_table_of_a_laboratorys_results(read):
+    table = read(long("Analyte").rename(columns={"Area": "Results"}))
+    np.testing.assert_allclose(table.values, metabolites().T)
+
+
 def test_a_long_table_of_intensities_may_have_gaps(read):
     rows = long().astype(object)
     rows.iloc[:2, 1] = "ND", "NA"

@@ -11,12 +11,15 @@ from phenotax.data.target import softmax
 from phenotax.learners.calibration import fit_slopes
 from phenotax.learners.ensemble.blend import BENT_SCALED, SCALED, VIEWS
 from phenotax.learners.ensemble.matrix import Blocks
-from phenotax.learners.ensemble.ridge import Problem, ridge_path
+from phenotax.learners.ensemble.ridge import TOLERANCE, Problem, ridge_path
 from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, clades
 from phenotax.model.predictors.additive import Steps
 
 
-def test_every_fold_and_penalty_matches_scikit_learn():
+@pytest.mark.parametrize("tolerance", [0, TOLERANCE])
+def test_every_fold_and_penalty_matches_scikit_learn(monkeypatch, tolerance):
+    error = max(tolerance, 1e-3)
+    monkeypatch.setattr("phenotax.learners.ensemble.ridge.TOLERANCE", tolerance)
     rng = np.random.default_rng(0)
     examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))
     x, targets = rng.random((50, 10)).astype(np.float32), np.eye(3)[examples.y]
@@ -29,8 +32,8 @@ def test_every_fold_and_penalty_matches_scikit_learn():
             ridge = Ridge(penalty * problem.repeats * variance).fit(x, targets, weights)
             held = problem.held_by == number
             expected = ridge.predict(x)[problem.held[held]] - np.average(targets, 0, weights)
-            np.testing.assert_allclose(path.held_out[position, held], expected, atol=1e-3)
-        np.testing.assert_allclose(path.coefficients[position], ridge.coef_.T, atol=1e-3)
+            np.testing.assert_allclose(path.held_out[position, held], expected, atol=error)
+        np.testing.assert_allclose(path.coefficients[position], ridge.coef_.T, atol=error)
 
 
 def test_an_input_that_hardly_varies_gets_no_weight():

@@ -111,9 +111,9 @@ def test_the_cnn_takes_features_in_lineage_order():
     assert result.model.members[0].transform.columns.tolist() == [1, 2, 0]
 
 
-def test_a_megad_search_compiles_for_the_default_and_once_more():
+def test_a_megad_search_compiles_for_the_default_and_once_for_each_padded_size():
     before = steps._compile.cache_info().misses
-    options = {"search": 8, "epochs": 1}
-    result = fit("megad", make_examples(n_classes=3), **options)
-    assert len({(trial["layers"], trial["units"]) for trial in result.trials}) == 8
-    assert steps._compile.cache_info().misses <= before + 2
+    result = fit("megad", make_examples(n_classes=3), search=12, epochs=1, layers=5)
+    widths = {trial["units"] for trial in result.trials}
+    assert len(widths) > 8
+    assert steps._compile.cache_info().misses <= before + 1 + 5  # Up to 75 units, in steps of 16

@@ -68,6 +68,7 @@ CHANGES = {
     "weight_decay": (0.01, NETWORK),
     "batch_size": (16, NETWORK),
     "epochs": (2, NETWORK),
+    "max_features": (1, {"model": "boosting"}),
 }
 # These say how a file is laid out, or how the work is done.
 NO_PART_OF_THE_ANALYSIS = {

@@ -100,7 +100,7 @@ def _models(focus: Focus) -> list[str]:
     sentences = []
     for outcome in focus.outcomes:
         subject = f"Model “{outcome.name}”" if focus.compares else "The model"
-        details = _network(outcome.settings, focus)
+        details = _network(outcome.settings, focus) or _trees(outcome.settings, focus)
         sentences += [f"{subject} was {outcome.method.learner.summary}{details}."]
         if steps := "; ".join(_steps(focus.settings(outcome), focus)):
             sentences += [f"{steps[0].upper()}{steps[1:]}."]
@@ -129,13 +129,25 @@ def _network(settings: Mapping[str, Any], focus: Focus) -> str:
     widths = listed([str(width) for width in (units if len(set(units)) > 1 else units[:1])])
     rate = settings["dropout"]
     dropout = f"dropout {rate:g} {DROPPED[settings['dropout_at']]}" if rate else "no dropout"
-    which = "first split's" if focus.compares else "final"
-    final = f". The {which} network had" if settings.get("search") else ", with"
     return (
-        f"{final} {counted(len(units), 'hidden layer')} of width {widths} and {dropout}, trained by Adam for"
-        f" {counted(settings['epochs'], 'epoch')} (learning rate {settings['learning_rate']:g}, weight decay"
-        f" {settings['weight_decay']:g}, batches of {settings['batch_size']})"
+        f"{_with('network', settings, focus)} {counted(len(units), 'hidden layer')} of width {widths} and {dropout},"
+        f" trained by Adam for {counted(settings['epochs'], 'epoch')} (learning rate {settings['learning_rate']:g},"
+        f" weight decay {settings['weight_decay']:g}, batches of {settings['batch_size']})"
     )
+
+
+def _trees(settings: Mapping[str, Any], focus: Focus) -> str:
+    if not (share := settings.get("max_features")):
+        return ""
+    tried = "the square root of the number" if share == "sqrt" else f"{100 * share:.3g}%"
+    trees = counted(settings["n_estimators"], "round" if "subsample" in settings else "tree")
+    return f"{_with('model', settings, focus)} {trees}, and {tried} of features tried at each split"
+
+
+def _with(noun: str, settings: Mapping[str, Any], focus: Focus) -> str:
+    """What leads to the settings. After a search they are one fit's only."""
+    which = "first split's" if focus.compares else "final"
+    return f". The {which} {noun} had" if settings.get("search") else ", with"
 
 
 def _steps(settings: Mapping[str, Any], focus: Focus) -> list[str]:
