@@ -75,3 +75,14 @@ def test_a_wide_table_keeps_its_telling_features_and_a_draw_that_favours_the_com
     assert 5 < np.count_nonzero(kept >= 500) < 40  # A tenth as prevalent, so about one in eleven
     # Whatever else the table holds, the same features are drawn.
     assert (screen(present[:, ::-1], names[::-1], np.arange(200), np.eye(2)[y], 3) == 1001 - kept[::-1]).all()
+
+
+@pytest.mark.parametrize("held", [np.asarray, sparse.csr_array])
+def test_a_wide_table_keeps_a_minor_feature_that_differs_only_among_its_carriers(monkeypatch, held):
+    monkeypatch.setattr("phenotax.learners.screening.MAX_CELLS", 1)
+    monkeypatch.setattr("phenotax.learners.screening.MINIMUM", 10)
+    y, values = np.arange(200) % 2, np.ones((200, 100))
+    values[:, :2] = 0
+    values[:60, 0], values[:60, 1] = 1e-8 * (1 + y[:60]), 1e-8 * (1 + np.arange(60) // 30)
+    kept = screen(held(values), [f"UniRef90_{j}" for j in range(100)], np.arange(200), np.eye(2)[y], 3)
+    assert 0 in kept and 1 not in kept
