@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from phenotax.data.matrices import BLOCK_CELLS, Matrix, count_down
 from phenotax.data.privacy import has_carriers
@@ -60,8 +59,7 @@ def _associations(abundances: Matrix, targets: np.ndarray) -> tuple[np.ndarray, 
         squares += roots.T @ own[:, :1]
         roots **= 0.5
         sums += roots.T @ own
-        roots = roots.sign() if sparse.issparse(roots) else np.sign(roots)
-        carried += roots.T @ own
+        carried += (roots > 0).T @ own
     total, products, carriers = sums[:, :1], sums[:, 1:], np.maximum(carried[:, :1], 1)
     z_squared = [
         (products - total * mean_target) ** 2 / (1.0001 * squares - total**2 / size + 1e-20)
