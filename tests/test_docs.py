@@ -83,7 +83,7 @@ def test_the_readme_shows_what_the_demo_prints(command, tmp_path, monkeypatch):
     number = r"\d\.\d+"
     assert status == 0
     for line in shown.splitlines():
-        assert re.sub(number, "", line) in re.sub(number, "", messages)
+        assert re.sub(number, "", line) in re.sub(number, "", messages.replace(os.sep, "/"))
     # Another machine's rounding may change a call or two.
     auc = r"AUC +(\S+)"
     assert float(re.search(auc, shown)[1]) == pytest.approx(float(re.search(auc, messages)[1]), abs=0.005)

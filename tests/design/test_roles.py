@@ -215,7 +215,9 @@ def test_mice_that_are_numbered_within_cages_are_counted_and_their_cages_kept_wh
     assert same_groups(design.groups, cage)
 
 
-def test_no_mice_are_counted_if_the_cages_numbers_were_used_again_too(rng):
+@pytest.mark.parametrize("seed", range(3))
+def test_no_mice_are_counted_if_the_cages_numbers_were_used_again_too(seed):
+    rng = np.random.default_rng(seed)
     drug, cage, mouse = np.indices((4, 6, 3)).reshape(3, -1)
     values = counts_of(rng, (drug, 1), (drug * 6 + cage, 0.5))
     design = design_of(cohort_of(values, cage % 2, mouse=mouse + 1, cage=cage + 1))

@@ -127,7 +127,7 @@ def _numbered_within(individual: Column, cage: Column, space: Space) -> np.ndarr
     pairs = cells_of(individual.groups, cage.groups)[1]
     have_repeats = pairs.max() + 1 < len(pairs)
     # Then the cages' numbers were used again too, and nothing says who is who.
-    return None if have_repeats and space.icc(pairs).share < space.icc(cage.codes).share else pairs
+    return None if have_repeats and space.icc(pairs).share <= space.icc(cage.codes).share else pairs
 
 
 def _stems(samples: Sequence[str], linked: np.ndarray, space: Space) -> Column | None:
