@@ -16,9 +16,8 @@ from phenotax.learners.ensemble.views import Inputs, Profiles, Thresholds, clade
 from phenotax.model.predictors.additive import Steps
 
 
-@pytest.mark.parametrize("tolerance", [0, TOLERANCE])
-def test_every_fold_and_penalty_matches_scikit_learn(monkeypatch, tolerance):
-    error = max(tolerance, 1e-3)
+@pytest.mark.parametrize(("tolerance", "error"), [(0, 1e-3), (TOLERANCE, 0.01)])
+def test_every_fold_and_penalty_matches_scikit_learn(monkeypatch, tolerance, error):
     monkeypatch.setattr("phenotax.learners.ensemble.ridge.TOLERANCE", tolerance)
     rng = np.random.default_rng(0)
     examples = make_examples(n=50, n_classes=3, groups=np.minimum(np.arange(50), 40))

@@ -117,3 +117,10 @@ def test_a_megad_search_compiles_for_the_default_and_once_for_each_padded_size()
     widths = {trial["units"] for trial in result.trials}
     assert len(widths) > 8
     assert steps._compile.cache_info().misses <= before + 1 + 5  # Up to 75 units, in steps of 16
+
+
+def test_a_megad_search_compiles_once_for_each_padded_depth():
+    before = steps._compile.cache_info().misses
+    result = fit("megad", make_examples(n_classes=3), search=8, epochs=1, units=(7,))
+    assert len({trial["layers"] for trial in result.trials}) > 5
+    assert steps._compile.cache_info().misses <= before + 3  # Up to 75 layers, in steps of 25
